@@ -1,0 +1,1 @@
+"""See what a vision-and-language navigation agent really uses."""

@@ -1,0 +1,1 @@
+"""What an agent may not read or see: word classes, taggers and settings."""

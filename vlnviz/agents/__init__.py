@@ -1,0 +1,1 @@
+"""The agent interface, the registry and one module per architecture."""

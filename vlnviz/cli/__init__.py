@@ -1,0 +1,1 @@
+"""One module per command. Heavy libraries are imported late, so that help and scoring start at once."""

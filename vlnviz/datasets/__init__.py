@@ -1,0 +1,1 @@
+"""Episodes, objects, captions and result files, as their authors publish them."""

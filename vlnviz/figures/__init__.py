@@ -1,0 +1,1 @@
+"""Data in, figure out. Nothing here runs an agent."""

@@ -1,0 +1,1 @@
+"""Running agents: rollouts and their traces."""

@@ -1,0 +1,1 @@
+"""Errors, the cache, and atomic, versioned files."""

@@ -1,0 +1,110 @@
+"""Reading users' files with clear errors, and writing files atomically."""
+
+import gzip
+import json
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from vlnviz.storage.errors import InputError
+
+T = TypeVar("T")
+
+MAX_TEXT_BYTES = 512 * 2**20
+"""The largest text file that is read, after decompression."""
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, which is gzipped if its name ends in .gz."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    content = bytearray()
+    try:
+        too_large = path.stat().st_size > MAX_TEXT_BYTES
+        with opener(path, "rb") as file:
+            while not too_large and (chunk := file.read(2**22)):
+                content += chunk
+                too_large = len(content) > MAX_TEXT_BYTES
+        if too_large:
+            raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB. Split the file.")
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path}: byte {error.start} is not UTF-8 text. Save it as UTF-8; if it is gzipped, name it .gz."
+        ) from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: damaged gzip file ({error}). Download or compress it again.") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
+        advice = "The file is cut short: copy or write it again." if cut_short else "Mend the JSON there."
+        place = f"line {error.lineno + first_line - 1}, column {error.colno}"
+        raise InputError(f"{path}, {place}: not valid JSON ({error.msg}). {advice}") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{path}: the JSON is nested too deeply or has an endless number.") from error
+
+
+def conform(value: Any, shape: type[T], place: object) -> T:
+    """`value` as the type `shape`. Numbers may be written as strings."""
+    try:
+        return msgspec.convert(value, shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{place}: {error}. Check that this is the right kind of file.") from error
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    return conform(parse_json(read_text(path), path), shape, path)
+
+
+def read_json_lines(path: Path, shape: type[T]) -> list[T]:
+    """One record per line. Blank lines are passed over."""
+    return [
+        conform(parse_json(line, path, number), shape, f"{path}, line {number}")
+        for number, line in enumerate(read_text(path).split("\n"), start=1)
+        if line.strip()
+    ]
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yields a scratch path that becomes `path` once the block ends well, so no reader sees half a file."""
+    scratch = path.parent / f".{uuid.uuid4().hex}.part"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror or error}). Free some space or choose another place."
+        ) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Writes atomically, gzipped if the name ends in .gz."""
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(gzip.compress(content, mtime=0) if path.suffix.lower() == ".gz" else content)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_bytes(path, msgspec.json.encode(value))
+
+
+def check_version(path: Path, found: object, newest: int) -> None:
+    """Refuses a stored file that this release cannot know how to read."""
+    if str(found) not in {str(version) for version in range(1, newest + 1)}:
+        raise InputError(
+            f"{path}: has format version {found}, and this vlnviz reads up to {newest}. Upgrade vlnviz."
+        )

@@ -1,0 +1,1 @@
+"""Graphs, view geometry and moves."""
