@@ -1,0 +1,31 @@
+"""Renders a viewpoint and writes its skybox and its two box files."""
+
+from __future__ import annotations
+
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from vlnviz.demo.boxes import all_objects, find_boxes, near_objects
+from vlnviz.demo.house import House, Viewpoint
+from vlnviz.demo.scene.camera import Camera
+from vlnviz.storage.files import atomic_path, write_json
+
+_camera = lru_cache(maxsize=4)(Camera)
+_lighting = threading.Lock()  # two threads that want one house should light it once
+
+
+def write_viewpoint(
+    house: House, viewpoint: Viewpoint, face: int, photo: Path, near: Path, every: Path
+) -> None:
+    with _lighting:
+        camera = _camera(house)
+    skybox = camera.shoot(viewpoint, face)
+    boxes = find_boxes(skybox.objects)
+    write_json(near, near_objects(house, viewpoint, boxes))
+    write_json(every, all_objects(house, boxes))
+    with atomic_path(photo) as scratch:
+        Image.fromarray(np.hstack(list(skybox.colours))).save(scratch, "JPEG", quality=93, subsampling=0)

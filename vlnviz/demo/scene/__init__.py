@@ -1,0 +1,1 @@
+"""Turns a house plan into pixels: meshes, textures, baked light and ray-cast skyboxes."""
