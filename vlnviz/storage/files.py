@@ -66,11 +66,16 @@ def read_json(path: Path, shape: type[T]) -> T:
     return conform(parse_json(read_text(path), path), shape, path)
 
 
-def read_json_lines(path: Path, shape: type[T]) -> list[T]:
-    """One record per line. Blank lines are passed over."""
+def read_records(path: Path, shape: type[T]) -> list[T]:
+    """The records of a JSON list, or of JSON lines with one object on each line that is not blank."""
+    text = read_text(path)
+    if not text.strip():
+        raise InputError(f"{path}: is empty. Copy or write it again.")
+    if text.lstrip().startswith("["):
+        return conform(parse_json(text, path), list[shape], path)  # type: ignore[valid-type]
     return [
         conform(parse_json(line, path, number), shape, f"{path}, line {number}")
-        for number, line in enumerate(read_text(path).split("\n"), start=1)
+        for number, line in enumerate(text.split("\n"), start=1)
         if line.strip()
     ]
 

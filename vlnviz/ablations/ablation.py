@@ -1,0 +1,115 @@
+"""An ablation: a small frozen value that says what an agent may not read or see."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from vlnviz.datasets.episode import check_instruction
+from vlnviz.storage.errors import InputError, unknown_name
+
+T = TypeVar("T")
+MaskStyle = Literal["token", "literal"]
+
+VANILLA = "vanilla"
+MASK_STYLES: tuple[MaskStyle, ...] = ("token", "literal")
+WORD_SETTINGS = {
+    VANILLA: "the instruction unchanged",
+    "mask-object": "object words masked",
+    "replace-object": "object words replaced",
+    "control-object": "as many random words masked as there are object words",
+    "mask-direction": "direction words masked",
+    "replace-direction": "direction words replaced",
+    "control-direction": "as many random words masked as there are direction words",
+    "mask-numeric": "numbers masked",
+    "replace-numeric": "numbers replaced",
+    "control-numeric": "as many random words masked as there are numbers",
+    "no-instruction": "every word masked",
+}
+VISUAL_SETTINGS = {
+    VANILLA: "the views unchanged",
+    "mask-visible": "all visible objects masked",
+    "mask-foreground": "objects within 3 m masked",
+    "control-foreground": "as many random objects masked as lie within 3 m",
+    "mask-mentioned": "the objects that the instruction names masked",
+    "control-mentioned": "as many random objects masked as the instruction names",
+    "flip": "the panorama flipped",
+    "no-vision": "every view blank",
+}
+"""Each setting, with words that complete "With …"."""
+
+SETTINGS = WORD_SETTINGS | VISUAL_SETTINGS | {VANILLA: "nothing changed"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ablation:
+    words: str = VANILLA
+    vision: str = VANILLA
+    rate: float = 1.0  # the share of the words, objects or viewpoints that the settings touch
+    seed: int = 0
+    mask_style: MaskStyle = "token"
+    text: str | None = None  # takes the instruction's place before any other edit
+    masked_words: frozenset[int] = frozenset()  # by position
+    masked_objects: frozenset[str] = frozenset()  # by id
+    blank_views: frozenset[int] = frozenset()
+
+    def __post_init__(self) -> None:
+        if self.words not in WORD_SETTINGS:
+            raise unknown_name("word setting", self.words, WORD_SETTINGS)
+        if self.vision not in VISUAL_SETTINGS:
+            raise unknown_name("visual setting", self.vision, VISUAL_SETTINGS)
+        if self.mask_style not in MASK_STYLES:
+            raise unknown_name("mask style", self.mask_style, MASK_STYLES)
+        if not 0 <= self.rate <= 1:
+            raise InputError(f"The rate is {self.rate}. Give a share from 0 to 1.")
+        if self.text is not None:
+            check_instruction(self.text, "Retyped text")
+
+    @classmethod
+    def named(cls, setting: str, rate: float = 1.0, seed: int = 0, mask_style: str = "token") -> "Ablation":
+        """The ablation of one word setting or visual setting."""
+        name = setting.strip().lower().replace("_", "-")
+        if name not in SETTINGS:
+            raise unknown_name("setting", setting, SETTINGS)
+        words, vision = (name, VANILLA) if name in WORD_SETTINGS else (VANILLA, name)
+        return cls(words=words, vision=vision, rate=rate, seed=seed, mask_style=mask_style)  # type: ignore[arg-type]
+
+    @property
+    def edits_words(self) -> bool:
+        return self.words != VANILLA or self.text is not None or bool(self.masked_words)
+
+    @property
+    def edits_views(self) -> bool:
+        return self.vision != VANILLA or bool(self.masked_objects or self.blank_views)
+
+    @property
+    def is_random(self) -> bool:
+        """Whether the seed matters."""
+        settings = {self.words, self.vision} - {VANILLA}
+        return any(self.rate < 1 or setting.startswith(("replace-", "control-")) for setting in settings)
+
+    def draws(self, *about: str) -> random.Random:
+        """Random numbers that depend on the seed and on `about` alone, never on a batch."""
+        return random.Random("/".join((str(self.seed), *about)))
+
+    def sample(self, pool: Sequence[T], of: int, *about: str) -> list[T]:
+        """The rate's share of `of` items from `pool`. A higher rate adds to a lower one's choice."""
+        count = int(self.rate * of + 1e-9)  # 0.29 × 100 is 28.999…
+        if count in (0, len(pool)):
+            return list(pool[:count])
+        draws = self.draws(*about)
+        return sorted(pool, key=lambda _: draws.random())[:count]
+
+    def describe(self) -> str:
+        """Words that complete "With …"."""
+        share = f" (rate {self.rate:g})" if self.rate < 1 else ""
+        parts = ["the instruction retyped"] if self.text is not None else []
+        parts += [SETTINGS[setting] + share for setting in (self.words, self.vision) if setting != VANILLA]
+        for chosen, noun in (
+            (self.masked_words, "word"),
+            (self.masked_objects, "object"),
+            (self.blank_views, "view"),
+        ):
+            if chosen:
+                parts.append(f"{len(chosen)} chosen {noun}{'s' * (len(chosen) > 1)} masked")
+        return " and ".join(parts) or SETTINGS[VANILLA]

@@ -1,0 +1,48 @@
+"""An instruction's words, and the closed classes among them."""
+
+import re
+from typing import Literal
+
+WordClass = Literal["object", "direction", "numeric"]
+Span = tuple[int, int]
+
+WORD_CLASSES: tuple[WordClass, ...] = ("object", "direction", "numeric")
+DIRECTION_GROUPS = (("front", "forward"), ("left",), ("right",), ("back",), ("stop",))
+DIRECTIONS = frozenset(word for group in DIRECTION_GROUPS for word in group)
+
+_CARDINALS = """one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen twenty"""
+_ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+NUMBERS: dict[str, tuple[str, int]] = {
+    spelling: (kind, value)
+    for value, cardinal, ordinal in zip(range(1, 21), _CARDINALS.split(), _ORDINALS.split(), strict=True)
+    for kind, spelling in (
+        ("cardinal", cardinal),
+        ("cardinal", str(value)),
+        ("ordinal", ordinal),
+        ("ordinal", f"{value}{ {1: 'st', 2: 'nd', 3: 'rd'}.get(value, 'th') }"),
+    )
+}
+"""Each numeric word's kind and value."""
+
+_WORD = re.compile(r"\w+|\.+|[^\w\s]")
+
+
+def split_words(text: str) -> list[str]:
+    """The tokens that ablations count: words and punctuation marks."""
+    return _WORD.findall(text)
+
+
+def word_spans(text: str) -> list[Span]:
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def closed_class(word: str) -> WordClass | None:
+    """The class of a word that needs no tagger."""
+    lowered = word.lower()
+    return "direction" if lowered in DIRECTIONS else "numeric" if lowered in NUMBERS else None
+
+
+def has_number(text: str) -> bool:
+    return any(word in NUMBERS for word in split_words(text.lower()))

@@ -1,0 +1,87 @@
+"""What an agent is. It knows nothing of ablations, datasets or pages.
+
+A rollout calls `begin` once for a batch of episodes, and then `decide` and `after` at every step. Whatever an
+agent remembers goes into its state: tensors whose first axis is the episode. So finished episodes can be
+dropped from a batch, a search can resume from any earlier step, and two users can share one agent.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from vlnviz.ablations.words import Span, word_spans
+from vlnviz.datasets.catalogue import WorldKind
+from vlnviz.world.moves import Moves
+
+State = dict[str, Tensor]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    name: str
+    world: WorldKind | None = "indoor"  # None: any
+    sees: str | None = None  # "captions" or an encoder's name; None: blind
+    max_steps: int = 15  # decisions, the stop included
+    revisits: bool = True
+    knows_route: bool = False  # is told the teacher's action
+    stand_in: str = ""  # what this agent stands in for, shown wherever its output is
+
+
+class Instruction(NamedTuple):
+    text: str  # masked words read "[MASK]"
+    whole_masks: bool = True  # whether "[MASK]" must be read as one token
+    seed: int = 0  # for agents that draw random numbers; fixed by the episode and the ablation's seed
+
+
+@dataclass(frozen=True)
+class Observation:
+    step: int  # from 0
+    heading: Tensor  # [episode], absolute, in radians
+    elevation: Tensor  # [episode]
+    facing: Tensor  # [episode]: indoors the view that the agent faces
+    views: Tensor  # indoors [episode, 36, feature], in absolute view order; no features for a blind agent
+    moves: Moves
+    teacher: Tensor | None = None  # [episode]
+
+
+@dataclass(frozen=True)
+class Decision:
+    logits: Tensor  # [episode, move + 1], stop last; actions that are not allowed may hold anything
+    state: State
+    word_attention: Tensor | None = None  # [episode, layer, head, token], tokens as in `Agent.token_spans`
+    view_attention: Tensor | None = None  # [episode, layer, head, 36]
+    progress: Tensor | None = None  # [episode]: the agent's guess, 0 at the start and 1 at the goal
+
+
+class Agent(nn.Module):
+    traits: Traits
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("_anchor", torch.empty(0), persistent=False)
+
+    @property
+    def device(self) -> torch.device:
+        return self.get_buffer("_anchor").device
+
+    def begin(self, instructions: Sequence[Instruction]) -> State:
+        """Reads the instructions."""
+        return {}
+
+    def decide(self, state: State, observation: Observation) -> Decision:
+        """Scores every action. An episode's scores must not depend on the rest of its batch."""
+        raise NotImplementedError(f"{type(self).__name__} must define decide(state, observation)")
+
+    def after(self, state: State, observation: Observation, action: Tensor) -> State:
+        """Remembers the action that was taken, which need not be the best-scored one."""
+        return state
+
+    def token_spans(self, instruction: Instruction) -> Sequence[Span | None]:
+        """The characters behind each token that the agent reads, or None for a token of its own making.
+
+        Text that no token covers counts as cut off by the agent's length limit.
+        """
+        return word_spans(instruction.text)

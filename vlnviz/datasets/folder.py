@@ -1,0 +1,121 @@
+"""A user's data folder: finds files in it, whichever of the usual layouts it has."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from vlnviz.datasets.scenes import Scene, SceneFiles, index_scenes, read_scene
+from vlnviz.storage.errors import InputError
+from vlnviz.world.house import House, read_house
+
+LAYOUT = {
+    "connectivity": ("connectivity",),
+    "r2r": ("R2R", "tasks/R2R/data", "r2r/data/default", "R2R/annotations"),
+    "captions": ("captions", "img_features/r2r_blip_DETR_vis2text"),
+    "foreground": ("REVERIE/BBox", "tasks/REVERIE/data/BBox", "BBox"),
+    "objects": ("objects",),
+    "photos": ("v1/scans", "data/v1/scans"),
+    "results": ("results",),
+    "stanza": ("stanza",),
+}
+"""Where each kind of file may lie: our own place first, then those of the simulator and of Diagnose_VLN."""
+
+_NESTED_ROOTS = ("", "data_processing/Matterport3DSimulator", "r2r", "r2r/data")
+
+
+class DataFolder:
+    """`stand_in` says what made-up data this is, if it is. `prepare(scan, viewpoint)` writes a viewpoint's
+    photo and boxes just before they are read, for folders that are rendered on demand."""
+
+    def __init__(
+        self, root: Path | str, stand_in: str = "", prepare: Callable[[str, str], None] | None = None
+    ) -> None:
+        self.root = Path(root).expanduser()
+        if not self.root.is_dir():
+            raise InputError(
+                f"{self.root}: no such folder. Give --data the folder that holds connectivity/ and R2R/."
+            )
+        self.stand_in = stand_in
+        self._prepare = prepare
+        self._houses: dict[str, House] = {}
+        self._listings: dict[Path, dict[str, Path]] = {}
+        self._scene_index = lru_cache(maxsize=128)(self._index_scenes)
+        self.scene = lru_cache(maxsize=4096)(self._scene)
+
+    def __reduce__(self) -> tuple[type["DataFolder"], tuple[object, ...]]:
+        return DataFolder, (self.root, self.stand_in, self._prepare)
+
+    def _child(self, parent: Path, name: str) -> Path | None:
+        """`name` in any letter case, gzipped or not."""
+        for exact in (parent / name, parent / f"{name}.gz"):
+            if exact.exists():
+                return exact
+        if parent not in self._listings:
+            children = parent.iterdir() if parent.is_dir() else ()
+            self._listings[parent] = {child.name.lower().removesuffix(".gz"): child for child in children}
+        return self._listings[parent].get(name.lower())
+
+    def _descend(self, start: Path, relative: str) -> Path | None:
+        found: Path | None = start
+        for name in Path(relative).parts:
+            found = found and self._child(found, name)
+        return found
+
+    @cached_property
+    def _roots(self) -> list[Path]:
+        return [root for nested in _NESTED_ROOTS if (root := self._descend(self.root, nested))]
+
+    def folders(self, kind: str) -> list[Path]:
+        """The folders of a kind in `LAYOUT` that exist."""
+        found = (self._descend(root, place) for root in self._roots for place in LAYOUT[kind])
+        return list(dict.fromkeys(folder for folder in found if folder and folder.is_dir()))
+
+    def find(self, kind: str, name: str) -> Path | None:
+        found = (self._descend(folder, name) for folder in self.folders(kind))
+        return next(filter(None, found), None)
+
+    def require(self, kind: str, name: str) -> Path:
+        if found := self.find(kind, name):
+            return found
+        raise InputError(
+            f"{self.root / LAYOUT[kind][0] / name}: not found. `vlnviz doctor` says how to get it."
+        )
+
+    def matches(self, kind: str, pattern: str) -> dict[str, Path]:
+        """The files of a kind whose names match a regular expression, by the pattern's one group."""
+        named = re.compile(pattern + r"(?:\.gz)?", re.IGNORECASE)
+        files = (file for folder in reversed(self.folders(kind)) for file in sorted(folder.iterdir()))
+        return {match[1]: file for file in files if (match := named.fullmatch(file.name))}
+
+    def prepare(self, scan: str, viewpoint: str) -> None:
+        if self._prepare:
+            self._prepare(scan, viewpoint)
+
+    def house(self, scan: str) -> House:
+        if scan not in self._houses:
+            if not re.fullmatch(r"[\w-]{1,100}", scan):
+                raise InputError(f"{scan[:80]!r} is no house name. Use letters, digits, - and _ alone.")
+            self._houses[scan] = read_house(self.require("connectivity", f"{scan}_connectivity.json"), scan)
+        return self._houses[scan]
+
+    def _scene_files(self, scan: str, viewpoints: tuple[str, ...]) -> list[SceneFiles]:
+        def box_files(kind: str) -> list[Path | None]:
+            folders = self.folders(kind)
+            return [
+                next(filter(None, (self._child(folder, f"{scan}_{at}.json") for folder in folders)), None)
+                for at in viewpoints
+            ]
+
+        return list(map(SceneFiles, viewpoints, box_files("foreground"), box_files("objects")))
+
+    def _index_scenes(self, scan: str) -> Callable[[str], Scene] | None:
+        captions = self.find("captions", f"{scan}.json")
+        return captions and index_scenes(captions, self._scene_files(scan, self.house(scan).viewpoints))
+
+    def _scene(self, scan: str, viewpoint: str) -> Scene:
+        """The objects and captions at a viewpoint. Both are empty where the folder has none."""
+        if indexed := self._scene_index(scan):
+            return indexed(viewpoint)
+        self.prepare(scan, viewpoint)
+        return read_scene(self._scene_files(scan, (viewpoint,))[0], None)

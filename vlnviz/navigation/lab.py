@@ -1,0 +1,137 @@
+"""The lab: a data folder, a tagger and a device, with everything loaded from them kept at hand."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache, partial
+from pathlib import Path
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.taggers import open_tagger
+from vlnviz.ablations.text import edit_text, object_vocabulary
+from vlnviz.ablations.visual import check_boxes, plan_views
+from vlnviz.agents.interface import Agent
+from vlnviz.agents.network import Network
+from vlnviz.agents.registry import find_agent
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.devices import choose_device
+from vlnviz.navigation.rollout import Briefing, Job, walk_greedily
+from vlnviz.navigation.trace import Trace
+from vlnviz.storage.errors import InputError
+from vlnviz.vision.captions import CAPTIONS, CaptionViews
+from vlnviz.vision.sources import Views
+from vlnviz.world.indoor import IndoorWorld
+from vlnviz.world.moves import World
+
+BATCH_SIZE = 256
+
+
+class Lab:
+    def __init__(self, data: DataFolder | Path | str, *, tagger: str = "auto", device: str = "auto") -> None:
+        self.folder = data if isinstance(data, DataFolder) else DataFolder(data)
+        self.tagger = open_tagger(tagger, self.folder)
+        self.device = choose_device(device)
+        self._episodes = cache(self._read_episodes)
+        self._object_words = cache(self._list_object_words)
+        self._agents = lru_cache(maxsize=16)(self._load_agent)
+        self._views = lru_cache(maxsize=16)(self._open_views)
+        self._indoors = lru_cache(maxsize=32)(self._join_houses)
+
+    def episodes(self, dataset: str, split: str) -> Sequence[Episode]:
+        return self._episodes(dataset.lower(), split.lower())
+
+    def agent(self, name: str) -> Agent:
+        """An agent on this lab's device, by any name that `--agent` takes."""
+        return self._agents(name)
+
+    def rollout(self, agent: Agent, episode: Episode, ablation: Ablation = Ablation()) -> Trace:
+        return self.rollouts(agent, [Job(episode, ablation)])[0]
+
+    def rollouts(
+        self,
+        agent: Agent,
+        jobs: Sequence[Job],
+        *,
+        keep_steps: bool = True,
+        batch_size: int = BATCH_SIZE,
+        max_steps: int | None = None,
+    ) -> list[Trace]:
+        """One trace for each job, in order. Without `keep_steps` they hold their paths alone."""
+        if not jobs:
+            return []
+        self._check(agent, jobs)
+        world, views = self.world([job.episode for job in jobs]), self.views(agent)
+        briefings = self.brief(jobs)
+        # Instructions of like length waste the least padding.
+        order = sorted(range(len(jobs)), key=lambda row: len(briefings[row].text.source))
+        traces: dict[int, Trace] = {}
+        for first in range(0, len(order), batch_size):
+            rows = order[first : first + batch_size]
+            batch = walk_greedily(
+                agent, world, views, [briefings[row] for row in rows], keep_steps, max_steps
+            )
+            traces.update(zip(rows, batch, strict=True))
+        return [traces[row] for row in range(len(jobs))]
+
+    def brief(self, jobs: Sequence[Job]) -> list[Briefing]:
+        """Works out what each job's agent may read and see."""
+        tagged = (
+            job for job in jobs if job.ablation.words.endswith("-object") or "mention" in job.ablation.vision
+        )
+        self._tag_splits(job.episode for job in tagged)
+        briefings = []
+        for job in jobs:
+            object_words = partial(self._object_words, job.episode.dataset, job.episode.split)
+            text = edit_text(job.episode, job.ablation, self.tagger, object_words)
+            briefings.append(Briefing(job, text, plan_views(text.source, job.ablation, self.tagger)))
+        return briefings
+
+    def world(self, episodes: Sequence[Episode]) -> World:
+        return self._indoors(tuple(sorted({episode.scan for episode in episodes})))
+
+    def views(self, agent: Agent) -> Views | None:
+        """What `agent` looks through, or None if it is blind."""
+        return self._views(agent)
+
+    def _check(self, agent: Agent, jobs: Sequence[Job]) -> None:
+        traits, episode = agent.traits, jobs[0].episode
+        dataset = get_dataset(episode.dataset)
+        if traits.world not in (None, dataset.world):
+            raise InputError(
+                f"Agent {traits.name} is for the {traits.world} world, and {dataset.title} is not. Choose another."
+            )
+        if traits.knows_route and not episode.has_goal:
+            raise InputError(
+                f"Agent {traits.name} needs the goals, and {episode.split} has none. Choose another."
+            )
+        for setting in {job.ablation.vision for job in jobs}:
+            check_boxes(self.folder, setting)
+
+    def _tag_splits(self, episodes: Iterable[Episode]) -> None:
+        """Tags whole splits where many episodes need it, so that the cached tags serve any subset."""
+        needy = {(episode.dataset, episode.split, episode.instruction) for episode in episodes}
+        if len(needy) >= BATCH_SIZE // 4:
+            for dataset, split in {key[:2] for key in needy}:
+                self._object_words(dataset, split)
+
+    def _read_episodes(self, dataset: str, split: str) -> tuple[Episode, ...]:
+        return tuple(get_dataset(dataset).episodes(self.folder, split))
+
+    def _list_object_words(self, dataset: str, split: str) -> list[str]:
+        return object_vocabulary(self.episodes(dataset, split), self.tagger)
+
+    def _load_agent(self, name: str) -> Agent:
+        entry = find_agent(name, self.folder)
+        if entry.missing:
+            raise InputError(entry.missing)
+        return entry.load().to(self.device).eval()
+
+    def _open_views(self, agent: Agent) -> Views | None:
+        if agent.traits.sees is None:
+            return None
+        if agent.traits.sees == CAPTIONS and isinstance(agent, Network):
+            return CaptionViews(self.folder, agent.vocabulary, agent.word_embedding)
+        raise InputError(f"Agent {agent.traits.name} needs {agent.traits.sees} features, which are not here.")
+
+    def _join_houses(self, scans: tuple[str, ...]) -> IndoorWorld:
+        return IndoorWorld([self.folder.house(scan) for scan in scans], self.device)

@@ -1,0 +1,80 @@
+"""Turns a batch's tensors into the steps of traces, with attention on the user's own words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from torch import Tensor
+
+from vlnviz.ablations.text import EditedText
+from vlnviz.ablations.words import Span
+from vlnviz.agents.interface import Decision, Observation
+from vlnviz.navigation.trace import Candidate, Step
+from vlnviz.storage.errors import InputError
+from vlnviz.world.moves import World
+from vlnviz.world.views import Floats
+
+
+def word_shares(tokens: Sequence[Span | None], text: EditedText) -> Floats:
+    """[token, word]: pieces of a word add up, and a token that covers several words is shared among them."""
+    token_spans = np.array([span or (0, 0) for span in tokens]).reshape(-1, 2)
+    word_spans = np.array(text.spans).reshape(-1, 2)
+    overlap = (token_spans[:, :1] < word_spans[:, 1]) & (token_spans[:, 1:] > word_spans[:, 0])
+    return (overlap / overlap.sum(1, keepdims=True).clip(min=1)).astype(np.float32)
+
+
+def cut_words(shares: Floats) -> frozenset[int]:
+    return frozenset((~shares.any(0)).nonzero()[0].tolist())
+
+
+def _array(attention: Tensor | None) -> Floats | None:
+    return None if attention is None else attention.float().cpu().numpy()
+
+
+def _on_words(attention: Floats, shares: Floats) -> Floats:
+    if attention.ndim != 3 or attention.shape[2] < len(shares):
+        raise InputError(
+            f"The agent's word attention has shape {list(attention.shape)} for one episode. Return "
+            f"[episode, layer, head, token], with the {len(shares)} tokens that `token_spans` lists."
+        )
+    return attention[..., : len(shares)] @ shares
+
+
+def record_steps(
+    world: World,
+    nodes: Tensor,
+    observation: Observation,
+    decision: Decision,
+    logits: Tensor,
+    action: Tensor,
+    shares: Sequence[Floats],
+) -> list[Step]:
+    """One step for each episode of a batch that stands at `nodes`."""
+    moves = observation.moves
+    on_words, on_views = _array(decision.word_attention), _array(decision.view_attention)
+    columns = (moves.node, moves.facing, moves.heading, moves.elevation, moves.distance, moves.allowed)
+    by_move = zip(*(column.tolist() for column in (*columns, logits.softmax(1))), strict=True)
+    standing = zip(
+        *(v.tolist() for v in (nodes, observation.heading, observation.elevation, action)), strict=True
+    )
+    names = world.action_names or ("",) * moves.stop
+    steps = []
+    for row, (listed, (node, heading, elevation, taken)) in enumerate(zip(by_move, standing, strict=True)):
+        candidates = [
+            Candidate(world.place(target)[1], probability, name, view, turn, rise, length, allowed)
+            for name, target, view, turn, rise, length, allowed, probability in zip(
+                names, *listed, strict=False
+            )
+            if target >= 0
+        ]
+        steps.append(
+            Step(
+                viewpoint=world.place(node)[1],
+                heading=heading,
+                elevation=elevation,
+                candidates=(*candidates, Candidate(None, listed[-1][-1], "stop")),
+                choice=min(taken, len(candidates)),
+                word_attention=None if on_words is None else _on_words(on_words[row], shares[row]),
+                view_attention=None if on_views is None else on_views[row],
+            )
+        )
+    return steps

@@ -1,0 +1,58 @@
+"""A trace: what one agent did in one episode, as plain data."""
+
+from dataclasses import dataclass
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.text import EditedText
+from vlnviz.datasets.episode import Episode
+from vlnviz.world.views import Floats
+
+
+@dataclass(frozen=True)
+class Candidate:
+    viewpoint: str | None  # None: stop
+    probability: float
+    action: str = ""  # the move's name, where the world names them
+    view: int = 0
+    heading: float = 0.0  # from the agent's heading, turning right, in radians
+    elevation: float = 0.0
+    distance: float = 0.0
+    allowed: bool = True  # some agents may not return to a viewpoint
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    viewpoint: str
+    heading: float  # absolute, in radians
+    elevation: float
+    candidates: tuple[Candidate, ...]  # stop is last
+    choice: int
+    word_attention: Floats | None = None  # [layer, head, word], over the words of `Trace.text.source`
+    view_attention: Floats | None = None  # [layer, head, 36]
+    backtrack: tuple[str, ...] = ()  # the viewpoints that a search walked through to get back here
+
+    @property
+    def chosen(self) -> Candidate:
+        return self.candidates[self.choice]
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    agent: str
+    episode: Episode
+    ablation: Ablation
+    text: EditedText
+    path: tuple[str, ...]  # every viewpoint walked through
+    poses: tuple[tuple[float, float], ...]  # heading and elevation along the path
+    steps: tuple[Step, ...] = ()
+    cut_words: frozenset[int] = frozenset()  # those beyond the agent's length limit
+
+
+def parting_step(first: Trace, second: Trace) -> int | None:
+    """The first step, from 0, at which two runs of an episode choose differently."""
+    for index, (one, other) in enumerate(zip(first.steps, second.steps, strict=False)):
+        if (one.viewpoint, one.chosen.viewpoint) != (other.viewpoint, other.chosen.viewpoint):
+            return index
+        if one.chosen.action and other.chosen.action and one.chosen.action != other.chosen.action:
+            return index
+    return None

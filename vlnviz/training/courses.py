@@ -1,0 +1,61 @@
+"""What the shipped agents learn from."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+from vlnviz.agents.interface import Instruction
+from vlnviz.agents.network import Network
+from vlnviz.agents.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
+from vlnviz.datasets.episode import Episode
+from vlnviz.evaluation.metrics import score_path
+from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.rollout import Job
+from vlnviz.storage.errors import InputError
+from vlnviz.training.loop import Course
+from vlnviz.vision.captions import CaptionViews, content_words, scene_texts
+
+_HOLD_OUT_EVERY = 10
+
+
+def hold_out_houses(episodes: Sequence[Episode]) -> tuple[list[Episode], list[Episode]]:
+    """The episodes to train on, and those of every tenth house by name, to choose checkpoints on."""
+    scans = sorted({episode.scan for episode in episodes})
+    if len(scans) < 2:
+        raise InputError("The train split needs two houses or more: one is held out to choose checkpoints.")
+    held = set(scans[1::_HOLD_OUT_EVERY])
+    return [e for e in episodes if e.scan not in held], [e for e in episodes if e.scan in held]
+
+
+def success_on(lab: Lab, episodes: Sequence[Episode]) -> Callable[[Network], float]:
+    def check(agent: Network) -> float:
+        traces = lab.rollouts(agent, [Job(episode) for episode in episodes], keep_steps=False)
+        return fmean(next(iter(score_path(lab.folder, run.episode, run.path).values())) for run in traces)
+
+    return check
+
+
+def word_vocabulary(episodes: Iterable[Episode], also: Iterable[str] = (), least: int = 3) -> list[str]:
+    """The special tokens, the words that occur `least` times or more, and `also`."""
+    counts = Counter(run for episode in episodes for run, _ in split_runs(Instruction(episode.instruction)))
+    frequent = {word for word, count in counts.items() if count >= least}
+    return [PAD, UNKNOWN, END, BEGIN, *sorted(frequent.union(also))]
+
+
+def caption_vocabulary(lab: Lab, least_viewpoints: int = 8) -> list[str]:
+    """One vocabulary for the instructions and the views of the houses trained on."""
+    episodes, _ = hold_out_houses(lab.episodes("r2r", "train"))
+    counts: Counter[str] = Counter()
+    for scan in sorted({episode.scan for episode in episodes}):
+        lab.folder.require("captions", f"{scan}.json")
+        for viewpoint in lab.folder.house(scan).viewpoints:
+            texts = {text for _, text, _ in scene_texts(lab.folder.scene(scan, viewpoint))}
+            counts.update({word for text in texts for word in content_words(text)})
+    return word_vocabulary(episodes, (word for word, count in counts.items() if count >= least_viewpoints))
+
+
+def caption_course(lab: Lab, agent: Network, word_dropout: float = 0.2) -> Course:
+    episodes, held_out = hold_out_houses(lab.episodes("r2r", "train"))
+    views = CaptionViews(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout)
+    description = f"R2R train on caption views: {len(episodes)} instructions, and {len(held_out)} held out"
+    return Course(episodes, lab.world(episodes), views, success_on(lab, held_out), description)

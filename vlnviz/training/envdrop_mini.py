@@ -1,0 +1,24 @@
+"""The recipe of envdrop-mini."""
+
+from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.interface import Traits
+from vlnviz.agents.network import Network
+from vlnviz.navigation.lab import Lab
+from vlnviz.training.courses import caption_course, caption_vocabulary
+from vlnviz.training.loop import Course, Schedule
+from vlnviz.training.word_vectors import word_vectors
+from vlnviz.vision.captions import CAPTIONS
+
+
+def recipe(lab: Lab) -> tuple[Network, Course, Schedule]:
+    traits = Traits(
+        name="envdrop-mini",
+        sees=CAPTIONS,
+        revisits=False,
+        stand_in="a small EnvDrop trained on caption views, not the published agent",
+    )
+    config = EnvDropConfig(features=128, angles=16, words=128, hidden=192, pose=48, dropout=0.3, mini=True)
+    agent = EnvDrop(traits, config, caption_vocabulary(lab))
+    agent.word_embedding.weight.data = word_vectors(agent.vocabulary, config.words, length=3.0)
+    agent.to(lab.device)
+    return agent, caption_course(lab, agent), Schedule(updates=8_000, feature_dropout=0.2)
