@@ -83,6 +83,10 @@ class Ablation:
         return self.vision != VANILLA or bool(self.masked_objects or self.blank_views)
 
     @property
+    def needs_tagger(self) -> bool:
+        return self.words.endswith("-object") or self.vision.endswith("-mentioned")
+
+    @property
     def is_random(self) -> bool:
         """Whether the seed matters."""
         settings = {self.words, self.vision} - {VANILLA}

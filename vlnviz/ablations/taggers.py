@@ -118,7 +118,7 @@ class StanzaTagger(Tagger):
 
 
 class OfflineTagger(Tagger):
-    """HanTa, whose English model comes with its package, corrected for the imperatives of route directions."""
+    """HanTa, whose English model comes with its package, corrected for the imperatives of directions."""
 
     name = "offline"
     label = "offline tagger (HanTa), a stand-in for Stanza"

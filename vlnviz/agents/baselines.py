@@ -20,7 +20,7 @@ class Shortest(Agent):
 
 
 class RandomWalk(Agent):
-    """Makes five moves, as many as an average R2R path, each to a random viewpoint that it has not visited."""
+    """Makes five moves, like an average R2R path, each to a random viewpoint that it has not visited."""
 
     traits = Traits(name="random", max_steps=6, revisits=False)
 

@@ -7,15 +7,43 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from vlnviz.agents.interface import Observation
-from vlnviz.agents.sight import angle_features, view_angles
+from vlnviz.agents.sight import angle_features, pick, view_angles
 
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor, real: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Outputs (zero in padding), then final hidden and cell states with any backward direction first."""
+    """Outputs (zero in padding), then final hidden and cell states with any backward direction first.
+
+    `lstm` has one layer, and the padding is on the right.
+    """
+    outputs, cell = (_run_gated if inputs.is_cpu else _run_packed)(lstm, inputs, real)
+    forward = pick(outputs, real.sum(1) - 1)[:, : lstm.hidden_size]
+    hidden = torch.cat([outputs[:, 0, lstm.hidden_size :], forward], dim=1)
+    return outputs, hidden, torch.cat(cell.flip(0).unbind(), dim=1)
+
+
+def _run_packed(lstm: nn.LSTM, inputs: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
     packed = pack_padded_sequence(inputs, real.sum(1).cpu(), batch_first=True, enforce_sorted=False)
-    outputs, (hidden, cell) = lstm(packed)
-    padded, _ = pad_packed_sequence(outputs, batch_first=True, total_length=real.shape[1])
-    return padded, torch.cat(hidden.flip(0).unbind(), dim=1), torch.cat(cell.flip(0).unbind(), dim=1)
+    outputs, (_, cell) = lstm(packed)
+    return pad_packed_sequence(outputs, batch_first=True, total_length=real.shape[1])[0], cell
+
+
+def _run_gated(lstm: nn.LSTM, inputs: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+    """The same as packing, which on a CPU has no fused kernel and trains several times slower.
+
+    One more input flags the padding. It shuts the input and output gates and opens the forget gate, so the
+    cell passes through the padding unchanged.
+    """
+    gates = inputs.new_tensor([-1e4, 1e4, 0, -1e4]).repeat_interleave(lstm.hidden_size)[:, None]
+    weights = [
+        torch.cat([weight, gates], dim=1) if name.startswith("weight_ih") else weight
+        for name, weight in lstm.named_parameters()
+    ]
+    flagged = torch.cat([inputs, ~real[..., None]], dim=2)
+    zeros = inputs.new_zeros(1 + lstm.bidirectional, len(inputs), lstm.hidden_size)
+    outputs, _, cell = torch.lstm(
+        flagged, (zeros, zeros), weights, True, 1, 0.0, lstm.training, lstm.bidirectional, True
+    )
+    return outputs, cell
 
 
 def dot(rows: Tensor, query: Tensor) -> Tensor:

@@ -37,7 +37,7 @@ def pick(rows: Tensor, index: Tensor) -> Tensor:
 
 
 class CandidateViews(nn.Module):
-    """The published agents' image features, [episode, move + 1, feature]: each candidate's view, then zeros."""
+    """The published agents' rows, [episode, move + 1, feature]: each candidate's view, then zeros."""
 
     def forward(self, observation: Observation) -> Tensor:
         return with_stop(pick(observation.views, observation.moves.facing))

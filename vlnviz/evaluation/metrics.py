@@ -76,7 +76,7 @@ def score_path(folder: DataFolder, episode: Episode, path: Sequence[str]) -> Sco
     """Every metric of the episode's world. The first is its measure of success."""
     if not episode.has_goal:
         raise InputError(
-            f"The {episode.split} split has no goals, so it cannot be scored. Send its results to the leaderboard."
+            f"The {episode.split} split has no goals, so it cannot be scored. Use the leaderboard."
         )
     return indoor_scores(folder.house(episode.scan), episode.path, path)
 

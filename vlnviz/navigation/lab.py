@@ -75,10 +75,7 @@ class Lab:
 
     def brief(self, jobs: Sequence[Job]) -> list[Briefing]:
         """Works out what each job's agent may read and see."""
-        tagged = (
-            job for job in jobs if job.ablation.words.endswith("-object") or "mention" in job.ablation.vision
-        )
-        self._tag_splits(job.episode for job in tagged)
+        self._tag_splits(job.episode for job in jobs if job.ablation.needs_tagger)
         briefings = []
         for job in jobs:
             object_words = partial(self._object_words, job.episode.dataset, job.episode.split)
@@ -93,12 +90,23 @@ class Lab:
         """What `agent` looks through, or None if it is blind."""
         return self._views(agent)
 
+    def stand_ins(self, agent: Agent, ablation: Ablation) -> list[str]:
+        """Sentences that say what a run really used. They belong wherever its output shows."""
+        notes = [f"Data: {self.folder.stand_in}."] if self.folder.stand_in else []
+        if agent.traits.stand_in:
+            notes.append(f"{agent.traits.name} is {agent.traits.stand_in}.")
+        if views := self.views(agent):
+            notes.append(f"It sees {views.description}.")
+        if ablation.needs_tagger:
+            notes.append(f"Object words by {self.tagger.label}.")
+        return notes
+
     def _check(self, agent: Agent, jobs: Sequence[Job]) -> None:
         traits, episode = agent.traits, jobs[0].episode
         dataset = get_dataset(episode.dataset)
         if traits.world not in (None, dataset.world):
             raise InputError(
-                f"Agent {traits.name} is for the {traits.world} world, and {dataset.title} is not. Choose another."
+                f"Agent {traits.name} cannot walk {dataset.title}. Choose one for the {dataset.world} world."
             )
         if traits.knows_route and not episode.has_goal:
             raise InputError(

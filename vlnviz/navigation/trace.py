@@ -1,10 +1,13 @@
 """A trace: what one agent did in one episode, as plain data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import EditedText
 from vlnviz.datasets.episode import Episode
+from vlnviz.storage.files import write_json
 from vlnviz.world.views import Floats
 
 
@@ -56,3 +59,15 @@ def parting_step(first: Trace, second: Trace) -> int | None:
         if one.chosen.action and other.chosen.action and one.chosen.action != other.chosen.action:
             return index
     return None
+
+
+def write_results(path: Path, traces: Iterable[Trace]) -> None:
+    """Writes a result file in the format of R2R's leaderboard."""
+    results = [
+        {
+            "instr_id": trace.episode.id,
+            "trajectory": [(at, *pose) for at, pose in zip(trace.path, trace.poses, strict=True)],
+        }
+        for trace in traces
+    ]
+    write_json(path, results)

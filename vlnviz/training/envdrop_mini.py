@@ -21,4 +21,4 @@ def recipe(lab: Lab) -> tuple[Network, Course, Schedule]:
     agent = EnvDrop(traits, config, caption_vocabulary(lab))
     agent.word_embedding.weight.data = word_vectors(agent.vocabulary, config.words, length=3.0)
     agent.to(lab.device)
-    return agent, caption_course(lab, agent), Schedule(updates=8_000, feature_dropout=0.2)
+    return agent, caption_course(lab, agent), Schedule(updates=6_000, feature_dropout=0.2)

@@ -99,6 +99,7 @@ def _walk_loss(
 def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iterator[Report]:
     """Trains, reporting at each check. `out` always holds the best checked weights so far."""
     torch.manual_seed(schedule.seed)
+    torch.set_flush_denormal(True)  # tiny gradients slow a CPU severalfold
     draws, started = random.Random(schedule.seed), time.process_time()
     trained = [parameter for parameter in agent.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, betas=(0.9, 0.98), fused=True)

@@ -1,4 +1,4 @@
-"""Caption views, a stand-in for pixels: a view is the words of its caption and of the objects that it shows."""
+"""Caption views, a stand-in for pixels: a view is the words of its caption and of its objects."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,0 +1,83 @@
+import os
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from tests.tiny_world import write_tiny_folder
+
+SHARED = Path(os.environ.get("VLNVIZ_TEST_MATERIAL", Path(__file__).resolve().parents[2] / "shared"))
+
+settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs a CUDA device")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    """Keeps tests away from the user's cache, studies, data and Stanza model."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("VLNVIZ_CACHE", "VLNVIZ_HOME", "STANZA_RESOURCES_DIR"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        patch.delenv("VLNVIZ_DATA", raising=False)
+        yield
+
+
+def _material(name):
+    if not (SHARED / name).is_dir():
+        pytest.skip(f"needs the {name} folder; VLNVIZ_TEST_MATERIAL names its parent")
+    return SHARED / name
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    return _material("data")
+
+
+@pytest.fixture(scope="session")
+def golden():
+    return _material("golden")
+
+
+@pytest.fixture(scope="session")
+def real_lab(real_data):
+    from vlnviz.navigation.lab import Lab
+
+    return Lab(real_data, device="cpu")
+
+
+@pytest.fixture
+def tiny_data(tmp_path):
+    """A made-up data folder that a test may change."""
+    return write_tiny_folder(tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def tiny_lab(tmp_path_factory):
+    from vlnviz.navigation.lab import Lab
+
+    return Lab(write_tiny_folder(tmp_path_factory.mktemp("tiny")), device="cpu")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs `vlnviz` in this process and gives its exit code, output and messages."""
+    from vlnviz.cli.main import main
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["vlnviz", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        printed = capsys.readouterr()
+        return SimpleNamespace(code=stopped.value.code or 0, out=printed.out, err=printed.err)
+
+    return call

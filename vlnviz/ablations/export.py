@@ -1,0 +1,49 @@
+"""Ablated instructions for other programs, in the dataset's own format."""
+
+from functools import cache
+from pathlib import Path
+
+from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.taggers import Tagger
+from vlnviz.ablations.text import MASK, edit_text, object_vocabulary
+from vlnviz.ablations.words import has_number
+from vlnviz.datasets.catalogue import Dataset
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import InputError
+
+
+def authors_folder(ablation: Ablation) -> Path:
+    """Where Diagnose_VLN's scripts look for a setting's files, such as mask_object/mo1.00_0."""
+    if ablation.words == VANILLA:
+        return Path("default")
+    words = ablation.words.replace("control", "random-mask-for").split("-")
+    label = "".join(word[0] for word in words)
+    return Path("_".join(words), f"{label}{ablation.rate:.2f}_{ablation.seed}")
+
+
+def write_ablated(
+    folder: DataFolder,
+    dataset: Dataset,
+    split: str,
+    ablation: Ablation,
+    tagger: Tagger,
+    out: Path,
+    mask: str = MASK,
+) -> None:
+    """Numeric settings keep only the records with a number."""
+    if ablation.edits_views:
+        raise InputError(f"{ablation.vision} edits views, not words. Write it with `vlnviz features`.")
+    file = dataset.file(folder, split)
+    if out.exists() and out.samefile(file):
+        raise InputError(f"{out}: this is the original. Give --out another place.")
+    object_words = cache(lambda: object_vocabulary(dataset.episodes(folder, split), tagger))
+    if ablation.needs_tagger:
+        object_words()  # tags the split in one go
+
+    def edit(episode: Episode) -> str | None:
+        if ablation.words.endswith("-numeric") and not has_number(episode.instruction):
+            return None
+        return edit_text(episode, ablation, tagger, object_words, mask).text
+
+    dataset.rewrite(folder, split.lower(), file, edit, out)

@@ -1,0 +1,38 @@
+"""`vlnviz ablate`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vlnviz.cli import options
+
+
+def ablate(
+    context: typer.Context,
+    setting: options.Setting,
+    out: Annotated[
+        Path, typer.Option(help="A .json, .jsonl or .gz file, or a folder to lay out as Diagnose_VLN does.")
+    ],
+    data: options.Data = None,
+    dataset: options.Dataset = "r2r",
+    split: options.Split = "val_unseen",
+    rate: options.Rate = 1.0,
+    seed: options.Seed = 0,
+    mask: Annotated[str, typer.Option(help="The text that takes a masked word's place.")] = "[MASK]",
+    tagger: options.Tagger = "auto",
+) -> None:
+    """Write a split with its words masked or replaced, for your own agent's code to read."""
+    from vlnviz.ablations.ablation import Ablation
+    from vlnviz.ablations.export import authors_folder, write_ablated
+    from vlnviz.ablations.taggers import open_tagger
+    from vlnviz.datasets.catalogue import get_dataset
+
+    ablation, source = Ablation.named(setting, rate, seed, "literal"), get_dataset(dataset)
+    folder = options.open_folder(context, data)
+    tagging = open_tagger(tagger, folder)
+    if out.suffix.lower() not in (".json", ".jsonl", ".gz"):
+        out = out / authors_folder(ablation) / source.file(folder, split).name
+    write_ablated(folder, source, split, ablation, tagging, out, mask)
+    tagged = f" Object words by {tagging.label}." if ablation.needs_tagger else ""
+    options.note(f"Wrote {out}, with {ablation.describe()}.{tagged}")

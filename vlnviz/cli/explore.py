@@ -1,0 +1,47 @@
+"""`vlnviz` with no command: serves the explorer."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vlnviz.cli import options
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def _app_script() -> Path:
+    """The wheel carries the app inside the package; a checkout has it at the top."""
+    packaged = _PACKAGE / "explorer" / "app.py"
+    return packaged if packaged.exists() else _PACKAGE.parent / "app.py"
+
+
+def explore(
+    context: typer.Context,
+    data: options.Data = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default the first free from 8501.")
+    ] = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. The explorer has no login.")
+    ] = "127.0.0.1",
+    agent: Annotated[
+        list[str] | None, typer.Option(help="Also offer this checkpoint or package.module:Class.")
+    ] = None,
+    tagger: options.Tagger = "auto",
+    device: options.Device = "auto",
+    browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
+) -> None:
+    """See what a vision-and-language navigation agent really uses. With no command, opens the explorer."""
+    if context.invoked_subcommand:
+        return
+    from vlnviz.ui.server import Launch, serve
+
+    serve(
+        _app_script(),
+        Launch(data and os.fspath(data), tuple(agent or ()), tagger, device),
+        host,
+        port,
+        browser,
+    )

@@ -1,0 +1,25 @@
+"""The `vlnviz` command."""
+
+import sys
+
+import typer
+
+from vlnviz.cli import ablate, explore, run, score, stats, train
+from vlnviz.cli.options import note
+from vlnviz.storage.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(explore.explore)
+app.command()(stats.stats)
+app.command()(ablate.ablate)
+app.command()(run.run)
+app.command()(score.score)
+app.command()(train.train)
+
+
+def main() -> None:
+    try:
+        app(prog_name="vlnviz")
+    except InputError as error:
+        note(f"Error: {error}")
+        sys.exit(2)

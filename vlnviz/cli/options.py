@@ -1,0 +1,85 @@
+"""Options that several commands share, and how commands print."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from vlnviz.datasets.folder import DataFolder
+    from vlnviz.navigation.lab import Lab
+
+Data = Annotated[
+    Path | None, typer.Option("--data", envvar="VLNVIZ_DATA", help="Your data folder. Without it, the demo.")
+]
+Dataset = Annotated[str, typer.Option("--dataset", help="Such as r2r.")]
+Split = Annotated[str, typer.Option("--split")]
+Agent = Annotated[
+    str,
+    typer.Option("--agent", help="A name that `vlnviz doctor` lists, a checkpoint or package.module:Class."),
+]
+Setting = Annotated[str, typer.Option("--setting", help="Such as mask-object, control-direction or flip.")]
+Rate = Annotated[float, typer.Option("--rate", help="The share that the setting edits, from 0 to 1.")]
+Seed = Annotated[int, typer.Option("--seed")]
+MaskStyle = Annotated[
+    str, typer.Option("--mask-style", help="token: a mask is one token. literal: the paper's [MASK] text.")
+]
+Tagger = Annotated[
+    str, typer.Option("--tagger", help="stanza, offline, or auto for Stanza where its model is installed.")
+]
+Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda or mps.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def chosen_data(context: typer.Context, data: Path | None) -> Path | None:
+    """`--data` may stand before the command too, where it also wins over the environment."""
+    source = context.get_parameter_source("data")
+    return data if source and source.name == "COMMANDLINE" else context.find_root().params.get("data")
+
+
+def open_folder(context: typer.Context, data: Path | None) -> "DataFolder":
+    if root := chosen_data(context, data):
+        from vlnviz.datasets.folder import DataFolder
+
+        return DataFolder(root)
+    from vlnviz.demo.folder import open_demo
+
+    folder = open_demo()
+    note(f"No --data given: using {folder.stand_in}.")
+    return folder
+
+
+def open_lab(context: typer.Context, data: Path | None, tagger: str = "auto", device: str = "auto") -> "Lab":
+    folder = open_folder(context, data)
+    from vlnviz.navigation.lab import Lab
+
+    return Lab(folder, tagger=tagger, device=device)
+
+
+def note(text: str) -> None:
+    """Goes to standard error, so that standard output holds the result alone."""
+    typer.echo(text, err=True)
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Cells are plain text, never markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD)
+    for name in header:
+        table.add_column(Text(name), overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 400  # a file or a pipe has no edge to wrap at
+    console.print(Text(title, style="bold"), table)

@@ -1,0 +1,37 @@
+"""`vlnviz run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vlnviz.cli import options
+
+
+def run(
+    context: typer.Context,
+    agent: options.Agent,
+    out: Annotated[Path, typer.Option(help="The result file to write, in the leaderboard's format.")],
+    data: options.Data = None,
+    dataset: options.Dataset = "r2r",
+    split: options.Split = "val_unseen",
+    setting: options.Setting = "vanilla",
+    rate: options.Rate = 1.0,
+    seed: options.Seed = 0,
+    mask_style: options.MaskStyle = "token",
+    tagger: options.Tagger = "auto",
+    device: options.Device = "auto",
+) -> None:
+    """Run an agent on a whole split under one setting, and write its trajectories."""
+    from vlnviz.ablations.ablation import Ablation
+
+    ablation = Ablation.named(setting, rate, seed, mask_style)
+    lab = options.open_lab(context, data, tagger, device)
+    from vlnviz.navigation.rollout import Job
+    from vlnviz.navigation.trace import write_results
+
+    walker, jobs = lab.agent(agent), [Job(episode, ablation) for episode in lab.episodes(dataset, split)]
+    write_results(out, lab.rollouts(walker, jobs, keep_steps=False))
+    options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
+    for stand_in in lab.stand_ins(walker, ablation):
+        options.note(stand_in)
