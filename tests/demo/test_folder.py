@@ -1,0 +1,74 @@
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.demo import photos
+from vlnviz.demo.folder import SPLITS, RenderOnDemand, open_demo
+from vlnviz.demo.house import generate_house
+from vlnviz.storage.errors import InputError
+
+SCAN = "demo-house-1"
+
+
+def files_in(root):
+    found = (path for path in root.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path.relative_to(root): path.read_bytes() for path in found}
+
+
+def test_the_real_loaders_read_it(demo):
+    episodes = get_dataset("r2r").episodes(demo, "val_unseen")
+    assert len(episodes) == 300
+    assert {episode.scan for episode in episodes} == set(SPLITS["val_unseen"])
+    assert {episode.scan for episode in get_dataset("r2r").episodes(demo, "train")} == set(SPLITS["train"])
+    for episode in episodes:
+        house = demo.house(episode.scan)
+        nodes = house.nodes(episode.path)
+        walked = house.distances[nodes[:-1], nodes[1:]].sum()
+        assert walked == pytest.approx(house.distances[nodes[0], nodes[-1]], abs=0.01)
+
+
+def test_two_processes_write_the_same_folder_and_render_nothing(demo, tmp_path):
+    code = "from vlnviz.demo.folder import open_demo; open_demo()"
+    environments = [os.environ | {"VLNVIZ_CACHE": str(tmp_path), "PYTHONHASHSEED": seed} for seed in "12"]
+    runs = [subprocess.Popen([sys.executable, "-c", code], env=environment) for environment in environments]
+    assert [run.wait() for run in runs] == [0, 0]
+    written = files_in(tmp_path / demo.root.name)
+    assert {path.parts[0] for path in written} == {"connectivity", "R2R", "FGR2R"}
+    assert all((demo.root / path).read_bytes() == content for path, content in written.items())
+
+
+def test_a_deleted_file_comes_back(tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_CACHE", str(tmp_path))
+    before = files_in(root := open_demo().root)
+    (root / "connectivity" / f"{SCAN}_connectivity.json").unlink()
+    assert files_in(open_demo().root) == before
+
+
+def test_many_threads_render_a_viewpoint_once(tmp_path, monkeypatch):
+    calls, write = [], photos.write_viewpoint
+    monkeypatch.setattr(photos, "write_viewpoint", lambda *arguments: calls.append(write(*arguments)))
+    prepare = pickle.loads(pickle.dumps(RenderOnDemand(tmp_path, face=32)))
+    viewpoint = generate_house(SCAN).viewpoints[0].id
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(prepare, [SCAN] * 6, [viewpoint] * 6))
+    assert len(calls) == 1
+    assert {path.parts[0] for path in files_in(tmp_path)} == {"v1", "REVERIE", "objects"}
+
+
+@pytest.mark.parametrize(("scan", "message"), [(SCAN, "Unknown viewpoint"), ("../x", "Unknown demo house")])
+def test_unknown_places_are_refused(tmp_path, scan, message):
+    with pytest.raises(InputError, match=message):
+        RenderOnDemand(tmp_path, face=32)(scan, "nowhere")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("VLNVIZ_CACHE", str(tmp_path / "file"))
+    with pytest.raises(InputError, match="VLNVIZ_CACHE"):
+        open_demo()
