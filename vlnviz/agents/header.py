@@ -14,6 +14,7 @@ HEADER_KEY = "vlnviz.agent"
 
 ARCHITECTURES = {
     "envdrop": "vlnviz.agents.envdrop:EnvDrop",
+    "rcm": "vlnviz.agents.rcm:RCM",
 }
 
 

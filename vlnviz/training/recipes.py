@@ -15,6 +15,7 @@ Recipe = Callable[["Lab"], tuple["Network", "Course", "Schedule"]]
 
 RECIPES = {
     "envdrop-mini": "vlnviz.training.envdrop_mini:recipe",
+    "rcm-mini": "vlnviz.training.rcm_mini:recipe",
 }
 
 
