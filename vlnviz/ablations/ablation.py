@@ -51,7 +51,7 @@ class Ablation:
     text: str | None = None  # takes the instruction's place before any other edit
     masked_words: frozenset[int] = frozenset()  # by position
     masked_objects: frozenset[str] = frozenset()  # by id
-    blank_views: frozenset[int] = frozenset()
+    blank_views: frozenset[tuple[str, int]] = frozenset()  # by viewpoint and view
 
     def __post_init__(self) -> None:
         if self.words not in WORD_SETTINGS:

@@ -33,7 +33,7 @@ class ViewPlan:
         ablation = self.ablation
         if not ablation.edits_views:
             return NO_EDIT
-        blank = ablation.blank_views
+        blank = frozenset(view for at, view in ablation.blank_views if at == viewpoint)
         if ablation.vision == "no-vision":
             blank |= frozenset(ablation.sample(range(VIEWS), VIEWS, viewpoint))
         flip = ablation.vision == "flip" and ablation.draws(viewpoint).random() < ablation.rate
