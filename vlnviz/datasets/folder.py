@@ -16,6 +16,8 @@ LAYOUT = {
     "foreground": ("REVERIE/BBox", "tasks/REVERIE/data/BBox", "BBox"),
     "objects": ("objects",),
     "photos": ("v1/scans", "data/v1/scans"),
+    "features": ("img_features", "R2R/features", "rxr/data/img_features"),
+    "encoders": ("encoders",),
     "results": ("results",),
     "stanza": ("stanza",),
 }
@@ -87,6 +89,10 @@ class DataFolder:
         named = re.compile(pattern + r"(?:\.gz)?", re.IGNORECASE)
         files = (file for folder in reversed(self.folders(kind)) for file in sorted(folder.iterdir()))
         return {match[1]: file for file in files if (match := named.fullmatch(file.name))}
+
+    @property
+    def renders_on_demand(self) -> bool:
+        return self._prepare is not None
 
     def prepare(self, scan: str, viewpoint: str) -> None:
         if self._prepare:

@@ -19,6 +19,7 @@ from vlnviz.navigation.rollout import Briefing, Job, walk_greedily
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.captions import CAPTIONS, CaptionViews
+from vlnviz.vision.opening import open_views
 from vlnviz.vision.sources import Views
 from vlnviz.world.indoor import IndoorWorld
 from vlnviz.world.moves import World
@@ -139,7 +140,7 @@ class Lab:
             return None
         if agent.traits.sees == CAPTIONS and isinstance(agent, Network):
             return CaptionViews(self.folder, agent.vocabulary, agent.word_embedding)
-        raise InputError(f"Agent {agent.traits.name} needs {agent.traits.sees} features, which are not here.")
+        return open_views(self.folder, agent.traits.sees, self.device)
 
     def _join_houses(self, scans: tuple[str, ...]) -> IndoorWorld:
         return IndoorWorld([self.folder.house(scan) for scan in scans], self.device)

@@ -1,0 +1,132 @@
+"""Image encoders by name, and where their weights lie. Listing them needs no torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vlnviz.datasets.folder import LAYOUT, DataFolder
+from vlnviz.storage.cache import content_key
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.vision.skybox import digest, stamp
+from vlnviz.world.views import HEIGHT, WIDTH
+
+WEIGHTS = Path(__file__).parent / "weights"
+
+_SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoder:
+    """`build` names a function from the weights' path to a module, which maps RGB views from 0 to 1,
+    [view, 3, height, width], to features, [view, width]. It does its own preprocessing."""
+
+    name: str
+    title: str  # for users; it says so if the encoder is a stand-in
+    width: int
+    size: tuple[int, int] = (WIDTH, HEIGHT)  # of the views that it wants projected
+    build: str = ""  # "module:function"; empty where features come from a file alone
+    version: int = 1  # raise it when the code changes what the same weights give
+    weighted: bool = True  # if not, `build` is given None
+    shipped: Path | None = None
+    hub: tuple[str, str] | None = None  # a Hugging Face repository and a file in it
+    stems: tuple[str, ...] = ()  # the names of its published feature files, without the suffix
+
+    @property
+    def stem(self) -> str:
+        return self.stems[0] if self.stems else self.name
+
+    def own_weights(self, folder: DataFolder) -> Path | None:
+        """The user's, which take the place of any others."""
+        return next(filter(None, (folder.find("encoders", self.name + suffix) for suffix in _SUFFIXES)), None)
+
+    def lacks_weights(self, folder: DataFolder) -> str:
+        """Why it cannot encode photos, and the fix. Empty if it can."""
+        if not self.build:
+            return f"{self.name} features come from a feature file alone."
+        if not self.weighted or self.shipped or self.hub or self.own_weights(folder):
+            return ""
+        return f"To encode photos with {self.name}, put its converted weights at {self._place(folder)}."
+
+    def weights(self, folder: DataFolder) -> Path | None:
+        """Downloads them the first time, if they come from the hub."""
+        if problem := self.lacks_weights(folder):
+            raise InputError(problem)
+        if not self.weighted:
+            return None
+        found = self.shipped or self.own_weights(folder)
+        return found or (self.hub and self._download(folder, *self.hub))
+
+    def fingerprint(self, folder: DataFolder) -> str:
+        """Changes whenever the features would."""
+        weights = self.weights(folder)
+        recipe = repr((self.name, self.version, self.size))
+        return content_key([recipe, digest(stamp(weights)) if weights else ""])
+
+    def _place(self, folder: DataFolder) -> Path:
+        return folder.root / LAYOUT["encoders"][0] / f"{self.name}{_SUFFIXES[0]}"
+
+    def _download(self, folder: DataFolder, repository: str, file: str) -> Path:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        if isinstance(kept := try_to_load_from_cache(repository, file), str):
+            return Path(kept)
+        try:
+            return Path(hf_hub_download(repository, file))
+        except Exception as error:  # the hub's client raises several unrelated kinds
+            raise InputError(
+                f"The weights of {self.name} could not be downloaded ({type(error).__name__}). "
+                f"Save {file} of huggingface.co/{repository} as {self._place(folder)}."
+            ) from error
+
+
+_NETWORKS = "vlnviz.vision.networks"
+_LISTED = (
+    Encoder(
+        name="resnet152-imagenet",
+        title="Caffe ResNet-152 (ImageNet)",
+        width=2048,
+        build=f"{_NETWORKS}:caffe_resnet152",
+        stems=("ResNet-152-imagenet",),
+    ),
+    Encoder(
+        name="resnet152-places365",
+        title="Caffe ResNet-152 (Places365)",
+        width=2048,
+        build=f"{_NETWORKS}:caffe_resnet152",
+        stems=("ResNet-152-places365",),
+    ),
+    Encoder(
+        name="clip-vit-b32",
+        title="CLIP ViT-B/32",
+        width=512,
+        build=f"{_NETWORKS}:clip_vit_b32",
+        hub=("timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors"),
+        stems=("CLIP-ViT-B-32-views",),
+    ),
+    Encoder(
+        name="vit-b16",
+        title="ViT-B/16",
+        width=768,
+        stems=("pth_vit_base_patch16_224_imagenet", "pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k"),
+    ),
+    Encoder(
+        name="resnet152",
+        title="ResNet-152 (PyTorch weights)",
+        width=2048,
+        build=f"{_NETWORKS}:resnet152",
+        hub=("timm/resnet152.tv_in1k", "model.safetensors"),
+    ),
+    Encoder(
+        name="resnet18",
+        title="ResNet-18 (PyTorch weights)",
+        width=512,
+        build=f"{_NETWORKS}:resnet18",
+        hub=("timm/resnet18.a1_in1k", "model.safetensors"),
+    ),
+)
+ENCODERS = {encoder.name: encoder for encoder in _LISTED}
+
+
+def get_encoder(name: str) -> Encoder:
+    if name.lower() not in ENCODERS:
+        raise unknown_name("encoder", name, ENCODERS)
+    return ENCODERS[name.lower()]
