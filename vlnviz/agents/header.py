@@ -14,6 +14,9 @@ HEADER_KEY = "vlnviz.agent"
 
 ARCHITECTURES = {
     "envdrop": "vlnviz.agents.envdrop:EnvDrop",
+    "recbert": "vlnviz.agents.recbert:RecBert",
+    "prevalent": "vlnviz.agents.prevalent:Prevalent",
+    "hamt": "vlnviz.agents.hamt:Hamt",
     "rcm": "vlnviz.agents.rcm:RCM",
 }
 

@@ -79,4 +79,4 @@ def load_tensors(module: nn.Module, tensors: Mapping[str, Tensor], place: object
         raise InputError(
             f"{place}: its tensors do not fit ({'; '.join(listed)}). Is it another agent's file?"
         )
-    module.load_state_dict(tensors)
+    module.load_state_dict({name: tensors[name].to(like) for name, like in wanted.items()}, assign=True)

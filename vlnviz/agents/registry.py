@@ -1,36 +1,21 @@
 """Agents by name. Listing them needs no torch."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from vlnviz.agents.entry import Entry as Entry
 from vlnviz.agents.header import read_header
+from vlnviz.agents.published import PUBLISHED, published_entry
 from vlnviz.datasets.catalogue import WorldKind
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import unknown_name
 
 if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
 
 WEIGHTS = Path(__file__).parent / "weights"
-
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    world: WorldKind | None  # None: any
-    sees: str | None
-    load: Callable[[], "Agent"]
-    files: tuple[Path, ...] = ()  # its weights and vocabulary
-    missing: str = ""  # why it cannot be loaded, and how to mend that
-
-    def fingerprint(self) -> str:
-        """Changes whenever the weights do."""
-        return content_key([self.name, *self.files])
 
 
 def _built_in(name: str, world: WorldKind | None, target: str) -> Entry:
@@ -58,6 +43,7 @@ def list_agents(folder: DataFolder) -> dict[str, Entry]:
     """Every agent that has a plain name. Only these may be chosen from a URL."""
     entries = [
         *_shipped(),
+        *(published_entry(published, folder) for published in PUBLISHED.values()),
         _built_in("shortest", None, "vlnviz.agents.baselines:Shortest"),
         _built_in("random", "indoor", "vlnviz.agents.baselines:RandomWalk"),
     ]
@@ -71,4 +57,7 @@ def find_agent(name: str, folder: DataFolder) -> Entry:
         return listed[name.lower()]
     if name.lower().endswith(".safetensors"):
         return _from_file(Path(name))
+    kind, _, rest = name.partition(":")
+    if rest and kind.lower() in PUBLISHED:
+        return published_entry(PUBLISHED[kind.lower()], folder, Path(rest))
     raise unknown_name("agent", name, listed)

@@ -36,6 +36,12 @@ def pick(rows: Tensor, index: Tensor) -> Tensor:
     return rows[episode.view(-1, *[1] * (index.dim() - 1)), index]
 
 
+def onto_views(on_moves: Tensor, observation: Observation) -> Tensor:
+    """Attention on moves, [episode, layer, head, move], summed on the 36 views that show them."""
+    shown = nn.functional.one_hot(observation.moves.facing, VIEWS)
+    return on_moves @ shown[:, None].to(on_moves)
+
+
 class CandidateViews(nn.Module):
     """The published agents' rows, [episode, move + 1, feature]: each candidate's view, then zeros."""
 

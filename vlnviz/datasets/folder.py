@@ -12,12 +12,17 @@ from vlnviz.world.house import House, read_house
 LAYOUT = {
     "connectivity": ("connectivity",),
     "r2r": ("R2R", "tasks/R2R/data", "r2r/data/default", "R2R/annotations"),
+    "rxr": ("RxR", "rxr-data", "rxr/data/default", "RxR/annotations"),
+    "fgr2r": ("FGR2R", "Fine-Grained-R2R/data"),
+    "landmark_rxr": ("Landmark-RxR", "LandmarkRxR", "RxR"),
     "captions": ("captions", "img_features/r2r_blip_DETR_vis2text"),
     "foreground": ("REVERIE/BBox", "tasks/REVERIE/data/BBox", "BBox"),
     "objects": ("objects",),
     "photos": ("v1/scans", "data/v1/scans"),
     "features": ("img_features", "R2R/features", "rxr/data/img_features"),
     "encoders": ("encoders",),
+    "checkpoints": ("checkpoints",),
+    "vocab": ("vocab",),
     "results": ("results",),
     "stanza": ("stanza",),
 }

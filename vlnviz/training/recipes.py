@@ -15,6 +15,9 @@ Recipe = Callable[["Lab"], tuple["Network", "Course", "Schedule"]]
 
 RECIPES = {
     "envdrop-mini": "vlnviz.training.envdrop_mini:recipe",
+    "recbert-mini": "vlnviz.training.transformer_minis:recbert",
+    "prevalent-mini": "vlnviz.training.transformer_minis:prevalent",
+    "hamt-mini": "vlnviz.training.transformer_minis:hamt",
     "rcm-mini": "vlnviz.training.rcm_mini:recipe",
 }
 

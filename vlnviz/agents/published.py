@@ -1,0 +1,218 @@
+"""The published agents: which files each needs, where its authors put them, and where they go.
+
+Listing them needs no torch. No file is ever downloaded.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
+
+from vlnviz.agents.entry import Entry
+from vlnviz.datasets.catalogue import WorldKind
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import InputError
+
+if TYPE_CHECKING:
+    from vlnviz.agents.interface import Agent
+
+DIAGNOSE_VLN = "https://github.com/VegB/Diagnose_VLN"
+
+
+class File(NamedTuple):
+    name: str  # a checkpoint's may hold a *
+    original: str  # its place in a clone of Diagnose_VLN, if it has one
+    source: str = DIAGNOSE_VLN  # where its authors publish it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    name: str
+    title: str
+    world: WorldKind = "indoor"
+    sees: str  # in the paper; a checkpoint of another width may say otherwise
+    loader: str  # "module:function", from a `Release` to the agent
+    checkpoints: tuple[File, ...]  # all are needed; they go in checkpoints/<name>/
+    vocabularies: tuple[File, ...]  # the checkpoint needs one of them; they go in vocab/
+
+
+class Need(NamedTuple):
+    """One file of a published agent."""
+
+    place: Path  # where it goes
+    file: File
+    found: Path | None
+
+    @property
+    def advice(self) -> str:
+        original = f" ({self.file.original})" if self.file.source == DIAGNOSE_VLN else ""
+        return f"{self.place}: not found. Get it from {self.file.source}{original}."
+
+
+@dataclass(frozen=True)
+class Release:
+    """What a loader gets."""
+
+    name: str
+    published: Published
+    checkpoints: tuple[Path, ...]
+    vocabularies: tuple[Need, ...]
+
+    def vocabulary(self, which: int = 0) -> Path:
+        if found := self.vocabularies[which].found:
+            return found
+        raise InputError(self.vocabularies[which].advice)
+
+
+_BERT = File("bert.txt", "r2r/model/Recurrent-VLN-BERT/data/vocab.txt")
+_BEST = "best_val_unseen"
+_FAST_DRIVE = "https://drive.google.com/drive/folders/1WDi2-SwjadehFo6DMwJNJwBkJh-elzqg"
+_FAST_SNAPSHOT = (
+    "r2r/model/FAST/experiments/smna/snapshots/follower_cg_pm_*_1900_val_unseen-success_rate=0.478"
+)
+
+_TABLE = [
+    Published(
+        name="envdrop",
+        title="EnvDrop",
+        sees="resnet152-imagenet",
+        loader="vlnviz.agents.loaders:envdrop",
+        checkpoints=(
+            File(
+                _BEST,
+                f"r2r/model/R2R-EnvDrop/snap/imagenet_agent_bt/state_dict/{_BEST}",
+                "https://diagnose-vln.s3.amazonaws.com/checkpoint/r2r_ckpt.zip",
+            ),
+        ),
+        vocabularies=(File("envdrop.txt", "r2r/model/R2R-EnvDrop/tasks/R2R/data/train_vocab.txt"),),
+    ),
+    Published(
+        name="clipvil",
+        title="CLIP-ViL",
+        sees="clip-vit-b32",
+        loader="vlnviz.agents.loaders:clipvil",
+        checkpoints=(
+            File(
+                _BEST,
+                f"rxr/model/CLIP-ViL-VLN/snap/rxr_vit/agent_rxr_en_clip_vit_maxinput160_ml04/state_dict/{_BEST}",
+                "https://nlp.cs.unc.edu/data/vln_clip/models/",
+            ),
+        ),
+        vocabularies=(
+            File(
+                "clipvil.txt",
+                "rxr/data/vocab/train_vocab.txt",
+                "the authors' RxR data, probably https://nlp.cs.unc.edu/data/vln_clip/RxR.zip",
+            ),
+        ),
+    ),
+    Published(
+        name="fast",
+        title="FAST",
+        sees="resnet152-imagenet",
+        loader="vlnviz.agents.loaders:fast",
+        checkpoints=(
+            *(File(f"*_{part}", f"{_FAST_SNAPSHOT}_{part}", _FAST_DRIVE) for part in ("enc", "dec", "pm")),
+            File(
+                "candidates_ranker*",
+                "r2r/model/FAST/candidates/released/candidates_ranker_28D_0.6321",
+                _FAST_DRIVE,
+            ),
+        ),
+        vocabularies=(File("fast.txt", "r2r/model/FAST/data/train_vocab.txt"),),
+    ),
+    Published(
+        name="prevalent",
+        title="PREVALENT",
+        sees="resnet152-imagenet",
+        loader="vlnviz.agents.loaders:prevalent",
+        checkpoints=(
+            File(
+                _BEST,
+                f"r2r/model/PREVALENT_R2R/snap/cvpr_agent/state_dict/{_BEST}",
+                "the authors' fine-tuning run (cvpr_agent); they publish only its starting point, "
+                "https://drive.google.com/file/d/12NZmDGgcoptj6tYK68ceuZnImCbRWqzB/view",
+            ),
+        ),
+        vocabularies=(_BERT,),
+    ),
+    Published(
+        name="recbert",
+        title="VLN⟳BERT",
+        sees="resnet152-places365",
+        loader="vlnviz.agents.loaders:recbert",
+        checkpoints=(
+            File(
+                _BEST,
+                f"r2r/model/Recurrent-VLN-BERT/snap/VLNBERT-train-OriginalR2R/state_dict/{_BEST}",
+                "https://zenodo.org/record/4437864/files/snap.zip (VLNBERT-train-OriginalR2R)",
+            ),
+        ),
+        vocabularies=(_BERT,),
+    ),
+    Published(
+        name="hamt",
+        title="HAMT",
+        sees="clip-vit-b32",
+        loader="vlnviz.agents.loaders:hamt",
+        checkpoints=(
+            File(
+                _BEST,
+                f"rxr/model/VLN-HAMT/datasets/RxR/trained_models/vitbase.clip-finetune/{_BEST}",
+                "https://www.dropbox.com/sh/3a5j03u286px604/AABNp887W7_Fhgv13gUt4wzda "
+                "(RxR/trained_models/vitbase.clip-finetune)",
+            ),
+        ),
+        vocabularies=(
+            _BERT,
+            File("xlmr.json", "", "https://huggingface.co/FacebookAI/xlm-roberta-base (tokenizer.json)"),
+        ),
+    ),
+]
+PUBLISHED = {published.name: published for published in _TABLE}
+
+
+def _matches(folder: Path, pattern: str) -> list[Path]:
+    return sorted(path for path in folder.glob(pattern) if path.is_file()) if pattern else []
+
+
+def checkpoint_needs(published: Published, folder: DataFolder, given: Path | None = None) -> Iterator[Need]:
+    """`given` is a checkpoint, or a folder of its files, that takes the place of the data folder's."""
+    own = given or folder.find("checkpoints", published.name) or folder.root / "checkpoints" / published.name
+    for file in published.checkpoints:
+        if given and not given.is_dir() and len(published.checkpoints) == 1:
+            yield Need(given, file, given if given.is_file() else None)
+            continue
+        found = _matches(own, file.name) or ([] if given else _matches(folder.root, file.original))
+        yield Need(own / file.name, file, found[0] if len(found) == 1 else None)
+
+
+def vocabulary_needs(published: Published, folder: DataFolder) -> Iterator[Need]:
+    for file in published.vocabularies:
+        found = folder.find("vocab", file.name) or next(iter(_matches(folder.root, file.original)), None)
+        yield Need(folder.root / "vocab" / file.name, file, found)
+
+
+def _load(release: Release) -> "Agent":
+    return resolve_name(release.published.loader)(release)
+
+
+def _why_not(need: Need, given: Path | None) -> str:
+    if len(several := _matches(need.place.parent, need.file.name)) > 1:
+        return f"{need.place}: {len(several)} files match. Keep one snapshot in that folder."
+    return f"{need.place}: not found. Check the path." if given else need.advice
+
+
+def published_entry(published: Published, folder: DataFolder, given: Path | None = None) -> Entry:
+    name = f"{published.name}:{given}" if given else published.name
+    checkpoints = list(checkpoint_needs(published, folder, given and given.expanduser()))
+    vocabularies = tuple(vocabulary_needs(published, folder))
+    lacking = [_why_not(need, given) for need in checkpoints if not need.found][:1]
+    if vocabularies and not any(need.found for need in vocabularies):
+        lacking.append(vocabularies[0].advice)
+    release = Release(name, published, tuple(need.found for need in checkpoints if need.found), vocabularies)
+    files = (*release.checkpoints, *(need.found for need in vocabularies if need.found))
+    missing = f"{published.title} lacks a file. {' '.join(lacking)}" if lacking else ""
+    return Entry(name, published.world, published.sees, partial(_load, release), files, missing)

@@ -1,0 +1,35 @@
+"""The recipes of recbert-mini, prevalent-mini and hamt-mini."""
+
+from torch import nn
+
+from vlnviz.agents.interface import Traits
+from vlnviz.agents.network import Network
+from vlnviz.agents.recbert import RecBert, RecBertConfig
+from vlnviz.agents.transformer import TransformerAgent
+from vlnviz.navigation.lab import Lab
+from vlnviz.training.courses import caption_course, caption_vocabulary
+from vlnviz.training.loop import Course, Schedule
+from vlnviz.training.word_vectors import word_vectors
+from vlnviz.vision.captions import CAPTIONS
+
+_SMALL = {"features": 128, "angles": 16, "heads": 4, "positions": 80, "mini": True}
+
+
+def _traits(name: str, title: str) -> Traits:
+    stand_in = f"a small {title} trained on caption views, not the published agent"
+    return Traits(name=name, sees=CAPTIONS, revisits=False, stand_in=stand_in)
+
+
+def _start(lab: Lab, agent: TransformerAgent, schedule: Schedule) -> tuple[Network, Course, Schedule]:
+    for module in agent.modules():
+        if isinstance(module, nn.Embedding):
+            nn.init.normal_(module.weight, std=0.05)  # so that the word vectors lead at first
+    agent.word_embedding.weight.data = word_vectors(agent.vocabulary, agent.config.features, length=3.0)
+    agent.to(lab.device)
+    return agent, caption_course(lab, agent), schedule
+
+
+def recbert(lab: Lab) -> tuple[Network, Course, Schedule]:
+    config = RecBertConfig(**_SMALL, width=64, inner=128, layers=2, dropout=0.1)
+    agent = RecBert(_traits("recbert-mini", "VLN⟳BERT"), config, caption_vocabulary(lab))
+    return _start(lab, agent, Schedule(updates=3_600, batch_size=48, feature_dropout=0.1, checks=8))
