@@ -1,1 +1,39 @@
-"""The explorer."""
+"""The explorer's navigation and its shared sidebar. Start it with `vlnviz` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from vlnviz.ui.explorer import complete, current_lab, explorer
+from vlnviz.ui.notices import plain, shown_errors
+from vlnviz.ui.picture import apply_style
+from vlnviz.ui.selection import read_url, store
+from vlnviz.ui.sidebar import sidebar
+
+st.set_page_config(
+    page_title="vlnviz", page_icon=":material/explore:", layout="wide", initial_sidebar_state=290
+)
+apply_style()
+page = st.navigation(
+    [
+        st.Page("pages/episodes.py", title="Episodes", icon=":material/list:"),
+        st.Page("pages/panorama.py", title="Panorama", icon=":material/panorama:"),
+        st.Page("pages/walkthrough.py", title="Walkthrough", icon=":material/footprint:", default=True),
+        st.Page("pages/landmarks.py", title="Landmarks", icon=":material/flag:"),
+        st.Page("pages/results.py", title="Results", icon=":material/table_chart:"),
+        st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),
+    ],
+    position="top",
+)
+
+has_selection = False
+with st.container(), shown_errors():
+    wanted, unreadable = read_url()
+    chosen, absent = complete(current_lab(), wanted)
+    store(chosen)
+    for problem in unreadable + absent:
+        st.warning(plain(problem), icon=":material/link_off:")
+    sidebar(explorer())
+    has_selection = True
+
+if has_selection or page.title == "Data":  # Data says what is missing, so it must open without a dataset
+    with shown_errors():
+        page.run()

@@ -10,12 +10,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from vlnviz.ablations.visual import ViewEdit
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.nouns import concept
 from vlnviz.datasets.scenes import Scene
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.sources import Look, rearrange
-from vlnviz.world.views import VIEWS
+from vlnviz.world.views import FLIPPED_VIEWS, VIEWS
 
 CAPTIONS = "captions"
 DESCRIPTION = "caption views (model-made captions and object labels, a stand-in for pixels)"
@@ -71,6 +72,7 @@ class CaptionViews:
         word_dropout: float = 0.0,
     ) -> None:
         self._folder, self._embedding, self._word_dropout = folder, embedding, word_dropout
+        self._vocabulary = vocabulary
         self._ids = {word: index for index, word in enumerate(vocabulary)}
         self._concepts: dict[str, int] = {}
         self._concept_of = np.array(
@@ -116,6 +118,15 @@ class CaptionViews:
         first = np.ones(len(word), bool)
         first[1:] = (word[1:] != word[:-1]) | (view[1:] != view[:-1])
         return _Bag(word[first], np.bincount(view[first], minlength=VIEWS))
+
+    def words(self, scan: str, viewpoint: str, edit: ViewEdit) -> list[list[str]]:
+        """The words that the agent gets in each of the 36 slots."""
+        bag = self._bag(scan, viewpoint, edit.hidden)
+        by_view = np.split(bag.words, bag.counts.cumsum()[:-1])
+        return [
+            [] if slot in edit.blank else [self._vocabulary[word] for word in by_view[view]]
+            for slot, view in enumerate(FLIPPED_VIEWS if edit.flip else range(VIEWS))
+        ]
 
     def look(self, looks: Sequence[Look]) -> Tensor:
         edits = [look.plan.edit(self._folder, look.scan, look.viewpoint) for look in looks]

@@ -1,0 +1,1 @@
+"""What do I have, and what is missing?"""

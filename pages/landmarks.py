@@ -1,0 +1,1 @@
+"""Where did the agent get lost?"""

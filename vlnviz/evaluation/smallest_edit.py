@@ -1,0 +1,36 @@
+"""The fewest words whose masking makes an agent end somewhere else."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from vlnviz.agents.interface import Agent
+from vlnviz.evaluation.story import succeeded
+from vlnviz.navigation.attribution import word_effects
+from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.trace import Trace
+
+_POOLS = {1: 400, 2: 16, 3: 10}
+"""For edits of each size, how many of the most effective words are tried in every combination."""
+
+
+def smallest_edit(lab: Lab, agent: Agent, trace: Trace) -> Trace | None:
+    """A run that ends so far from `trace` that it would fail if that were the goal; None if none is found.
+
+    Every single word is tried. Larger edits are searched among the most effective words, so a smaller one
+    may exist.
+    """
+    ranked = np.argsort(-word_effects(lab, agent, trace).max(0), kind="stable").tolist()
+    rounds = [list(combinations(ranked[:pool], size)) for size, pool in _POOLS.items()]
+    rounds.append([tuple(ranked[:size]) for size in range(len(_POOLS) + 1, min(len(ranked), _POOLS[1]) + 1)])
+    base, as_goal = trace.ablation, replace(trace.episode, path=trace.path, has_goal=True)
+    for edits in rounds:
+        jobs = [
+            Job(trace.episode, replace(base, masked_words=base.masked_words.union(words))) for words in edits
+        ]
+        for run in lab.rollouts(agent, jobs, keep_steps=False):
+            if not succeeded(lab.folder, replace(run, episode=as_goal)):
+                return run
+    return None

@@ -1,0 +1,12 @@
+"""Colours mean the same in every figure. They come from palettes made for colour-blind readers."""
+
+from vlnviz.ablations.words import WordClass
+
+WORD_CLASS: dict[WordClass, str] = {"object": "#009E73", "direction": "#AA4499", "numeric": "#B8860B"}
+TRUE_PATH = "#8A8F98"
+ORIGINAL = "#0072B2"
+ABLATED = "#D55E00"
+RUNS = (ORIGINAL, ABLATED)
+NEUTRAL = "#8A8F98"  # reads on light and dark backgrounds alike
+INK = "currentColor"
+PAPER = "var(--st-background-color, white)"

@@ -1,0 +1,64 @@
+"""What an agent chose at a step, and how sure it was."""
+
+import math
+from collections.abc import Sequence
+from string import ascii_uppercase
+from xml.etree.ElementTree import Element
+
+from vlnviz.figures import colours
+from vlnviz.figures.svg import canvas, element, label
+from vlnviz.navigation.trace import Candidate, Step
+
+_ROW = 19
+_MOST_ROWS = 6
+
+
+def candidate_letter(step: Step, index: int) -> str:
+    """Indoor moves are lettered from left to right."""
+    heading = step.candidates[index].heading
+    rank = sum((other.heading, at) < (heading, index) for at, other in enumerate(step.candidates[:-1]))
+    return ascii_uppercase[rank % len(ascii_uppercase)]
+
+
+def candidate_name(candidate: Candidate) -> str:
+    if candidate.action:
+        return candidate.action
+    degrees = round(math.degrees(candidate.heading))
+    turn = "ahead" if abs(degrees) < 10 else f"{abs(degrees)}° {'right' if degrees > 0 else 'left'}"
+    return f"{turn}, {candidate.distance:.1f} m" if candidate.allowed else f"{turn}, visited"
+
+
+def _bars(step: Step, colour: str, top: float, width: float) -> list[Element]:
+    ranked = sorted(
+        range(len(step.candidates)), key=lambda at: (at != step.choice, -step.candidates[at].probability)
+    )
+    parts = []
+    for row, index in enumerate(ranked[:_MOST_ROWS]):
+        candidate, y, chosen = step.candidates[index], top + (row + 0.5) * _ROW, index == step.choice
+        weight = "700" if chosen else "400"
+        parts += [
+            element("rect", y=y - 8, width=width, height=16, rx=2, fill=colours.NEUTRAL, opacity=0.1),
+            element(
+                "rect",
+                y=y - 8,
+                width=width * candidate.probability,
+                height=16,
+                rx=2,
+                fill=colour,
+                opacity=0.45 if chosen else 0.22,
+            ),
+            label(4, y, "" if candidate.action else candidate_letter(step, index), font_weight="700"),
+            label(18, y, candidate_name(candidate), font_weight=weight),
+            label(width - 4, y, f"{candidate.probability:.0%}", "end", font_weight=weight),
+        ]
+    return parts
+
+
+def draw_probabilities(steps: Sequence[Step | None], width: float = 180) -> Element:
+    """Each run's likeliest actions, one run under the other. None is a run that has ended."""
+    parts: list[Element] = []
+    block = _ROW * _MOST_ROWS + 10
+    for run, (step, colour) in enumerate(zip(steps, colours.RUNS, strict=False)):
+        ended = [label(4, run * block + _ROW / 2, "has ended", fill=colour)]
+        parts += _bars(step, colour, run * block, width) if step else ended
+    return canvas(width, block * len(steps) - 10, "Action probabilities", *parts)

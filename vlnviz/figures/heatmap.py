@@ -1,0 +1,96 @@
+"""Steps against words: where attention went, or what masking each word does."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from vlnviz.figures import colours
+from vlnviz.figures.svg import canvas, element, label
+from vlnviz.world.views import Floats
+
+_LEFT, _LABELS, _GAP = 20, 52, 6
+_NARROWEST_COLUMN = 10
+
+
+@dataclass(frozen=True)
+class Heat:
+    values: Floats  # [step, word]; negative values are drawn grey
+    colour: str
+    meaning: str  # completes "25% …"
+    edited: frozenset[int] = frozenset()
+
+
+def _cells(
+    heat: Heat, words: Sequence[str], current: int, top: float, column: float, row: float
+) -> list[Element]:
+    peak = max(float(np.abs(heat.values).max()), 1e-9)
+    width, height = column * len(words), row * len(heat.values)
+    parts = [element("rect", x=_LEFT, y=top, width=width, height=height, fill=colours.NEUTRAL, opacity=0.08)]
+    for step, values in enumerate(heat.values.tolist()):
+        y = top + step * row
+        parts.append(
+            element("rect", y=y, width=_LEFT + width, height=row, fill="transparent", click=f"step:{step}")
+        )
+        parts += [
+            element(
+                "rect",
+                x=_LEFT + position * column,
+                y=y,
+                width=column,
+                height=row,
+                fill=heat.colour if value > 0 else colours.NEUTRAL,
+                fill_opacity=abs(value) / peak,
+                tip=f"Step {step + 1}, “{words[position]}”: {value:.0%} {heat.meaning}",
+                click=f"step:{step}",
+            )
+            for position, value in enumerate(values)
+            if abs(value) > 0.02 * peak
+        ]
+        if row >= 9 or step % 5 == 4:
+            parts.append(label(_LEFT - 4, y + row / 2, str(step + 1), "end", font_size=10, fill=heat.colour))
+    if current < len(heat.values):
+        parts.append(
+            element(
+                "rect",
+                x=_LEFT,
+                y=top + current * row,
+                width=width,
+                height=row,
+                fill="none",
+                stroke=colours.INK,
+            )
+        )
+    return parts
+
+
+def draw_heatmaps(
+    words: Sequence[str], heats: Sequence[Heat], current: int, width: float = 520, height: float = 238
+) -> Element:
+    """Heatmaps one under the other, over shared words. A row's click is "step:<index>"."""
+    column = max((width - _LEFT - 2) / len(words), _NARROWEST_COLUMN)
+    row = min(20, (height - _LABELS - _GAP * len(heats)) / sum(len(heat.values) for heat in heats))
+    parts: list[Element] = []
+    top = 1.0
+    for heat in heats:
+        parts += _cells(heat, words, current, top, column, row)
+        top += row * len(heat.values) + _GAP
+    edited = frozenset().union(*(heat.edited for heat in heats))
+    for position, word in enumerate(words):
+        x = _LEFT + (position + 0.5) * column
+        fill = colours.ABLATED if position in edited else colours.INK
+        parts.append(
+            label(
+                x,
+                top - 1,
+                word[:11],
+                "end",
+                font_size=11,
+                fill=fill,
+                transform=f"rotate(-60 {x:.1f} {top - 1:.1f})",
+            )
+        )
+    figure = canvas(_LEFT + 2 + column * len(words), top + _LABELS, "Heatmap of steps against words", *parts)
+    figure.set("style", f"width:{(_LEFT + 2 + column * len(words)) / width:.0%}")  # long texts scroll
+    return figure

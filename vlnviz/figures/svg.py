@@ -1,0 +1,75 @@
+"""SVG and HTML as element trees, so that users' text can only ever be text.
+
+In the explorer, an element's `tip` shows on hover and its `click` is reported when it is clicked.
+"""
+
+import base64
+import io
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, tostring
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from vlnviz.figures import colours
+
+Point = tuple[float, float]
+
+
+def element(
+    tag: str, *children: Element, text: str = "", tip: str = "", click: str = "", **attributes: str | float
+) -> Element:
+    """Underscores in attribute names become hyphens, and a trailing one is dropped."""
+    named = attributes | {key: value for key, value in (("data-tip", tip), ("data-click", click)) if value}
+    written = {
+        name.rstrip("_").replace("_", "-"): value if isinstance(value, str) else f"{round(value, 2):g}"
+        for name, value in named.items()
+    }
+    made = Element(tag, written)
+    made.text = text
+    made.extend(children)
+    return made
+
+
+def canvas(width: float, height: float, description: str, *children: Element) -> Element:
+    return element(
+        "svg",
+        *children,
+        xmlns="http://www.w3.org/2000/svg",
+        viewBox=f"0 0 {width:g} {height:g}",
+        role="img",
+        aria_label=description,
+        font_size=12,
+    )
+
+
+def label(x: float, y: float, text: str, anchor: str = "start", **attributes: str | float) -> Element:
+    """Text whose middle is at height `y`."""
+    styled = {"fill": colours.INK, "dy": "0.35em", "text_anchor": anchor} | attributes
+    return element("text", text=text, x=x, y=y, **styled)  # type: ignore[arg-type]
+
+
+def haloed(x: float, y: float, text: str, anchor: str = "start", **attributes: str | float) -> Element:
+    """A label that stays legible on lines and photos."""
+    halo = {"stroke": colours.PAPER, "stroke_width": 3, "stroke_linejoin": "round", "paint_order": "stroke"}
+    return label(x, y, text, anchor, **(halo | {"pointer_events": "none"} | attributes))  # type: ignore[arg-type]
+
+
+def lines(
+    strokes: Iterable[Iterable[Point]], colour: str, width: float, **attributes: str | float
+) -> Element:
+    outline = "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in stroke) for stroke in strokes)
+    style = {"fill": "none", "stroke_linecap": "round", "stroke_linejoin": "round"} | attributes
+    return element("path", d=outline, stroke=colour, stroke_width=width, **style)  # type: ignore[arg-type]
+
+
+def jpeg_address(pixels: NDArray[np.uint8]) -> str:
+    """An image as a data address, for `href` or `src`."""
+    encoded = io.BytesIO()
+    Image.fromarray(pixels).save(encoded, "JPEG", quality=85)
+    return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+
+
+def markup(figure: Element) -> str:
+    return tostring(figure, encoding="unicode", method="xml" if figure.tag == "svg" else "html")

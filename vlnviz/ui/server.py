@@ -1,0 +1,52 @@
+"""Starts Streamlit, and hands the command line's choices to the pages."""
+
+import os
+import threading
+from importlib import import_module
+from pathlib import Path
+
+import msgspec
+
+from vlnviz.ablations.taggers import TAGGERS
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import unknown_name
+
+_VARIABLE = "VLNVIZ_LAUNCH"
+
+
+class Launch(msgspec.Struct, frozen=True):
+    data: str | None = None
+    agents: tuple[str, ...] = ()  # beyond the registry's; a URL can never add to these
+    tagger: str = "auto"
+    device: str = "auto"
+
+
+def current_launch() -> Launch:
+    if written := os.environ.get(_VARIABLE):
+        return msgspec.json.decode(written, type=Launch)
+    return Launch(os.environ.get("VLNVIZ_DATA") or None)
+
+
+def _check(launch: Launch) -> None:
+    """Mistakes on the command line belong on the command line, not in the browser."""
+    if launch.data:
+        DataFolder(launch.data)
+    if launch.tagger not in TAGGERS:
+        raise unknown_name("tagger", launch.tagger, TAGGERS)
+    if launch.device != "auto":
+        from vlnviz.navigation.devices import choose_device
+
+        choose_device(launch.device)
+
+
+def serve(script: Path, launch: Launch, host: str, port: int | None, browser: bool) -> None:
+    _check(launch)
+    os.environ[_VARIABLE] = msgspec.json.encode(launch).decode()
+    from streamlit.web import cli
+
+    # Loads torch while the server and the browser start.
+    threading.Thread(target=import_module, args=["torch"], daemon=True).start()
+    flags = [f"--server.address={host}"]
+    flags += [f"--server.port={port}"] if port else []
+    flags += [] if browser else ["--server.headless=true"]
+    cli.main(["run", str(script), *flags], prog_name="vlnviz")
