@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from vlnviz.cli import ablate, explore, run, score, stats, train
+from vlnviz.cli import ablate, explore, run, score, stats, study, train
 from vlnviz.cli.options import note
 from vlnviz.storage.errors import InputError
 
@@ -14,6 +14,7 @@ app.command()(stats.stats)
 app.command()(ablate.ablate)
 app.command()(run.run)
 app.command()(score.score)
+app.command()(study.study)
 app.command()(train.train)
 
 

@@ -1,0 +1,134 @@
+"""`vlnviz study`"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vlnviz.cli import options
+from vlnviz.storage.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from vlnviz.evaluation.request import Request
+    from vlnviz.evaluation.sheets import Sheet
+
+_PRESETS = (
+    "paper, table-4, table-6 to table-12, figure-2, baselines, dose-response, mask-style, or a .toml file."
+)
+
+
+def study(
+    context: typer.Context,
+    presets: Annotated[list[str] | None, typer.Argument(help=_PRESETS, show_default="table-6")] = None,
+    data: options.Data = None,
+    agent: Annotated[list[str] | None, typer.Option(help="Repeat for several. Default: all at hand.")] = None,
+    dataset: Annotated[
+        list[str] | None, typer.Option(help="Repeat for several. Default: all at hand.")
+    ] = None,
+    split: Annotated[str | None, typer.Option(help="Default: the unseen validation split.")] = None,
+    setting: Annotated[list[str] | None, typer.Option(help="A row of your own table. Repeat it.")] = None,
+    rate: Annotated[list[float] | None, typer.Option(help="For --setting. Repeat for several.")] = None,
+    mask_style: Annotated[list[str] | None, typer.Option(help="For --setting: token or literal.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(help="How many seeds a random setting gets. Default: 5.")
+    ] = None,
+    metric: Annotated[str, typer.Option(help="success (SR indoors, TC on the street), spl, …")] = "success",
+    cluster: Annotated[str, typer.Option(help="What intervals resample: path or house.")] = "path",
+    fresh: Annotated[bool, typer.Option("--fresh", help="Compute even stored and shipped runs.")] = False,
+    workers: Annotated[int, typer.Option(min=0, help="Processes. 0 chooses by the cores and the work.")] = 0,
+    scheduler: Annotated[str, typer.Option(help="The address of a Dask scheduler to compute on.")] = "",
+    tagger: options.Tagger = "auto",
+    device: options.Device = "auto",
+    as_json: options.AsJson = False,
+    ship: Annotated[bool, typer.Option("--ship", hidden=True)] = False,
+) -> None:
+    """Run agents under ablations, and print the paper's tables with intervals."""
+    from vlnviz.evaluation.metrics import METRICS
+    from vlnviz.evaluation.tables import CLUSTERS, SUCCESS
+
+    flags = {"agents": agent, "datasets": dataset, "split": split, "settings": setting, "rates": rate}
+    request = _request(presets or [], flags | {"mask_styles": mask_style, "seeds": seeds})
+    metric, cluster = metric.lower(), cluster.lower()
+    for kind, name, known in (("metric", metric, [SUCCESS, *METRICS]), ("cluster", cluster, list(CLUSTERS))):
+        if name not in known:
+            raise unknown_name(kind, name, known)
+    lab = options.open_lab(context, data, tagger, device)
+
+    from vlnviz.evaluation.planning import plan_study
+    from vlnviz.evaluation.report import report_study
+    from vlnviz.evaluation.shipping import ship_study
+    from vlnviz.evaluation.store import studies_dir
+    from vlnviz.evaluation.study import run_study
+    from vlnviz.evaluation.work import Bench
+    from vlnviz.evaluation.workers import Workers
+
+    bench = Bench(lab)
+    plan = plan_study(bench, request)
+    with _progress() as progress:
+        crew = Workers(workers, scheduler, device)
+        findings = run_study(bench, plan, crew, fresh=fresh, say=options.note, progress=progress)
+    reports = report_study(plan, findings, metric, cluster)
+    if as_json:
+        tables = [{"name": it.name, "rows": it.records, "notes": it.sheet.notes} for it in reports]
+        skipped = [{"what": what, "why": why} for why, what in (plan.skipped | findings.failures).items()]
+        options.print_json({"tables": tables, "skipped": skipped})
+    else:
+        for report in reports:
+            _print_sheet(report.sheet)
+        for heading, listed in (("Skipped", plan.skipped), ("Failed", findings.failures)):
+            for why, what in listed.items():
+                typer.echo(f"{heading} {', '.join(what)}: {why}")
+    shipped = sum(run.is_shipped for run in findings.runs.values())
+    earlier = len(findings.runs) - findings.computed - shipped
+    options.note(f"Runs: {findings.computed} computed, {earlier} from {studies_dir()}, {shipped} shipped.")
+    if ship:
+        options.note(ship_study(findings, lab.folder))
+    if findings.failures:
+        raise InputError(f"Some runs failed, and the others are kept. {next(iter(findings.failures))}")
+    if not reports:
+        raise InputError(f"No table could be filled. {next(reversed(plan.skipped), '')}")
+
+
+def _request(arguments: list[str], flags: dict[str, Any]) -> "Request":
+    """Flags win over the file."""
+    from msgspec.structs import replace
+
+    from vlnviz.evaluation.request import Request, read_request
+
+    files = [Path(name) for name in arguments if name.lower().endswith(".toml")]
+    if len(files) > 1:
+        raise InputError(f"{files[1]}: a study takes one TOML file. Run them in turn.")
+    request = read_request(files[0]) if files else Request()
+    flags["presets"] = [name for name in arguments if not name.lower().endswith(".toml")]
+    given = {name: value for name, value in flags.items() if value not in (None, [])}
+    request = replace(request, **{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})
+    request.layouts()
+    return request
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int, str], None]]:
+    """A bar on a terminal, and a line for each run in a log."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield lambda done, total, label: options.note(f"[{done}/{total}] {label}")
+        return
+    text = TextColumn("{task.description}", markup=False)
+    with Progress(BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), text, console=console) as bar:
+        task = bar.add_task("")
+        yield lambda done, total, label: bar.update(task, completed=done, total=total, description=label)
+
+
+def _print_sheet(sheet: "Sheet") -> None:
+    """Many agents fit a terminal better as rows."""
+    lines = [sheet.header, *sheet.rows]
+    if len(sheet.header) > len(lines):
+        lines = [list(line) for line in zip(*lines, strict=True)]
+        lines[0][0] = ""
+    options.print_table(sheet.title, lines[0], lines[1:])
+    typer.echo("\n".join(sheet.notes) + "\n")

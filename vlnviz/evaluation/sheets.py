@@ -1,0 +1,264 @@
+"""Tables as text: for the terminal, and as JSON, CSV, Markdown and LaTeX."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from vlnviz.evaluation.counts import COUNT_TABLES, Counts
+from vlnviz.evaluation.layouts import Layout
+from vlnviz.evaluation.metrics import DISTANCES, metric_label
+from vlnviz.evaluation.provenance import Condition
+from vlnviz.evaluation.published import PublishedAgent, namesake, paper, published_counts
+from vlnviz.evaluation.statistics import Interval
+from vlnviz.evaluation.tables import SIGNIFICANT, Cell, Column, Table
+
+Record = dict[str, object]
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "−": "$-$", "–": "--", "⟳": r"$\circ$", "[": "{[}", "]": "{]}"}
+_LATEX |= {"*": "{*}"} | {character: "\\" + character for character in "&%$#_{}"}
+
+
+class Sheet(NamedTuple):
+    """Plain text, laid out."""
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    notes: list[str]
+
+
+def scale(metric: str) -> int:
+    """Rates show as percentages, as in the papers."""
+    return 1 if metric in DISTANCES else 100
+
+
+def number(value: float, form: str) -> str:
+    return "n/a" if math.isnan(value) else format(value, form).replace("-", "−")
+
+
+def span(interval: Interval, factor: float, form: str) -> str:
+    if math.isnan(interval.low):
+        return ""
+    return f"[{number(interval.low * factor, form)}, {number(interval.high * factor, form)}]"
+
+
+def points(interval: Interval, metric: str, sign: str = "") -> tuple[str, str]:
+    """A score or a difference of scores, and its interval."""
+    factor, form = scale(metric), f"{sign}z.1f"
+    return number(interval.value * factor, form), span(interval, factor, form)
+
+
+def cell_text(column: Column, row: Condition) -> tuple[str, str]:
+    """The paper's entry and its interval: vanilla's score, and the others' change, where there is one."""
+    cell = column.cells[row]
+    star = "*" * cell.is_significant
+    if math.isnan(cell.change.value):
+        value, interval = points(cell.score, column.metric)
+        return value + star, interval
+    return number(cell.change.value, "+z.0%") + star, span(cell.change, 100, "+z.0f")
+
+
+def published_for(table: Table, column: Column) -> PublishedAgent | None:
+    """The paper gives the measure of success alone. Its masks are literal, so mask styles have no match."""
+    if column.metric != column.runs[0].metrics[0] or table.layout.name == "mask-style":
+        return None
+    found = namesake(column.agent, column.data, table.layout.is_numeric)
+    return found if found and any(found.change(row) is not None for row in table.layout.rows) else None
+
+
+def published_text(published: PublishedAgent, row: Condition) -> str:
+    if row == Condition():
+        return f"{published.vanilla:.1f}"
+    change = published.change(row)
+    return "" if change is None else number(change, "+.0%")
+
+
+def p_text(p: float) -> str:
+    return "" if math.isnan(p) else "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def contrast_label(row: Condition, rival: Condition) -> str:
+    return f"{row.label} − {'control' if rival.setting.startswith('control-') else rival.label}"
+
+
+def method_notes(table: Table, with_published: bool = True) -> list[str]:
+    seeds = sorted({len(cell.runs) for column in table.columns for cell in column.cells.values()} - {1})
+    notes = [
+        "Vanilla is the score; the other settings give its relative change. "
+        f"Brackets: 95% bootstrap intervals, clustered by {table.cluster}. "
+        + (f"Random settings: the mean of {' or '.join(map(str, seeds))} seeds. " if seeds else "")
+        + "*: differs from the setting that it is paired with, or else from vanilla "
+        f"(Holm-corrected p < {SIGNIFICANT})."
+    ]
+    if table.layout.is_numeric:
+        notes.append("Only the instructions that have a number.")
+    for column in table.columns:
+        vanilla, name = column.cells.get(Condition()), f"{column.agent} on {column.data.label}"
+        if len(column.cells) > bool(vanilla) and not (vanilla and vanilla.score.value):
+            cause = "a vanilla score of 0" if vanilla else "no vanilla run"
+            notes.append(f"{name} has {cause}, so its cells are scores, not relative changes.")
+        if math.isnan(next(iter(column.cells.values())).score.low):
+            notes.append(f"{name} has only one {table.cluster} here, so no intervals.")
+    if compared := [column for column in table.columns if with_published and published_for(table, column)]:
+        notes.append(f"Published figures: {paper().source}, with literal masks.")
+        if any(column.agent.endswith("-mini") for column in compared):
+            notes.append(
+                "Not like for like: the paper ran full-size agents on photos, and a mini is neither."
+            )
+        if any(column.data.world == "street" and column.data.split != "test" for column in compared):
+            notes.append("The paper's Touchdown figures are of its test split.")
+    return notes
+
+
+def stand_in_notes(table: Table) -> list[str]:
+    """Every run's stand-ins. A sentence about "it" names its agents."""
+    said: dict[str, dict[str, None]] = {}
+    for column in table.columns:
+        for note in (note for run in column.runs for note in run.about.notes):
+            said.setdefault(note, {})[column.agent] = None
+    return [
+        f"{', '.join(agents)} {'see' if len(agents) > 1 else 'sees'} {note.removeprefix('It sees ')}"
+        if note.startswith("It sees ")
+        else note
+        for note, agents in said.items()
+    ]
+
+
+def table_sheet(table: Table, with_published: bool = True) -> Sheet:
+    """A row for each setting and then one for each test; a column for each agent and split."""
+    contrasts = {
+        row: cell.rival
+        for row in table.rows
+        for column in table.columns
+        if (cell := column.cells.get(row)) and cell.rival and cell.rival != Condition()
+    }
+    labels = [row.label for row in table.rows] + [contrast_label(*pair) for pair in contrasts.items()]
+    shares = list(contrasts) if table.layout.name == "mask-style" else []
+    columns = [
+        ["Setting", *labels, *(f"{row.setting}: share of the drop due to the style" for row in shares)]
+    ]
+    for column in table.columns:
+        texts = [f"{column.agent}, {metric_label(column.metric)} on {column.data.label}"]
+        texts += [
+            " ".join(cell_text(column, row)).strip() if row in column.cells else "" for row in table.rows
+        ]
+        texts += [_gap_text(column.cells.get(row), column.metric) for row in contrasts]
+        texts += [share_text(column.cells[row]) if row in column.cells else "" for row in shares]
+        columns.append(texts)
+        if with_published and (published := published_for(table, column)):
+            texts = [f"{published.title}, published", *(published_text(published, row) for row in table.rows)]
+            columns.append(texts + [""] * (len(columns[0]) - len(texts)))
+    header, *rows = map(list, zip(*columns, strict=True))
+    return Sheet(
+        table.layout.title, header, rows, method_notes(table, with_published) + stand_in_notes(table)
+    )
+
+
+def _gap_text(cell: Cell | None, metric: str) -> str:
+    return " ".join(points(cell.gap, metric, "+")).strip() if cell and cell.rival else ""
+
+
+def share_text(cell: Cell) -> str:
+    return f"{number(cell.share.value, 'z.0%')} {span(cell.share, 100, 'z.0f')}".strip()
+
+
+def counts_sheet(layout: Layout, counted: Sequence[Counts], with_published: bool = True) -> Sheet:
+    shown = COUNT_TABLES[layout.name]
+    columns = [["Count", *(label for label, _ in shown.values())]]
+    notes = list(dict.fromkeys(note for counts in counted for note in counts.notes))
+    for counts in counted:
+        columns.append([counts.data.label, *(format(counts.values[name], shown[name][1]) for name in shown)])
+        published = published_counts(counts.data)
+        if with_published and shown.keys() <= published.keys():
+            figures = (format(published[name], shown[name][1]) for name in shown)
+            columns.append([f"{counts.data.title}, published", *figures])
+    if len(columns) > len(counted) + 1:
+        notes.append(f"Published figures: {paper().source}, which rounds large counts to hundreds.")
+    header, *rows = map(list, zip(*columns, strict=True))
+    return Sheet(layout.title, header, rows, notes)
+
+
+def table_records(table: Table) -> list[Record]:
+    """One record for each cell, unrounded. Rates run from 0 to 1, and what is unknown is None."""
+    records = []
+    for column in table.columns:
+        published = published_for(table, column)
+        for row, cell in column.cells.items():
+            record: Record = {
+                "agent": column.agent,
+                "dataset": column.data.dataset,
+                "split": column.data.split,
+            }
+            record |= {"demo": bool(column.data.stand_in), "metric": column.metric, "n": column.episodes}
+            record |= {"setting": row.setting, "rate": row.rate, "mask_style": row.mask_style}
+            record |= {"seeds": len(cell.runs), "against": cell.rival and cell.rival.label}
+            for name, interval in (("score", cell.score), ("change", cell.change), ("gap", cell.gap)):
+                record |= dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
+            record |= {"p": cell.p, "p_holm": cell.p_holm}
+            record["published_score"] = published.vanilla / 100 if published and row == Condition() else None
+            record["published_change"] = published and published.change(row)
+            records.append({name: None if value != value else value for name, value in record.items()})
+    return records
+
+
+def counts_records(counted: Iterable[Counts]) -> list[Record]:
+    return [
+        {"dataset": it.data.dataset, "split": it.data.split, "demo": bool(it.data.stand_in), **it.values}
+        for it in counted
+    ]
+
+
+def as_csv(records: Sequence[Record], notes: Sequence[str] = ()) -> str:
+    """The notes fill a last column, so that they travel with any row."""
+
+    def as_text(value: object) -> object:
+        is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
+        return f"'{value}" if is_formula else value
+
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*records[0], "notes"])
+    writer.writerows(map(as_text, (*record.values(), " ".join(notes))) for record in records)
+    return text.getvalue()
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|#~$&!]|:(?=\S))", r"\\\1", " ".join(text.split()))
+
+
+def as_markdown(sheet: Sheet) -> str:
+    header, *rows = (f"| {' | '.join(map(markdown_text, row))} |" for row in (sheet.header, *sheet.rows))
+    rule = "|---|" + "--:|" * (len(sheet.header) - 1)
+    notes = " ".join(map(markdown_text, sheet.notes))
+    return "\n".join([f"**{markdown_text(sheet.title)}**", "", header, rule, *rows, "", notes, ""])
+
+
+def as_latex(sheet: Sheet) -> str:
+    def escape(text: str) -> str:
+        return "".join(_LATEX.get(character, character) for character in text)
+
+    def stack(text: str) -> str:
+        """Long headings and intervals go on a second line, so that the table fits a page."""
+        lines = map(escape, re.split(r" (?=\[)|, (?=\w+ on |published$)", text))
+        return r"\shortstack[r]{" + r"\\".join(lines) + "}"
+
+    header, *rows = (
+        " & ".join([escape(label), *map(stack, cells)]) + r" \\"
+        for label, *cells in (sheet.header, *sheet.rows)
+    )
+    caption = escape(" ".join([f"{sheet.title.split(': ')[-1].capitalize()}.", *sheet.notes]))
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs}",
+            r"\begin{table*}\centering\small",
+            rf"\begin{{tabular}}{{l{'r' * (len(sheet.header) - 1)}}}",
+            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+            r"\end{tabular}",
+            rf"\caption{{{caption}}}",
+            "\\end{table*}\n",
+        ]
+    )
