@@ -32,7 +32,9 @@ def ablate(
     folder = options.open_folder(context, data)
     tagging = open_tagger(tagger, folder)
     if out.suffix.lower() not in (".json", ".jsonl", ".gz"):
-        out = out / authors_folder(ablation) / source.file(folder, split).name
+        original = source.file(folder, split).name
+        name = f"{source.title}_{split.lower()}.json" if source.name == "rxr" else original
+        out = out / authors_folder(ablation) / name
     write_ablated(folder, source, split, ablation, tagging, out, mask)
     tagged = f" Object words by {tagging.label}." if ablation.needs_tagger else ""
     options.note(f"Wrote {out}, with {ablation.describe()}.{tagged}")

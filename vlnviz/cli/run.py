@@ -27,11 +27,15 @@ def run(
 
     ablation = Ablation.named(setting, rate, seed, mask_style)
     lab = options.open_lab(context, data, tagger, device)
+    from vlnviz.navigation.limits import count_cut, cut_note
     from vlnviz.navigation.rollout import Job
     from vlnviz.navigation.trace import write_results
 
     walker, jobs = lab.agent(agent), [Job(episode, ablation) for episode in lab.episodes(dataset, split)]
-    write_results(out, lab.rollouts(walker, jobs, keep_steps=False))
+    traces = lab.rollouts(walker, jobs, keep_steps=False)
+    write_results(out, traces)
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
+    if cut := count_cut(walker, traces):
+        options.note(cut_note(walker, cut, len(traces)))
     for stand_in in lab.stand_ins(walker, ablation):
         options.note(stand_in)

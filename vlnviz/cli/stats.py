@@ -14,6 +14,9 @@ _LABELS = {
     "numeric_instructions": ("Instructions with a number", ",.0f"),
     "numeric_tokens_per_instruction": ("  tokens in each", ".1f"),
     "numeric_share": ("  numeric words", ".1%"),
+    "sub_instructions": ("Sub-instructions", ",.0f"),
+    "edges_per_sub_path": ("  edges per sub-path", ".1f"),
+    "sub_paths_without_edge": ("  sub-paths with no edge", ",.0f"),
 }
 
 
@@ -25,14 +28,21 @@ def stats(
     tagger: options.Tagger = "auto",
     as_json: options.AsJson = False,
 ) -> None:
-    """Count a split's instructions and word classes (the paper's Tables 4 and 7)."""
+    """Count a split's instructions, word classes (the paper's Tables 4 and 7) and sub-instructions."""
     from vlnviz.ablations.counts import word_counts
     from vlnviz.ablations.taggers import open_tagger
     from vlnviz.datasets.catalogue import get_dataset
+    from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
 
     folder, source = options.open_folder(context, data), get_dataset(dataset)
     tagging = open_tagger(tagger, folder)
-    counts = word_counts(source.episodes(folder, split), tagging)
+    episodes = source.episodes(folder, split)
+    counts = word_counts(episodes, tagging)
+    if episodes[0].has_goal and find_sub_instructions(folder, source.name, split.lower()):
+        pairs = read_sub_instructions(folder, episodes)
+        counts |= pairs.counts()
+        if pairs.faults:
+            options.note(f"{pairs.complaint()} The sub-path figures leave faulty records out.")
     if as_json:
         options.print_json(counts | {"tagger": tagging.label})
         return

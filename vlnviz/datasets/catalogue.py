@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from vlnviz.datasets import r2r
+from vlnviz.datasets import r2r, rxr
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
@@ -44,6 +44,7 @@ class Dataset:
 
 DATASETS = {
     "r2r": Dataset("r2r", "R2R", "indoor", r2r.splits, r2r.read, r2r.rewrite),
+    "rxr": Dataset("rxr", "RxR-en", "indoor", rxr.splits, rxr.read, rxr.rewrite),
 }
 
 

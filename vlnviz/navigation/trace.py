@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import EditedText
+from vlnviz.datasets import rxr
 from vlnviz.datasets.episode import Episode
 from vlnviz.storage.files import write_json
 from vlnviz.world.views import Floats
@@ -62,7 +63,11 @@ def parting_step(first: Trace, second: Trace) -> int | None:
 
 
 def write_results(path: Path, traces: Iterable[Trace]) -> None:
-    """Writes a result file in the format of R2R's leaderboard."""
+    """Writes a result file in the format of R2R's leaderboard, or RxR's for its episodes in a .jsonl file."""
+    traces = list(traces)
+    if rxr.is_json_lines(path) and all(trace.episode.dataset == "rxr" for trace in traces):
+        rxr.write_paths(path, ((trace.episode.id, trace.path) for trace in traces))
+        return
     results = [
         {
             "instr_id": trace.episode.id,

@@ -6,6 +6,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,21 +18,16 @@ T = TypeVar("T")
 
 MAX_TEXT_BYTES = 512 * 2**20
 """The largest text file that is read, after decompression."""
+MAX_STREAM_BYTES, MAX_LINE_BYTES = 2 * 2**30, 2**20
+"""The same for JSON lines that are read one at a time, and for each of those lines."""
 
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, which is gzipped if its name ends in .gz."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    content = bytearray()
+@contextmanager
+def _reading(path: Path) -> Iterator[BufferedIOBase]:
+    """Opens a file, which is gzipped if its name ends in .gz, and explains what goes wrong in reading it."""
     try:
-        too_large = path.stat().st_size > MAX_TEXT_BYTES
-        with opener(path, "rb") as file:
-            while not too_large and (chunk := file.read(2**22)):
-                content += chunk
-                too_large = len(content) > MAX_TEXT_BYTES
-        if too_large:
-            raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB. Split the file.")
-        return content.decode("utf-8-sig")
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield file
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path}: byte {error.start} is not UTF-8 text. Save it as UTF-8; if it is gzipped, name it .gz."
@@ -40,6 +36,19 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: damaged gzip file ({error}). Download or compress it again.") from error
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, which is gzipped if its name ends in .gz."""
+    content = bytearray()
+    with _reading(path) as file:
+        too_large = path.stat().st_size > MAX_TEXT_BYTES
+        while not too_large and (chunk := file.read(2**22)):
+            content += chunk
+            too_large = len(content) > MAX_TEXT_BYTES
+        if too_large:
+            raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB. Split the file.")
+        return content.decode("utf-8-sig")
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
@@ -78,6 +87,25 @@ def read_records(path: Path, shape: type[T]) -> list[T]:
         for number, line in enumerate(text.split("\n"), start=1)
         if line.strip()
     ]
+
+
+def stream_records(path: Path, shape: type[T]) -> Iterator[T]:
+    """JSON lines one at a time, for files too large to hold, such as RxR's train split."""
+    with _reading(path) as file:
+        size = path.stat().st_size
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), start=1):
+            if len(line) > MAX_LINE_BYTES or max(size, file.tell()) > MAX_STREAM_BYTES:
+                raise InputError(
+                    f"{path}, line {number}: past the limit of {MAX_LINE_BYTES >> 20} MB a line and "
+                    f"{MAX_STREAM_BYTES >> 20} MB a file. Give one record a line, and split the file."
+                )
+            try:
+                text = line.decode("utf-8-sig")
+            except UnicodeDecodeError as error:
+                error.start += file.tell() - len(line)
+                raise
+            if text.strip():
+                yield conform(parse_json(text.rstrip(), path, number), shape, f"{path}, line {number}")
 
 
 @contextmanager

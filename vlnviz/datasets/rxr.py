@@ -1,0 +1,155 @@
+"""Room-Across-Room (Ku et al. 2020): its English guide instructions."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+from zipfile import BadZipFile
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from vlnviz.datasets.episode import Episode, check_instruction
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.results import without_turns
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import conform, read_records, stream_records, write_bytes, write_json
+
+LANDMARK_FILES = r"Landmark-?RxR_(\w+)\.json"
+
+_OF_THE_OLD_TEXT = ("timed_instruction", "instr_encoding", "instr_encodings", "sub_instructions", "sub_paths")
+
+
+class _Record(msgspec.Struct):
+    instruction_id: int | str
+    scan: str
+    path: Annotated[list[str], msgspec.Meta(min_length=1)]
+    heading: float
+    path_id: int | str | None = None  # the public test files withhold it
+    instruction: str = ""
+    instructions: list[str] = []  # Diagnose_VLN's field, and the only one that it ablates
+    sub_instructions: list[str] = []
+
+    @property
+    def text(self) -> str:
+        return (
+            self.instructions[0] if self.instructions else self.instruction or " ".join(self.sub_instructions)
+        )
+
+
+class _TimedWord(msgspec.Struct):
+    word: str
+    start_time: float | None = None
+
+
+def splits(folder: DataFolder) -> dict[str, Path]:
+    """RxR's own files come before Diagnose_VLN's. Landmark-RxR's repeat the episodes, and so serve too."""
+    found = (
+        folder.matches("landmark_rxr", LANDMARK_FILES)
+        | folder.matches("rxr", r"RxR-en_(\w+)\.json")
+        | folder.matches("rxr", r"rxr_(\w+?)(?:_public)?_guide_enc_xlmr\.jsonl")
+        | folder.matches("rxr", r"rxr_(\w+?)(?:_public)?_guide\.jsonl")
+    )
+    return {split.lower(): file for split, file in found.items()}
+
+
+def is_json_lines(file: Path) -> bool:
+    return file.name.lower().removesuffix(".gz").endswith(".jsonl")
+
+
+def _english(file: Path) -> Iterator[tuple[dict[str, Any], _Record]]:
+    """Each English record, as it is written and as checked."""
+    languages: Counter[str] = Counter()
+    records = stream_records if is_json_lines(file) else read_records
+    for number, fields in enumerate(records(file, dict[str, Any]), start=1):
+        language = str(fields.get("language") or "en").strip()[:20]
+        is_english = language.lower().replace("_", "-").partition("-")[0] == "en"
+        languages["en" if is_english else language] += 1
+        if is_english:
+            yield fields, conform(fields, _Record, f"{file}, record {number}")
+    if languages and not languages["en"]:
+        raise InputError(
+            f"{file}: its instructions are in {', '.join(sorted(languages)[:5])}, and vlnviz has no tagger "
+            "for any language but English. Give a file with en-IN or en-US instructions."
+        )
+
+
+def _episode(folder: DataFolder, split: str, file: Path, record: _Record, has_goal: bool) -> Episode:
+    key, path = str(record.instruction_id), without_turns(record.path)
+    place = f"{file}, instruction {key}"
+    if not math.isfinite(record.heading):
+        raise InputError(f"{place}: the heading is {record.heading}. Give it in radians.")
+    check_instruction(record.text, place)
+    folder.house(record.scan).check_path(path, place)
+    path_id = key if record.path_id is None else str(record.path_id)
+    return Episode(record.scan, path, record.heading, key, path_id, record.text, "rxr", split, has_goal)
+
+
+def read(folder: DataFolder, split: str, file: Path) -> list[Episode]:
+    records = [record for _, record in _english(file)]
+    for key, count in Counter(str(record.instruction_id) for record in records).most_common(1):
+        if count > 1:
+            raise InputError(f"{file}, instruction {key}: this id occurs {count} times. Give each its own.")
+    has_goals = any(len(record.path) > 1 for record in records)
+    return [_episode(folder, split, file, record, has_goals) for record in records]
+
+
+def rewrite(
+    folder: DataFolder, split: str, file: Path, edit: Callable[[Episode], str | None], out: Path
+) -> None:
+    """JSON lines as RxR has them, or under any other name a list as Diagnose_VLN has it."""
+    kept = []
+    for fields, record in _english(file):
+        if text := edit(_episode(folder, split, file, record, len(record.path) > 1)):
+            edited = {name: value for name, value in fields.items() if name not in _OF_THE_OLD_TEXT}
+            listed = {"instructions": [text]} if record.instructions or not is_json_lines(out) else {}
+            kept.append(edited | {"instruction": text} | listed)
+    if is_json_lines(out):
+        write_bytes(out, msgspec.json.Encoder().encode_lines(kept))
+    else:
+        write_json(out, kept)
+
+
+def written_id(key: str) -> int | str:
+    """RxR's ids are numbers, and its tools compare them as such."""
+    return int(key) if key.isascii() and key.isdigit() and len(key) < 19 and key == str(int(key)) else key
+
+
+def write_paths(out: Path, paths: Iterable[tuple[str, Sequence[str]]]) -> None:
+    """Writes each instruction id's path as RxR's follower annotations have it."""
+    lines = [{"instruction_id": written_id(key), "path": path} for key, path in paths]
+    write_bytes(out, msgspec.json.Encoder().encode_lines(lines))
+
+
+def word_timings(file: Path) -> dict[str, NDArray[np.float64]]:
+    """For each instruction id, [word, 2]: how far into the text a word starts, from 0 to 1, and the second
+    at which it is spoken. Words with no timing are left out."""
+    found = {}
+    for fields, record in _english(file):
+        place, text = f"{file}, instruction {record.instruction_id}", record.text.lower()
+        timed, cursor = [], 0
+        for spoken in conform(fields.get("timed_instruction") or [], list[_TimedWord], place):
+            # A word that the text lacks must not match far ahead.
+            start = text.find(spoken.word.lower(), cursor, cursor + len(spoken.word) + 40)
+            cursor = cursor if start < 0 else start + len(spoken.word)
+            if start >= 0 and spoken.start_time is not None and math.isfinite(spoken.start_time):
+                timed.append((start / len(text), spoken.start_time))
+        if len(timed) > 1:
+            found[str(record.instruction_id)] = np.array(timed)
+    return found
+
+
+def arrival_times(folder: DataFolder, episode: Episode) -> list[float] | None:
+    """The second at which the guide reaches each viewpoint, if the folder has a pose trace of the path."""
+    name = f"pose_traces/rxr_{episode.split}/{episode.id:0>6}_guide_pose_trace.npz"
+    if not episode.id.isdigit() or not (file := folder.find("rxr", name)):
+        return None
+    try:
+        with np.load(file) as trace:
+            snapshots = zip(trace["pano"].ravel().tolist(), trace["time"].ravel().tolist(), strict=True)
+        times = [next((time for pano, time in snapshots if pano == at), None) for at in episode.path]
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise InputError(f"{file}: not a readable pose trace ({error}). Download it again.") from error
+    return None if None in times else [float(time or 0) for time in times]

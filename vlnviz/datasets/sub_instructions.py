@@ -1,0 +1,230 @@
+"""The sub-instruction files of Landmark-RxR (He et al. 2021) and of Fine-Grained R2R (Hong et al. 2020)."""
+
+import ast
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from vlnviz.datasets import rxr
+from vlnviz.datasets.division import Division
+from vlnviz.datasets.episode import MAX_CHARACTERS, Episode, check_instruction
+from vlnviz.datasets.folder import LAYOUT, DataFolder
+from vlnviz.datasets.results import without_turns
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import conform, read_records
+
+_FILES = {
+    "r2r": ("fgr2r", r"FGR2R_(\w+)\.json", "FGR2R_{}.json", "YicongHong/Fine-Grained-R2R"),
+    "rxr": ("landmark_rxr", rxr.LANDMARK_FILES, "LandmarkRxR_{}.json", "hekj/Landmark-RxR"),
+}
+"""For each dataset that has sub-instructions: their kind of folder, their names and their source."""
+
+_WORD = re.compile(r"\w+")
+_MAX_LITERAL = 10 * MAX_CHARACTERS
+
+
+@dataclass(frozen=True)
+class SubInstructions:
+    """Published files have a few faulty records, so these are set aside and do not spoil the rest."""
+
+    file: Path
+    divisions: dict[str, Division]  # by episode id
+    faults: dict[str, str]  # what is wrong with each record that was set aside
+    listed: int  # the sub-instructions of all records, faulty ones included
+
+    def complaint(self) -> str:
+        key, fault = next(iter(self.faults.items()))
+        others = f" {len(self.faults) - 1:,} more are faulty too." if len(self.faults) > 1 else ""
+        return f"{self.file}, instruction {key}: {fault}{others}"
+
+    def counts(self) -> dict[str, float]:
+        edges = [end - start for division in self.divisions.values() for start, end in division.ranges]
+        return {
+            "sub_instructions": self.listed,
+            "edges_per_sub_path": sum(edges) / max(len(edges), 1),
+            "sub_paths_without_edge": edges.count(0),
+        }
+
+
+class _LandmarkRecord(msgspec.Struct):
+    instruction_id: int | str
+    scan: str
+    path: list[str]
+    sub_paths: list[list[str]]
+    sub_instructions: list[str]
+
+
+class _FineGrainedRecord(msgspec.Struct):
+    path_id: int | str
+    scan: str
+    path: list[str]
+    instructions: list[str]
+    new_instructions: str | list[Any]
+    chunk_view: list[list[tuple[int, int]]]
+
+
+@dataclass(frozen=True)
+class _Entry:
+    id: str
+    scan: str
+    path: list[str]
+    pairs: int
+    divide: Callable[[Episode], Division]
+
+
+def find_sub_instructions(folder: DataFolder, dataset: str, split: str) -> Path | None:
+    if dataset not in _FILES:
+        return None
+    files = folder.matches(*_FILES[dataset][:2])
+    return {name.lower(): file for name, file in files.items()}.get(split)
+
+
+def how_to_get(folder: DataFolder, dataset: str, split: str) -> str:
+    if dataset not in _FILES:
+        return f"Sub-instructions exist for {' and '.join(_FILES)} alone. Choose one of these datasets."
+    kind, _, name, source = _FILES[dataset]
+    return f"{folder.root / LAYOUT[kind][0] / name.format(split)}: not found. Get it from {source} on GitHub."
+
+
+def read_sub_instructions(
+    folder: DataFolder, episodes: Sequence[Episode], file: Path | None = None
+) -> SubInstructions:
+    """The pairs of one split's episodes, from `file` or else from the data folder, in either format."""
+    dataset, split = episodes[0].dataset, episodes[0].split
+    file = file or find_sub_instructions(folder, dataset, split)
+    if file is None or dataset not in _FILES:
+        raise InputError(how_to_get(folder, dataset, split))
+    if not episodes[0].has_goal:
+        raise InputError(f"The {split} split has no paths, and so no sub-paths. Choose another.")
+    by_id = {episode.id: episode for episode in episodes}
+    divisions: dict[str, Division] = {}
+    faults: dict[str, str] = {}
+    listed = 0
+    for entry in _entries(file):
+        if entry.id not in by_id:
+            continue
+        if entry.id in divisions or entry.id in faults:
+            raise InputError(f"{file}, instruction {entry.id}: occurs twice. Keep one record of each.")
+        listed += entry.pairs
+        try:
+            divisions[entry.id] = entry.divide(_on_its_path(folder, by_id[entry.id], entry))
+        except InputError as error:
+            faults[entry.id] = str(error)
+    if not divisions and not faults:
+        raise InputError(f"{file}: has no instruction of {dataset} {split}. Check the dataset and the split.")
+    return SubInstructions(file, divisions, faults, listed)
+
+
+def _on_its_path(folder: DataFolder, episode: Episode, entry: _Entry) -> Episode:
+    """Landmark-RxR corrects some of RxR's episodes, so a record's own path counts."""
+    if entry.scan != episode.scan or not entry.path:
+        raise InputError(f"needs a path in house {episode.scan}. Check that the files belong together.")
+    path = without_turns(entry.path)
+    folder.house(episode.scan).check_path(path, "its path")
+    return replace(episode, path=path)
+
+
+def _entries(file: Path) -> Iterator[_Entry]:
+    for number, fields in enumerate(read_records(file, dict[str, Any]), start=1):
+        place = f"{file}, record {number}"
+        if "new_instructions" not in fields and "chunk_view" not in fields:
+            record = conform(fields, _LandmarkRecord, place)
+            divide = partial(_from_sub_paths, record)
+            yield _Entry(str(record.instruction_id), record.scan, record.path, len(record.sub_paths), divide)
+            continue
+        fine = conform(fields, _FineGrainedRecord, place)
+        lemmas = conform(_literal(fine.new_instructions, place), list[list[list[str]]], place)
+        if not len(lemmas) == len(fine.chunk_view) <= len(fine.instructions):
+            raise InputError(f"{place}: needs `new_instructions` and a `chunk_view` for each instruction.")
+        for at, told in enumerate(zip(fine.instructions, lemmas, fine.chunk_view, strict=False)):
+            divide = partial(_from_chunks, *told)
+            yield _Entry(f"{fine.path_id}_{at}", fine.scan, fine.path, len(told[1]), divide)
+
+
+def _literal(written: str | list[Any], place: str) -> Any:
+    if isinstance(written, list):
+        return written
+    if len(written) > _MAX_LITERAL:
+        raise InputError(f"{place}: `new_instructions` is over the limit of {_MAX_LITERAL:,} characters.")
+    try:
+        return ast.literal_eval(written)
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError) as error:
+        raise InputError(f"{place}: `new_instructions` is no list of lists of words. Mend it.") from error
+
+
+def _does_not_join(number: int, start: object, wanted: object) -> InputError:
+    where = "the path starts" if number == 1 else f"sub-path {number - 1} ends"
+    return InputError(
+        f"the sub-paths do not {'cover the path' if number == 1 else 'join'}: sub-path {number} starts at "
+        f"viewpoint {start}, but {where} at {wanted}. Start it there."
+    )
+
+
+def _from_sub_paths(record: _LandmarkRecord, episode: Episode) -> Division:
+    landmarks, position = [], 0
+    for number, listed in enumerate(record.sub_paths, start=1):
+        sub_path = without_turns(listed)
+        if not sub_path:
+            raise InputError(f"sub-path {number} is empty. To stand still, list the one viewpoint.")
+        if sub_path[0] != episode.path[position]:
+            raise _does_not_join(number, sub_path[0][:80], episode.path[position])
+        if sub_path != episode.path[position : position + len(sub_path)]:
+            raise InputError(f"sub-path {number} leaves the path. List the path's viewpoints, in its order.")
+        position += len(sub_path) - 1
+        landmarks.append(position)
+    return Division.of_texts(episode, record.sub_instructions, landmarks)
+
+
+def _from_chunks(
+    text: str, lemmas: list[list[str]], chunks: list[tuple[int, int]], episode: Episode
+) -> Division:
+    check_instruction(text, "its text")
+    for number, ((start, _), (_, wanted)) in enumerate(zip(chunks, [(1, 1), *chunks], strict=False), start=1):
+        if start != wanted:
+            raise _does_not_join(number, start, wanted)
+    landmarks = tuple(end - 1 for _, end in chunks)
+    return Division(replace(episode, instruction=text), _text_ends(text, lemmas), landmarks)
+
+
+def _text_ends(text: str, lemmas: list[list[str]]) -> tuple[int, ...]:
+    """FGR2R lists lemmas. They are lined up with the words, so that agents read the original text."""
+    words = list(_WORD.finditer(text))
+    pieces = [_WORD.findall(" ".join(listed).lower()) for listed in lemmas]
+    firsts = list(accumulate(map(len, pieces)))[:-1]
+    if sum(map(len, pieces)) != len(words):
+        stems = [lemma[:3] for listed in pieces for lemma in listed]
+        blocks = SequenceMatcher(None, stems, [word[0].lower()[:3] for word in words]).get_opcodes()
+        word_of = {at: min(b + at - a, b_end) for _, a, a_end, b, b_end in blocks for at in range(a, a_end)}
+        firsts = [word_of.get(first, len(words)) for first in firsts]
+    ends = []
+    for first in firsts:
+        start = words[first].start() if first < len(words) else len(text)
+        # An opening quote or bracket goes with the word after it.
+        ends.append(text.rfind(" ", words[first - 1].end() if first and words else 0, start) + 1 or start)
+    return (*ends, len(text)) if lemmas else ()
+
+
+def landmark_records(folder: DataFolder, divisions: Iterable[Division]) -> list[dict[str, object]]:
+    """Divisions in Landmark-RxR's format."""
+    return [
+        {
+            "split": division.episode.split,
+            "instruction_id": rxr.written_id(division.episode.id),
+            "path_id": rxr.written_id(division.episode.path_id),
+            "scan": division.episode.scan,
+            "heading": division.episode.heading,
+            "path": division.episode.path,
+            "instruction": division.episode.instruction,
+            "sub_instructions": division.sub_instructions,
+            "sub_paths": division.sub_paths,
+            "headings": [part.heading for part in division.parts(folder.house(division.episode.scan))],
+        }
+        for division in divisions
+    ]

@@ -1,0 +1,74 @@
+"""An agent's landmark figures on a whole split, beside those of standing still."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.words import has_number
+from vlnviz.agents.interface import Agent
+from vlnviz.datasets.division import Division
+from vlnviz.evaluation.alignment import align
+from vlnviz.evaluation.landmarks import Leg, agent_walker, landmark_scores, stand_still, walk_legs
+from vlnviz.evaluation.metrics import score_path
+from vlnviz.evaluation.statistics import Clusters, Interval
+from vlnviz.navigation.lab import BATCH_SIZE, Lab
+from vlnviz.navigation.limits import cut_note
+from vlnviz.navigation.rollout import Job
+from vlnviz.storage.errors import InputError
+
+WHOLE_METRICS = ("ndtw", "sdtw", "sr")
+
+
+@dataclass(frozen=True)
+class LandmarkReport:
+    legs: list[list[Leg]]  # for each instruction
+    scores: dict[str, Interval]  # the landmark metrics, then `WHOLE_METRICS` of whole instructions
+    standing_still: dict[str, Interval]
+    attention: dict[str, Interval]  # `on_due` and `if_even`; empty for an agent that shows none
+    notes: list[str]  # stand-ins and limits
+
+    @property
+    def sub_instructions(self) -> int:
+        return sum(map(len, self.legs))
+
+
+def landmark_report(
+    lab: Lab,
+    agent: Agent,
+    divisions: Sequence[Division],
+    ablation: Ablation = Ablation(),
+    progress: Callable[[float], object] = lambda share: None,
+) -> LandmarkReport:
+    ablation = replace(ablation, text=None, masked_words=frozenset())
+    notes = lab.stand_ins(agent, ablation)
+    if ablation.words.endswith("-numeric"):
+        divisions = [division for division in divisions if has_number(division.episode.instruction)]
+        notes.append("Numeric settings use only the instructions that have a number.")
+    if not divisions:
+        raise InputError("No instruction with pairs is left to score. Choose another split or setting.")
+    walker = agent_walker(lab, agent, ablation)
+    legs, wholes, attended, cut = [], [], [], 0
+    for first in range(0, len(divisions), BATCH_SIZE):
+        batch = divisions[first : first + BATCH_SIZE]
+        legs += walk_legs(lab.folder, walker, batch)
+        traces = lab.rollouts(agent, [Job(division.episode, ablation) for division in batch])
+        wholes += [score_path(lab.folder, trace.episode, trace.path) for trace in traces]
+        attended += [align(*both).on_due() for both in zip(batch, traces, strict=True)]
+        cut += sum(bool(trace.cut_words) for trace in traces)
+        progress(len(legs) / len(divisions))
+    episodes = [division.episode for division in divisions]
+    paths = Clusters([episode.path_id for episode in episodes])
+
+    def scores(walked: list[list[Leg]], whole: list[dict[str, float]]) -> dict[str, Interval]:
+        means = {metric: paths.mean([row[metric] for row in whole]) for metric in WHOLE_METRICS}
+        return landmark_scores([leg for listed in walked for leg in listed]) | means
+
+    unmoved = [score_path(lab.folder, episode, episode.path[:1]) for episode in episodes]
+    on_due, even, steps = zip(*attended, strict=True)
+    return LandmarkReport(
+        legs,
+        scores(legs, wholes),
+        scores(walk_legs(lab.folder, stand_still, divisions), unmoved),
+        {"on_due": paths.ratio(on_due, steps), "if_even": paths.ratio(even, steps)} if any(steps) else {},
+        notes + [cut_note(agent, cut, len(divisions))] * bool(cut),
+    )
