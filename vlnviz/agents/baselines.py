@@ -6,6 +6,10 @@ from collections.abc import Sequence
 import torch
 
 from vlnviz.agents.interface import Agent, Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.street_baselines import wandering_actions
+from vlnviz.world.street import MAX_ACTIONS
+
+_INDOOR_MOVES = 5
 
 
 class Shortest(Agent):
@@ -20,9 +24,10 @@ class Shortest(Agent):
 
 
 class RandomWalk(Agent):
-    """Makes five moves, like an average R2R path, each to a random viewpoint that it has not visited."""
+    """Indoors it makes five moves, like an average R2R path, each to a random viewpoint that it has not
+    visited. On the street it takes a random way on at each junction."""
 
-    traits = Traits(name="random", max_steps=6, revisits=False)
+    traits = Traits(name="random", world=None, max_steps=MAX_ACTIONS, revisits=False)
 
     def begin(self, instructions: Sequence[Instruction]) -> State:
         sources = [random.Random(instruction.seed) for instruction in instructions]
@@ -31,7 +36,9 @@ class RandomWalk(Agent):
 
     def decide(self, state: State, observation: Observation) -> Decision:
         open_moves = observation.moves.allowed.clone()
-        if observation.step == self.traits.max_steps - 1:
+        if observation.moves.on_street:
+            open_moves = wandering_actions(observation.moves)
+        elif observation.step == _INDOOR_MOVES:
             open_moves[:] = False
         open_moves[:, -1] = ~open_moves[:, :-1].any(1)
         drawn = (state["draws"][:, observation.step] * open_moves.sum(1)).long()

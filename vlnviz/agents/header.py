@@ -18,6 +18,8 @@ ARCHITECTURES = {
     "prevalent": "vlnviz.agents.prevalent:Prevalent",
     "hamt": "vlnviz.agents.hamt:Hamt",
     "rcm": "vlnviz.agents.rcm:RCM",
+    "rconcat": "vlnviz.agents.rconcat:RConcat",
+    "arc": "vlnviz.agents.arc:Arc",
 }
 
 

@@ -1,5 +1,7 @@
 """Agents by name. Listing them needs no torch."""
 
+import os
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -7,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from vlnviz.agents.entry import Entry as Entry
 from vlnviz.agents.header import read_header
+from vlnviz.agents.plugins import installed_plugins, named_plugin
 from vlnviz.agents.published import PUBLISHED, published_entry
 from vlnviz.datasets.catalogue import WorldKind
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.storage.errors import unknown_name
+from vlnviz.storage.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
@@ -34,9 +37,18 @@ def _from_file(path: Path) -> Entry:
     return Entry(name, traits.get("world"), traits.get("sees"), partial(_read_agent, path), (path,))
 
 
+def _searching(policy: Entry) -> Entry:
+    """fast-mini has no file of its own, so its fingerprint follows its policy's."""
+    return replace(
+        policy, name="fast-mini", load=lambda: resolve_name("vlnviz.agents.fast:FastMini")(policy.load())
+    )
+
+
 @cache
 def _shipped() -> list[Entry]:
-    return [_from_file(path) for path in sorted(WEIGHTS.glob("*.safetensors"))]
+    entries = [_from_file(path) for path in sorted(WEIGHTS.glob("*.safetensors"))]
+    policy = next((entry for entry in entries if entry.name == "envdrop-mini"), None)
+    return sorted([*entries, _searching(policy)] if policy else entries, key=lambda entry: entry.name)
 
 
 def list_agents(folder: DataFolder) -> dict[str, Entry]:
@@ -45,13 +57,18 @@ def list_agents(folder: DataFolder) -> dict[str, Entry]:
         *_shipped(),
         *(published_entry(published, folder) for published in PUBLISHED.values()),
         _built_in("shortest", None, "vlnviz.agents.baselines:Shortest"),
-        _built_in("random", "indoor", "vlnviz.agents.baselines:RandomWalk"),
+        _built_in("random", None, "vlnviz.agents.baselines:RandomWalk"),
+        _built_in("straight", "street", "vlnviz.agents.street_baselines:Straight"),
     ]
-    return {entry.name: entry for entry in entries}
+    listed = {entry.name: entry for entry in entries}
+    return listed | {entry.name: entry for entry in installed_plugins() if entry.name not in listed}
 
 
 def find_agent(name: str, folder: DataFolder) -> Entry:
-    """The agent with a plain name, or the one in a `.safetensors` file."""
+    """The agent with a plain name, in a `.safetensors` file, at `architecture:PATH` or at `module:Class`.
+
+    This reads files and imports code, so `name` must come from whoever started the program.
+    """
     listed = list_agents(folder)
     if name.lower() in listed:
         return listed[name.lower()]
@@ -60,4 +77,10 @@ def find_agent(name: str, folder: DataFolder) -> Entry:
     kind, _, rest = name.partition(":")
     if rest and kind.lower() in PUBLISHED:
         return published_entry(PUBLISHED[kind.lower()], folder, Path(rest))
+    if rest.isidentifier() and all(part.isidentifier() for part in kind.split(".")):
+        return named_plugin(name)
+    if rest and kind.isidentifier() and len(kind) > 1:  # one letter is a Windows drive
+        raise unknown_name("architecture", kind, PUBLISHED)
+    if os.path.exists(name):  # noqa: PTH110  (Path.exists raises on a name that is too long)
+        raise InputError(f"{name}: say which architecture this checkpoint is, as in --agent envdrop:{name}.")
     raise unknown_name("agent", name, listed)

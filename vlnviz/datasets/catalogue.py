@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from vlnviz.datasets import r2r, rxr
+from vlnviz.datasets import r2r, rxr, streets
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
@@ -22,12 +22,18 @@ class Dataset:
     read: Callable[[DataFolder, str, Path], list[Episode]]
     rewrite: Callable[[DataFolder, str, Path, Callable[[Episode], str | None], Path], None]
     """Writes a split again in its own format with edited instructions, leaving out those edited to None."""
+    kind: str = ""  # its place in `LAYOUT`, where that is not its name
+
+    def default_split(self, folder: DataFolder) -> str | None:
+        """The split to report on unless the user names another."""
+        reported = [split for split in self.splits(folder) if "train" not in split]
+        return "val_unseen" if "val_unseen" in reported else next(iter(reported), None)
 
     def file(self, folder: DataFolder, split: str) -> Path:
         files = self.splits(folder)
         if not files:
             raise InputError(
-                f"{folder.root / LAYOUT[self.name][0]}: no {self.title} files here. "
+                f"{folder.root / LAYOUT[self.kind or self.name][0]}: no {self.title} files here. "
                 "`vlnviz doctor` says how to get them."
             )
         if split.lower() not in files:
@@ -42,9 +48,16 @@ class Dataset:
         return episodes
 
 
+def _street(title: str, files: streets.RouteFiles) -> Dataset:
+    return Dataset(files.dataset, title, "street", files.splits, files.read, files.rewrite, files.kind)
+
+
 DATASETS = {
     "r2r": Dataset("r2r", "R2R", "indoor", r2r.splits, r2r.read, r2r.rewrite),
     "rxr": Dataset("rxr", "RxR-en", "indoor", rxr.splits, rxr.read, rxr.rewrite),
+    "touchdown": _street("Touchdown", streets.TOUCHDOWN),
+    "touchdown-heading": _street("Touchdown (start heading)", streets.TOUCHDOWN_HEADING),
+    "map2seq": _street("map2seq", streets.MAP2SEQ),
 }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from vlnviz.datasets.scenes import Scene, SceneFiles, index_scenes, read_scene
 from vlnviz.storage.errors import InputError
 from vlnviz.world.house import House, read_house
+from vlnviz.world.street_graph import StreetGraph, read_street_graph
 
 LAYOUT = {
     "connectivity": ("connectivity",),
@@ -15,6 +16,11 @@ LAYOUT = {
     "rxr": ("RxR", "rxr-data", "rxr/data/default", "RxR/annotations"),
     "fgr2r": ("FGR2R", "Fine-Grained-R2R/data"),
     "landmark_rxr": ("Landmark-RxR", "LandmarkRxR", "RxR"),
+    "streets": ("touchdown/graph", "graph", "touchdown/datasets/touchdown/graph", "map2seq/graph"),
+    "touchdown": ("touchdown/data", "touchdown", "touchdown/datasets/touchdown/data"),
+    "map2seq": ("map2seq", "map2seq/data"),
+    "street-photos": ("touchdown/panoramas",),
+    "street-features": ("touchdown/features", "touchdown/datasets/touchdown/features"),
     "captions": ("captions", "img_features/r2r_blip_DETR_vis2text"),
     "foreground": ("REVERIE/BBox", "tasks/REVERIE/data/BBox", "BBox"),
     "objects": ("objects",),
@@ -28,7 +34,7 @@ LAYOUT = {
 }
 """Where each kind of file may lie: our own place first, then those of the simulator and of Diagnose_VLN."""
 
-_NESTED_ROOTS = ("", "data_processing/Matterport3DSimulator", "r2r", "r2r/data")
+_NESTED_ROOTS = ("", "data_processing/Matterport3DSimulator", "r2r", "r2r/data", "touchdown/model/VLN-Transformer")
 
 
 class DataFolder:
@@ -109,6 +115,10 @@ class DataFolder:
                 raise InputError(f"{scan[:80]!r} is no house name. Use letters, digits, - and _ alone.")
             self._houses[scan] = read_house(self.require("connectivity", f"{scan}_connectivity.json"), scan)
         return self._houses[scan]
+
+    @cached_property
+    def streets(self) -> StreetGraph:
+        return read_street_graph(self.require("streets", "nodes.txt"), self.require("streets", "links.txt"))
 
     def _scene_files(self, scan: str, viewpoints: tuple[str, ...]) -> list[SceneFiles]:
         def box_files(kind: str) -> list[Path | None]:

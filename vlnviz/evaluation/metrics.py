@@ -8,8 +8,11 @@ from pathlib import Path
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import listed_paths, without_turns
+from vlnviz.evaluation.street_metrics import street_scores
+from vlnviz.evaluation.warping import warping_cost
 from vlnviz.storage.errors import InputError
 from vlnviz.world.house import House
+from vlnviz.world.street_graph import STREETS
 
 SUCCESS_RADIUS = 3.0
 
@@ -19,11 +22,14 @@ METRICS = {
     "ne": "Navigation error: metres from where the agent stops to the goal.",
     "osr": "Oracle success rate: the agent comes within 3 m of the goal at any point.",
     "tl": "Trajectory length in metres.",
+    "tc": "Task completion: the agent stops at the goal or at a panorama next to it.",
+    "spd": "Shortest-path distance: links from where the agent stops to the goal.",
+    "sed": "Task completion weighted by how few edits turn the path into the reference.",
     "ndtw": "Normalised dynamic time warping: how closely the path follows the reference.",
     "sdtw": "nDTW of the successful episodes, and 0 for the others.",
     "cls": "Coverage of the reference path, weighted by how well the lengths agree.",
 }
-DISTANCES = frozenset({"ne", "tl"})
+DISTANCES = frozenset({"ne", "tl", "spd"})
 """Metrics that are not rates from 0 to 1."""
 
 Scores = dict[str, float]
@@ -31,17 +37,6 @@ Scores = dict[str, float]
 
 def metric_label(metric: str) -> str:
     return "nDTW" if metric == "ndtw" else metric.upper()
-
-
-def warping_cost(costs: Sequence[Sequence[float]]) -> float:
-    """Dynamic time warping over a table of distances."""
-    above = [0.0] + [math.inf] * len(costs[0])
-    for row in costs:
-        current = [math.inf]
-        for cost, diagonal, straight in zip(row, above, above[1:], strict=False):
-            current.append(cost + min(diagonal, straight, current[-1]))
-        above = current
-    return above[-1]
 
 
 def indoor_scores(house: House, reference: Sequence[str], path: Sequence[str]) -> Scores:
@@ -78,6 +73,8 @@ def score_path(folder: DataFolder, episode: Episode, path: Sequence[str]) -> Sco
         raise InputError(
             f"The {episode.split} split has no goals, so it cannot be scored. Use the leaderboard."
         )
+    if episode.scan == STREETS:
+        return street_scores(folder.streets, episode.path, path)
     return indoor_scores(folder.house(episode.scan), episode.path, path)
 
 
@@ -85,8 +82,10 @@ def checked_paths(folder: DataFolder, file: Path, episodes: Sequence[Episode]) -
     """A result file's path for each episode, each one checked to be walkable from its start."""
     paths = []
     for episode, listed in zip(episodes, listed_paths(file, episodes), strict=True):
-        path, place = without_turns(listed), f"{file}, instruction {episode.id}"
-        folder.house(episode.scan).check_path(path, place)
+        # Panorama ids differ by letter case, and Touchdown's scorer counts a repeated one.
+        on_street, place = episode.scan == STREETS, f"{file}, instruction {episode.id}"
+        path = tuple(listed) if on_street else without_turns(listed)
+        (folder.streets if on_street else folder.house(episode.scan)).check_path(path, place)
         if path[0] != episode.path[0]:
             raise InputError(f"{place}: starts at {path[0]}. List the start, {episode.path[0]}, first.")
         paths.append(path)

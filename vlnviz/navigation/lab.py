@@ -5,24 +5,31 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.outdoors import check_applicable
 from vlnviz.ablations.taggers import open_tagger
 from vlnviz.ablations.text import edit_text, object_vocabulary
 from vlnviz.ablations.visual import check_boxes, plan_views
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.network import Network
 from vlnviz.agents.registry import find_agent
+from vlnviz.agents.searching import Searching
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.devices import choose_device
 from vlnviz.navigation.rollout import Briefing, Job, walk_greedily
+from vlnviz.navigation.search import walk_searching
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.captions import CAPTIONS, CaptionViews
+from vlnviz.vision.file_views import FileViews
+from vlnviz.vision.junctions import JUNCTIONS, JunctionViews
 from vlnviz.vision.opening import open_views
 from vlnviz.vision.sources import Views
 from vlnviz.world.indoor import IndoorWorld
 from vlnviz.world.moves import World
+from vlnviz.world.street import StreetWorld
+from vlnviz.world.street_graph import STREETS
 
 BATCH_SIZE = 256
 
@@ -37,6 +44,7 @@ class Lab:
         self._agents = lru_cache(maxsize=16)(self._load_agent)
         self._views = lru_cache(maxsize=16)(self._open_views)
         self._indoors = lru_cache(maxsize=32)(self._join_houses)
+        self._streets = cache(lambda: StreetWorld(self.folder.streets, self.device))
 
     def episodes(self, dataset: str, split: str) -> Sequence[Episode]:
         return self._episodes(dataset.lower(), split.lower())
@@ -65,12 +73,13 @@ class Lab:
         briefings = self.brief(jobs)
         # Instructions of like length waste the least padding.
         order = sorted(range(len(jobs)), key=lambda row: len(briefings[row].text.source))
+        walk = (
+            partial(walk_searching, agent) if isinstance(agent, Searching) else partial(walk_greedily, agent)
+        )
         traces: dict[int, Trace] = {}
         for first in range(0, len(order), batch_size):
             rows = order[first : first + batch_size]
-            batch = walk_greedily(
-                agent, world, views, [briefings[row] for row in rows], keep_steps, max_steps
-            )
+            batch = walk(world, views, [briefings[row] for row in rows], keep_steps, max_steps)
             traces.update(zip(rows, batch, strict=True))
         return [traces[row] for row in range(len(jobs))]
 
@@ -85,6 +94,8 @@ class Lab:
         return briefings
 
     def world(self, episodes: Sequence[Episode]) -> World:
+        if episodes and episodes[0].scan == STREETS:
+            return self._streets()
         return self._indoors(tuple(sorted({episode.scan for episode in episodes})))
 
     def views(self, agent: Agent) -> Views | None:
@@ -113,7 +124,12 @@ class Lab:
             raise InputError(
                 f"Agent {traits.name} needs the goals, and {episode.split} has none. Choose another."
             )
-        for setting in {job.ablation.vision for job in jobs}:
+        for job in jobs:
+            check_applicable(job.ablation, dataset.world)
+        views, ablations = self.views(agent), {job.ablation for job in jobs}
+        if isinstance(views, FileViews):  # a setting's feature file needs no boxes
+            ablations = {ablation for ablation in ablations if not views.holds(ablation)}
+        for setting in {ablation.vision for ablation in ablations}:
             check_boxes(self.folder, setting)
 
     def _tag_splits(self, episodes: Iterable[Episode]) -> None:
@@ -140,6 +156,8 @@ class Lab:
             return None
         if agent.traits.sees == CAPTIONS and isinstance(agent, Network):
             return CaptionViews(self.folder, agent.vocabulary, agent.word_embedding)
+        if agent.traits.sees == JUNCTIONS:
+            return JunctionViews(self.folder.streets, self.device)
         return open_views(self.folder, agent.traits.sees, self.device)
 
     def _join_houses(self, scans: tuple[str, ...]) -> IndoorWorld:

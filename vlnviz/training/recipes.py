@@ -18,7 +18,10 @@ RECIPES = {
     "recbert-mini": "vlnviz.training.transformer_minis:recbert",
     "prevalent-mini": "vlnviz.training.transformer_minis:prevalent",
     "hamt-mini": "vlnviz.training.transformer_minis:hamt",
+    "rcm": "vlnviz.training.baseline:recipe",
     "rcm-mini": "vlnviz.training.rcm_mini:recipe",
+    "rconcat-mini": "vlnviz.training.street_recipes:rconcat_mini",
+    "arc-mini": "vlnviz.training.street_recipes:arc_mini",
 }
 
 

@@ -37,6 +37,7 @@ class Moves:
     distance: Tensor  # [episode, move]
     allowed: Tensor  # [episode, move + 1]
     odometry: Tensor  # [episode, move + 1, feature]: what a walker can tell of each action without seeing
+    on_street: bool = False  # the moves are forward, left and right
 
     @property
     def stop(self) -> int:

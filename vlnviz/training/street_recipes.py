@@ -1,0 +1,114 @@
+"""The recipes of the street minis, and of ARC at full size."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from vlnviz.agents.arc import Arc
+from vlnviz.agents.interface import Traits
+from vlnviz.agents.network import Network
+from vlnviz.agents.rconcat import START, RConcat
+from vlnviz.agents.street_pilots import StreetLstmConfig
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.episode import Episode
+from vlnviz.navigation.lab import Lab
+from vlnviz.storage.errors import InputError
+from vlnviz.training.courses import success_on, word_vocabulary
+from vlnviz.training.loop import Course, Schedule
+from vlnviz.training.rehearsal import STRIDE, Rehearsal
+from vlnviz.training.street_routes import mirror_episode, with_mirror_image
+from vlnviz.training.street_speaker import generate_episodes
+from vlnviz.vision.junctions import JUNCTIONS, JunctionViews
+from vlnviz.world.street import MAX_ACTIONS, StreetWorld
+
+GENERATED = 32_000
+_HOLD_OUT_EVERY = 8
+_LEAST_ROUTES = 2 * _HOLD_OUT_EVERY
+
+
+class Lessons(NamedTuple):
+    real: list[Episode]
+    held_out: list[Episode]
+    generated: list[Episode]
+
+
+def _is_reported(dataset: str, split: str) -> bool:
+    return "train" not in split and (dataset == "touchdown" or "unseen" in split)
+
+
+def gather_lessons(lab: Lab, generated: int = GENERATED) -> Lessons:
+    """map2seq's and fresh routes that share no node with Touchdown's or map2seq's unseen dev and test routes."""
+    reported: set[str] = set()
+    pool: dict[tuple[str, str], Episode] = {}  # the files overlap
+    for dataset in ("touchdown", "map2seq"):
+        for split in get_dataset(dataset).splits(lab.folder):
+            if _is_reported(dataset, split):
+                reported.update(*(episode.path for episode in lab.episodes(dataset, split)))
+            elif dataset == "map2seq":
+                pool |= {(e.path_id, e.instruction): e for e in lab.episodes(dataset, split)}
+    real = [episode for episode in pool.values() if reported.isdisjoint(episode.path)]
+    routes = sorted({episode.path_id for episode in real})
+    if len(routes) < _LEAST_ROUTES:
+        raise InputError(
+            f"{lab.folder.root}: {len(routes)} map2seq routes keep clear of the dev and test routes, and a "
+            f"mini needs {_LEAST_ROUTES}. Give a folder with map2seq's seen_dev.json and seen_test.json, and "
+            "Touchdown's unseen split."
+        )
+    held, graph = set(routes[::_HOLD_OUT_EVERY]), lab.folder.streets
+    return Lessons(
+        [episode for episode in real if episode.path_id not in held],
+        [episode for episode in real if episode.path_id in held],
+        generate_episodes(graph, set(graph.nodes(list(reported))), generated),
+    )
+
+
+def junction_course(lab: Lab, lessons: Lessons) -> Course:
+    graph = with_mirror_image(lab.folder.streets)
+    # Copies in a row leave out different steps of the same walk.
+    real = [
+        replace(episode, id=f"{episode.id}/{copy}")
+        for episode in (*lessons.real, *map(mirror_episode, lessons.real))
+        for copy in range(STRIDE)
+    ]
+    episodes = [*real, *lessons.generated]
+    world = Rehearsal(StreetWorld(graph, lab.device), episodes)
+    return Course(
+        [episode for episode in episodes if episode not in world.unfinished],
+        world,
+        JunctionViews(graph, lab.device),
+        success_on(lab, lessons.held_out),
+        f"Junction views: {len(lessons.real)} map2seq instructions and their mirror images, "
+        f"{len(lessons.generated)} generated ones, and {len(lessons.held_out)} held out",
+    )
+
+
+def _vocabulary(lessons: Lessons, also: Sequence[str] = ()) -> list[str]:
+    """Rare words are mostly shops' names, by which a small agent would learn its routes by heart."""
+    return word_vocabulary([*lessons.real, *lessons.generated], also, least=15)
+
+
+def _mini(name: str, title: str) -> Traits:
+    return Traits(
+        name=name,
+        world="street",
+        sees=JUNCTIONS,
+        max_steps=MAX_ACTIONS,
+        stand_in=f"a small {title} trained on generated routes and on map2seq's seen splits, "
+        "not the published agent",
+    )
+
+
+def _schedule(updates: int, learning_rate: float) -> Schedule:
+    return Schedule(updates=updates, learning_rate=learning_rate, own_steps=0, mirror=False, averaging=0.99)
+
+
+def rconcat_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
+    lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=96, dropout=0.1, mini=True)
+    agent = RConcat(_mini("rconcat-mini", "RCONCAT"), config, _vocabulary(lessons, [START]))
+    return agent.to(lab.device), junction_course(lab, lessons), _schedule(2_200, 8e-3)
+
+
+def arc_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
+    lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=64, dropout=0.1, mini=True)
+    agent = Arc(_mini("arc-mini", "ARC"), config, _vocabulary(lessons))
+    return agent.to(lab.device), junction_course(lab, lessons), _schedule(2_200, 1e-2)
