@@ -26,6 +26,7 @@ class Traits:
     sees: str | None = None  # "captions" or an encoder's name; None: blind
     max_steps: int = 15  # decisions, the stop included
     revisits: bool = True
+    impatience: float = 0.0  # added to the stop logit for each move past the third, except in training
     knows_route: bool = False  # is told the teacher's action
     stand_in: str = ""  # what this agent stands in for, shown wherever its output is
 

@@ -14,6 +14,8 @@ from vlnviz.world.moves import Pose, World, advance
 from vlnviz.world.route import Route
 from vlnviz.world.views import VIEWS
 
+_PATIENT_MOVES = 3
+
 
 def observe(
     agent: Agent, world: World, views: Views | None, pose: Pose, plans: Sequence[ViewPlan], step: int
@@ -37,6 +39,8 @@ def allowed_logits(agent: Agent, decision: Decision, observation: Observation) -
             f"Return {list(allowed.shape)}: one for each move, then one for stop."
         )
     logits = decision.logits.float().masked_fill(~allowed, -torch.inf)
+    if not agent.training:
+        logits[:, -1] += agent.traits.impatience * max(observation.step - _PATIENT_MOVES, 0)
     best = logits.amax(1)
     if not best.isfinite().all():
         cause = "chose an illegal move" if (best == -torch.inf).any() else "returned NaN or infinite logits"

@@ -16,6 +16,7 @@ from vlnviz.training.loop import Course
 from vlnviz.vision.captions import CaptionViews, content_words, scene_texts
 
 _HOLD_OUT_EVERY = 10
+_IMPATIENCES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 def hold_out_houses(episodes: Sequence[Episode]) -> tuple[list[Episode], list[Episode]]:
@@ -42,9 +43,9 @@ def word_vocabulary(episodes: Iterable[Episode], also: Iterable[str] = (), least
     return [PAD, UNKNOWN, END, BEGIN, *sorted(frequent.union(also))]
 
 
-def caption_vocabulary(lab: Lab, least_viewpoints: int = 8) -> list[str]:
+def caption_vocabulary(lab: Lab, least_viewpoints: int = 8, episodes: Sequence[Episode] = ()) -> list[str]:
     """One vocabulary for the instructions and the views of the houses trained on."""
-    episodes, _ = hold_out_houses(lab.episodes("r2r", "train"))
+    episodes = episodes or hold_out_houses(lab.episodes("r2r", "train"))[0]
     counts: Counter[str] = Counter()
     for scan in sorted({episode.scan for episode in episodes}):
         lab.folder.require("captions", f"{scan}.json")
@@ -58,4 +59,4 @@ def caption_course(lab: Lab, agent: Network, word_dropout: float = 0.2) -> Cours
     episodes, held_out = hold_out_houses(lab.episodes("r2r", "train"))
     views = CaptionViews(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout)
     description = f"R2R train on caption views: {len(episodes)} instructions, and {len(held_out)} held out"
-    return Course(episodes, lab.world(episodes), views, success_on(lab, held_out), description)
+    return Course(episodes, lab.world(episodes), views, success_on(lab, held_out), description, _IMPATIENCES)

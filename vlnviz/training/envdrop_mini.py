@@ -17,8 +17,12 @@ def recipe(lab: Lab) -> tuple[Network, Course, Schedule]:
         revisits=False,
         stand_in="a small EnvDrop trained on caption views, not the published agent",
     )
-    config = EnvDropConfig(features=128, angles=16, words=128, hidden=192, pose=48, dropout=0.3, mini=True)
+    config = EnvDropConfig(features=128, angles=16, words=128, hidden=192, pose=48, dropout=0.35, mini=True)
     agent = EnvDrop(traits, config, caption_vocabulary(lab))
     agent.word_embedding.weight.data = word_vectors(agent.vocabulary, config.words, length=3.0)
     agent.to(lab.device)
-    return agent, caption_course(lab, agent), Schedule(updates=6_000, feature_dropout=0.2)
+    return (
+        agent,
+        caption_course(lab, agent),
+        Schedule(updates=5_000, own_steps=8, weight_decay=0.2, feature_dropout=0.2, checks=10),
+    )

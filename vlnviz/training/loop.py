@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from vlnviz.ablations.visual import ViewPlan
+from vlnviz.agents.header import read_header
 from vlnviz.agents.interface import Instruction
-from vlnviz.agents.network import Network, save_agent
+from vlnviz.agents.network import Network, load_tensors, save_agent
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation.walkers import Walkers, allowed_logits
 from vlnviz.training.mirror import mirror_observation, mirror_text
@@ -50,6 +53,7 @@ class Course:
     views: Views | None
     check: Callable[[Network], float]
     description: str
+    impatiences: tuple[float, ...] = ()  # the values of `Traits.impatience` to choose among with `check`
 
 
 @dataclass(frozen=True)
@@ -109,6 +113,8 @@ def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iter
     )  # fmt: skip
     averaged = [parameter.detach().clone() for parameter in trained]
     best, losses = -1.0, []
+    if course.impatiences:
+        agent.traits = replace(agent.traits, impatience=median(course.impatiences))
     for update, batch in zip(count(1), _batches(course.episodes, schedule.batch_size, draws)):
         own, mirrored = bool(schedule.own_steps) and update % 2 == 0, schedule.mirror and draws.random() < 0.5
         loss = _walk_loss(agent.train(), course, batch, schedule, own, mirrored)
@@ -134,7 +140,25 @@ def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iter
         losses.clear()
         yield report
         if update == schedule.updates:
-            return
+            break
+    if course.impatiences:
+        calibrate(agent, course, out)
+
+
+def calibrate(agent: Network, course: Course, file: Path) -> None:
+    """Gives the weights in `file` the impatience that checks best.
+
+    The teacher knows where the goal is, so it tells a lost agent to walk on. An agent that imitates it stops
+    too late.
+    """
+    load_tensors(agent.eval(), load_file(file), file)
+    scores = {}
+    for impatience in course.impatiences:
+        agent.traits = replace(agent.traits, impatience=impatience)
+        scores[impatience] = course.check(agent)
+    chosen = max(scores, key=scores.__getitem__)
+    agent.traits = replace(agent.traits, impatience=chosen)
+    save_agent(agent, file, read_header(file).training | {"score": scores[chosen], "by_impatience": scores})
 
 
 def _swap(parameters: Sequence[nn.Parameter], values: Sequence[Tensor]) -> None:

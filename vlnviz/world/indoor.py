@@ -95,7 +95,9 @@ class IndoorWorld:
         """Follows the route while the agent has kept to it, and otherwise the shortest way to the goal."""
         goal, step = routes[:, -1], pose.trail.shape[1]
         detour = moves.distance + self._geodesic[moves.node, self._local[goal][:, None]]
-        arrived = pose.node == goal
+        # An agent that has passed the goal and may not return does best to stop at once.
+        barred = ((moves.node == goal[:, None]) & ~moves.allowed[:, :-1]).any(1)
+        arrived = (pose.node == goal) | barred
         if step < routes.shape[1]:
             onward = (moves.node == routes[:, step, None]) & moves.allowed[:, :-1]
             onward &= (pose.trail == routes[:, :step]).all(1, keepdim=True)
