@@ -59,6 +59,12 @@ class Tensors(dict[str, Tensor]):
         self.update({prefix + str(key).removeprefix("module."): value for key, value in checkpoint.items()})
         return self
 
+    def rename(self, prefixes: Mapping[str, str]) -> None:
+        """Replaces, in each name, the first of `prefixes` that starts it."""
+        for key, tensor in [(key, self.pop(key)) for key in list(self)]:
+            theirs = next((prefix for prefix in prefixes if key.startswith(prefix)), "")
+            self[prefixes.get(theirs, "") + key.removeprefix(theirs)] = tensor
+
     def misfit(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}. Is it another agent's file?")
 

@@ -21,6 +21,20 @@ def view_angles(observation: Observation, width: int) -> Tensor:
     return angle_features(heading, ((view // RING - 1) * TURN).expand_as(heading), width)
 
 
+def panorama_rows(observation: Observation, width: int, columns: bool) -> tuple[Tensor, Tensor]:
+    """The features and angles of the 36 views or, to save work, of their 12 columns."""
+    images, angles = observation.views, view_angles(observation, width)
+    return (
+        (images.unflatten(1, (3, RING)).mean(1), angles[:, RING : 2 * RING]) if columns else (images, angles)
+    )
+
+
+def spread_columns(attention: Tensor) -> Tensor:
+    """Attention on `panorama_rows` as attention on the 36 views."""
+    copies = VIEWS // attention.shape[-1]
+    return attention.tile(copies) / copies
+
+
 def with_stop(rows: Tensor) -> Tensor:
     """Appends the stop action's row of zeros to [episode, move, feature]."""
     return nn.functional.pad(rows, (0, 0, 0, 1))

@@ -1,9 +1,13 @@
 """The recipes of recbert-mini, prevalent-mini and hamt-mini."""
 
+from typing import Any
+
 from torch import nn
 
+from vlnviz.agents.hamt import Hamt, HamtConfig
 from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
+from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
 from vlnviz.agents.recbert import RecBert, RecBertConfig
 from vlnviz.agents.transformer import TransformerAgent
 from vlnviz.navigation.lab import Lab
@@ -12,7 +16,7 @@ from vlnviz.training.loop import Course, Schedule
 from vlnviz.training.word_vectors import word_vectors
 from vlnviz.vision.captions import CAPTIONS
 
-_SMALL = {"features": 128, "angles": 16, "heads": 4, "positions": 80, "mini": True}
+_SMALL: dict[str, Any] = {"features": 128, "angles": 16, "positions": 80, "max_tokens": 80, "mini": True}
 
 
 def _traits(name: str, title: str) -> Traits:
@@ -30,6 +34,24 @@ def _start(lab: Lab, agent: TransformerAgent, schedule: Schedule) -> tuple[Netwo
 
 
 def recbert(lab: Lab) -> tuple[Network, Course, Schedule]:
-    config = RecBertConfig(**_SMALL, width=64, inner=128, layers=2, dropout=0.1)
+    config = RecBertConfig(**_SMALL, width=64, heads=4, inner=128, layers=2, dropout=0.1)
     agent = RecBert(_traits("recbert-mini", "VLN⟳BERT"), config, caption_vocabulary(lab))
     return _start(lab, agent, Schedule(updates=3_600, batch_size=48, feature_dropout=0.1, checks=8))
+
+
+def prevalent(lab: Lab) -> tuple[Network, Course, Schedule]:
+    config = PrevalentConfig(
+        **_SMALL, width=48, heads=2, inner=64, text_layers=1, cross_layers=1, reader=32, hidden=128, pose=48,
+        dropout=0.15,
+    )  # fmt: skip
+    agent = Prevalent(_traits("prevalent-mini", "PREVALENT"), config, caption_vocabulary(lab))
+    return _start(lab, agent, Schedule(updates=2_400, batch_size=48, feature_dropout=0.1, checks=6))
+
+
+def hamt(lab: Lab) -> tuple[Network, Course, Schedule]:
+    config = HamtConfig(
+        **_SMALL, width=64, heads=4, inner=128, text_layers=1, cross_layers=2, panorama_layers=1, history=16,
+        dropout=0.1,
+    )  # fmt: skip
+    agent = Hamt(_traits("hamt-mini", "HAMT"), config, caption_vocabulary(lab))
+    return _start(lab, agent, Schedule(updates=2_800, batch_size=48, feature_dropout=0.1, checks=6))

@@ -1,0 +1,162 @@
+"""FAST's search (Ke et al. 2019), for many episodes at once.
+
+Each round, every episode takes the best move that it has not yet tried, wherever in its tree that lies. Each
+viewpoint reached so is also a possible ending. At last the agent ranks the endings and walks to the best.
+
+A trace's steps are the expansions, and then the chosen ending once more if the agent had to go back to it. A
+step's choice is the stop wherever the search left the branch. Forced choices that agree with the search
+change nothing; one that differs starts it afresh from there.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import torch
+
+from vlnviz.agents.interface import State
+from vlnviz.agents.searching import Endings, Searching
+from vlnviz.navigation.branches import Branch, Expansion, Tree, Walk
+from vlnviz.navigation.recording import cut_words, record_steps, word_shares
+from vlnviz.navigation.rollout import Briefing
+from vlnviz.navigation.trace import Trace
+from vlnviz.navigation.walkers import allowed_logits, observe
+from vlnviz.vision.sources import Views
+from vlnviz.world.moves import Pose, World
+
+
+class Search:
+    def __init__(
+        self,
+        agent: Searching,
+        world: World,
+        views: Views | None,
+        briefings: Sequence[Briefing],
+        keep_steps: bool,
+    ) -> None:
+        self._agent, self._world, self._views, self._briefings = agent, world, views, briefings
+        self._read = agent.begin([briefing.instruction for briefing in briefings])
+        self._shares = [
+            word_shares(agent.token_spans(b.instruction), b.text) for b in briefings if keep_steps
+        ]
+        start = world.start([briefing.job.episode for briefing in briefings])
+        self.trees = [
+            Tree(Branch((node,), facing), briefing.job.forced, agent.normalised)
+            for node, facing, briefing in zip(
+                start.node.tolist(), start.facing.tolist(), briefings, strict=True
+            )
+        ]
+
+    def run(self, limit: int) -> None:
+        while waiting := {row: tree.next for row, tree in enumerate(self.trees) if tree.next}:
+            # An observation has one step number, so branches of one length go together.
+            groups: dict[int, dict[int, Branch]] = defaultdict(dict)
+            for row, branch in waiting.items():
+                groups[len(branch.trail)][row] = branch
+            for group in groups.values():
+                self._expand(list(group), list(group.values()), limit)
+
+    def _resume(self, rows: list[int], branches: list[Branch]) -> tuple[State, State]:
+        """The part of the state that `begin` made and no step has changed, and the rest."""
+        saved = [(branch.state, branch.row) for branch in branches if branch.state]
+        names = saved[0][0] if saved else ()
+        changed = {name: torch.stack([state[name][row] for state, row in saved]) for name in names}
+        index = torch.tensor(rows, device=self._world.device)
+        return {name: read[index] for name, read in self._read.items() if name not in changed}, changed
+
+    def _expand(self, rows: list[int], branches: list[Branch], limit: int) -> None:
+        agent, world = self._agent, self._world
+        trails = torch.tensor([branch.trail for branch in branches], device=world.device)
+        pose = Pose(trails, trails.new_tensor([branch.facing for branch in branches]))
+        plans = [self._briefings[row].plan for row in rows]
+        observation = observe(agent, world, self._views, pose, plans, trails.shape[1] - 1)
+        fixed, changed = self._resume(rows, branches)
+        decision = agent.decide(fixed | changed, observation)
+        logits, moves = allowed_logits(agent, decision, observation), observation.moves
+        states = []
+        for move in range(moves.stop):
+            state = agent.after(decision.state, observation, torch.full_like(pose.facing, move))
+            states.append({name: tensor for name, tensor in state.items() if tensor is not fixed.get(name)})
+
+        shares = [self._shares[row] for row in rows if self._shares]
+        steps = shares and record_steps(
+            world, pose.node, observation, decision, logits, logits.argmax(1), shares
+        )
+        # A forced move may be one that is not allowed. It then costs nothing.
+        gains = torch.stack([logits, logits.log_softmax(1)], dim=2).nan_to_num(neginf=0.0).tolist()
+        ordered, order = logits.sort(dim=1, descending=True, stable=True)
+        best = order.masked_fill(ordered == -torch.inf, -1)[:, : agent.branching].tolist()
+        progress = [0.0] * len(rows) if decision.progress is None else decision.progress.tolist()
+        nodes, facings = moves.node.tolist(), moves.facing.tolist()
+        headings, elevations = observation.heading.tolist(), observation.elevation.tolist()
+        for at, (row, branch) in enumerate(zip(rows, branches, strict=True)):
+            tree = self.trees[row]
+            sums = [(branch.logits + logit, branch.log_probabilities + log) for logit, log in gains[at]]
+            onward = [
+                Branch(
+                    (*branch.trail, node), facing, *sums[move], move, len(tree.expansions), states[move], at
+                )
+                for move, (node, facing) in enumerate(zip(nodes[at], facings[at], strict=True))
+                if node >= 0
+            ]
+            stand = (branch.trail[-1], headings[at], elevations[at])
+            ending = Branch(branch.trail, branch.facing, *sums[-1])
+            expansion = Expansion(branch, stand, onward, ending, progress[at], steps[at] if steps else None)
+            tree.grow(expansion, [action for action in best[at] if action >= 0], limit)
+
+    def endings(self, tree: Tree) -> Endings:
+        table = [
+            (len(e.ending.trail), e.ending.logits, e.ending.log_probabilities, e.progress)
+            for e in tree.endings
+        ]
+        return Endings(*torch.tensor(table, device=self._world.device).T)
+
+    def _best_ending(self, tree: Tree) -> Expansion:
+        if len(tree.endings) < 2:
+            return (tree.endings or tree.expansions)[0]
+        return tree.endings[int(self._agent.rank(self.endings(tree)).argmax())]
+
+    def trace(self, row: int) -> Trace:
+        tree, briefing, steps = self.trees[row], self._briefings[row], []
+        walk, last = Walk(tree.expansions[0].stand), tree.expansions[0]
+
+        def name(nodes: Sequence[int]) -> tuple[str, ...]:
+            return tuple(self._world.place(node)[1] for node in nodes)
+
+        for index, expansion in enumerate(tree.expansions):
+            parent = expansion.branch.trail[-2:][0]
+            if expansion.step:
+                backtrack = name(walk.way(last.stand[0], parent)[1:])
+                steps.append(replace(expansion.step, choice=tree.choice(index), backtrack=backtrack))
+            if index:
+                walk.explore(parent, expansion.stand)
+            last = expansion
+        best = self._best_ending(tree)
+        walk.go_to(best.stand[0])
+        if best.step and best is not last:
+            backtrack = name(walk.way(last.stand[0], best.stand[0])[1:-1])
+            steps.append(replace(best.step, choice=len(best.moves), backtrack=backtrack))
+        return Trace(
+            agent=self._agent.traits.name,
+            episode=briefing.job.episode,
+            ablation=briefing.job.ablation,
+            text=briefing.text,
+            path=name([node for node, _, _ in walk.stands]),
+            poses=tuple(stand[1:] for stand in walk.stands),
+            steps=tuple(steps),
+            cut_words=cut_words(self._shares[row]) if self._shares else frozenset(),
+        )
+
+
+@torch.inference_mode()
+def walk_searching(
+    agent: Searching,
+    world: World,
+    views: Views | None,
+    briefings: Sequence[Briefing],
+    keep_steps: bool,
+    max_steps: int | None = None,
+) -> list[Trace]:
+    search = Search(agent, world, views, briefings, keep_steps)
+    search.run(max_steps or agent.traits.max_steps)
+    return [search.trace(row) for row in range(len(briefings))]
