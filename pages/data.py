@@ -1,1 +1,18 @@
 """What do I have, and what is missing?"""
+
+import streamlit as st
+
+from vlnviz.evaluation.inventory import agent_findings, data_findings
+from vlnviz.ui import data
+from vlnviz.ui.explorer import current_folder
+
+folder = current_folder()
+data.folder_line(folder)
+files, agents, results = st.tabs(["Files", "Agents", "Your result files"])
+with files:
+    data.findings_table(data_findings(folder), "Part", "What it unlocks")
+with agents:
+    data.findings_table(agent_findings(folder), "Agent", "Kind")
+with results:
+    data.import_form(folder)
+    data.imported_list()

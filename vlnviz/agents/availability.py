@@ -2,6 +2,7 @@
 
 from vlnviz.agents.registry import Entry
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.vision.availability import is_available
 from vlnviz.vision.captions import CAPTIONS
 
 
@@ -10,5 +11,5 @@ def why_unavailable(folder: DataFolder, entry: Entry) -> str:
     if entry.missing or entry.sees is None or entry.world == "street":
         return entry.missing
     if entry.sees == CAPTIONS:
-        return "" if folder.folders("captions") else "Needs caption views of R2R: `vlnviz fetch captions`."
-    return "" if folder.stand_in or folder.folders("photos") else "Needs photos."
+        return "" if folder.folders("captions") else "Needs R2R's caption views: run `vlnviz fetch captions`."
+    return is_available(folder, entry.sees)

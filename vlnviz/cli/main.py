@@ -4,18 +4,20 @@ import sys
 
 import typer
 
-from vlnviz.cli import ablate, explore, run, score, stats, study, train
+from vlnviz.cli import ablate, doctor, explore, landmarks, run, score, stats, study, train
 from vlnviz.cli.options import note
 from vlnviz.storage.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(explore.explore)
+app.command()(doctor.doctor)
 app.command()(stats.stats)
 app.command()(ablate.ablate)
 app.command()(run.run)
 app.command()(score.score)
 app.command()(study.study)
 app.command()(train.train)
+app.add_typer(landmarks.app, name="landmarks")
 
 
 def main() -> None:

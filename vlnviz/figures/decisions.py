@@ -59,6 +59,9 @@ def draw_probabilities(steps: Sequence[Step | None], width: float = 180) -> Elem
     parts: list[Element] = []
     block = _ROW * _MOST_ROWS + 10
     for run, (step, colour) in enumerate(zip(steps, colours.RUNS, strict=False)):
-        ended = [label(4, run * block + _ROW / 2, "has ended", fill=colour)]
-        parts += _bars(step, colour, run * block, width) if step else ended
+        if step and step.chosen.probability:
+            parts += _bars(step, colour, run * block, width)
+        else:
+            note = "no probabilities in a result file" if step else "has ended"
+            parts.append(label(4, run * block + _ROW / 2, note, fill=colour))
     return canvas(width, block * len(steps) - 10, "Action probabilities", *parts)

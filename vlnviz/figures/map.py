@@ -1,7 +1,7 @@
 """Paths seen from above, to scale, with north up."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
@@ -122,13 +122,21 @@ def _legend(keys: Sequence[tuple[str, str]], y: float) -> list[Element]:
 
 
 def draw_map(
-    ground: Ground, reference: Sequence[str], tracks: Sequence[Track], width: float = 320, height: float = 238
+    ground: Ground,
+    reference: Sequence[str],
+    tracks: Sequence[Track],
+    width: float = 320,
+    height: float = 238,
+    marks: Callable[[Projection], tuple[Element, Element]] | None = None,
 ) -> Element:
+    """`marks` gives a true path drawn in some other way, and what goes on top of the tracks."""
     inner = height - _LEGEND
     place = Projection(ground, [*reference, *(at for track in tracks for at in track.path)], width, inner)
     (start_x, start_y), (goal_x, goal_y) = place(reference[0]), place(reference[-1])
     parts = _floor(ground, place, width, inner)
     has_goal = len(reference) > 1
+    plain_path = lines([map(place, reference)], colours.TRUE_PATH, 10, opacity=0.55, tip="true path")
+    true_path, *on_top = marks(place) if marks else (plain_path,)
     if has_goal:
         parts += [
             element(
@@ -140,7 +148,7 @@ def draw_map(
                 stroke=colours.TRUE_PATH,
                 stroke_dasharray="3 3",
             ),
-            lines([map(place, reference)], colours.TRUE_PATH, 10, opacity=0.55, tip="true path"),
+            true_path,
             element(
                 "circle", cx=goal_x, cy=goal_y, r=7, fill=colours.PAPER, stroke=colours.INK, stroke_width=1.5
             ),
@@ -151,6 +159,8 @@ def draw_map(
     parts.append(haloed(start_x, start_y + 17, "start", "middle", font_size=11))
     if has_goal:
         parts.append(haloed(goal_x, goal_y - 16, "goal", "middle", font_size=11))
+    parts += on_top
     picture = element("svg", *parts, *_scale_bar(place.scale, width, inner), width=width, height=inner)
-    keys = [("true path", colours.TRUE_PATH)] * has_goal + [(track.name, track.colour) for track in tracks]
+    keys = [("true path", colours.TRUE_PATH)] * (has_goal and not marks)
+    keys += [(track.name, track.colour) for track in tracks]
     return canvas(width, height, "Map", picture, *_legend(keys, inner + _LEGEND / 2 + 1))

@@ -1,8 +1,9 @@
-"""A viewpoint's 360°, centred on the agent's heading: a photo, or a schematic with everything at its angle."""
+"""A viewpoint's 360°, centred on the agent's heading: a photo, or a schematic with all at its angle."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -12,14 +13,15 @@ from vlnviz.ablations.visual import NO_EDIT, ViewEdit
 from vlnviz.datasets.scenes import Scene, SceneObject
 from vlnviz.figures import colours
 from vlnviz.figures.decisions import candidate_letter, candidate_name
-from vlnviz.figures.svg import canvas, element, haloed, jpeg_address, label, lines
+from vlnviz.figures.svg import Point, canvas, element, haloed, jpeg_address, label, lines
 from vlnviz.navigation.trace import Step
 from vlnviz.world import views
 from vlnviz.world.views import Floats, wrap
 
 _FLIP_AXIS = math.radians(330)  # reversing a ring of views takes heading h to 330° − h
 _AXIS_HEIGHT = 16
-_LETTER_WIDTH = 5.8
+_LETTER_WIDTH = 5.4
+_MOST_MARKED = 8
 _SOURCES = {
     "foreground": "annotated, within 3 m",
     "annotated": "annotated",
@@ -125,76 +127,112 @@ def _view_cells(frame: Frame, panorama: Panorama, attention: Floats | None, colo
     return cells
 
 
-def _objects(
-    frame: Frame, panorama: Panorama, mentions: Mapping[str, Sequence[str]], most_labels: int
-) -> list[Element]:
-    placed = [(thing, *extent(thing)) for thing in panorama.scene.objects]
-    boxes, names = [], []
-    for thing, centre, breadth, top, bottom in sorted(placed, key=lambda at: -at[2] * (at[3] - at[4])):
-        hidden, words = thing.id in panorama.edit.hidden, mentions.get(thing.id, ())
-        colour = colours.ABLATED if hidden else colours.WORD_CLASS["object"] if words else colours.NEUTRAL
-        marked, width = hidden or bool(words), breadth * frame.scale
-        notes = [thing.name, _SOURCES[thing.source], "masked" * hidden]
-        notes += [f"named by “{'”, “'.join(words)}”"] if words else []
-        faint = thing.source != "foreground" and not marked
+class _Placed(NamedTuple):
+    thing: SceneObject
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+def _place_objects(frame: Frame, panorama: Panorama) -> Iterator[_Placed]:
+    for thing in panorama.scene.objects:
+        centre, breadth, top, bottom = extent(thing)
+        width = breadth * frame.scale
         for left in frame.lefts(_FLIP_AXIS - centre if panorama.edit.flip else centre, width):
-            boxes.append(
-                element(
-                    "rect",
-                    x=left,
-                    y=frame.y(top),
-                    width=width,
-                    height=(top - bottom) * frame.scale,
-                    rx=2,
-                    fill=colour,
-                    fill_opacity=0 if panorama.photo is not None else 0.2 if hidden else 0.04,
-                    stroke=colour,
-                    stroke_width=1.6 if marked else 1,
-                    stroke_opacity=0 if not (most_labels or marked) else 0.45 if faint else 0.95,
-                    stroke_dasharray="4 3" if hidden else "none",
-                    tip=" · ".join(filter(None, notes)),
-                    click=f"object:{thing.id}",
-                )
-            )
-            if marked or most_labels:
-                names.append((not marked, faint, left + width / 2, frame.y(top), thing.name, colour, hidden))
-    return boxes + _labels(frame, sorted(names, key=lambda name: name[:2]), max(most_labels, 6))
+            yield _Placed(thing, left, frame.y(top), width, (top - bottom) * frame.scale)
 
 
-def _labels(
-    frame: Frame, names: Sequence[tuple[bool, bool, float, float, str, str, bool]], most: int
+def _name_spots(
+    frame: Frame, ranked: Sequence[_Placed], pins: Sequence[Point], most: int
+) -> dict[_Placed, Point]:
+    """Where to write as many names as fit without touching each other or a pin, the earlier ones first."""
+    taken = [(x, y + below, 14.0) for x, y in pins for below in (-4, 6, 16)]
+    spots: dict[_Placed, Point] = {}
+    for placed in ranked:
+        half = len(placed.thing.name) * _LETTER_WIDTH / 2 + 3
+        x = min(max(placed.left + placed.width / 2, half), frame.width - half)
+        for y in (max(placed.top - 6, 7), min(placed.top + placed.height + 7, frame.height - 7)):
+            free = all(abs(x - ox) > half + other or abs(y - oy) > 12 for ox, oy, other in taken)
+            if free and len(spots) < most:
+                taken.append((x, y, half))
+                spots[placed] = (x, y)
+                break
+    return spots
+
+
+def _objects(
+    frame: Frame, panorama: Panorama, mentions: Mapping[str, Sequence[str]], pins: Sequence[Point], most: int
 ) -> list[Element]:
-    """As many names as fit without touching, the earlier ones first."""
-    taken: list[tuple[float, float, float]] = []
-    labels = []
-    for _, faint, x, y, name, colour, hidden in names:
-        half = len(name) * _LETTER_WIDTH / 2 + 2
-        x, y = min(max(x, half), frame.width - half), min(max(y - 6, 7), frame.height - 7)
-        if len(taken) < most and all(abs(x - ox) > half + oh or abs(y - oy) > 11 for ox, oy, oh in taken):
-            taken.append((x, y, half))
-            fill = colours.INK if colour == colours.NEUTRAL else colour
-            struck = "line-through" if hidden else "none"
-            labels.append(
+    """Only boxes that are masked or have room for a name are drawn. The others show on hover."""
+    hidden = panorama.edit.hidden
+    largest_first = sorted(_place_objects(frame, panorama), key=lambda at: -at.width * at.height)
+    marked = hidden.union(key for key, words in mentions.items() if words)
+    ranked = sorted(
+        (placed for placed in largest_first if most or placed.thing.id in marked),
+        key=lambda at: (at.thing.id not in marked, at.thing.source != "foreground"),
+    )
+    spots = _name_spots(frame, ranked, pins, max(most, _MOST_MARKED))
+    boxes, names = [], []
+    for placed in largest_first:
+        thing, words = placed.thing, mentions.get(placed.thing.id, ())
+        masked = thing.id in hidden
+        colour = colours.ABLATED if masked else colours.WORD_CLASS["object"] if words else colours.NEUTRAL
+        notes = [thing.name, _SOURCES[thing.source], *["masked"] * masked]
+        notes += [f"named by “{'”, “'.join(words)}”"] if words else []
+        shown = masked or placed in spots
+        boxes.append(
+            element(
+                "rect",
+                x=placed.left,
+                y=placed.top,
+                width=placed.width,
+                height=placed.height,
+                rx=2,
+                fill=colour,
+                fill_opacity=0.1 * (shown and panorama.photo is None),
+                stroke=colour,
+                stroke_width=1.4 if thing.id in marked else 1,
+                stroke_opacity=0.9 * shown,
+                stroke_dasharray="4 3" if masked else "none",
+                tip=" · ".join(notes),
+                click=f"object:{thing.id}",
+            )
+        )
+        if placed in spots:
+            names.append(
                 haloed(
-                    x,
-                    y,
-                    name,
+                    *spots[placed],
+                    thing.name,
                     "middle",
                     font_size=11,
-                    fill=fill,
-                    fill_opacity=1 - 0.35 * faint,
-                    text_decoration=struck,
+                    fill=colour if thing.id in marked else colours.INK,
+                    font_style="italic" if thing.source == "detected" else "normal",
+                    text_decoration="line-through" if masked else "none",
                 )
             )
-    return labels
+    return boxes + names
+
+
+def _pins(frame: Frame, step: Step | None) -> list[Point]:
+    return (
+        [
+            (
+                min(max(frame.x(step.heading + candidate.heading), 9), frame.width - 9),
+                min(max(frame.y(candidate.elevation), 9), frame.height - 22),
+            )
+            for candidate in step.candidates[:-1]
+        ]
+        if step
+        else []
+    )
 
 
 def _candidates(frame: Frame, step: Step, colour: str) -> list[Element]:
-    pins = []
+    pins, places = [], _pins(frame, step)
     moves = sorted(enumerate(step.candidates[:-1]), key=lambda numbered: numbered[1].probability)
     for index, candidate in moves:
-        x = min(max(frame.x(step.heading + candidate.heading), 9), frame.width - 9)
-        y = min(max(frame.y(candidate.elevation), 9), frame.height - 22)
+        x, y = places[index]
         chosen = index == step.choice
         pin = element(
             "g",
@@ -217,7 +255,7 @@ def _candidates(frame: Frame, step: Step, colour: str) -> list[Element]:
                 fill="white" if chosen else colour,
             ),
             opacity=1 if candidate.allowed else 0.4,
-            tip=f"{candidate_name(candidate)} · {candidate.probability:.0%}",
+            tip=candidate_name(candidate) + f" · {candidate.probability:.0%}" * bool(step.chosen.probability),
             data_candidate=str(index),
         )
         if candidate.probability >= 0.05:
@@ -247,7 +285,7 @@ def draw_panorama(
         "svg",  # a nested one clips what crosses the seam
         *_background(frame, panorama.photo),
         *_view_cells(frame, panorama, attention, colour),
-        *_objects(frame, panorama, mentions or {}, most_labels),
+        *_objects(frame, panorama, mentions or {}, _pins(frame, step), most_labels),
         *(_candidates(frame, step, colour) if step else ()),
         width=width,
         height=frame.height,

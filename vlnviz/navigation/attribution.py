@@ -1,8 +1,8 @@
 """Causal maps: what each word, object or view does to a decision.
 
 Attention shows where an agent looks, not what it needs. Here each item is masked in turn, the agent is led
-along its own earlier choices so that it faces the same decision, and the effect is the fall in the probability
-of the action that it took. All the masks of a map run as one batch.
+along its own earlier choices so that it faces the same decision, and the effect is the fall in the
+probability of the action that it took. All the masks of a map run as one batch.
 """
 
 from collections.abc import Sequence

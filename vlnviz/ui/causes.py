@@ -30,8 +30,8 @@ _object_effects = lru_cache(maxsize=64)(attribution.object_effects)
 _smallest_edit = lru_cache(maxsize=32)(smallest_edit)
 
 _HELP = (
-    "Masks each word, view or object in turn, leads the original run to the same decision, and shows how far the "
-    "probability of its choice falls. Where that disagrees with the attention, the attention misleads."
+    "Masks each word, view or object in turn, leads the original run to the same decision, and shows how far "
+    "the probability of its choice falls. Where that disagrees with the attention, the attention misleads."
 )
 
 
@@ -39,8 +39,8 @@ def _agreement(attention: Floats | None, effects: Floats, items: str) -> None:
     correlation = None if attention is None else attribution.agreement(attention, effects)
     verdict = "undefined" if correlation is None else f"**{correlation:.2f}**"
     st.markdown(
-        f"Largest fall at this step: **{effects.max() * 100:.0f} points**. Rank correlation of attention with "
-        f"the size of the effect, over the {len(effects)} {items}: {verdict}."
+        f"Largest fall at this step: **{effects.max() * 100:.0f} points**. Rank correlation of attention "
+        f"with the size of the effect, over the {len(effects)} {items}: {verdict}."
     )
 
 
@@ -128,6 +128,8 @@ def _edit(view: Explorer, trace: Trace, index: int) -> None:
 
 
 def causes_panel(view: Explorer, trace: Trace, index: int) -> None:
+    if not view.is_live(view.chosen.agent):
+        return
     analyses = {"Words": _words, "Views": _views, "Objects": _objects, "Smallest edit": _edit}
     if view.dataset.world == "street" or view.agent.traits.sees is None:
         del analyses["Views"], analyses["Objects"]

@@ -6,6 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.words import has_number
+from vlnviz.evaluation.imported import successes
 from vlnviz.evaluation.story import succeeded
 from vlnviz.figures import colours
 from vlnviz.figures.instruction import draw_class_legend, draw_instruction
@@ -36,20 +38,22 @@ def _measured(lab: Lab, dataset: str, split: str, agent: str, ablation: Ablation
 
 def _successes(view: Explorer) -> list[Successes]:
     """For both runs. Retyping and clicks belong to one episode, so they are left out."""
-    chosen = view.chosen.changed(episode="")
-    return [
-        _measured(view.lab, chosen.dataset, chosen.split, agent, ablation)
-        for agent, ablation in Explorer(view.lab, chosen).sides
-    ]
+    chosen, found = view.chosen.changed(episode=""), []
+    for agent, ablation in Explorer(view.lab, chosen).sides:
+        known = _measured(view.lab, chosen.dataset, chosen.split, agent, ablation)
+        stored = None if known and view.is_live(agent) else view.stored_run(agent, ablation)
+        found.append(known if stored is None else successes(stored))
+    return found
 
 
 def _run_all(view: Explorer) -> None:
-    sides = Explorer(view.lab, view.chosen.changed(episode="")).sides
+    chosen = view.chosen.changed(episode="")
     by_house = sorted(view.episodes.values(), key=lambda episode: episode.scan)
     size = min(BATCH_SIZE, len(by_house) // 10 + 1)
     progress = st.progress(0.0, "Running every episode…")
     for first in range(0, len(by_house), size):
-        for (agent, ablation), known in zip(sides, _successes(view), strict=True):
+        for agent, ablation in Explorer(view.lab, chosen).sides:
+            known = _measured(view.lab, chosen.dataset, chosen.split, agent, ablation)
             jobs = [
                 Job(episode, ablation)
                 for episode in by_house[first : first + size]
@@ -70,6 +74,10 @@ def _listing(lab: Lab, dataset: str, split: str) -> pd.DataFrame:
 def searchable_table(view: Explorer) -> None:
     table = _listing(view.lab, view.chosen.dataset, view.chosen.split).copy()
     before, after = _successes(view)
+    if after and view.chosen.words.endswith("-numeric"):  # a study leaves out what has no number to edit
+        after = {
+            key: done for key, done in before.items() if not has_number(view.episodes[key].instruction)
+        } | after
     measured = min(len(before), len(after)) == len(table)
     search, houses, outcomes = st.columns([3, 2, 2], vertical_alignment="bottom")
     query = search.text_input("Search", placeholder="Words or an id", icon=":material/search:")
@@ -84,7 +92,7 @@ def searchable_table(view: Explorer) -> None:
     elif outcomes.button(
         "Find outcomes",
         help="Runs every episode with and without the ablation, to show which ones it flips.",
-        disabled=not view.episode.has_goal,
+        disabled=not (view.episode.has_goal and all(view.is_live(agent) for agent, _ in view.sides)),
         width="stretch",
     ):
         _run_all(view)

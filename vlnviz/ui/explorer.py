@@ -1,5 +1,6 @@
 """Turns the selection into things: a lab, an episode, agents and their runs."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,8 +15,12 @@ from vlnviz.agents.registry import Entry, find_agent, list_agents
 from vlnviz.datasets.catalogue import DATASETS, Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.evaluation.imported import find_run, imported_runs, stored_path
 from vlnviz.evaluation.opening import telling_episode
+from vlnviz.evaluation.provenance import Data, describe_data
+from vlnviz.evaluation.store import Run
 from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.replay import replay
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.selection import Selection, selection
@@ -56,11 +61,10 @@ def look_again() -> None:
 @lru_cache(maxsize=8)
 def found_splits(folder: DataFolder) -> dict[str, list[str]]:
     """Each dataset at hand with its splits, the one to report on first."""
-    found = {name: list(dataset.splits(folder)) for name, dataset in DATASETS.items()}
     return {
-        name: sorted(splits, key=lambda split: (split != "val_unseen", "train" in split))
-        for name, splits in found.items()
-        if splits
+        name: list(dict.fromkeys(filter(None, [dataset.default_split(folder), *splits])))
+        for name, dataset in DATASETS.items()
+        if (splits := dataset.splits(folder))
     }
 
 
@@ -91,6 +95,14 @@ def offered_agents(folder: DataFolder, extra: tuple[str, ...]) -> dict[str, Offe
 @lru_cache(maxsize=8)
 def _by_id(lab: Lab, dataset: str, split: str) -> dict[str, Episode]:
     return {episode.id: episode for episode in lab.episodes(dataset, split)}
+
+
+@lru_cache(maxsize=8)
+def _describe(lab: Lab, dataset: str, split: str) -> Data:
+    return describe_data(lab.folder, lab.episodes(dataset, split))
+
+
+_weights = lru_cache(maxsize=32)(Entry.fingerprint)
 
 
 @lru_cache(maxsize=256)
@@ -134,8 +146,26 @@ class Explorer:
 
     @property
     def agent_names(self) -> list[str]:
-        """Those that can run."""
-        return [name for name, offer in self.offers.items() if not offer.unavailable]
+        """Those that can run, then those that users ran themselves."""
+        return [*(name for name, offer in self.offers.items() if not offer.unavailable), *self._imported]
+
+    @cached_property
+    def _imported(self) -> dict[str, tuple[str, ...]]:
+        """The agents of this split's imported result files, with their notes."""
+        return {run.about.agent: run.about.notes for run in imported_runs(self._data)}
+
+    @property
+    def _data(self) -> Data:
+        return _describe(self.lab, self.chosen.dataset, self.chosen.split)
+
+    def is_live(self, agent: str) -> bool:
+        """Whether it can be run here. Of an imported agent there are only its result files."""
+        return agent not in self._imported
+
+    def stored_run(self, agent: str, ablation: Ablation) -> Run | None:
+        weights = _weights(self.offers[agent].entry) if self.is_live(agent) else ""
+        tagger = self.lab.tagger.fingerprint if weights and ablation.needs_tagger else ""
+        return find_run(self._data, agent, ablation, weights, tagger)
 
     def load(self, name: str) -> Agent:
         return self.lab.agent(self.offers[name].source)
@@ -145,7 +175,18 @@ class Explorer:
         return self.load(self.chosen.agent)
 
     def run(self, agent: str, ablation: Ablation) -> Trace:
-        return _run(self.lab, self.load(agent), self.episode, ablation)
+        if self.is_live(agent):
+            return _run(self.lab, self.load(agent), self.episode, ablation)
+        stored = self.stored_run(agent, ablation)
+        if not (path := stored and stored_path(stored, self.episode.id)):
+            raise InputError(
+                f"{agent} was run outside vlnviz, and no result file has this episode with "
+                f"{ablation.describe()}. Add one on the Data page, or change the ablation."
+            )
+        # The files that `vlnviz ablate` writes are in the literal style.
+        return replay(
+            self.lab, agent, self.episode, dataclasses.replace(ablation, mask_style="literal"), path
+        )
 
     @property
     def sides(self) -> tuple[tuple[str, Ablation], tuple[str, Ablation]]:
@@ -162,7 +203,10 @@ class Explorer:
         return (self.chosen.agent, self.chosen.versus) if self.chosen.versus else ("original", "ablated")
 
     def stand_ins(self) -> list[str]:
-        notes = (self.lab.stand_ins(self.load(agent), ablation) for agent, ablation in self.sides)
+        notes = (
+            self.lab.stand_ins(self.load(agent), ablation) if self.is_live(agent) else self._imported[agent]
+            for agent, ablation in self.sides
+        )
         return list(dict.fromkeys(note for listed in notes for note in listed))
 
 
@@ -185,7 +229,11 @@ def complete(lab: Lab, wanted: Selection) -> tuple[Selection, list[str]]:
     chosen = replace(wanted, dataset=settle("dataset", wanted.dataset.lower(), list(splits)))
     chosen = replace(chosen, split=settle("split", chosen.split.lower(), splits[chosen.dataset]))
     view = Explorer(lab, chosen)
-    own = [name for name in view.agent_names if view.offers[name].source in current_launch().agents]
+    own = [
+        name
+        for name, it in view.offers.items()
+        if it.source in current_launch().agents and not it.unavailable
+    ]
     agents = [*own, *(name for name in _FIRST_CHOICES if name in view.agent_names), *view.agent_names]
     offer = view.offers.get(chosen.agent)
     chosen = replace(chosen, agent=settle("agent", chosen.agent, agents, offer.unavailable if offer else ""))
@@ -202,7 +250,7 @@ def complete(lab: Lab, wanted: Selection) -> tuple[Selection, list[str]]:
 
 def _first_look(view: Explorer) -> Episode:
     chosen, first = view.chosen, next(iter(view.episodes.values()))
-    if not (chosen.ablation.edits_words or chosen.ablation.edits_views):
+    if not (view.is_live(chosen.agent) and (chosen.ablation.edits_words or chosen.ablation.edits_views)):
         return first
     try:
         with st.spinner("Looking for an episode where the ablation changes the outcome…"):

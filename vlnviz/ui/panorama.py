@@ -94,8 +94,12 @@ def object_list(view: Explorer, step: Step) -> None:
 
 def view_grid(view: Explorer, step: Step) -> None:
     scan, edit = view.episode.scan, view_edit(view, step.viewpoint, view.chosen.ablation)
-    views = view.lab.views(view.agent)
-    gets = f"{view.chosen.agent} gets {views.description}." if views else f"{view.chosen.agent} sees nothing."
+    views = view.lab.views(view.agent) if view.is_live(view.chosen.agent) else None
+    gets = (
+        f"{view.chosen.agent} gets {views.description}."
+        if views
+        else f"{view.chosen.agent} is given no views here."
+    )
     st.markdown(f"**The 36 views after the ablation.** {plain(gets)}")
     if isinstance(views, CaptionViews):
         picture(draw_view_words(views.words(scan, step.viewpoint, edit), start_view(step.heading)), "grid")

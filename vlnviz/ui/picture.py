@@ -43,7 +43,7 @@ def _edit_selection(click: str) -> None:
 def picture(
     figure: Element, key: str, on_click: Callable[[str], None] = _edit_selection, tallest: str = ""
 ) -> None:
-    """By default a click masks a word or an object, or goes to a step. Past `tallest`, a CSS length, it scrolls."""
+    """By default a click masks a word or object, or goes to a step. Past `tallest` (CSS) it scrolls."""
 
     def clicked() -> None:
         if click := st.session_state[key].get("clicked"):

@@ -10,12 +10,12 @@ from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import bound, select, selection
 
 _WORDS_HELP = (
-    "**mask** hides a class of words and **replace** swaps them for others. **control** hides as many words at "
-    "random: only what a mask costs beyond its control is the class's doing."
+    "**mask** hides a class of words and **replace** swaps them for others. **control** hides as many words "
+    "at random: only what a mask costs beyond its control is the class's doing."
 )
 _VISION_HELP = (
     "**visible**: every object. **foreground**: those within 3 m. **mentioned**: those that the instruction "
-    "names. **control** masks as many at random. **flip** mirrors the panorama, while moves keep their true angles."
+    "names. **control** masks as many at random. **flip** mirrors the panorama; moves keep their angles."
 )
 _STYLE_HELP = (
     "**token**: a mask is one unknown token. **literal**: the paper's text, which LSTM agents read as three."

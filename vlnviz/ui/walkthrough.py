@@ -148,11 +148,8 @@ def _surroundings(view: Explorer, side: int, trace: Trace, index: int) -> None:
     if panorama.scene.captions:
         moving = step is not None and step.chosen.viewpoint is not None
         caption = view_caption(panorama, step.chosen.view if step and moving else start_view(heading))
-        line = (
-            f"{'Chosen view' if moving else 'Ahead'}, before any masking: “{caption}”"
-            if panorama.edit.hidden
-            else f"{'Chosen view' if moving else 'Ahead'}: “{caption}”"
-        )
+        masks = " (before masking)" * bool(panorama.edit.hidden)
+        line = f"{'Chosen view' if moving else 'Ahead'}{masks}: “{caption}”"
         style = "font-size:.85rem;opacity:.7;white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
         picture(element("div", text=line, style=style), f"caption{side}")
 

@@ -1,0 +1,88 @@
+"""What a data folder holds, what each missing part would unlock, and how to get it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vlnviz.ablations.taggers import stanza_folder
+from vlnviz.agents.availability import why_unavailable
+from vlnviz.agents.registry import list_agents
+from vlnviz.datasets.catalogue import DATASETS
+from vlnviz.datasets.folder import LAYOUT, DataFolder
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    found: str  # empty if it is missing
+    unlocks: str
+    advice: str  # how to get it, if it is missing
+
+
+class _Part(NamedTuple):
+    name: str
+    kind: str  # in LAYOUT
+    pattern: str  # of its files' names
+    unit: str
+    unlocks: str
+    source: str  # a name for `vlnviz fetch`, or where to get it
+
+
+_PARTS = (
+    _Part("House graphs", "connectivity", r"(.+)_connectivity\.json", "houses", "every indoor dataset", "connectivity"),
+    _Part("Caption views", "captions", r"(.+)\.json", "houses", "the small indoor agents, without photos", "captions"),
+    _Part("REVERIE boxes", "foreground", r"(.+)\.json", "viewpoints", "masking objects within 3 m; the small indoor agents were trained with them", "reverie"),
+    _Part("Boxes of all objects", "objects", r"(.+)\.json", "viewpoints", "mask-visible as in the paper; detected boxes stand in otherwise", "the authors of Diagnose_VLN, who have not published them"),
+    _Part("Matterport3D photos", "photos", r"([\w-]+)", "houses", "real panoramas and masks on pixels", "matterport"),
+    _Part("Feature files", "features", r"(.+\.(?:tsv|hdf5|h5))", "files", "the published indoor agents, without photos", "the README of github.com/VegB/Diagnose_VLN"),
+    _Part("Fine-Grained R2R", "fgr2r", r"FGR2R_(.+)\.json", "splits", "the Landmarks page on R2R", "fgr2r"),
+    _Part("Landmark-RxR", "landmark_rxr", r"(landmark.+)\.json", "files", "the Landmarks page on RxR", "github.com/hekj/Landmark-RxR"),
+    _Part("Street graph", "streets", r"(nodes|links)\.txt", "files", "every street dataset", "touchdown"),
+    _Part("Street View photos", "street-photos", r"(.+)\.jpg", "panoramas", "real street panoramas and their features", "the StreetLearn dataset, on application"),
+    _Part("Street feature maps", "street-features", r"(.+)\.npy", "panoramas", "the published street agents", "`vlnviz features --dataset touchdown`, from the photos"),
+)  # fmt: skip
+_DATASET_SOURCES = {
+    "r2r": "r2r",
+    "rxr": "github.com/google-research-datasets/RxR",
+    "touchdown": "touchdown",
+    "map2seq": "github.com/raphael-sch/VELMA",
+}
+
+
+def _advice(source: str, kind: str) -> str:
+    if source.isalnum():
+        return f"Run `vlnviz fetch {source}`."
+    return f"Get it from {source}, and put it in {LAYOUT[kind][0]}/."
+
+
+def data_findings(folder: DataFolder) -> list[Finding]:
+    findings = []
+    for name, source in _DATASET_SOURCES.items():
+        splits = ", ".join(DATASETS[name].splits(folder))
+        findings.append(
+            Finding(DATASETS[name].title, splits, "its episodes", "" if splits else _advice(source, name))
+        )
+    for part in _PARTS:
+        count = len(folder.matches(part.kind, part.pattern))
+        found = f"{count:,} {part.unit}" if count else ""
+        if folder.stand_in and part.kind in ("photos", "foreground", "objects"):
+            found = "rendered on demand"
+        findings.append(
+            Finding(part.name, found, part.unlocks, "" if found else _advice(part.source, part.kind))
+        )
+    model = stanza_folder(folder)
+    unlocks = "the paper's tagger; an offline one stands in otherwise"
+    findings.append(
+        Finding(
+            "Stanza's English model", str(model or ""), unlocks, "" if model else _advice("stanza", "stanza")
+        )
+    )
+    return findings
+
+
+def agent_findings(folder: DataFolder) -> list[Finding]:
+    findings = []
+    for name, entry in list_agents(folder).items():
+        problem = why_unavailable(folder, entry)
+        kind = f"{entry.world or 'any'} world; sees {entry.sees or 'nothing'}"
+        findings.append(Finding(name, "" if problem else "ready", kind, problem))
+    return findings
