@@ -44,6 +44,15 @@ def _searching(policy: Entry) -> Entry:
     )
 
 
+def _trained_arc(folder: DataFolder) -> Entry:
+    """ARC's authors released nothing to load, so it is whatever `vlnviz train arc` wrote."""
+    if found := folder.find("checkpoints", "arc/arc.safetensors"):
+        return replace(_from_file(found), name="arc")
+    place = folder.root / "checkpoints" / "arc" / "arc.safetensors"
+    missing = f"ARC's authors released no code or weights. Train it: `vlnviz train arc --out {place}`."
+    return Entry("arc", "street", "resnet18-maps", partial(_read_agent, place), missing=missing)
+
+
 @cache
 def _shipped() -> list[Entry]:
     entries = [_from_file(path) for path in sorted(WEIGHTS.glob("*.safetensors"))]
@@ -51,11 +60,25 @@ def _shipped() -> list[Entry]:
     return sorted([*entries, _searching(policy)] if policy else entries, key=lambda entry: entry.name)
 
 
+def _own_baseline(folder: DataFolder) -> Entry:
+    """Landmark-RxR published no checkpoint, so the full-size `rcm` is one that the user trains."""
+    file = folder.find("checkpoints", "rcm.safetensors") or folder.root / "checkpoints" / "rcm.safetensors"
+    try:
+        if file.exists():
+            return replace(_from_file(file), name="rcm")
+        missing = f"rcm has no published checkpoint. Make one with `vlnviz train rcm` and save it as {file}."
+    except InputError as error:
+        missing = str(error)
+    return Entry("rcm", "indoor", "resnet152-imagenet", partial(_read_agent, file), missing=missing)
+
+
 def list_agents(folder: DataFolder) -> dict[str, Entry]:
     """Every agent that has a plain name. Only these may be chosen from a URL."""
     entries = [
         *_shipped(),
         *(published_entry(published, folder) for published in PUBLISHED.values()),
+        _own_baseline(folder),
+        _trained_arc(folder),
         _built_in("shortest", None, "vlnviz.agents.baselines:Shortest"),
         _built_in("random", None, "vlnviz.agents.baselines:RandomWalk"),
         _built_in("straight", "street", "vlnviz.agents.street_baselines:Straight"),

@@ -4,7 +4,20 @@ import sys
 
 import typer
 
-from vlnviz.cli import ablate, doctor, explore, landmarks, run, score, stats, study, train
+from vlnviz.cli import (
+    ablate,
+    doctor,
+    explore,
+    features,
+    fetch,
+    landmarks,
+    run,
+    score,
+    stats,
+    study,
+    train,
+    views,
+)
 from vlnviz.cli.options import note
 from vlnviz.storage.errors import InputError
 
@@ -16,6 +29,9 @@ app.command()(ablate.ablate)
 app.command()(run.run)
 app.command()(score.score)
 app.command()(study.study)
+app.command()(views.views)
+app.command()(features.features)
+app.command()(fetch.fetch)
 app.command()(train.train)
 app.add_typer(landmarks.app, name="landmarks")
 

@@ -1,5 +1,6 @@
 """An agent's landmark figures on a whole split, beside those of standing still."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,7 @@ from vlnviz.ablations.words import has_number
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.division import Division
 from vlnviz.evaluation.alignment import align
-from vlnviz.evaluation.landmarks import Leg, agent_walker, landmark_scores, stand_still, walk_legs
+from vlnviz.evaluation.landmarks import Leg, agent_legs, landmark_scores, stand_still, walk_legs
 from vlnviz.evaluation.metrics import score_path
 from vlnviz.evaluation.statistics import Clusters, Interval
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
@@ -17,6 +18,18 @@ from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
 
 WHOLE_METRICS = ("ndtw", "sdtw", "sr")
+COLUMNS = ("SA", "SSA", "SA, moving", "LN", "LN share", "nDTW", "SDTW", "SR")
+_METRICS = ("sa", "ssa", "sa_moving", "ln", "ln_share", *WHOLE_METRICS)
+
+PUBLISHED_SOURCE = (
+    "He et al. 2021, supplement, Table 2: their baseline on Landmark-RxR's unseen validation split"
+)
+PUBLISHED = {
+    "Eq-RxR": ("47.0", "40.3", "", "8,923", "45.6", "19.7", "8.5", "15.8"),
+    "Rand-RxR": ("47.8", "42.8", "", "8,353", "42.7", "19.0", "8.6", "17.0"),
+    "Landmark-RxR": ("49.4", "44.1", "", "7,849", "40.2", "21.8", "10.2", "18.6"),
+}
+"""By what it was trained on, in the order of `COLUMNS`."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,28 @@ class LandmarkReport:
     @property
     def sub_instructions(self) -> int:
         return sum(map(len, self.legs))
+
+    def attention_sentence(self) -> str:
+        if not self.attention:
+            return "The agent shows no attention on words."
+        found, even = (" ".join(figure(self.attention[name])).strip() for name in ("on_due", "if_even"))
+        return (
+            f"Reading whole instructions, and while still on the path, it puts {found} percent of its word "
+            f"attention on the current sub-instruction. Even attention would put {even} there."
+        )
+
+
+def figure(interval: Interval, is_count: bool = False) -> tuple[str, str]:
+    """A rate in percent or a count, and its interval where there is one."""
+    value, low, high = (f"{at:,.0f}" if is_count else f"{100 * at:.1f}" for at in interval)
+    return "–" if math.isnan(interval.value) else value, "" if math.isnan(
+        interval.low
+    ) else f"[{low}, {high}]"
+
+
+def figures(scores: dict[str, Interval]) -> list[tuple[str, str]]:
+    """In the order of `COLUMNS`."""
+    return [figure(scores[metric], metric == "ln") for metric in _METRICS]
 
 
 def landmark_report(
@@ -46,11 +81,10 @@ def landmark_report(
         notes.append("Numeric settings use only the instructions that have a number.")
     if not divisions:
         raise InputError("No instruction with pairs is left to score. Choose another split or setting.")
-    walker = agent_walker(lab, agent, ablation)
     legs, wholes, attended, cut = [], [], [], 0
     for first in range(0, len(divisions), BATCH_SIZE):
         batch = divisions[first : first + BATCH_SIZE]
-        legs += walk_legs(lab.folder, walker, batch)
+        legs += agent_legs(lab, agent, batch, ablation)
         traces = lab.rollouts(agent, [Job(division.episode, ablation) for division in batch])
         wholes += [score_path(lab.folder, trace.episode, trace.path) for trace in traces]
         attended += [align(*both).on_due() for both in zip(batch, traces, strict=True)]

@@ -4,17 +4,19 @@ Its supplement reports SA, SSA and LN without defining them, so the definitions 
 sub-instruction at a time, with no memory of the earlier ones.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.text import MASK, EditedText
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.evaluation.alignment import pair_of_words
 from vlnviz.evaluation.metrics import SUCCESS_RADIUS, indoor_scores
 from vlnviz.evaluation.statistics import Clusters, Interval
 from vlnviz.navigation.lab import Lab
@@ -46,6 +48,7 @@ class Leg:
 
     part: Episode
     alone: tuple[str, ...]
+    miss: float  # metres from the end of `alone` to the landmark
     ndtw: float  # of `alone`
     in_turn: tuple[str, ...]
     error: float  # metres from the end of `in_turn` to the landmark
@@ -63,18 +66,42 @@ def stand_still(parts: Sequence[Episode]) -> list[Walk]:
     return [Walk(part.path[:1], part.heading) for part in parts]
 
 
-def agent_walker(lab: Lab, agent: Agent, ablation: Ablation = Ablation()) -> Walker:
-    """The ablation's settings apply to each sub-instruction. Its edits of one whole instruction do not."""
-    settings = replace(ablation, text=None, masked_words=frozenset())
+def agent_legs(
+    lab: Lab, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
+) -> list[list[Leg]]:
+    """Words are edited in the whole instruction, so each part reads just as it does there."""
+    briefings = lab.brief([Job(division.episode, replace(ablation, text=None)) for division in divisions])
+    ablations = {
+        part.id: own
+        for division, briefing in zip(divisions, briefings, strict=True)
+        for part, own in zip(
+            division.parts(lab.folder.house(division.episode.scan)),
+            _ablations_of_parts(division, briefing.text, ablation),
+            strict=True,
+        )
+    }
 
     def walk(parts: Sequence[Episode]) -> list[Walk]:
-        if settings.needs_tagger:
-            lab.tagger.prepare([part.instruction for part in parts])
-        jobs, limit = [Job(part, settings) for part in parts], min(MAX_STEPS, agent.traits.max_steps)
-        traces = lab.rollouts(agent, jobs, keep_steps=False, max_steps=limit)
+        jobs = [Job(part, ablations[part.id]) for part in parts]
+        if ablation.vision.endswith("-mentioned"):
+            lab.tagger.prepare([job.ablation.text or job.episode.instruction for job in jobs])
+        traces = lab.rollouts(agent, jobs, keep_steps=False, max_steps=min(MAX_STEPS, agent.traits.max_steps))
         return [Walk(trace.path, trace.poses[-1][0]) for trace in traces]
 
-    return walk
+    return walk_legs(lab.folder, walk, divisions)
+
+
+def _ablations_of_parts(division: Division, whole: EditedText, ablation: Ablation) -> Iterator[Ablation]:
+    owners = pair_of_words(division)
+    for pair, text in enumerate(division.sub_instructions):
+        changes = {at - owners.index(pair): new for at, new in whole.changes.items() if owners[at] == pair}
+        replaced = {at: new for at, new in changes.items() if new != MASK}
+        yield replace(
+            ablation,
+            words=VANILLA,
+            text=EditedText(text, replaced).text if replaced else None,
+            masked_words=frozenset(changes.keys() - replaced.keys()),
+        )
 
 
 def walk_legs(folder: DataFolder, walker: Walker, divisions: Sequence[Division]) -> list[list[Leg]]:
@@ -92,8 +119,9 @@ def walk_legs(folder: DataFolder, walker: Walker, divisions: Sequence[Division])
         for row, part in due.items():
             house, walk = folder.house(part.scan), walks.get(row, alone[part])
             error = house.distances.item(*house.nodes((walk.path[-1], part.path[-1])))
-            ndtw = indoor_scores(house, part.path, alone[part].path)["ndtw"]
-            legs[row].append(leg := Leg(part, alone[part].path, ndtw, walk.path, error))
+            scores = indoor_scores(house, part.path, alone[part].path)
+            leg = Leg(part, alone[part].path, scores["ne"], scores["ndtw"], walk.path, error)
+            legs[row].append(leg)
             if not leg.lost and pair + 1 < len(parts[row]) and not _starts(parts[row][pair + 1], walk):
                 astray[row] = walk
     return legs

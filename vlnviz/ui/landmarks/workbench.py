@@ -1,0 +1,162 @@
+"""What the two annotation tools share: walking the path, pointing at a word, saving and exporting."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
+import streamlit as st
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.words import word_spans
+from vlnviz.datasets.annotations import Status
+from vlnviz.datasets.division import Division
+from vlnviz.datasets.sub_instructions import landmark_records
+from vlnviz.figures import colours
+from vlnviz.figures.map import Track
+from vlnviz.figures.pairs import draw_pairs_map, draw_pairs_text
+from vlnviz.figures.panorama import Frame, draw_panorama
+from vlnviz.figures.svg import element, haloed
+from vlnviz.storage.errors import InputError
+from vlnviz.ui import controls
+from vlnviz.ui.landmarks.sources import Pairs
+from vlnviz.ui.notices import plain
+from vlnviz.ui.picture import picture
+from vlnviz.ui.scenery import panorama_at
+from vlnviz.ui.selection import select
+
+_PANORAMA_WIDTH = 660
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Where the user would end a pair."""
+
+    word: int
+    text_end: int
+    position: int
+
+
+def point_at(division: Division, word: int, position: int | None = None) -> None:
+    st.session_state["cursor"] = (division.episode.scan, division.episode.id, word)
+    if position is not None:
+        select(step=position + 1)
+
+
+def last_word(division: Division, pair: int) -> int:
+    return sum(start < division.text_ends[pair] for start, _ in word_spans(division.episode.instruction)) - 1
+
+
+def is_pointing(division: Division) -> bool:
+    return bool(st.session_state.get("cursor", ())[:2] == (division.episode.scan, division.episode.id))
+
+
+def cursor_controls(division: Division) -> Cursor:
+    text = division.episode.instruction
+    starts = [start for start, _ in word_spans(text)]
+    word = min(st.session_state["cursor"][2], len(starts) - 1) if is_pointing(division) else 0
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown("Walk", width="content")
+        position = controls.step_control(len(division.episode.path))
+        st.markdown("&emsp;Last word", width="content")
+        st.session_state["last_word"] = word + 1
+        st.number_input(
+            "Last word",
+            1,
+            len(starts),
+            key="last_word",
+            on_change=lambda: point_at(division, st.session_state["last_word"] - 1),
+            label_visibility="collapsed",
+            width=130,
+        )
+    return Cursor(word, [*starts, len(text)][word + 1], position)
+
+
+def scene(pairs: Pairs, division: Division, cursor: Cursor, open_end: bool = False) -> None:
+    """The panorama and the map where the user stands, and the text."""
+    path, house = division.episode.path, pairs.view.folder.house(division.episode.scan)
+    here, heading = path[cursor.position], division.heading_at(house, cursor.position)
+    panorama_column, map_column = st.columns([_PANORAMA_WIDTH, 340])
+    with panorama_column:
+        panorama = panorama_at(pairs.view, here, heading, Ablation())
+        figure = draw_panorama(panorama, _PANORAMA_WIDTH, most_labels=0 if panorama.photo is not None else 16)
+        if cursor.position + 1 < len(path):
+            frame = Frame(_PANORAMA_WIDTH, heading)
+            x = min(max(frame.x(division.heading_at(house, cursor.position + 1)), 16), _PANORAMA_WIDTH - 16)
+            y = frame.y(-math.pi / 8)
+            figure.append(
+                element("circle", cx=x, cy=y, r=7, fill=colours.ORIGINAL, stroke="white", stroke_width=2)
+            )
+            figure.append(haloed(x, y + 17, "next", "middle", font_weight="700"))
+        picture(figure, "standing")
+    with map_column:
+        walked = Track("you", path[: cursor.position + 1], colours.ORIGINAL, (here, heading))
+        picture(draw_pairs_map(house, division, [walked], 340, 236, open_end=open_end), "walked")
+    words = draw_pairs_text(division, cursor.word, open_end)
+    picture(words, "pair_words", lambda click: point_at(division, int(click)), tallest="26vh")
+
+
+def save(pairs: Pairs, change: Callable[[], Division], status: Status) -> bool:
+    """For callbacks: `pairs` is what was on screen. Gives whether it was saved."""
+    try:
+        raced = pairs.annotations.save(change(), status, pairs.history[-1].number if pairs.history else 0)
+    except InputError as error:
+        st.session_state["annotation_notice"] = f"Not saved: {error}"
+        return False
+    if raced:
+        st.session_state["annotation_notice"] = (
+            f"Episode {pairs.view.episode.id} was also edited elsewhere, perhaps in another tab. Yours is "
+            "now the newest, and the other is under History."
+        )
+    return True
+
+
+def notice() -> None:
+    if text := st.session_state.pop("annotation_notice", ""):
+        st.warning(plain(text), icon=":material/warning:")
+
+
+def history_control(pairs: Pairs) -> None:
+    with st.popover("History", icon=":material/history:", disabled=not pairs.history):
+        for revision in reversed(pairs.history):
+            count = len(revision.landmarks) - (revision.status == "draft")
+            size = f"{count} pair{'s' * (count != 1)}"
+            st.button(
+                f"Restore {revision.saved:%d %b %H:%M:%S} UTC: {revision.status}, {size}",
+                key=f"restore{revision.number}",
+                type="tertiary",
+                disabled=revision is pairs.history[-1],
+                on_click=partial(
+                    save,
+                    pairs,
+                    partial(pairs.annotations.division, pairs.view.episode, revision),
+                    revision.status,
+                ),
+            )
+
+
+def export_control(pairs: Pairs) -> None:
+    def content(divisions: Callable[[], dict[str, Division]]) -> bytes:
+        return msgspec.json.encode(landmark_records(pairs.view.folder, divisions().values()))
+
+    count = len(pairs.mine())
+    with st.popover("Export", icon=":material/download:", disabled=not count):
+        st.caption(
+            plain(f"In Landmark-RxR's format. Every edit is already saved in {pairs.annotations.file}.")
+        )
+        choices = [(f"Your {count:,} finished episode{'s' * (count != 1)}", pairs.mine)]
+        choices += [("The whole split, with your edits", pairs.everything)] * bool(pairs.given)
+        for name, divisions in choices:
+            file = f"LandmarkRxR_{pairs.view.chosen.split}.json"
+            st.download_button(name, partial(content, divisions), file, "application/json", on_click="ignore")
+
+
+def go_to_next(pairs: Pairs) -> None:
+    """Goes to the next episode that the user has not finished."""
+    ids, done = list(pairs.view.episodes), pairs.mine()
+    after = ids.index(pairs.view.episode.id) + 1
+    if following := next((key for key in ids[after:] + ids[:after] if key not in done), None):
+        select(episode=following)
+    else:
+        st.session_state["annotation_notice"] = "You have finished every episode of this split."
