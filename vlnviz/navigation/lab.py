@@ -26,6 +26,8 @@ from vlnviz.vision.file_views import FileViews
 from vlnviz.vision.junctions import JUNCTIONS, JunctionViews
 from vlnviz.vision.opening import open_views
 from vlnviz.vision.sources import Views
+from vlnviz.vision.street_maps import MapViews
+from vlnviz.vision.street_photos import RESNET18_MAPS
 from vlnviz.world.indoor import IndoorWorld
 from vlnviz.world.moves import World
 from vlnviz.world.street import StreetWorld
@@ -158,6 +160,8 @@ class Lab:
             return CaptionViews(self.folder, agent.vocabulary, agent.word_embedding)
         if agent.traits.sees == JUNCTIONS:
             return JunctionViews(self.folder.streets, self.device)
+        if agent.traits.sees == RESNET18_MAPS.name:
+            return MapViews(self.folder, self.device)
         return open_views(self.folder, agent.traits.sees, self.device)
 
     def _join_houses(self, scans: tuple[str, ...]) -> IndoorWorld:

@@ -28,14 +28,14 @@ class Encoder:
     weighted: bool = True  # if not, `build` is given None
     shipped: Path | None = None
     hub: tuple[str, str] | None = None  # a Hugging Face repository and a file in it
-    stems: tuple[str, ...] = ()  # the names of its published feature files, without the suffix
+    published: str = ""  # the name of its published feature file, without the suffix
 
     @property
     def stem(self) -> str:
-        return self.stems[0] if self.stems else self.name
+        return self.published or self.name
 
     def own_weights(self, folder: DataFolder) -> Path | None:
-        """The user's, which take the place of any others."""
+        """The user's, which take the place of the hub's."""
         return next(filter(None, (folder.find("encoders", self.name + suffix) for suffix in _SUFFIXES)), None)
 
     def lacks_weights(self, folder: DataFolder) -> str:
@@ -45,6 +45,13 @@ class Encoder:
         if not self.weighted or self.shipped or self.hub or self.own_weights(folder):
             return ""
         return f"To encode photos with {self.name}, put its converted weights at {self._place(folder)}."
+
+    def needs_download(self, folder: DataFolder) -> bool:
+        from huggingface_hub import try_to_load_from_cache
+
+        if not self.hub or self.own_weights(folder):
+            return False
+        return not isinstance(try_to_load_from_cache(*self.hub), str)
 
     def weights(self, folder: DataFolder) -> Path | None:
         """Downloads them the first time, if they come from the hub."""
@@ -65,12 +72,10 @@ class Encoder:
         return folder.root / LAYOUT["encoders"][0] / f"{self.name}{_SUFFIXES[0]}"
 
     def _download(self, folder: DataFolder, repository: str, file: str) -> Path:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import hf_hub_download
 
-        if isinstance(kept := try_to_load_from_cache(repository, file), str):
-            return Path(kept)
         try:
-            return Path(hf_hub_download(repository, file))
+            return Path(hf_hub_download(repository, file, local_files_only=not self.needs_download(folder)))
         except Exception as error:  # the hub's client raises several unrelated kinds
             raise InputError(
                 f"The weights of {self.name} could not be downloaded ({type(error).__name__}). "
@@ -79,34 +84,42 @@ class Encoder:
 
 
 _NETWORKS = "vlnviz.vision.networks"
+_CLIP = ("timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors")
 _LISTED = (
     Encoder(
         name="resnet152-imagenet",
         title="Caffe ResNet-152 (ImageNet)",
         width=2048,
         build=f"{_NETWORKS}:caffe_resnet152",
-        stems=("ResNet-152-imagenet",),
+        published="ResNet-152-imagenet",
     ),
     Encoder(
         name="resnet152-places365",
         title="Caffe ResNet-152 (Places365)",
         width=2048,
         build=f"{_NETWORKS}:caffe_resnet152",
-        stems=("ResNet-152-places365",),
+        published="ResNet-152-places365",
     ),
     Encoder(
         name="clip-vit-b32",
-        title="CLIP ViT-B/32",
+        title="CLIP ViT-B/32 (blue-first input)",
         width=512,
         build=f"{_NETWORKS}:clip_vit_b32",
-        hub=("timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors"),
-        stems=("CLIP-ViT-B-32-views",),
+        hub=_CLIP,
+        published="CLIP-ViT-B-32-views",
+    ),
+    Encoder(
+        name="clip-vit-b32-rgb",
+        title="CLIP ViT-B/32 (RGB input)",
+        width=512,
+        build=f"{_NETWORKS}:clip_vit_b32_rgb",
+        hub=_CLIP,
     ),
     Encoder(
         name="vit-b16",
         title="ViT-B/16",
         width=768,
-        stems=("pth_vit_base_patch16_224_imagenet", "pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k"),
+        published="pth_vit_base_patch16_224_imagenet",
     ),
     Encoder(
         name="resnet152",
@@ -121,6 +134,22 @@ _LISTED = (
         width=512,
         build=f"{_NETWORKS}:resnet18",
         hub=("timm/resnet18.a1_in1k", "model.safetensors"),
+    ),
+    Encoder(
+        name="demo-cnn",
+        title="a small CNN trained on generated houses (a stand-in)",
+        width=74,
+        size=(96, 72),
+        build="vlnviz.vision.demo_cnn:demo_cnn",
+        shipped=WEIGHTS / "demo-cnn.safetensors",
+    ),
+    Encoder(
+        name="demo-colour",
+        title="a colour summary with no learned weights (a stand-in)",
+        width=45,
+        size=(96, 72),
+        build="vlnviz.vision.demo_cnn:demo_colour",
+        weighted=False,
     ),
 )
 ENCODERS = {encoder.name: encoder for encoder in _LISTED}

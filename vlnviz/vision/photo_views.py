@@ -20,6 +20,7 @@ from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import Encoder
 from vlnviz.vision.feature_cache import FeatureCache
+from vlnviz.vision.feature_files import Features
 from vlnviz.vision.photos import hidden_boxes
 from vlnviz.vision.projection import as_cube, face_size_for, fill_boxes, project_views
 from vlnviz.vision.skybox import Skybox, find_skybox, read_faces
@@ -90,6 +91,11 @@ class PhotoViews:
         stacked = torch.stack([known[sight] if sight else nothing for sight in sights])
         return rearrange(stacked, [edit for _, _, edit in places])
 
+    def some_views(self, scan: str, viewpoint: str, views: Sequence[int]) -> Features:
+        """[view, feature], unchanged."""
+        keyed = list(self._keyed_views(_Sight(scan, viewpoint, frozenset(), mirrored=False)))
+        return self._features([keyed[view] for view in views])
+
     def _recall(self, sights: Iterable[_Sight]) -> dict[_Sight, Tensor]:
         wanted = dict.fromkeys(sights)
         new = sorted((sight for sight in wanted if sight not in self._recent), key=lambda sight: sight[:2])
@@ -113,7 +119,10 @@ class PhotoViews:
             yield f"{photo}/{view}/{masked}", _View(skybox, view, boxes, sight.mirrored)
 
     def _load(self, sights: Sequence[_Sight]) -> list[Tensor]:
-        keyed = [pair for sight in sights for pair in self._keyed_views(sight)]
+        table = self._features([pair for sight in sights for pair in self._keyed_views(sight)])
+        return [torch.tensor(rows, device=self._device) for rows in table.reshape(len(sights), VIEWS, -1)]
+
+    def _features(self, keyed: Sequence[tuple[str, _View]]) -> Features:
         views = dict(keyed)
         stored = self._cache.read(list(views))
         if missing := [key for key in views if key not in stored]:
@@ -121,8 +130,7 @@ class PhotoViews:
             fresh = {key: row.tobytes() for key, row in zip(missing, rows, strict=True)}
             self._cache.write(fresh)
             stored |= fresh
-        table = np.frombuffer(b"".join(stored[key] for key, _ in keyed), np.float32)
-        return [torch.tensor(rows, device=self._device) for rows in table.reshape(len(sights), VIEWS, -1)]
+        return np.frombuffer(b"".join(stored[key] for key, _ in keyed), np.float32).reshape(len(keyed), -1)
 
     def _images(self, views: Sequence[_View], batch: int) -> Iterator[Tensor]:
         """The views in order, at most `batch` at a time. Later photos are decoded meanwhile."""

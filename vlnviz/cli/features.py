@@ -1,0 +1,63 @@
+"""`vlnviz features`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vlnviz.cli import options
+from vlnviz.storage.errors import unknown_name
+
+_FORMATS = ("tsv", "hdf5")
+
+
+def features(
+    context: typer.Context,
+    encoder: Annotated[str, typer.Option(help="Such as resnet152, resnet18, clip-vit-b32 or demo-cnn.")],
+    out: Annotated[
+        Path, typer.Option(help="A .tsv or .hdf5 file, or a folder, in which it gets Diagnose_VLN's name.")
+    ],
+    data: options.Data = None,
+    dataset: options.Dataset = "r2r",
+    split: Annotated[
+        str, typer.Option(help="Only this split's houses. Without it, all that have photos.")
+    ] = "",
+    setting: Annotated[
+        str, typer.Option(help="vanilla, mask-visible, mask-foreground, control-foreground or flip.")
+    ] = "vanilla",
+    rate: options.Rate = 1.0,
+    seed: options.Seed = 0,
+    file_format: Annotated[str, typer.Option("--format", help="tsv or hdf5, if --out is a folder.")] = "tsv",
+    device: options.Device = "auto",
+) -> None:
+    """Encode whole houses under one visual setting, for your own agent's code to read."""
+    from vlnviz.ablations.ablation import Ablation
+    from vlnviz.datasets.catalogue import get_dataset
+    from vlnviz.vision.encoders import get_encoder
+
+    ablation, chosen, source = Ablation.named(setting, rate, seed), get_encoder(encoder), get_dataset(dataset)
+    if file_format.lower() not in _FORMATS:
+        raise unknown_name("format", file_format, _FORMATS)
+    folder = options.open_folder(context, data)
+    scans = sorted({episode.scan for episode in source.episodes(folder, split)}) if split else []
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from vlnviz.navigation.devices import choose_device
+    from vlnviz.vision import export
+
+    export.check_setting(ablation)
+    path = export.target_file(out, chosen, ablation, f".{file_format.lower()}")
+    views = export.export_source(folder, chosen, choose_device(device))
+    places = export.places_of(folder, views, scans)
+    with Progress(console=Console(stderr=True), transient=True) as progress:
+        task = progress.add_task("Viewpoints", total=len(places))
+        export.export_features(
+            folder, views, places, ablation, path, lambda done: progress.advance(task, done)
+        )
+    options.note(f"Wrote {len(places):,} viewpoints to {path}, with {ablation.describe()}.")
+    options.note(f"Source: {views.description}.")
+    if ablation.vision in ("mask-visible", "control-foreground") and not folder.folders("objects"):
+        options.note(
+            "Without objects/, all visible objects means REVERIE's boxes and the captions' detections."
+        )

@@ -1,0 +1,62 @@
+"""`vlnviz views`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vlnviz.cli import options
+from vlnviz.storage.errors import InputError
+
+
+def views(
+    context: typer.Context,
+    scan: Annotated[str, typer.Argument(help="The house.")],
+    viewpoint: str,
+    out: Annotated[Path, typer.Option(help="The folder for 00.png to 35.png.")],
+    data: options.Data = None,
+    setting: Annotated[
+        str, typer.Option(help="A visual setting, such as mask-foreground or flip.")
+    ] = "vanilla",
+    rate: options.Rate = 1.0,
+    seed: options.Seed = 0,
+    instruction: Annotated[str, typer.Option(help="The text for mask-mentioned and its control.")] = "",
+    tagger: options.Tagger = "auto",
+    device: options.Device = "auto",
+) -> None:
+    """Write a viewpoint's 36 views as an agent gets them."""
+    from vlnviz.ablations.ablation import VISUAL_SETTINGS, Ablation
+    from vlnviz.ablations.taggers import open_tagger
+    from vlnviz.ablations.visual import check_boxes, plan_views
+    from vlnviz.datasets.episode import check_instruction
+
+    ablation = Ablation.named(setting, rate, seed)
+    if ablation.edits_words:
+        raise InputError(
+            f"{ablation.words} edits words, not views. Choose from: {', '.join(VISUAL_SETTINGS)}."
+        )
+    if ablation.needs_tagger:
+        if not instruction.strip():
+            raise InputError(f"{ablation.vision} depends on the instruction. Give it with --instruction.")
+        check_instruction(instruction, "--instruction")
+    folder, viewpoint = options.open_folder(context, data), viewpoint.lower()
+    folder.house(scan).check_path([viewpoint], "VIEWPOINT")
+    check_boxes(folder, ablation.vision)
+    tagging = open_tagger(tagger, folder)
+    edit = plan_views(instruction, ablation, tagging).edit(folder, scan, viewpoint)
+    from PIL import Image
+
+    from vlnviz.navigation.devices import choose_device
+    from vlnviz.storage.files import atomic_path
+    from vlnviz.vision.photos import view_images
+
+    for view, image in enumerate(view_images(folder, scan, viewpoint, edit, device=choose_device(device))):
+        with atomic_path(out / f"{view:02}.png") as scratch:
+            Image.fromarray(image).save(scratch, "PNG", compress_level=1)
+    options.note(f"Wrote 00.png to 35.png in {out}, with {ablation.describe()}.")
+    if ablation.vision.startswith(("mask-", "control-")):
+        hidden = [thing for thing in folder.scene(scan, viewpoint).objects if thing.id in edit.hidden]
+        names = [thing.name + " (detected by a model)" * (thing.source == "detected") for thing in hidden]
+        options.note(f"Masked here: {', '.join(names) or 'nothing'}.")
+    if ablation.needs_tagger:
+        options.note(f"Object words by {tagging.label}.")

@@ -1,0 +1,204 @@
+"""Downloads that resume, and that reach the data folder only once their checksum matches."""
+
+import gzip
+import hashlib
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import requests
+from filelock import FileLock, Timeout
+
+from vlnviz.datasets.public_files import Source
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import read_text
+
+Report = Callable[[str, int, int | None], None]
+"""Is told a label, the bytes so far and, if known, the bytes in all."""
+
+MAX_BYTES = 2 * 2**30
+"""Of one download, and of what is unpacked from one."""
+
+_STAGING = ".downloads"
+_CHUNK = 2**16
+_TIMEOUT_SECONDS = 60
+
+
+def set_digest(files: Mapping[str, Path]) -> str:
+    """One SHA-256 for files by name: that of what `sha256sum` prints for them, in sorted order."""
+    listing = hashlib.sha256()
+    for name in sorted(files):
+        listing.update(f"{_file_digest(files[name])}  {name}\n".encode())
+    return listing.hexdigest()
+
+
+def _file_digest(path: Path) -> str:
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_complete(source: Source, root: Path) -> bool:
+    """Whether the data folder has these very files already, gzipped or not."""
+    folder = root / source.folder
+    if source.kind == "stanza":  # Stanza checks its own files, and skips the good ones
+        return False
+    pattern = "*.json" if source.kind == "archive" else source.for_each_house.format(scan="*")
+    found = {name: folder / name for name in source.files}
+    for suffix in (".gz", "") if pattern else ():
+        found |= {path.name.removesuffix(".gz"): path for path in folder.glob(pattern + suffix)}
+    with suppress(OSError, EOFError, zlib.error):
+        return (
+            all((folder / name).exists() for name in source.unchecked) and set_digest(found) == source.digest
+        )
+    return False
+
+
+def download(source: Source, root: Path, report: Report) -> list[str]:
+    """Brings a source's files into the data folder, and returns sentences that say what was done."""
+    folder, staging = root / source.folder, root / _STAGING / source.folder.replace("/", "-")
+    try:
+        staging.mkdir(parents=True, exist_ok=True)
+        with FileLock(staging.with_suffix(".lock"), timeout=0):
+            if source.kind == "stanza":
+                return _download_stanza(source, folder)
+            with requests.Session() as session:
+                stage = _stage_archive if source.kind == "archive" else _stage_files
+                staged = stage(source, staging, lambda *file: _get(session, *file, report))
+            _verify(source, staged, staging)
+            notes = _install(staged, folder)
+            shutil.rmtree(staging)
+    except Timeout as error:
+        raise InputError(f"{folder}: another `vlnviz fetch` is filling it. Wait for that one.") from error
+    except OSError as error:
+        raise InputError(
+            f"{root}: cannot be written ({error.strerror}). Free some space or choose another folder, "
+            "then run the command again: it resumes."
+        ) from error
+    unchecked = f" No checksum is known for {', '.join(source.unchecked)}." if source.unchecked else ""
+    return [f"Wrote {len(staged):,} files to {folder}. The checksum matches.{unchecked}", *notes]
+
+
+def _get(session: requests.Session, address: str, path: Path, label: str, report: Report) -> Path:
+    """Downloads to `path` unless it is there, going on from where an earlier try ended."""
+    if path.exists():
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f"{path.name}.part")
+    done = part.stat().st_size if part.exists() else 0
+    # A range counts the bytes as they are sent, so they must be sent uncompressed.
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
+    try:
+        with session.get(address, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as answer:
+            if done and answer.status_code == requests.codes.range_not_satisfiable:
+                part.unlink()
+                return _get(session, address, path, label, report)
+            if not answer.ok:
+                raise InputError(
+                    f"{address}: the server answered {answer.status_code} {answer.reason}. "
+                    "Try again later, or download the files yourself."
+                )
+            done = done if answer.status_code == requests.codes.partial_content else 0
+            length = answer.headers.get("Content-Length", "")
+            total = done + int(length) if length.isdecimal() else None
+            with part.open("ab" if done else "wb") as file:
+                for chunk in answer.iter_content(_CHUNK):
+                    done += file.write(chunk)
+                    _check_size(address, max(done, total or 0))
+                    report(label, done, total)
+    except requests.RequestException as error:
+        raise InputError(
+            f"{address}: the download failed ({type(error).__name__}). Check the network and run the command "
+            "again: it resumes."
+        ) from error
+    return part.replace(path)
+
+
+def _check_size(address: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{address}: is larger than the limit of {MAX_BYTES >> 30} GB. Download it yourself."
+        )
+
+
+def _stage_files(source: Source, staging: Path, get: Callable[[str, Path, str], Path]) -> dict[str, Path]:
+    names = [*source.files, *source.unchecked]
+    if source.for_each_house:
+        listing = get(source.houses, staging / "houses.txt", "the list of houses")
+        scans = read_text(listing).split()
+        if not scans or not all(re.fullmatch(r"\w{1,100}", scan) for scan in scans):
+            listing.unlink()
+            raise InputError(f"{source.houses}: is no list of houses. Check whether a proxy answers instead.")
+        names += [source.for_each_house.format(scan=scan) for scan in scans]
+    return {
+        name: get(f"{source.address}/{name}", staging / name, f"{name} ({number} of {len(names)})")
+        for number, name in enumerate(names, start=1)
+    }
+
+
+def _stage_archive(source: Source, staging: Path, get: Callable[[str, Path, str], Path]) -> dict[str, Path]:
+    path, staged = get(source.address, staging / "archive.zip", "the archive"), {}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [
+                member
+                for member in archive.infolist()
+                if PurePosixPath(member.filename).match(f"{source.member}/*.json")
+            ]
+            _check_size(source.address, sum(member.file_size for member in members))
+            for member in members:
+                staged[PurePosixPath(member.filename).name] = Path(archive.extract(member, staging))
+    except (zipfile.BadZipFile, zlib.error) as error:
+        path.unlink()
+        raise InputError(
+            f"{source.address}: the archive is damaged ({error}). Run the command again."
+        ) from error
+    return staged
+
+
+def _verify(source: Source, staged: Mapping[str, Path], staging: Path) -> None:
+    found = set_digest({name: path for name, path in staged.items() if name not in source.unchecked})
+    if found != source.digest:
+        shutil.rmtree(staging)
+        raise InputError(
+            f"{source.address}: the files' checksum is {found[:12]}, not {source.digest[:12]}, so they were "
+            "discarded. Run the command again; if this repeats, the files have changed at their source."
+        )
+
+
+def _install(staged: Mapping[str, Path], folder: Path) -> list[str]:
+    """Moves files into place. One of the user's that differs is kept under another name."""
+    kept = []
+    for name, path in staged.items():
+        target = folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists() and (old := _file_digest(target)) != _file_digest(path):
+            kept.append(target.rename(target.with_name(f"{target.name}.{old[:8]}.old")))
+        shutil.move(path, target)
+    return [f"Kept {len(kept):,} that differed under names such as {kept[0]}."] if kept else []
+
+
+def _download_stanza(source: Source, folder: Path) -> list[str]:
+    """Stanza's own downloader knows which files its version needs, and their checksums."""
+    import stanza
+
+    try:
+        stanza.download(
+            "en",
+            str(folder),
+            processors="tokenize,pos",
+            resources_url=source.address,
+            logging_level="ERROR",
+        )
+    except Exception as error:  # it lets through the errors of several libraries
+        # Stanza checks a file only after it has put it in place, where it would pass for a model.
+        if mismatch := re.match(r"md5 for (.+) is \w+, expected", str(error)):
+            Path(mismatch[1]).unlink()
+        raise InputError(
+            f"{source.address}: Stanza could not download its model ({str(error)[:200]}). "
+            "Check the network and run the command again: it keeps the files that are whole."
+        ) from error
+    return [f"Wrote Stanza's English tagger to {folder}. The checksums match."]
