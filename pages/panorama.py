@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.ui import controls, panorama
+from vlnviz.ui import controls, panorama, streets
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.sidebar import stand_in_notes
 
@@ -15,12 +15,15 @@ controls.headline(view)
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     step = original.steps[controls.step_control(len(original.steps))]
     panorama.flip_control()
-    filled = panorama.fill_control()
+    filled = panorama.fill_control(view)
     controls.undo_control()
 
-pictures, details = st.columns([3, 1])
-with pictures:
-    panorama.before_and_after(view, step, filled)
-with details:
-    panorama.object_list(view, step)
-panorama.view_grid(view, step)
+if view.dataset.world == "street":
+    streets.before_and_after(view, step)
+else:
+    pictures, details = st.columns([3, 1])
+    with pictures:
+        panorama.before_and_after(view, step, filled)
+    with details:
+        panorama.object_list(view, step)
+    panorama.view_grid(view, step)

@@ -4,12 +4,15 @@ from vlnviz.agents.registry import Entry
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.vision.availability import is_available
 from vlnviz.vision.captions import CAPTIONS
+from vlnviz.vision.street_photos import RESNET18_MAPS, why_no_maps
 
 
 def why_unavailable(folder: DataFolder, entry: Entry) -> str:
     """Empty if the agent can run; otherwise the cause and its fix."""
-    if entry.missing or entry.sees is None or entry.world == "street":
+    if entry.missing or entry.sees is None:
         return entry.missing
+    if entry.world == "street":
+        return why_no_maps(folder) if entry.sees == RESNET18_MAPS.name else ""
     if entry.sees == CAPTIONS:
         return "" if folder.folders("captions") else "Needs R2R's caption views: run `vlnviz fetch captions`."
     return is_available(folder, entry.sees)

@@ -20,6 +20,8 @@ ARCHITECTURES = {
     "rcm": "vlnviz.agents.rcm:RCM",
     "rconcat": "vlnviz.agents.rconcat:RConcat",
     "arc": "vlnviz.agents.arc:Arc",
+    "vlntrans": "vlnviz.agents.vlntrans:VlnTransformer",
+    "vlntrans-mini": "vlnviz.agents.vlntrans_mini:VlnTransformerMini",
 }
 
 

@@ -68,6 +68,8 @@ class Release:
 
 _BERT = File("bert.txt", "r2r/model/Recurrent-VLN-BERT/data/vocab.txt")
 _BEST = "best_val_unseen"
+_BEST_TC = "ckpt_model_TC_best.pth.tar"
+_TOUCHDOWN = "touchdown/model/VLN-Transformer/touchdown"
 _FAST_DRIVE = "https://drive.google.com/drive/folders/1WDi2-SwjadehFo6DMwJNJwBkJh-elzqg"
 _FAST_SNAPSHOT = (
     "r2r/model/FAST/experiments/smna/snapshots/follower_cg_pm_*_1900_val_unseen-success_rate=0.478"
@@ -170,6 +172,27 @@ _TABLE = [
             File("xlmr.json", "", "https://huggingface.co/FacebookAI/xlm-roberta-base (tokenizer.json)"),
         ),
     ),
+    *(
+        Published(
+            name=name,
+            title=title,
+            world="street",
+            sees="resnet18-maps",
+            loader=f"vlnviz.agents.street_loaders:{name}",
+            checkpoints=(
+                File(
+                    _BEST_TC,
+                    f"{_TOUCHDOWN}/checkpoints/{name}/vanilla/{_BEST_TC}",
+                    f"https://vln-transformer-ckpt.s3-us-west-1.amazonaws.com/{name}/vanilla.tar.gz",
+                ),
+            ),
+            vocabularies=(File(f"{name}.txt", f"{_TOUCHDOWN}/datasets/touchdown/vocab/{vocabulary}"),),
+        )
+        for name, title, vocabulary in (
+            ("rconcat", "RCONCAT", "nobert_vocab.txt"),
+            ("vlntrans", "VLN-Transformer", "vlntrans_vocab.txt"),
+        )
+    ),
 ]
 PUBLISHED = {published.name: published for published in _TABLE}
 
@@ -200,6 +223,8 @@ def _load(release: Release) -> "Agent":
 
 
 def _why_not(need: Need, given: Path | None) -> str:
+    if given and given.is_file():
+        return f"{given}: this agent has several files. Give the folder that holds them."
     if len(several := _matches(need.place.parent, need.file.name)) > 1:
         return f"{need.place}: {len(several)} files match. Keep one snapshot in that folder."
     return f"{need.place}: not found. Check the path." if given else need.advice

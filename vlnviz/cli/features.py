@@ -6,17 +6,19 @@ from typing import Annotated
 import typer
 
 from vlnviz.cli import options
-from vlnviz.storage.errors import unknown_name
+from vlnviz.storage.errors import InputError, unknown_name
 
 _FORMATS = ("tsv", "hdf5")
 
 
 def features(
     context: typer.Context,
-    encoder: Annotated[str, typer.Option(help="Such as resnet152, resnet18, clip-vit-b32 or demo-cnn.")],
     out: Annotated[
         Path, typer.Option(help="A .tsv or .hdf5 file, or a folder, in which it gets Diagnose_VLN's name.")
     ],
+    encoder: Annotated[
+        str, typer.Option(help="Such as resnet152, resnet18, clip-vit-b32 or demo-cnn. Streets need none.")
+    ] = "",
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
     split: Annotated[
@@ -33,9 +35,17 @@ def features(
     """Encode whole houses under one visual setting, for your own agent's code to read."""
     from vlnviz.ablations.ablation import Ablation
     from vlnviz.datasets.catalogue import get_dataset
-    from vlnviz.vision.encoders import get_encoder
+    from vlnviz.vision.encoders import ENCODERS, get_encoder
 
-    ablation, chosen, source = Ablation.named(setting, rate, seed), get_encoder(encoder), get_dataset(dataset)
+    ablation, source = Ablation.named(setting, rate, seed), get_dataset(dataset)
+    if source.world == "street":
+        from vlnviz.cli.street_features import street_features
+
+        street_features(options.open_folder(context, data), source, split, encoder, ablation, out, device)
+        return
+    if not encoder:
+        raise InputError(f"Give --encoder one of: {', '.join(ENCODERS)}.")
+    chosen = get_encoder(encoder)
     if file_format.lower() not in _FORMATS:
         raise unknown_name("format", file_format, _FORMATS)
     folder = options.open_folder(context, data)

@@ -22,6 +22,8 @@ RECIPES = {
     "rcm-mini": "vlnviz.training.rcm_mini:recipe",
     "rconcat-mini": "vlnviz.training.street_recipes:rconcat_mini",
     "arc-mini": "vlnviz.training.street_recipes:arc_mini",
+    "vlntrans-mini": "vlnviz.training.street_recipes:vlntrans_mini",
+    "arc": "vlnviz.training.street_recipes:arc",
 }
 
 

@@ -2,8 +2,8 @@
 
 A mini remembers nothing between junctions, so a step along a block teaches it only not to stop there. Keeping
 one in `STRIDE` of those steps shortens a walk from about 45 steps to 16. It also multiplies the learnt odds
-of stopping by `STRIDE`, which a greedy agent needs: unsure which of five nodes is the goal, it would otherwise
-pass them all.
+of stopping by `STRIDE`, which a greedy agent needs: unsure which of five nodes is the goal, it would
+otherwise pass them all.
 """
 
 from collections.abc import Sequence

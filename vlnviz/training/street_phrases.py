@@ -38,7 +38,8 @@ _PHRASES = {
     "traffic": "traffic|the flow of traffic|the flow of traffic|the traffic|the cars",
     "with traffic": "{go} with {traffic}|{face} so you are going with {traffic}|{face} with {traffic}|"
     "follow {traffic}|{face} in the direction of {traffic}|go in the same direction as {traffic}|"
-    "{face} so that you're moving with {traffic}|face the same way as {traffic}|align yourself with {traffic}",
+    "{face} so that you're moving with {traffic}|face the same way as {traffic}|"
+    "align yourself with {traffic}",
     "against traffic": "{go} against {traffic}|{face} so you are going against {traffic}|"
     "{face} against {traffic}|go in the opposite direction of {traffic}|face oncoming traffic",
     "by landmark": "{face} so that {thing} is {where}|{face} so {thing} is {where}|{go} with {thing} {where}|"
@@ -68,8 +69,10 @@ _PHRASES = {
     "{go} until you reach {thing} {where}{and}stop|{go} until you are {by} {thing}, then stop",
     "stop in junction": "{stop} in the middle of the {nth} {light}{with}|{stop} at the {nth} {light}{with}|"
     "{go} to the {nth} {light}{with}{and}stop|{go} into the {nth} intersection and stop in the center",
-    "stop before junction": "{stop} just before the {nth} {light}{with}|{stop} right before the {nth} {light}|"
-    "{go} to the {nth} {light}{and}stop just before it|{go} almost to the {nth} {light}{and}{stop at landmark}",
+    "stop before junction": "{stop} just before the {nth} {light}{with}|"
+    "{stop} right before the {nth} {light}|"
+    "{go} to the {nth} {light}{and}stop just before it|"
+    "{go} almost to the {nth} {light}{and}{stop at landmark}",
     "stop at block end": "{go} to the end of the block{and}{stop at landmark}|{stop} at the last building "
     "{where}|{go} most of the way down the {road}{and}{stop at landmark}",
     "stop at once": "{stop} immediately|{stop} just after the {light}|{stop} right after that|"
@@ -77,7 +80,8 @@ _PHRASES = {
     "stop after steps": "take {steps}{and}stop|{go} {steps}{and}{stop at landmark}|{stop} after {steps}",
     "stop soon": "{go} a few steps{and}{stop at landmark}|{go} a short distance{and}{stop at landmark}|"
     "shortly after, {stop at landmark}|{go} a bit{and}{stop at landmark}",
-    "stop partway": "{go} {share} down the {road}{and}{stop at landmark}|{stop} about {share} down the {road}|"
+    "stop partway": "{go} {share} down the {road}{and}{stop at landmark}|"
+    "{stop} about {share} down the {road}|"
     "{stop} {share} to the next {light}{with}|about {share} down the {road}, {stop at landmark}",
     "third": "1/3 of the way|a third of the way|a quarter of the way|1/4 of the way",
     "half": "halfway|half way|1/2 way|midway",

@@ -9,6 +9,7 @@ from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
 from vlnviz.agents.rconcat import START, RConcat
 from vlnviz.agents.street_pilots import StreetLstmConfig
+from vlnviz.agents.vlntrans_mini import VlnTransformerMini, VlnTransMiniConfig
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation.lab import Lab
@@ -19,6 +20,7 @@ from vlnviz.training.rehearsal import STRIDE, Rehearsal
 from vlnviz.training.street_routes import mirror_episode, with_mirror_image
 from vlnviz.training.street_speaker import generate_episodes
 from vlnviz.vision.junctions import JUNCTIONS, JunctionViews
+from vlnviz.vision.street_photos import RESNET18_MAPS
 from vlnviz.world.street import MAX_ACTIONS, StreetWorld
 
 GENERATED = 32_000
@@ -37,7 +39,7 @@ def _is_reported(dataset: str, split: str) -> bool:
 
 
 def gather_lessons(lab: Lab, generated: int = GENERATED) -> Lessons:
-    """map2seq's and fresh routes that share no node with Touchdown's or map2seq's unseen dev and test routes."""
+    """No route here shares a node with Touchdown's dev and test routes or with map2seq's unseen ones."""
     reported: set[str] = set()
     pool: dict[tuple[str, str], Episode] = {}  # the files overlap
     for dataset in ("touchdown", "map2seq"):
@@ -112,3 +114,29 @@ def arc_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
     lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=64, dropout=0.1, mini=True)
     agent = Arc(_mini("arc-mini", "ARC"), config, _vocabulary(lessons))
     return agent.to(lab.device), junction_course(lab, lessons), _schedule(2_200, 1e-2)
+
+
+def vlntrans_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
+    lessons, traits = gather_lessons(lab), _mini("vlntrans-mini", "VLN-Transformer")
+    agent = VlnTransformerMini(traits, VlnTransMiniConfig(), _vocabulary(lessons))
+    return agent.to(lab.device), junction_course(lab, lessons), _schedule(1_800, 4e-3)
+
+
+def arc(lab: Lab) -> tuple[Network, Course, Schedule]:
+    """ARC has no published weights, so whoever has Touchdown's train split and photos trains their own."""
+    episodes = list(lab.episodes("touchdown", "train"))
+    held_out, lessons = episodes[::_HOLD_OUT_EVERY], episodes[:]
+    del lessons[::_HOLD_OUT_EVERY]
+    if not lessons:
+        raise InputError("Touchdown's train split needs two routes or more: some are held out.")
+    traits = Traits(
+        name="arc",
+        world="street",
+        sees=RESNET18_MAPS.name,
+        max_steps=MAX_ACTIONS,
+        stand_in="built from its paper's description and trained by you; the authors released no code",
+    )
+    agent = Arc(traits, StreetLstmConfig(dropout=0.2), word_vocabulary(lessons)).to(lab.device)
+    description = f"Touchdown train on ResNet-18 maps: {len(lessons)} routes, and {len(held_out)} held out"
+    course = Course(lessons, lab.world(lessons), lab.views(agent), success_on(lab, held_out), description)
+    return agent, course, _schedule(10_000, 1e-3)

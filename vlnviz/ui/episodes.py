@@ -81,7 +81,14 @@ def searchable_table(view: Explorer) -> None:
     measured = min(len(before), len(after)) == len(table)
     search, houses, outcomes = st.columns([3, 2, 2], vertical_alignment="bottom")
     query = search.text_input("Search", placeholder="Words or an id", icon=":material/search:")
-    house = houses.selectbox("House", sorted(table["House"].unique()), index=None, placeholder="All")
+    on_street = view.dataset.world == "street"
+    house = houses.selectbox(
+        "House",
+        [] if on_street else sorted(table["House"].unique()),
+        index=None,
+        placeholder="None outdoors" if on_street else "All",
+        disabled=on_street,
+    )
     if measured:
         table.insert(2, "Outcome", [_OUTCOMES[before[key], after[key]] for key in table["Episode"]])
         help_text = "How the episode ends without and with the sidebar's ablation."
@@ -118,14 +125,16 @@ def searchable_table(view: Explorer) -> None:
         key="episode_table",
         on_select=pick,
         selection_mode="single-cell",
-        column_config={"Instruction": st.column_config.TextColumn(width="large")},
+        column_config={"Instruction": st.column_config.TextColumn(width="large")}
+        | ({"House": None} if on_street else {}),
     )
     st.caption(f"{len(table):,} of {len(view.episodes):,} episodes. Click one to see it.")
 
 
 def instruction_panel(view: Explorer) -> None:
     trace = view.runs()[1]
-    st.markdown(f"**Episode {plain(view.episode.id)}** in {plain(view.episode.scan)}")
+    where = view.dataset.title if view.dataset.world == "street" else view.episode.scan
+    st.markdown(f"**Episode {plain(view.episode.id)}** in {plain(where)}")
     classes = view.lab.tagger.classes(trace.text.source)
     picture(
         draw_instruction(trace.text, classes, cut=trace.cut_words, clickable=True),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.outdoors import why_inapplicable
 from vlnviz.figures import colours
 from vlnviz.figures.instruction import draw_instruction
 from vlnviz.figures.object_list import draw_object_list
@@ -34,13 +35,14 @@ def flip_control() -> None:
     )
 
 
-def fill_control() -> bool:
+def fill_control(view: Explorer) -> bool:
     shown = st.segmented_control(
         "Masked boxes",
         ["filled", "outlined"],
         default="filled",
         required=True,
         format_func="masks {}".format,
+        disabled=bool(why_inapplicable("mask-visible", view.dataset.world)),
         label_visibility="collapsed",
     )
     return shown == "filled"

@@ -12,6 +12,7 @@ from vlnviz.datasets.scenes import Scene
 from vlnviz.figures.ground import indoor_ground
 from vlnviz.figures.map import Track, draw_map
 from vlnviz.figures.panorama import Panorama
+from vlnviz.figures.street_ground import street_ground
 from vlnviz.ui.explorer import Explorer
 from vlnviz.vision.photos import has_photos, panorama_image
 
@@ -40,6 +41,8 @@ def mentions(view: Explorer, scene: Scene, instruction: str) -> dict[str, list[s
 def episode_map(view: Explorer, tracks: Sequence[Track], width: float, height: float) -> Element:
     episode = view.episode
     visited = [*episode.path, *(at for track in tracks for at in track.path)]
-    return draw_map(
-        indoor_ground(view.folder.house(episode.scan), visited), episode.path, tracks, width, height
-    )
+    if view.dataset.world == "street":
+        ground = street_ground(view.folder.streets, visited)
+    else:
+        ground = indoor_ground(view.folder.house(episode.scan), visited)
+    return draw_map(ground, episode.path, tracks, width, height)

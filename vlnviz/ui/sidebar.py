@@ -3,6 +3,7 @@
 import streamlit as st
 
 from vlnviz.ablations.ablation import MASK_STYLES, VANILLA, VISUAL_SETTINGS, WORD_SETTINGS
+from vlnviz.ablations.outdoors import why_inapplicable
 from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.navigation.devices import available_devices
 from vlnviz.ui.explorer import Explorer, found_splits
@@ -63,13 +64,16 @@ def sidebar(view: Explorer) -> None:
             help=_WORDS_HELP,
             **bound("words"),
         )
+        reasons = {setting: why_inapplicable(setting, view.dataset.world) for setting in VISUAL_SETTINGS}
         st.selectbox(
             "Visual ablation",
-            list(VISUAL_SETTINGS),
+            [setting for setting, reason in reasons.items() if not reason or setting == chosen.vision],
             format_func=_setting_name,
             help=_VISION_HELP,
             **bound("vision"),
         )
+        if reason := max(reasons.values()):
+            st.caption(f"Object masks are off: {reason}.")
         left, right = st.columns(2)
         left.number_input(
             "Rate", 0.0, 1.0, step=0.1, format="%g", help="The share that is edited.", **bound("rate")

@@ -13,6 +13,7 @@ from vlnviz.figures.heatmap import Heat, draw_heatmaps
 from vlnviz.figures.instruction import draw_instruction
 from vlnviz.figures.map import track_of
 from vlnviz.figures.panorama import draw_panorama, view_caption
+from vlnviz.figures.street_view import draw_street_view
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Step, Trace, parting_step
 from vlnviz.ui.explorer import Explorer
@@ -20,9 +21,11 @@ from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.scenery import episode_map, mentions, panorama_at
 from vlnviz.ui.selection import Selection, bound, select, selection
+from vlnviz.ui.streets import street_view_at
 from vlnviz.world.views import Floats, start_view
 
 SECONDS_A_STEP = 1.2
+_BADGE = "margin-left:auto;padding:0 8px;border-radius:1em;border:1px solid;font-size:85%"
 
 
 def chosen_head(attention: Floats | None, chosen: Selection) -> Floats | None:
@@ -123,7 +126,7 @@ def _run_title(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> 
                 text="the runs part here"
                 if index == parting
                 else f"go to step {parting + 1}, where the runs part",
-                style=f"margin-left:auto;padding:0 .6em;border-radius:1em;border:1px solid {colours.ABLATED};font-size:.85rem;{here}",
+                style=f"{_BADGE};{here}",
                 click=f"step:{parting}",
             )
         )
@@ -135,6 +138,10 @@ def _run_title(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> 
 def _surroundings(view: Explorer, side: int, trace: Trace, index: int) -> None:
     step = step_at(trace, index)
     viewpoint, heading = (step.viewpoint, step.heading) if step else (trace.path[-1], trace.poses[-1][0])
+    if view.dataset.world == "street":
+        street = street_view_at(view, viewpoint, heading, trace.ablation)
+        picture(draw_street_view(street, step=step, colour=colours.RUNS[side]), f"panorama{side}")
+        return
     panorama = panorama_at(view, viewpoint, heading, trace.ablation)
     figure = draw_panorama(
         panorama,

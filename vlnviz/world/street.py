@@ -6,6 +6,7 @@ next link round. A move onto a node with fewer than two links, the border of the
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import torch
@@ -60,8 +61,8 @@ class StreetWorld:
         )
 
     def routes(self, routes: Sequence[Route]) -> Tensor:
-        longest = max(len(route.path) for route in routes)
-        nodes = [self.graph.nodes(route.path) for route in routes]
+        nodes = [[node for node, _ in groupby(self.graph.nodes(route.path))] for route in routes]
+        longest = max(map(len, nodes))
         return torch.tensor([row + row[-1:] * (longest - len(row)) for row in nodes], device=self.device)
 
     def start(self, routes: Sequence[Route]) -> Pose:
