@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from vlnviz.ablations.ablation import VANILLA
 from vlnviz.ablations.words import has_number
+from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.registry import Entry, find_agent, list_agents
 from vlnviz.datasets.catalogue import DATASETS, Dataset, get_dataset
 from vlnviz.evaluation.counts import COUNT_TABLES
@@ -16,10 +17,9 @@ from vlnviz.evaluation.tables import with_two_encoders
 from vlnviz.evaluation.work import Bench, Task
 from vlnviz.storage.errors import InputError
 
-BASELINES = ("shortest", "random")
+BASELINES = ("shortest", "random", "straight")
 NO_STREET_BOXES = "Street scenes have no object boxes."
 _NO_CHECKPOINT = "The published files are not here. `vlnviz doctor` says how to get them."
-_USUAL_SPLIT = "val_unseen"
 
 
 @dataclass
@@ -60,9 +60,7 @@ def plan_study(bench: Bench, request: Request) -> Plan:
 
 
 def _open_split(bench: Bench, dataset: Dataset, split: str) -> Data:
-    if not split and dataset.world == "street":
-        split = next(iter(dataset.splits(bench.lab.folder)), "")  # listed with the one to report on first
-    split = split or _USUAL_SPLIT
+    split = split or dataset.default_split(bench.lab.folder) or "val_unseen"
     if not bench.lab.episodes(dataset.name, split)[0].has_goal:
         raise InputError(
             f"{dataset.title} {split} has no goals, so it cannot be scored. Choose another split."
@@ -78,7 +76,7 @@ def _walkable(bench: Bench, plan: Plan, name: str, entry: Entry, was_named: bool
         plan.skip(name, f"This study has no {entry.world or 'usable'} dataset.")
     else:
         for data in fitting:
-            if why := bench.obstacle(name, data, VANILLA):
+            if why := why_unavailable(bench.lab.folder, entry) or bench.obstacle(name, data, VANILLA):
                 plan.skip(f"{name} on {data.label}", why)
             else:
                 yield data
