@@ -21,7 +21,7 @@ else:
         st.session_state.setdefault("landmarks_tool", "Where it got lost")
         tool = st.segmented_control(
             "Tool",
-            ["Where it got lost", "Whole split", "Split", "Verify"],
+            ["Where it got lost", "All episodes", "Split", "Verify"],
             key="landmarks_tool",
             required=True,
             on_change=lambda: st.session_state.pop("cursor", None),
@@ -30,7 +30,7 @@ else:
         if tool in ("Where it got lost", "Verify"):
             st.caption(plain(pairs.credit()), width="content")
 
-    if tool == "Whole split":
+    if tool == "All episodes":
         overall.overall(pairs)
     elif tool == "Split":
         tools.split_tool(pairs)

@@ -14,7 +14,7 @@ from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace
 
 _CELL = "padding:.22rem .4rem;"
-_OUTCOME = _CELL + "white-space:nowrap;text-align:center;font-size:.87rem;width:4.3rem;"
+_OUTCOME = "padding:0 .15rem;white-space:nowrap;text-align:center;font-size:.87rem;width:3.3rem"
 _HEAD = _CELL + "font-size:.8rem;font-weight:600;white-space:nowrap;"
 
 
@@ -68,14 +68,9 @@ def draw_pair_table(division: Division, shown: Trace, runs: Sequence[Sequence[Le
         for outcome, _ in _WAYS.values():
             for side, (legs, colour) in enumerate(zip(runs, colours.RUNS, strict=False)):
                 text, lost = outcome(legs[pair])
-                ink = (
-                    f"color:white;background:{colour};font-weight:700;border-radius:4px"
-                    if lost
-                    else f"color:{colour}"
-                )
-                outcomes.append(
-                    element("td", text=text, style=_OUTCOME + ink, tip=("original", "ablated")[side])
-                )
+                ink = f"color:white;background:{colour};font-weight:600" if lost else f"color:{colour}"
+                chip = element("span", text=text, style=f"padding:.15em .3em;border-radius:4px;{ink}")
+                outcomes.append(element("td", chip, style=_OUTCOME, tip=("original", "ablated")[side]))
         tint = f"background:{pair_colour(pair)}40;"
         rows.append(
             element(

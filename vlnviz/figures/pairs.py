@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
@@ -44,9 +45,9 @@ def _free_spot(near: Point, taken: Sequence[Point]) -> Point:
     """Beside `near`, and clear of what is drawn if that can be."""
     angles = np.arange(12) * math.tau / 12
     around = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    spots = np.concatenate([np.add(near, reach * around) for reach in (17, 24, 34)])
+    spots = np.concatenate([np.add(near, reach * around) for reach in (19, 26, 36)])
     room = np.linalg.norm(spots[:, None] - np.array(taken), axis=2).min(1)
-    x, y = spots[room.clip(max=2 * _BADGE).argmax()].tolist()
+    x, y = spots[room.clip(max=2.2 * _BADGE).argmax()].tolist()
     return x, y
 
 
@@ -87,27 +88,26 @@ def draw_pairs_map(
         for pair, (text, path) in enumerate(zip(division.sub_instructions, division.sub_paths, strict=True)):
             points = [place(at) for at in path]
             if open_end and pair == len(division) - 1:
-                stretches.insert(
-                    0, lines([points * 2][: len(points) > 1], colours.TRUE_PATH, 10, opacity=0.4)
-                )
+                stretches.insert(0, lines([points], colours.TRUE_PATH, 10, opacity=0.4))
                 continue
             tip = f"{pair + 1}. {text}"
             if len(points) > 1:
-                stretches.append(lines([points], pair_colour(pair), 12, tip=tip))
+                stretches.append(lines([points], pair_colour(pair), 15, tip=tip))
             else:
-                stretches.insert(0, lines([points * 2], pair_colour(pair), 22, tip=tip))
+                stretches.insert(0, lines([points * 2], pair_colour(pair), 25, tip=tip))
             middle = _along(points)
             taken.append(spot := _free_spot(middle[len(middle) // 2], taken))
             on_top.append(picture_badge(pair, *spot, tip=tip))
         for position in sorted(set(division.landmarks[:-1])):
             x, y = place(reference[position])
             stretches.append(element("circle", cx=x, cy=y, r=4.5, fill=colours.PAPER, tip="landmark"))
-        for track, walked in zip(tracks, legs, strict=False):
+        for side, (track, walked) in enumerate(zip(tracks, legs, strict=False)):
+            shift = 8 * (side - (len(tracks) - 1) / 2)  # apart, where both are lost in one place
             on_top += [
                 lines([map(place, jump)], "transparent", 8, tip="restart") for jump in track.backtracks
             ]
             on_top += [
-                _cross(place(leg.in_turn[-1]), track.colour, f"Lost on {pair + 1}: {leg.error:.1f} m off")
+                _cross(place(leg.in_turn[-1], shift), track.colour, f"Lost on {pair + 1}")
                 for pair, leg in enumerate(walked)
                 if leg.lost
             ]
@@ -153,32 +153,13 @@ def draw_pair_attention(
         for pair, share in enumerate(shares):
             y = 2 + pair * row
             tip = f"Step {step + 1}: {share:.0%} of the attention on {pair + 1}"
-            cell = {"x": x + 0.5, "y": y + 0.5, "width": column - 1, "height": row - 1}
-            parts.append(
-                element(
-                    "rect", fill=colour, fill_opacity=0.05 + 0.9 * share, tip=tip, click="", text="", **cell
-                )
-            )
+            cell = partial(element, "rect", x=x + 0.5, y=y + 0.5, width=column - 1, height=row - 1)
+            parts.append(cell(fill=colour, fill_opacity=0.05 + 0.9 * share, tip=tip))
             if share >= 0.1 and column >= 20 and row >= 14:
                 ink = "white" if share > 0.6 else colours.INK
-                middle = (x + column / 2, y + row / 2)
-                outlines.append(
-                    label(
-                        *middle, f"{100 * share:.0f}", "middle", font_size=10, fill=ink, pointer_events="none"
-                    )
-                )
+                middle = (x + column / 2, y + row / 2, f"{100 * share:.0f}", "middle")
+                outlines.append(label(*middle, font_size=10, fill=ink, pointer_events="none"))
             if pair in due[step]:
-                outlines.append(
-                    element(
-                        "rect",
-                        fill="none",
-                        stroke=colours.INK,
-                        stroke_width=1.5,
-                        tip="",
-                        click="",
-                        text="",
-                        **cell,
-                    )
-                )
+                outlines.append(cell(fill="none", stroke=colours.INK, stroke_width=1.5))
     parts.append(label(left - 4, bottom, "step", "end", font_size=11, opacity=0.7))
     return canvas(width, bottom + 8, "Attention on each sub-instruction at each step", *parts, *outlines)

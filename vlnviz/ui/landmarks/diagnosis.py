@@ -25,7 +25,7 @@ from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
 
 _NAMES = ("original", "ablated")
-_MAP = (400, 262)
+_MAP = (400, 250)
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ def _story(view: Explorer, run: _Run) -> str:
     step, ends = run.alignment.departure, ending(view.folder, run.whole)
     if step is None:
         whole = f"keeps to the path and {ends}"
+    elif step == len(run.whole.episode.path) - 1:
+        whole = f"follows the path, walks on past the goal and {ends}"
     else:
         deed = "stops early" if run.whole.steps[step].chosen.viewpoint is None else "leaves the path"
         whole = f"{deed} at step {step + 1}, on {_listed(run.alignment.due[step])}, and {ends}"
@@ -123,7 +125,11 @@ def diagnosis(view: Explorer, division: Division) -> None:
     text_column, map_column = st.columns([3, 2], gap="medium")
     with text_column:
         table = draw_pair_table(division, runs[-1].whole, [run.legs for run in runs])
-        picture(table, "pairs", partial(_toggle_mask, view, division), tallest="42vh")
+        picture(table, "pairs", partial(_toggle_mask, view, division), tallest="38vh")
+        st.caption(
+            "How far from its landmark each sub-instruction ends (✓ on it), read **alone** from its true "
+            "start, or **in turn** from where the last one ended (✕ lost)."
+        )
         if cut := runs[-1].whole.cut_words:
             st.caption(f"The length limit cuts the {len(cut)} grey words off the whole instruction.")
         if view.chosen.text not in ("", division.episode.instruction):

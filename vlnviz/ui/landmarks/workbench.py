@@ -48,6 +48,16 @@ def last_word(division: Division, pair: int) -> int:
     return sum(start < division.text_ends[pair] for start, _ in word_spans(division.episode.instruction)) - 1
 
 
+def _point_at_click(division: Division, click: str) -> None:
+    """The punctuation after a word goes with it."""
+    text, word = division.episode.instruction, int(click)
+    for start, _ in word_spans(text)[word + 1 :]:
+        if text[start] not in ".,;:!?)":
+            break
+        word += 1
+    point_at(division, word)
+
+
 def is_pointing(division: Division) -> bool:
     return bool(st.session_state.get("cursor", ())[:2] == (division.episode.scan, division.episode.id))
 
@@ -94,7 +104,7 @@ def scene(pairs: Pairs, division: Division, cursor: Cursor, open_end: bool = Fal
         walked = Track("you", path[: cursor.position + 1], colours.ORIGINAL, (here, heading))
         picture(draw_pairs_map(house, division, [walked], 340, 236, open_end=open_end), "walked")
     words = draw_pairs_text(division, cursor.word, open_end)
-    picture(words, "pair_words", lambda click: point_at(division, int(click)), tallest="26vh")
+    picture(words, "pair_words", partial(_point_at_click, division), tallest="26vh")
 
 
 def save(pairs: Pairs, change: Callable[[], Division], status: Status) -> bool:

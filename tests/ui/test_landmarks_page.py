@@ -1,0 +1,132 @@
+import json
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from tests.landmark_world import add_rxr, landmark_records, write_landmarks
+from vlnviz.figures.svg import markup
+from vlnviz.ui.landmarks import diagnosis, overall, workbench
+
+APP = Path(__file__).parents[2] / "app.py"
+
+
+@pytest.fixture(autouse=True)
+def data(tiny_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_DATA", str(add_rxr(tiny_data)))
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+    return tiny_data
+
+
+@pytest.fixture
+def pictures(monkeypatch):
+    """The markup last drawn under each key, which AppTest cannot see."""
+    drawn = {}
+    for module in (diagnosis, overall, workbench):
+        monkeypatch.setattr(
+            module, "picture", lambda figure, key, *_, **__: drawn.update({key: markup(figure)})
+        )
+    return drawn
+
+
+@pytest.fixture
+def exported(cli, tmp_path):
+    def export():
+        assert cli("landmarks", "export", "--dataset", "rxr", "--out", tmp_path / "out.json").code == 0
+        (record,) = json.loads((tmp_path / "out.json").read_text())
+        return list(zip(map("".join, record["sub_paths"]), record["sub_instructions"], strict=True))
+
+    return export
+
+
+def open_tool(tool="Where it got lost", **parameters):
+    app = AppTest.from_file(APP, default_timeout=120)
+    app.query_params.update({"dataset": "rxr", "episode": "11", "agent": "rcm-mini"} | parameters)
+    app.run().switch_page("pages/landmarks.py")
+    app.session_state["landmarks_tool"] = tool
+    assert not app.run().exception
+    return app
+
+
+def point(app, word, position):
+    app.slider(key="step_slider").set_value(position).run()
+    return app.number_input(key="last_word").set_value(word).run()
+
+
+def press(app, key):
+    assert not app.button(key=key).disabled
+    assert not app.button(key=key).click().run().exception
+    return app
+
+
+def test_shows_the_pairs_the_outcome_and_a_masked_sub_instruction(pictures):
+    app = open_tool(masked="0,1,2,3,4")
+    assert "With sub-instruction 1 masked" in pictures["stories"]
+    assert pictures["pairs"].count("line-through") == 5
+    assert all(colour in pictures[key] for colour in ("#4DBF9F", "#E8C33D") for key in ("pairs", "turn_map"))
+    assert any("on the current" in caption.value for caption in app.caption)
+
+
+def test_an_agent_without_attention_says_so(pictures):
+    app = open_tool(agent="shortest")
+    assert "keeps to the path and ends at the goal. In turn, it never gets lost." in pictures["stories"]
+    assert any("no attention on words" in caption.value for caption in app.caption)
+
+
+def test_text_stays_text(data, pictures):
+    record = landmark_records("val_unseen")[1] | {"sub_instructions": ["<b>Go</b>", "Stop & wait"]}
+    write_landmarks(data, "val_unseen", [record])
+    open_tool()
+    assert "<b>" not in pictures["pairs"]
+    assert "&lt;b&gt;Go" in pictures["whole_map"]
+
+
+def test_faulty_and_missing_pairs_are_explained(data):
+    write_landmarks(
+        data, "val_unseen", [landmark_records("val_unseen")[1] | {"sub_paths": [["b"], ["e", "h"]]}]
+    )
+    assert "do not join" in open_tool().error[0].value
+    assert "not found" in open_tool(dataset="r2r", episode="1_0").info[0].value
+
+
+def test_the_whole_split_runs_on_request(pictures):
+    app = open_tool("All episodes", agent="shortest")
+    assert not pictures
+    press(app, "run_split")
+    assert all(
+        text in pictures["landmark_scores"] for text in ("100.0", "Standing still", "16.7", "Published")
+    )
+
+
+def test_splitting_survives_a_reload_and_exports(exported):
+    press(point(open_tool("Split"), 2, 1), "add")
+    app = open_tool("Split")
+    assert app.button(key="add").label == "Add pair 2"
+    assert point(app, 1, 2).button(key="add").disabled
+    press(point(app, 3, 2), "add")
+    press(app, "undo_pair")
+    press(point(app, 5, 2), "add")
+    press(app, "finish")
+    assert exported() == [("b", "Go to"), ("be", "the sofa."), ("eh", "Keep going and wait by the lamp.")]
+
+
+def test_correcting_and_verifying(exported):
+    app = open_tool("Verify")
+    assert app.button(key="end").disabled
+    press(point(app, 7, 3), "end")
+    assert exported() == [("beh", "Go to the sofa. Keep going"), ("h", "and wait by the lamp.")]
+    press(app, "join")
+    press(point(app, 1, 1), "cut")
+    app.text_area(key="wording").set_value("Walk")
+    press(app, "save_wording")
+    assert exported() == [("b", "Walk"), ("beh", "to the sofa. Keep going and wait by the lamp.")]
+    assert press(app, "approve").session_state["selection"].episode == "10"
+
+
+def test_a_second_tab_is_told_and_can_restore_the_first_tabs_edit(exported):
+    first, second = point(open_tool("Verify"), 7, 3), open_tool("Verify")
+    press(first, "end")
+    assert "edited elsewhere" in press(second, "join").warning[0].value
+    assert len(exported()) == 1
+    press(second, "restore1")
+    assert exported()[0] == ("beh", "Go to the sofa. Keep going")
