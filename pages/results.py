@@ -1,1 +1,47 @@
 """What does an agent use, overall?"""
+
+import streamlit as st
+
+from vlnviz.evaluation.counts import COUNT_TABLES
+from vlnviz.figures.effects import draw_effects
+from vlnviz.ui import results
+from vlnviz.ui.explorer import explorer
+from vlnviz.ui.flipped import flipped_episodes
+from vlnviz.ui.study_runner import study_form, study_status
+
+view, runs = explorer(), results.stored_runs()
+toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
+with toolbar:
+    layout = results.choose_layout(runs)
+    table = None if layout.name in COUNT_TABLES else results.choose_table(view, layout, runs)
+    results.options()
+    download_slot = st.container(width="content")
+    study_form(view, layout.name)
+with st.container():
+    study_status()
+
+export = results.counts_table(layout) if layout.name in COUNT_TABLES else None
+if table and table.columns:
+    figure, cell = draw_effects(table), results.chosen_cell(view, table)
+    export = results.Export.of(table, figure)
+    results.heading(table)
+    if layout.name == "dose-response":  # its curves say more than its seventeen rows
+        results.clickable(table, figure, "curves")
+        behind = st.container()
+        with st.expander("The table"):
+            results.heat_table(table, cell)
+    else:
+        results.heat_table(table, cell)
+        plot, behind = st.columns([4, 3], gap="medium")
+        with plot:
+            results.clickable(table, figure, "plot")
+    if cell:
+        with behind:
+            flipped_episodes(view.lab, table.columns[cell[0]], cell[1])
+    results.notes(table)
+
+if export:
+    with download_slot:
+        results.downloads(export)
+else:
+    results.nothing_stored(layout)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from vlnviz.evaluation.provenance import Condition
+from vlnviz.evaluation.provenance import Condition, Provenance
 from vlnviz.storage.errors import unknown_name
 
 DOSES = (0.25, 0.5, 0.75, 1.0)
@@ -21,6 +21,13 @@ class Layout:
     @property
     def is_numeric(self) -> bool:
         return any(row.is_numeric for row in self.rows)
+
+    def is_filled_by(self, run: Provenance) -> bool:
+        """Whether a run earns its agent a column. Those that a table borrows from Table 6 do not."""
+        if run.result_file or self.baselines or not self.rows:
+            return True
+        own = [row for row in self.rows if row not in _rows(_WORDS)] if self.name in LAYOUTS else []
+        return run.condition in (own or self.rows)
 
     def rival(self, row: Condition) -> Condition | None:
         """What a row is tested against: its own control where the table has it, or else vanilla."""

@@ -1,7 +1,5 @@
-"""Tables as text: for the terminal, and as JSON, CSV, Markdown and LaTeX."""
+"""Tables as plain text with their notes, and as records of numbers."""
 
-import csv
-import io
 import math
 import re
 from collections.abc import Iterable, Sequence
@@ -17,9 +15,7 @@ from vlnviz.evaluation.tables import SIGNIFICANT, Cell, Column, Table
 
 Record = dict[str, object]
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "−": "$-$", "–": "--", "⟳": r"$\circ$", "[": "{[}", "]": "{]}"}
-_LATEX |= {"*": "{*}"} | {character: "\\" + character for character in "&%$#_{}"}
+_OUR_OWN = ("mask-style", "dose-response")
 
 
 class Sheet(NamedTuple):
@@ -37,7 +33,8 @@ def scale(metric: str) -> int:
 
 
 def number(value: float, form: str) -> str:
-    return "n/a" if math.isnan(value) else format(value, form).replace("-", "−")
+    written = re.sub(r"^\+(?=[0.%]+$)", "", format(value, form))
+    return "n/a" if math.isnan(value) else written.replace("-", "−")
 
 
 def span(interval: Interval, factor: float, form: str) -> str:
@@ -55,7 +52,7 @@ def points(interval: Interval, metric: str, sign: str = "") -> tuple[str, str]:
 def cell_text(column: Column, row: Condition) -> tuple[str, str]:
     """The paper's entry and its interval: vanilla's score, and the others' change, where there is one."""
     cell = column.cells[row]
-    star = "*" * cell.is_significant
+    star = "*" * (cell.is_significant and cell.rival == Condition())
     if math.isnan(cell.change.value):
         value, interval = points(cell.score, column.metric)
         return value + star, interval
@@ -63,8 +60,8 @@ def cell_text(column: Column, row: Condition) -> tuple[str, str]:
 
 
 def published_for(table: Table, column: Column) -> PublishedAgent | None:
-    """The paper gives the measure of success alone. Its masks are literal, so mask styles have no match."""
-    if column.metric != column.runs[0].metrics[0] or table.layout.name == "mask-style":
+    """The paper gives the measure of success alone, and over whole splits."""
+    if column.part or column.metric != column.runs[0].metrics[0] or table.layout.name in _OUR_OWN:
         return None
     found = namesake(column.agent, column.data, table.layout.is_numeric)
     return found if found and any(found.change(row) is not None for row in table.layout.rows) else None
@@ -87,17 +84,21 @@ def contrast_label(row: Condition, rival: Condition) -> str:
 
 def method_notes(table: Table, with_published: bool = True) -> list[str]:
     seeds = sorted({len(cell.runs) for column in table.columns for cell in column.cells.values()} - {1})
+    tests = sum(not math.isnan(cell.p) for column in table.columns for cell in column.cells.values())
     notes = [
-        "Vanilla is the score; the other settings give its relative change. "
-        f"Brackets: 95% bootstrap intervals, clustered by {table.cluster}. "
-        + (f"Random settings: the mean of {' or '.join(map(str, seeds))} seeds. " if seeds else "")
-        + "*: differs from the setting that it is paired with, or else from vanilla "
-        f"(Holm-corrected p < {SIGNIFICANT})."
+        "Vanilla is the score, a setting is its relative change, and a gap between two is in points. "
+        f"Brackets: 95% bootstrap intervals, clustered by {table.cluster}."
+        + (f" Random settings: the mean of {' or '.join(map(str, seeds))} seeds." if seeds else "")
     ]
+    if tests:
+        notes.append(
+            f"*: differs from the setting that it is paired with, or else from vanilla (p < {SIGNIFICANT}, "
+            f"Holm-corrected over {tests} test{'s' * (tests != 1)})."
+        )
     if table.layout.is_numeric:
         notes.append("Only the instructions that have a number.")
     for column in table.columns:
-        vanilla, name = column.cells.get(Condition()), f"{column.agent} on {column.data.label}"
+        vanilla, name = column.cells.get(Condition()), f"{column.title} on {column.data.label}"
         if len(column.cells) > bool(vanilla) and not (vanilla and vanilla.score.value):
             cause = "a vanilla score of 0" if vanilla else "no vanilla run"
             notes.append(f"{name} has {cause}, so its cells are scores, not relative changes.")
@@ -142,7 +143,7 @@ def table_sheet(table: Table, with_published: bool = True) -> Sheet:
         ["Setting", *labels, *(f"{row.setting}: share of the drop due to the style" for row in shares)]
     ]
     for column in table.columns:
-        texts = [f"{column.agent}, {metric_label(column.metric)} on {column.data.label}"]
+        texts = [_heading(column)]
         texts += [
             " ".join(cell_text(column, row)).strip() if row in column.cells else "" for row in table.rows
         ]
@@ -158,8 +159,16 @@ def table_sheet(table: Table, with_published: bool = True) -> Sheet:
     )
 
 
+def _heading(column: Column) -> str:
+    part = f" ({column.part.label})" if column.part else ""
+    return f"{column.agent}{part}, {metric_label(column.metric)} on {column.data.label}"
+
+
 def _gap_text(cell: Cell | None, metric: str) -> str:
-    return " ".join(points(cell.gap, metric, "+")).strip() if cell and cell.rival else ""
+    if not (cell and cell.rival):
+        return ""
+    value, interval = points(cell.gap, metric, "+")
+    return f"{value}{'*' * cell.is_significant} {interval}".strip()
 
 
 def share_text(cell: Cell) -> str:
@@ -194,6 +203,7 @@ def table_records(table: Table) -> list[Record]:
                 "split": column.data.split,
             }
             record |= {"demo": bool(column.data.stand_in), "metric": column.metric, "n": column.episodes}
+            record |= {"slice": column.part.label} if column.part else {}
             record |= {"setting": row.setting, "rate": row.rate, "mask_style": row.mask_style}
             record |= {"seeds": len(cell.runs), "against": cell.rival and cell.rival.label}
             for name, interval in (("score", cell.score), ("change", cell.change), ("gap", cell.gap)):
@@ -210,55 +220,3 @@ def counts_records(counted: Iterable[Counts]) -> list[Record]:
         {"dataset": it.data.dataset, "split": it.data.split, "demo": bool(it.data.stand_in), **it.values}
         for it in counted
     ]
-
-
-def as_csv(records: Sequence[Record], notes: Sequence[str] = ()) -> str:
-    """The notes fill a last column, so that they travel with any row."""
-
-    def as_text(value: object) -> object:
-        is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
-        return f"'{value}" if is_formula else value
-
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*records[0], "notes"])
-    writer.writerows(map(as_text, (*record.values(), " ".join(notes))) for record in records)
-    return text.getvalue()
-
-
-def markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|#~$&!]|:(?=\S))", r"\\\1", " ".join(text.split()))
-
-
-def as_markdown(sheet: Sheet) -> str:
-    header, *rows = (f"| {' | '.join(map(markdown_text, row))} |" for row in (sheet.header, *sheet.rows))
-    rule = "|---|" + "--:|" * (len(sheet.header) - 1)
-    notes = " ".join(map(markdown_text, sheet.notes))
-    return "\n".join([f"**{markdown_text(sheet.title)}**", "", header, rule, *rows, "", notes, ""])
-
-
-def as_latex(sheet: Sheet) -> str:
-    def escape(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in text)
-
-    def stack(text: str) -> str:
-        """Long headings and intervals go on a second line, so that the table fits a page."""
-        lines = map(escape, re.split(r" (?=\[)|, (?=\w+ on |published$)", text))
-        return r"\shortstack[r]{" + r"\\".join(lines) + "}"
-
-    header, *rows = (
-        " & ".join([escape(label), *map(stack, cells)]) + r" \\"
-        for label, *cells in (sheet.header, *sheet.rows)
-    )
-    caption = escape(" ".join([f"{sheet.title.split(': ')[-1].capitalize()}.", *sheet.notes]))
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}",
-            r"\begin{table*}\centering\small",
-            rf"\begin{{tabular}}{{l{'r' * (len(sheet.header) - 1)}}}",
-            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
-            rf"\caption{{{caption}}}",
-            "\\end{table*}\n",
-        ]
-    )

@@ -58,7 +58,12 @@ class Column:
     data: Data
     metric: str
     episodes: int
+    part: Slice | None = None
     cells: dict[Condition, Cell] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        return self.part.label if self.part else self.agent
 
     @property
     def runs(self) -> list[Run]:
@@ -82,32 +87,35 @@ def build_table(
     runs: Iterable[Run],
     metric: str = SUCCESS,
     cluster: str = "path",
-    part: Slice | None = None,
+    parts: Sequence[Slice | None] = (None,),
 ) -> Table:
-    """A column for each agent and split among `runs` that has the metric and some row of the layout."""
+    """A column for each agent, split and part that has the metric and something to say in this layout."""
     if cluster not in CLUSTERS:
         raise unknown_name("cluster", cluster, CLUSTERS)
-    wanted = {Condition(), *layout.rows}
-    fitting = [
-        run
-        for run in runs
-        if run.about.condition in wanted
-        and metric in (SUCCESS, *run.metrics)
-        and not (layout.indoor and run.about.data.world != "indoor")
-    ]
-    if layout.by_encoder:
-        paired = set(with_two_encoders([run.about for run in fitting]))
-        fitting = [run for run in fitting if run.about in paired]
     columns = [
         column
-        for group in by_agent(fitting)
-        if layout.baselines or not layout.rows or any(run.about.condition in layout.rows for run in group)
+        for group in by_agent(run for run in runs_for(layout, runs) if metric in (SUCCESS, *run.metrics))
+        for part in parts
         if (column := _column(layout, group, metric, cluster, part))
     ]
     cells = [cell for column in columns for cell in column.cells.values()]
     for cell, corrected in zip(cells, holm([cell.p for cell in cells]), strict=True):
         cell.p_holm = corrected
     return Table(layout, columns, cluster)
+
+
+def runs_for(layout: Layout, runs: Iterable[Run]) -> list[Run]:
+    """Those of `runs` that belong in a layout."""
+    wanted = {Condition(), *layout.rows}
+    fitting = [
+        run
+        for run in runs
+        if run.about.condition in wanted and not (layout.indoor and run.about.data.world != "indoor")
+    ]
+    groups = [group for group in by_agent(fitting) if any(layout.is_filled_by(run.about) for run in group)]
+    fitting = [run for group in groups for run in group]
+    paired = set(with_two_encoders([run.about for run in fitting])) if layout.by_encoder else None
+    return [run for run in fitting if paired is None or run.about in paired]
 
 
 def by_agent(runs: Iterable[Run]) -> list[list[Run]]:
@@ -148,18 +156,20 @@ def episode_means(runs: Sequence[Run], metric: str, numeric: bool = False) -> Do
     return np.mean([column_values(run, metric, numeric) for run in runs], axis=0, dtype=float)
 
 
+def within(part: Slice | None, run: Run, numeric: bool = False) -> NDArray[np.bool_]:
+    values = column_values(run, part.column if part else "words", numeric)
+    return (part.low <= values) & (values <= part.high) if part else np.ones(len(values), bool)
+
+
 def _column(layout: Layout, runs: list[Run], metric: str, cluster: str, part: Slice | None) -> Column | None:
     first, numeric = runs[0], layout.is_numeric
     metric = first.metrics[0] if metric == SUCCESS else metric
     labels = column_values(first, CLUSTERS[cluster], numeric).astype(str)
-    kept = np.ones(len(labels), bool)
-    if part:
-        sliced = column_values(first, part.column, numeric)
-        kept = (part.low <= sliced) & (sliced <= part.high)
+    kept = within(part, first, numeric)
     if not kept.any():
         return None
     clusters = Clusters(labels[kept])
-    column = Column(first.about.agent, first.about.data, metric, int(kept.sum()))
+    column = Column(first.about.agent, first.about.data, metric, int(kept.sum()), part)
     scores = {}
     for row in (Condition(), *layout.rows):
         if seeds := [run for run in runs if run.about.condition == row]:

@@ -31,7 +31,7 @@ _one_at_a_time = threading.Lock()
 
 
 class Workers(NamedTuple):
-    count: int = 0  # local processes; 0 chooses
+    processes: int = 0  # on this machine; 0 chooses
     scheduler: str = ""
     device: str = "auto"  # each worker resolves it for itself
 
@@ -40,7 +40,7 @@ def compute_all(
     bench: Bench, tasks: Sequence[Task], workers: Workers, say: Callable[[str], None]
 ) -> Iterator[tuple[Task, Outcome]]:
     """Each task with its outcome, as they finish."""
-    count = min(workers.count or _suitable_count(bench.lab, len(tasks)), len(tasks))
+    count = min(workers.processes or _suitable_count(bench.lab, len(tasks)), len(tasks))
     if not tasks or (count <= 1 and not workers.scheduler):
         yield from ((task, _attempt(bench, task)) for task in tasks)
         return

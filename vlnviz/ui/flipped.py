@@ -1,0 +1,102 @@
+"""From a cell to the episodes that flipped, and from one of those to the step where its runs part."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import streamlit as st
+
+from vlnviz.agents.registry import Entry
+from vlnviz.evaluation.provenance import Condition, Data, Provenance, describe_data
+from vlnviz.evaluation.slices import flips
+from vlnviz.evaluation.tables import Column
+from vlnviz.figures.heat_table import draw_flips
+from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.trace import parting_step
+from vlnviz.ui.explorer import Explorer, found_splits
+from vlnviz.ui.notices import plain
+from vlnviz.ui.picture import picture
+from vlnviz.ui.selection import Selection, open_page
+
+
+@lru_cache(maxsize=16)
+def split_at_hand(lab: Lab, dataset: str, split: str) -> Data | None:
+    if split not in found_splits(lab.folder).get(dataset, ()):
+        return None
+    return describe_data(lab.folder, lab.episodes(dataset, split))
+
+
+@lru_cache(maxsize=64)
+def _weights(entry: Entry) -> str:
+    return entry.fingerprint()
+
+
+def _replayer(there: Explorer, about: Provenance) -> str | None:
+    """The explorer's name for the agent that made a run, if it has that agent with the same weights."""
+    if about.result_file:
+        return about.agent if about.agent in there.agent_names else None
+    for name, offer in there.offers.items():
+        is_namesake = about.agent in (offer.entry.name, Path(offer.source).name)
+        if is_namesake and not offer.unavailable and _weights(offer.entry) == about.weights:
+            return name
+    return None
+
+
+def _walk_through(lab: Lab, about: Provenance, agent: str, episode: str) -> None:
+    ablation = about.condition.ablation(about.seed)
+    fields = {"dataset": about.data.dataset, "split": about.data.split, "episode": episode, "agent": agent}
+    fields |= {"words": ablation.words, "vision": ablation.vision, "style": ablation.mask_style}
+    chosen = Selection().changed(rate=ablation.rate, seed=ablation.seed, **fields)
+    chosen = chosen.changed(step=(parting_step(*Explorer(lab, chosen).runs()) or 0) + 1)
+    open_page("walkthrough", **{name: getattr(chosen, name) for name in chosen.__struct_fields__})
+
+
+def flipped_episodes(lab: Lab, column: Column, row: Condition) -> None:
+    part = f" ({column.part.label})" if column.part else ""
+    st.markdown(f"**Episodes that flipped:** {plain(f'{column.agent}{part}, {row.label}')}")
+    if Condition() not in column.cells:
+        st.info("There is no vanilla run to compare with. Add its result file on the Data page.")
+        return
+    by_seed = {run.about.seed: run for run in column.cells[row].runs}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        directions = st.container(width="content")
+        seed = next(iter(by_seed))
+        if len(by_seed) > 1:
+            seed = st.selectbox(
+                "Seed", list(by_seed), format_func="seed {}".format, label_visibility="collapsed", width=110
+            )
+    vanillas = column.cells[Condition()].runs
+    vanilla = next((run for run in vanillas if run.about.seed == seed), vanillas[0])
+    found, about = flips(vanilla, by_seed[seed], column.part), by_seed[seed].about
+    lost = sum(flip.lost for flip in found)
+    names = {True: f"{lost:,} to failure", False: f"{len(found) - lost:,} to success"}
+    shown = directions.segmented_control(
+        "Direction",
+        list(names),
+        default=True,
+        required=True,
+        format_func=names.__getitem__,
+        label_visibility="collapsed",
+    )
+    data, agent, texts = column.data, None, {}
+    if data == split_at_hand(lab, data.dataset, data.split):
+        there = Explorer(lab, Selection(dataset=data.dataset, split=data.split))
+        agent, texts = _replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
+    listed = [flip for flip in found if flip.lost == shown]
+    picture(
+        draw_flips(listed, "m" if data.world == "indoor" else "links", texts, clickable=bool(agent)),
+        "flips",
+        lambda episode: st.session_state.update({"results.open": episode}),
+        tallest="11.5rem",
+    )
+    if not listed:
+        hint = "None."
+    elif agent:
+        hint = "Distance left to the goal. Click one to see where the runs part."
+    elif texts:
+        hint = f"They cannot be opened: {about.agent} is not at hand with the weights of this study."
+    else:
+        start = "without `--data`" if data.stand_in else f"with `--data` and a folder that holds {data.title}"
+        hint = f"To open them, start vlnviz {start}."
+    st.caption(plain(hint))
+    if (episode := st.session_state.pop("results.open", None)) in texts and agent:
+        _walk_through(lab, about, agent, episode)
