@@ -42,7 +42,8 @@ def _load(name: str, kind: type["Agent"], source: Path) -> "Agent":
 
     with blamed(name, f"{kind.__name__}()", source):
         agent = kind()
-        agent.device  # noqa: B018  (fails if the class forgot super().__init__())
+    if not hasattr(agent, "training"):
+        raise InputError(f"Agent {name}: its __init__ must first call super().__init__().")
     return guard(agent, partial(blamed, name, source=source))
 
 

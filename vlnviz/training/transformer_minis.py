@@ -45,7 +45,7 @@ def prevalent(lab: Lab) -> tuple[Network, Course, Schedule]:
         dropout=0.15,
     )  # fmt: skip
     agent = Prevalent(_traits("prevalent-mini", "PREVALENT"), config, caption_vocabulary(lab))
-    return _start(lab, agent, Schedule(updates=2_400, batch_size=48, feature_dropout=0.1, checks=6))
+    return _start(lab, agent, Schedule(updates=1_400, batch_size=48, feature_dropout=0.1, checks=4))
 
 
 def hamt(lab: Lab) -> tuple[Network, Course, Schedule]:
@@ -54,4 +54,4 @@ def hamt(lab: Lab) -> tuple[Network, Course, Schedule]:
         dropout=0.1,
     )  # fmt: skip
     agent = Hamt(_traits("hamt-mini", "HAMT"), config, caption_vocabulary(lab))
-    return _start(lab, agent, Schedule(updates=2_800, batch_size=48, feature_dropout=0.1, checks=6))
+    return _start(lab, agent, Schedule(updates=1_400, batch_size=48, feature_dropout=0.1, checks=4))

@@ -1,0 +1,89 @@
+"""What a rollout adds to a full-size agent's own arithmetic. Weights and features are random."""
+
+import base64
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+
+from benchmarks.harness import Figure
+from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.fast import Fast, FastConfig
+from vlnviz.agents.hamt import Hamt, HamtConfig
+from vlnviz.agents.interface import Traits
+from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
+from vlnviz.agents.recbert import RecBert, RecBertConfig
+from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.rollout import Job
+from vlnviz.training.courses import word_vocabulary
+from vlnviz.vision.encoders import get_encoder
+
+_RESNET, _CLIP = "resnet152-imagenet", "clip-vit-b32"
+AGENTS: dict[str, tuple[Any, Any, str, int]] = {  # the batch sizes are those of the authors' scripts
+    "envdrop": (EnvDrop, EnvDropConfig(), _RESNET, 64),
+    "clipvil": (EnvDrop, EnvDropConfig(features=512, max_tokens=160), _CLIP, 64),
+    "fast": (Fast, FastConfig(), _RESNET, 64),
+    "prevalent": (Prevalent, PrevalentConfig(), _RESNET, 20),
+    "recbert": (RecBert, RecBertConfig(), _RESNET, 8),
+    "hamt": (Hamt, HamtConfig(), _CLIP, 8),
+}
+_STEPS = 5
+
+
+def _one_house(real: Lab, scan: str, root: Path) -> None:
+    """A data folder with the real graphs and episodes, and feature files for one house."""
+    for kind, name in (("connectivity", "connectivity"), ("r2r", "R2R")):
+        (root / name).symlink_to(real.folder.folders(kind)[0].resolve())
+    (root / "img_features").mkdir()
+    for encoder in map(get_encoder, (_RESNET, _CLIP)):
+        values = base64.b64encode(
+            np.random.default_rng(0).random((36, encoder.width), np.float32).data
+        ).decode()
+        rows = [f"{scan}\t{at}\t640\t480\t60\t{values}\n" for at in real.folder.house(scan).viewpoints]
+        (root / "img_features" / f"{encoder.stem}.tsv").write_text("".join(rows))
+
+
+def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) -> dict[str, float]:
+    """The time in each of the agent's methods, and in the whole of one rollout."""
+    spent = dict.fromkeys(("begin", "decide", "after"), 0.0)
+
+    def now() -> float:
+        if lab.device.type != "cpu":
+            torch.accelerator.synchronize()
+        return clock()
+
+    def timed(name: str, method: Callable[..., object]) -> Callable[..., object]:
+        def call(*arguments: object) -> object:
+            started, result = now(), method(*arguments)
+            spent[name] += now() - started
+            return result
+
+        return call
+
+    lab.rollouts(agent, jobs, keep_steps=False)  # reads the features
+    vars(agent).update({name: timed(name, getattr(agent, name)) for name in spent})
+    started = now()
+    lab.rollouts(agent, jobs, keep_steps=False)
+    return spent | {"whole": now() - started}
+
+
+def measure(data: Path, device: str, clock: Callable[[], float] = time.perf_counter) -> Iterator[Figure]:
+    real = Lab(data, device="cpu")
+    episodes = real.episodes("r2r", "val_unseen")
+    episodes = [episode for episode in episodes if episode.scan == episodes[0].scan]
+    with TemporaryDirectory() as root:
+        _one_house(real, episodes[0].scan, Path(root))
+        lab = Lab(root, device=device)
+        for name, (architecture, config, sees, batch) in AGENTS.items():
+            torch.manual_seed(0)
+            traits = Traits(name=name, sees=sees, max_steps=_STEPS)
+            agent = architecture(traits, config, word_vocabulary(episodes)).to(lab.device).eval()
+            # Random weights might stop at once. A search takes all its steps unforced.
+            forced = () if name == "fast" else (0,) * _STEPS
+            spent = _times(lab, agent, [Job(episode, forced=forced) for episode in episodes[:batch]], clock)
+            ratio = (spent["whole"] - spent["begin"]) / (spent["decide"] + spent["after"])
+            yield Figure(f"{name}, batch {batch}: a step over its bare forward pass", ratio, "×", 1.2)

@@ -1,0 +1,172 @@
+import re
+import shlex
+import sys
+import textwrap
+from importlib import invalidate_caches
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.tiny_world import VIEWPOINTS
+from vlnviz.agents.plugins import installed_plugins
+from vlnviz.agents.registry import find_agent, list_agents
+from vlnviz.navigation.lab import Lab
+from vlnviz.storage.errors import InputError
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "own-agent.md").read_text(encoding="utf-8")
+PLAIN = """\
+import torch
+from vlnviz.agents.interface import Agent, Decision, Traits
+
+class Mine(Agent):
+    traits = Traits(name="mine", max_steps=3)
+
+    def decide(self, state, observation):
+        logits = torch.zeros(observation.moves.allowed.shape)
+        {}
+        return Decision(logits, state)
+"""
+
+
+def example(language, containing):
+    (block,) = (text for text in re.findall(rf"```{language}\n(.*?)```", MANUAL, re.S) if containing in text)
+    assert len(block.splitlines()) < 40
+    return block
+
+
+@pytest.fixture
+def module(tmp_path, monkeypatch):
+    """Writes my_agent.py in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def write_module(source):
+        (tmp_path / "my_agent.py").write_text(source)
+        invalidate_caches()
+
+    yield write_module
+    sys.modules.pop("my_agent", None)
+    installed_plugins.cache_clear()
+
+
+def run_commands(cli, block, data):
+    lines = [shlex.split(line.replace("DIR", str(data)), comments=True) for line in block.splitlines()]
+    results = [cli(*words[1:]) for words in lines if words[:1] == ["vlnviz"]]
+    assert [result.code for result in results] == [0] * len(results), [result.err for result in results]
+    return results
+
+
+def test_the_manuals_class_runs_from_the_command_line_and_from_python(module, tiny_data, cli, capsys):
+    module(example("python", "class Turner"))
+    assert "sr" in run_commands(cli, example("sh", "my_agent:Turner"), tiny_data)[-1].out.lower()
+    names = {}
+    exec(example("python", "lab.rollout").replace("DIR", str(tiny_data)), names)
+    assert names["original"].path != names["masked"].path
+
+
+def test_the_manuals_files_go_out_and_come_back(module, tiny_data, cli):
+    photos = tiny_data / "v1" / "scans" / "house3" / "matterport_skybox_images"
+    photos.mkdir(parents=True)
+    for viewpoint in VIEWPOINTS:
+        Image.new("RGB", (6 * 64, 64)).save(photos / f"{viewpoint}_skybox_small.jpg")
+    # An encoder that needs no download takes the manual's place.
+    run_commands(cli, example("sh", "vlnviz ablate").replace("resnet152", "demo-colour"), tiny_data)
+    assert list(Path("ablated").glob("*flip*.tsv"))
+    exec(example("python", "trajectory"), {})
+    assert '"n": 12' in run_commands(cli, example("sh", "vlnviz score mine.json"), tiny_data)[0].out
+
+
+def test_the_manuals_checkpoint_runs(module, tiny_data, cli):
+    from tests.agents.test_published import WORDS, put, released, write_features
+
+    write_features(tiny_data, 512)
+    put(tiny_data / "vocab" / "envdrop.txt", "\n".join(WORDS).encode())
+    put(Path("snap/agent/state_dict/best_val_unseen"), released())
+    assert "12 trajectories" in run_commands(cli, example("sh", "envdrop:snap"), tiny_data)[0].err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("1 / 0", r"decide, at step 1, raised ZeroDivisionError at .*my_agent.py, line 9"),
+        ("logits[0, 0] = torch.nan", "returned NaN"),
+        ("logits[:] = -torch.inf", "chose an illegal move"),
+        ("logits = logits[:, :1]", r"logits of shape \[12, 1\]"),
+        ("return logits", "Return a Decision"),
+        ("logits = logits.numpy()", "ndarray as logits"),
+        ("state = {'count': 3}", r"int as state\['count'\]"),
+        (
+            "return Decision(logits, state, logits)",
+            r"as word_attention. Return \[episode, layer, head, token\]",
+        ),
+        (
+            "return Decision(logits, state, None, logits[:, None, None])",
+            r"Return \[episode, layer, head, 36\]",
+        ),
+    ],
+)
+def test_a_faulty_agent_gets_a_message_that_names_the_cause(line, message, module, tiny_data, cli):
+    module(PLAIN.format(line))
+    ran = cli("run", "--data", tiny_data, "--agent", "my_agent:Mine", "--out", "out.json")
+    assert ran.code == 2
+    assert re.search(message, ran.err)
+    assert not Path("out.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (
+            "import absent_package",
+            r"ModuleNotFoundError at .*my_agent.py, line 1: No module named 'absent_package'",
+        ),
+        ("raise SystemExit(2)", "importing it raised SystemExit"),
+        ("Other = 1", "has no attribute 'Mine'"),
+        ("class Mine: pass", "no subclass of vlnviz.Agent"),
+        (PLAIN.format("") + "del Mine.traits", "has no traits"),
+        (PLAIN.format("") + "    def __init__(self, size): pass", r"Mine\(\) raised TypeError"),
+        (PLAIN.format("") + "    def __init__(self): pass", r"call super\(\).__init__\(\)"),
+        (PLAIN.format("") + "    files = ['absent.pt']", r"absent\.pt, one of its files, is not there"),
+    ],
+)
+def test_a_class_that_cannot_be_made_says_why(source, message, module, tiny_lab):
+    module(source)
+    with pytest.raises(InputError, match=message):
+        Lab(tiny_lab.folder).agent("my_agent:Mine")
+
+
+def test_the_fingerprint_follows_the_source_and_the_listed_files(module, tiny_lab):
+    source, prints = PLAIN.format("") + "    files = ['weights.pt']\n", set()
+    for comment, weights in (("", "1"), ("", "2"), ("# changed", "2")):
+        module(source + comment)
+        Path("weights.pt").write_text(weights)
+        prints.add(find_agent("my_agent:Mine", tiny_lab.folder).fingerprint())
+    assert len(prints) == 3
+
+
+def test_installed_agents_are_listed_but_take_no_ones_name(module, tiny_lab, tmp_path):
+    module(PLAIN.format(""))
+    (tmp_path / "made_up-1.dist-info").mkdir()
+    points = """\
+        [vlnviz.agents]
+        Mine = my_agent:Mine
+        broken = my_agent:Absent
+        shortest = my_agent:Mine
+    """
+    (tmp_path / "made_up-1.dist-info" / "METADATA").write_text("Name: made-up\nVersion: 1\n")
+    (tmp_path / "made_up-1.dist-info" / "entry_points.txt").write_text(textwrap.dedent(points))
+    sys.path.append(str(tmp_path))
+    installed_plugins.cache_clear()
+    entries = list_agents(tiny_lab.folder)
+    assert entries["mine"].load().traits.max_steps == 3
+    assert "no attribute 'Absent'" in entries["broken"].missing
+    assert entries["shortest"].load().traits.knows_route
+
+
+def test_a_class_that_is_only_importable_is_neither_listed_nor_imported(module, tiny_lab, tmp_path):
+    module(PLAIN.format(""))
+    sys.path.append(str(tmp_path))
+    assert not any(":" in name for name in list_agents(tiny_lab.folder))
+    assert "my_agent" not in sys.modules

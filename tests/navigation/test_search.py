@@ -1,0 +1,99 @@
+import pytest
+import torch
+
+from tests.small_agents import small_agent
+from vlnviz.agents.fast import FastMini
+from vlnviz.agents.interface import Decision, Traits
+from vlnviz.agents.registry import list_agents
+from vlnviz.agents.searching import Searching
+from vlnviz.navigation.rollout import Job
+
+NORTH, EAST = 0.0, torch.pi / 2
+
+
+class Lured(Searching):
+    """From "a" it likes "b" best and "d" next, but all beyond "b" is poor. It would rather stop at "g"."""
+
+    traits = Traits(name="lured", max_steps=5)
+
+    def decide(self, state, observation):
+        worth = torch.tensor([-9.0, 3.0, -9.0, 2.0, -8.0, -9.0, 1.0, -0.5, -9.0])[observation.moves.node]
+        at_g = (observation.step == 2) & (observation.facing == 12)
+        return Decision(torch.cat([worth, 5.0 * at_g[:, None]], dim=1), state)
+
+    def rank(self, endings):
+        return endings.logits
+
+
+@pytest.fixture
+def run(tiny_lab):
+    episode = tiny_lab.episodes("r2r", "val_unseen")[0]
+    return lambda forced=(), **options: tiny_lab.rollouts(Lured(), [Job(episode, forced=forced)], **options)[
+        0
+    ]
+
+
+def story(trace):
+    return [("".join(step.backtrack), step.viewpoint, step.chosen.viewpoint) for step in trace.steps]
+
+
+def test_it_goes_back_for_a_better_branch_and_again_for_the_best_ending(run):
+    trace = run()
+    assert story(trace) == [
+        ("", "a", "b"), ("", "b", None), ("a", "d", "g"), ("", "g", "h"), ("", "h", None), ("", "g", None),
+    ]  # fmt: skip
+    assert "".join(trace.path) == "abadghg"
+    assert [pose[0] for pose in trace.poses[1:4]] == pytest.approx([EAST, 3 * EAST, NORTH])
+
+
+def test_the_step_limit_counts_expansions(run):
+    assert "".join(run(max_steps=1).path) == "a"
+    assert "".join(run(max_steps=4).path) == "abadg"
+    assert story(run(max_steps=6))[-2:] == [("gdab", "e", None), ("bad", "g", None)]
+
+
+def test_replaying_its_own_choices_changes_nothing(run):
+    trace = run()
+    for steps in range(len(trace.steps) + 1):
+        assert story(run(tuple(step.choice for step in trace.steps[:steps]))) == story(trace)
+
+
+def test_a_forced_choice_is_taken_and_never_undone(run):
+    first, second = run().steps[:2]
+    onward = [candidate.viewpoint for candidate in second.candidates].index("c")
+    trace = run((first.choice, onward))
+    assert trace.path[:3] == ("a", "b", "c")
+    assert "a" not in trace.path[1:]
+    assert run((len(first.candidates) - 1,)).path == ("a",)
+
+
+def test_paths_are_the_same_without_steps_and_keep_to_the_graph(tiny_lab):
+    agent, jobs = (
+        small_agent("fast", max_steps=40),
+        [Job(e) for e in tiny_lab.episodes("r2r", "val_unseen")[::3]],
+    )
+    house = tiny_lab.folder.house("house3")
+    bare = tiny_lab.rollouts(agent, jobs, keep_steps=False)
+    for trace, other in zip(tiny_lab.rollouts(agent, jobs), bare, strict=True):
+        assert (trace.path, other.steps) == (other.path, ())
+        assert trace.steps[-1].viewpoint == trace.path[-1]
+        assert any(step.backtrack for step in trace.steps)
+        shown = [at for step in trace.steps for at in (*step.backtrack, step.viewpoint)]
+        for walk in (trace.path, shown):
+            house.check_path(walk, "the walk")
+
+
+def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
+    policy, episode = small_agent("hamt-mini"), tiny_lab.episodes("r2r", "val_unseen")[0]
+    steps = tiny_lab.rollout(FastMini(policy), episode).steps
+    start = [candidate.viewpoint for candidate in steps[0].candidates]
+    resumed = next(step for step in steps if step.backtrack[-1:] == ("a",))
+    straight = tiny_lab.rollouts(policy, [Job(episode, forced=(start.index(resumed.viewpoint),))])[0].steps[1]
+    odds = [[candidate.probability for candidate in step.candidates] for step in (resumed, straight)]
+    assert odds[0] == pytest.approx(odds[1], abs=1e-5)
+
+
+def test_fast_mini_follows_its_policys_file(tiny_lab):
+    entries = list_agents(tiny_lab.folder)
+    assert entries["fast-mini"].files == entries["envdrop-mini"].files
+    assert entries["fast-mini"].fingerprint() != entries["envdrop-mini"].fingerprint()

@@ -1,0 +1,45 @@
+"""Each indoor architecture, untrained and tiny, in its published form and in its mini form."""
+
+import torch
+
+from tests.tiny_world import ROOMS, ROUTES
+from vlnviz.agents.fast import Fast, FastConfig
+from vlnviz.agents.hamt import Hamt, HamtConfig
+from vlnviz.agents.interface import Instruction, Traits
+from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
+from vlnviz.agents.recbert import RecBert, RecBertConfig
+from vlnviz.agents.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
+
+_TEXT = " ".join([*ROOMS, *(text for _, _, text in ROUTES)])
+VOCABULARY = [PAD, UNKNOWN, END, BEGIN, *sorted({word for word, _ in split_runs(Instruction(_TEXT))})]
+
+# Without `mini`, caption views are as wide as the word embeddings.
+_SIZES = {
+    "features": 16,
+    "angles": 8,
+    "width": 16,
+    "heads": 2,
+    "inner": 24,
+    "positions": 40,
+    "max_tokens": 40,
+}
+_PREVALENT = _SIZES | {"text_layers": 1, "cross_layers": 2, "reader": 8, "hidden": 12, "pose": 4}
+_HAMT = _SIZES | {"text_layers": 1, "cross_layers": 2, "panorama_layers": 1, "history": 4}
+
+ARCHITECTURES = {
+    "recbert": (RecBert, RecBertConfig(**_SIZES, layers=2)),
+    "recbert-mini": (RecBert, RecBertConfig(**_SIZES, layers=2, mini=True)),
+    "prevalent": (Prevalent, PrevalentConfig(**_PREVALENT)),
+    "prevalent-mini": (Prevalent, PrevalentConfig(**_PREVALENT, mini=True)),
+    "hamt": (Hamt, HamtConfig(**_HAMT)),
+    "hamt-r2r": (Hamt, HamtConfig(**_HAMT, text_looks=True)),
+    "hamt-mini": (Hamt, HamtConfig(**_HAMT, mini=True)),
+    "fast": (Fast, FastConfig(features=16, angles=8, words=16, hidden=12, visual=10, max_tokens=40)),
+}
+
+
+def small_agent(name, max_steps=6):
+    torch.manual_seed(0)
+    architecture, config = ARCHITECTURES[name]
+    traits = Traits(name=name, sees="captions", max_steps=max_steps, revisits="mini" not in name)
+    return architecture(traits, config, VOCABULARY).eval()
