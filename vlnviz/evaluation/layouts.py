@@ -16,7 +16,7 @@ class Layout:
     rivals: dict[Condition, Condition] = field(default_factory=dict)  # where it is not the row's control
     indoor: bool = False
     by_encoder: bool = False  # only architectures that are there with two encoders
-    baselines: bool = False  # `shortest` and `random` take part
+    baselines: bool = False  # the agents that learn nothing take part
 
     @property
     def is_numeric(self) -> bool:

@@ -19,7 +19,7 @@ from vlnviz.storage.errors import InputError
 
 BASELINES = ("shortest", "random", "straight")
 NO_STREET_BOXES = "Street scenes have no object boxes."
-_NO_CHECKPOINT = "The published files are not here. `vlnviz doctor` says how to get them."
+_NO_CHECKPOINT = "Their files are not here. `vlnviz doctor` says how to get them."
 
 
 @dataclass

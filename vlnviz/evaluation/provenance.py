@@ -14,6 +14,7 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
+from vlnviz.world.street_graph import STREETS
 
 REVISION = 1
 """Raise this when a change to the code changes a run's numbers, so that stored runs are made again."""
@@ -125,6 +126,10 @@ def describe_data(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
 
 
 def graphs_fingerprint(folder: DataFolder, scans: Sequence[str]) -> str:
+    if STREETS in scans:
+        return content_key(
+            part.astype("<i8").tobytes() for part in (folder.streets.targets, folder.streets.headings)
+        )
     houses = map(folder.house, scans)
     return content_key(part.tobytes() for it in houses for part in (it.positions.round(4), it.linked))
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import torch
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
-from vlnviz.agents.registry import find_agent, list_agents
+from vlnviz.agents.registry import find_agent
 from vlnviz.datasets.episode import Episode
 from vlnviz.evaluation.provenance import (
     Condition,
@@ -56,7 +56,7 @@ class Bench:
             condition=condition,
             seed=seed,
             weights=weights,
-            graphs=self._graphs(data) if data.world == "indoor" else "",
+            graphs=self._graphs(data),
             encoder=agent.traits.sees or "",
             features=getattr(self.lab.views(agent), "fingerprint", ""),
             scenes=self.scenes(data) if masks_objects or agent.traits.sees == CAPTIONS else "",
@@ -106,7 +106,7 @@ class Bench:
     def _identify(self, name: str) -> tuple[str, str]:
         """A checkpoint goes by its file's name, since it may call itself what a shipped agent is called."""
         entry = find_agent(name, self.lab.folder)
-        is_file = name.lower() not in list_agents(self.lab.folder) and entry.files and ":" not in name
+        is_file = name.lower().endswith(".safetensors") and ":" not in entry.name
         return Path(name).name if is_file else entry.name, entry.fingerprint()
 
 
