@@ -1,6 +1,8 @@
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector("div");
-  if (!root.firstChild) root.innerHTML = '<div class="figure"></div><div class="tip" hidden></div>';
+  if (!root.querySelector(".figure")) {
+    root.insertAdjacentHTML("afterbegin", '<div class="figure"></div><div class="tip" hidden></div>');
+  }
   const [figure, tip] = root.children;
   if (root.shown !== data.markup) {
     // The markup is serialised from an element tree, in which users' text is only ever text.
