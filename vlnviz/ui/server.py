@@ -42,8 +42,11 @@ def _check(launch: Launch) -> None:
 def serve(script: Path, launch: Launch, host: str, port: int | None, browser: bool) -> None:
     _check(launch)
     os.environ[_VARIABLE] = msgspec.json.encode(launch).decode()
+    from streamlit.runtime.pages_manager import PagesManager
     from streamlit.web import cli
 
+    # Until app.py has run once, Streamlit would serve a link to a page from pages/ alone, without app.py.
+    PagesManager.uses_pages_directory = False
     # Loads torch while the server and the browser start.
     threading.Thread(target=import_module, args=["torch"], daemon=True).start()
     flags = [f"--server.address={host}"]
