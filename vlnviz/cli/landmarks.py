@@ -37,7 +37,7 @@ def _divisions(
     if pairs.faults and not skip_faulty:
         raise InputError(f"{pairs.complaint()} Or leave faulty records out with --skip-faulty.")
     if pairs.faults:
-        options.note(f"Left out {len(pairs.faults):,} faulty records of {pairs.file}.")
+        options.note(f"Left out the faulty records ({len(pairs.faults):,}) of {pairs.file}.")
     return list(pairs.divisions.values())
 
 

@@ -41,7 +41,7 @@ class SubInstructions:
 
     def complaint(self) -> str:
         key, fault = next(iter(self.faults.items()))
-        others = f" {len(self.faults) - 1:,} more are faulty too." if len(self.faults) > 1 else ""
+        others = f" In all, {len(self.faults):,} records are faulty." if len(self.faults) > 1 else ""
         return f"{self.file}, instruction {key}: {fault}{others}"
 
     def counts(self) -> dict[str, float]:

@@ -81,7 +81,8 @@ def draw_pairs_map(
     reference = division.episode.path
 
     def marks(place: Projection) -> tuple[Element, Element]:
-        stretches, on_top = [], []
+        stretches: list[Element] = []
+        on_top = []
         taken = [at for path in (reference, *(t.path for t in tracks)) for at in _along([*map(place, path)])]
         for (x, y), rise in ((place(reference[0]), 17), (place(reference[-1]), -16)):
             taken += [(x + across, y + rise) for across in (-8, 0, 8)]  # the words "start" and "goal"

@@ -25,6 +25,7 @@ from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
 
 _NAMES = ("original", "ablated")
+_MOST_LISTED = 4
 _MAP = (400, 250)
 
 
@@ -71,6 +72,8 @@ def _story(view: Explorer, run: _Run) -> str:
         deed = "stops early" if run.whole.steps[step].chosen.viewpoint is None else "leaves the path"
         whole = f"{deed} at step {step + 1}, on {_listed(run.alignment.due[step])}, and {ends}"
     lost = [pair for pair, leg in enumerate(run.legs) if leg.lost]
+    if len(lost) > _MOST_LISTED:
+        return f"{whole}. In turn, it gets lost {len(lost)} times, first on {_listed(lost[:1])}."
     return f"{whole}. In turn, it {f'gets lost on {_listed(lost)}' if lost else 'never gets lost'}."
 
 
@@ -126,9 +129,12 @@ def diagnosis(view: Explorer, division: Division) -> None:
     with text_column:
         table = draw_pair_table(division, runs[-1].whole, [run.legs for run in runs])
         picture(table, "pairs", partial(_toggle_mask, view, division), tallest="38vh")
+        advised = "rcm-mini" in view.agent_names and not view.chosen.agent.startswith("rcm")
         st.caption(
             "How far from its landmark each sub-instruction ends (✓ on it), read **alone** from its true "
             "start, or **in turn** from where the last one ended (✕ lost)."
+            + " Agents that learnt from whole instructions overshoot here: try rcm-mini."
+            * advised
         )
         if cut := runs[-1].whole.cut_words:
             st.caption(f"The length limit cuts the {len(cut)} grey words off the whole instruction.")

@@ -104,7 +104,7 @@ def overall(pairs: Pairs) -> None:
         pairs.explain_absence()
         return
     if pairs.given and (left_out := pairs.given.faults.keys() - mine.keys()):
-        st.warning(plain(f"{len(left_out):,} faulty records are left out. {pairs.given.complaint()}"))
+        st.warning(plain(f"Faulty records are left out ({len(left_out):,}). {pairs.given.complaint()}"))
     ablation = replace(view.chosen.ablation, text=None, masked_words=frozenset(), masked_objects=frozenset())
     ablations = [Ablation(seed=ablation.seed), *[ablation] * (ablation.edits_words or ablation.edits_views)]
     if ablation.words.endswith("-numeric"):
@@ -140,11 +140,12 @@ def overall(pairs: Pairs) -> None:
     if (view.chosen.dataset, view.chosen.split) == ("rxr", "val_unseen"):
         rows.append(("Published baseline", colours.NEUTRAL, [(at, "") for at in PUBLISHED["Landmark-RxR"]]))
         source = f" Published: {PUBLISHED_SOURCE}."
+    notes = [note for note in reports[-1].notes if note not in view.stand_ins()]  # the sidebar has those
     picture(_table(rows), "landmark_scores")
     st.caption(
         plain(
             "Rates in percent, with 95% intervals over paths. The supplement does not define SA, SSA and LN: "
-            f"hover over a name for our definition.{source} {' '.join(reports[-1].notes)}"
+            f"hover over a name for our definition.{source} {' '.join(notes)}"
         )
     )
     st.markdown(plain(reports[0].attention_sentence()))

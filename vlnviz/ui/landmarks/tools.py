@@ -19,7 +19,7 @@ _SENTENCE_ENDS = (".", "!", "?")
 def _edit_button(
     name: str,
     change: Callable[[], Division],
-    on_click: Callable[[], object],
+    on_click: Callable[[], None],
     hint: str,
     primary: bool = False,
 ) -> None:
@@ -29,10 +29,10 @@ def _edit_button(
         problem = None
     except InputError:
         problem = hint
-    kind = "primary" if primary else "secondary"
+    key = name.split()[0].lower()
     st.button(
-        name, key=name.split()[0].lower(), on_click=on_click, disabled=bool(problem), help=problem, type=kind
-    )  # type: ignore[arg-type]
+        name, key, problem, on_click, disabled=bool(problem), type="primary" if primary else "secondary"
+    )
 
 
 def _common_controls(pairs: Pairs) -> None:
@@ -50,8 +50,7 @@ def _propose(draft: Division) -> None:
 
 
 def _save_draft(pairs: Pairs, change: Callable[[], Division]) -> None:
-    if save(pairs, change, "draft"):
-        _propose(change())
+    save(pairs, change, "draft", lambda: _propose(change()))
 
 
 def split_tool(pairs: Pairs) -> None:
@@ -95,14 +94,13 @@ def _inspect(division: Division, pair: int) -> None:
 
 
 def _correct(pairs: Pairs, change: Callable[[], Division], pair: int) -> None:
-    if save(pairs, change, "corrected"):
-        _inspect(change(), pair)
+    save(pairs, change, "corrected", lambda: _inspect(change(), pair))
 
 
 def _approve(pairs: Pairs, division: Division) -> None:
     was_corrected = pairs.finished is not None and pairs.finished.status == "corrected"
-    if save(pairs, lambda: division, "corrected" if was_corrected else "verified"):
-        workbench.go_to_next(pairs)
+    onward = partial(workbench.go_to_next, pairs)
+    save(pairs, lambda: division, "corrected" if was_corrected else "verified", onward)
 
 
 def _reword_control(pairs: Pairs, division: Division, pair: int) -> None:

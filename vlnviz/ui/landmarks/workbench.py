@@ -107,19 +107,21 @@ def scene(pairs: Pairs, division: Division, cursor: Cursor, open_end: bool = Fal
     picture(words, "pair_words", partial(_point_at_click, division), tallest="26vh")
 
 
-def save(pairs: Pairs, change: Callable[[], Division], status: Status) -> bool:
-    """For callbacks: `pairs` is what was on screen. Gives whether it was saved."""
+def save(
+    pairs: Pairs, change: Callable[[], Division], status: Status, then: Callable[[], None] = lambda: None
+) -> None:
+    """For callbacks: `pairs` is what was on screen. `then` runs once it is saved."""
     try:
         raced = pairs.annotations.save(change(), status, pairs.history[-1].number if pairs.history else 0)
     except InputError as error:
         st.session_state["annotation_notice"] = f"Not saved: {error}"
-        return False
+        return
     if raced:
         st.session_state["annotation_notice"] = (
             f"Episode {pairs.view.episode.id} was also edited elsewhere, perhaps in another tab. Yours is "
             "now the newest, and the other is under History."
         )
-    return True
+    then()
 
 
 def notice() -> None:
