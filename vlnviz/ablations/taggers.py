@@ -114,7 +114,10 @@ class StanzaTagger(Tagger):
 
     def _nouns(self, sentences: list[list[str]]) -> list[list[bool]]:
         tagged = self._pipeline(sentences).sentences
-        return [[word.upos in ("NOUN", "PROPN") for word in sentence.words] for sentence in tagged]
+        # By token, since Stanza may read one token as several words.
+        return [
+            [token.words[0].upos in ("NOUN", "PROPN") for token in sentence.tokens] for sentence in tagged
+        ]
 
 
 class OfflineTagger(Tagger):

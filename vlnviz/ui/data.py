@@ -19,6 +19,8 @@ from vlnviz.ui.explorer import found_splits, look_again
 from vlnviz.ui.notices import plain, shown_errors
 from vlnviz.ui.selection import selection
 
+_MARKS = {True: ":green[:material/check_circle:]&nbsp;", False: ":gray[:material/circle:]&nbsp;"}
+
 
 def folder_line(folder: DataFolder) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -33,9 +35,7 @@ def folder_line(folder: DataFolder) -> None:
 def findings_table(findings: Sequence[Finding], name: str, about: str) -> None:
     rows = [
         {
-            name: f"{':green[:material/check_circle:]' if it.found else ':gray[:material/circle:]'} {plain(it.name)}".replace(
-                " ", "\N{NO-BREAK SPACE}"
-            ),
+            name: _MARKS[bool(it.found)] + plain(it.name).replace(" ", "\N{NO-BREAK SPACE}"),
             "Found, or how to get it": plain(it.found or it.advice),
             about: plain(it.unlocks),
         }
@@ -66,8 +66,8 @@ def import_form(folder: DataFolder) -> None:
         st.info("Result files are checked against a dataset. Get one first.")
         return
     st.markdown(
-        "Run your own agent on the files that `vlnviz ablate` and `vlnviz features` write, and drop each result "
-        f"file here. It must cover **{plain(selection().split)}**, the split in the sidebar."
+        "Run your own agent on the files that `vlnviz ablate` and `vlnviz features` write, and drop each "
+        f"result file here. It must cover **{plain(selection().split)}**, the split in the sidebar."
     )
     at_hand = folder.matches("results", r"(.+\.jsonl?)")
     with st.form("import"):

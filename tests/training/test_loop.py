@@ -1,0 +1,95 @@
+import json
+from dataclasses import replace
+
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from vlnviz import InputError, Job, Traits
+from vlnviz.ablations.visual import ViewPlan
+from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.header import HEADER_KEY, read_header
+from vlnviz.agents.network import read_agent
+from vlnviz.agents.recurrent import _run_gated, _run_packed
+from vlnviz.agents.registry import WEIGHTS
+from vlnviz.navigation.walkers import observe
+from vlnviz.training.courses import caption_course, caption_vocabulary, hold_out_houses, success_on
+from vlnviz.training.loop import Schedule, train
+from vlnviz.training.mirror import mirror_observation, mirror_text
+
+
+def test_training_teaches_an_agent_that_a_file_brings_back(tiny_lab, tmp_path):
+    torch.manual_seed(0)
+    config = EnvDropConfig(features=16, angles=8, words=16, hidden=32, pose=8, mini=True)
+    agent = EnvDrop(
+        Traits(name="pupil", sees="captions", revisits=False), config, caption_vocabulary(tiny_lab)
+    )
+    check = success_on(tiny_lab, tiny_lab.episodes("r2r", "val_unseen"))
+    assert check(agent.eval()) < 1
+    schedule = Schedule(updates=80, learning_rate=0.02, checks=2, feature_dropout=0.1)
+    reports = list(train(agent, caption_course(tiny_lab, agent), schedule, tmp_path / "pupil.safetensors"))
+    assert [report.update for report in reports] == [40, 80] and reports[1].loss < reports[0].loss
+    assert check(tiny_lab.agent(str(tmp_path / "pupil.safetensors"))) == 1
+
+
+def test_the_command_trains_envdrop_mini(cli, tiny_data, tmp_path, monkeypatch):
+    from vlnviz.training import word_vectors
+
+    monkeypatch.setattr(word_vectors, "_embed", lambda words: torch.randn(len(words), 384).tolist())
+    done = cli(
+        "train", "envdrop-mini", "--data", tiny_data, "--updates", 2, "--out", tmp_path / "a.safetensors"
+    )
+    trained, shipped = map(read_header, (tmp_path / "a.safetensors", WEIGHTS / "envdrop-mini.safetensors"))
+    assert done.code == 0 and trained.config == shipped.config
+    assert trained.training["schedule"] == shipped.training["schedule"] | {"updates": 2}
+
+
+def test_checkpoints_are_chosen_on_houses_that_are_not_trained_on(real_lab):
+    parts = (*hold_out_houses(real_lab.episodes("r2r", "train")), real_lab.episodes("r2r", "val_unseen"))
+    houses = [{episode.scan for episode in part} for part in parts]
+    assert list(map(len, houses)) == [55, 6, 11] and len(set().union(*houses)) == 72
+
+
+def test_a_mirrored_move_still_points_at_its_own_view(tiny_lab):
+    agent, episodes = tiny_lab.agent("envdrop-mini"), tiny_lab.episodes("r2r", "val_unseen")[:1]
+    world = tiny_lab.world(episodes)
+    seen = observe(agent, world, tiny_lab.views(agent), world.start(episodes), [ViewPlan()], 0)
+    mirrored = mirror_observation(seen)
+    assert torch.equal(mirrored.views[0, mirrored.moves.facing[0]], seen.views[0, seen.moves.facing[0]])
+    assert (mirrored.facing, mirrored.moves.heading.tolist()) == (21, (-seen.moves.heading).tolist())
+    assert (
+        mirror_text("Left, rightmost, bright. Stop right there.")
+        == "right, leftmost, bright. Stop right there."
+    )
+
+
+@pytest.mark.parametrize("bidirectional", [False, True])
+def test_gating_the_padding_equals_packing(bidirectional):
+    torch.manual_seed(0)
+    lstm, inputs = torch.nn.LSTM(5, 7, batch_first=True, bidirectional=bidirectional), torch.randn(3, 6, 5)
+    real = torch.arange(6) < torch.tensor([[2], [6], [1]])
+    torch.testing.assert_close(_run_gated(lstm, inputs, real), _run_packed(lstm, inputs, real))
+
+
+def test_impatience_makes_an_agent_stop_sooner(tiny_lab):
+    agent = read_agent(WEIGHTS / "envdrop-mini.safetensors").eval()
+    episode = tiny_lab.episodes("r2r", "val_unseen")[0]
+    lengths = []
+    for impatience in (100.0, -100.0):
+        agent.traits = replace(agent.traits, impatience=impatience, revisits=True)
+        lengths.append(len(tiny_lab.rollouts(agent, [Job(episode, forced=(0,) * 4)])[0].path))
+    assert lengths == [5, agent.traits.max_steps + 1]
+
+
+@pytest.mark.parametrize(
+    ("metadata", "cause"), [({}, "not an agent file"), ({HEADER_KEY: json.dumps({"version": 2})}, "Upgrade")]
+)
+def test_a_foreign_or_newer_file_is_refused(tmp_path, metadata, cause):
+    save_file({"weight": torch.zeros(1)}, tmp_path / "a.safetensors", metadata)
+    with pytest.raises(InputError, match=cause):
+        read_agent(tmp_path / "a.safetensors")
+
+
+def test_shipped_weights_are_small():
+    sizes = [file.stat().st_size for file in WEIGHTS.glob("*.safetensors")]
+    assert sizes and max(sizes) <= 8_000_000
