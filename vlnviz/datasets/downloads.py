@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import requests
@@ -67,7 +68,7 @@ def download(source: Source, root: Path, report: Report) -> list[str]:
                 return _download_stanza(source, folder)
             with requests.Session() as session:
                 stage = _stage_archive if source.kind == "archive" else _stage_files
-                staged = stage(source, staging, lambda *file: _get(session, *file, report))
+                staged = stage(source, staging, partial(_get, session, report))
             _verify(source, staged, staging)
             notes = _install(staged, folder)
             shutil.rmtree(staging)
@@ -82,7 +83,7 @@ def download(source: Source, root: Path, report: Report) -> list[str]:
     return [f"Wrote {len(staged):,} files to {folder}. The checksum matches.{unchecked}", *notes]
 
 
-def _get(session: requests.Session, address: str, path: Path, label: str, report: Report) -> Path:
+def _get(session: requests.Session, report: Report, address: str, path: Path, label: str) -> Path:
     """Downloads to `path` unless it is there, going on from where an earlier try ended."""
     if path.exists():
         return path
@@ -95,7 +96,7 @@ def _get(session: requests.Session, address: str, path: Path, label: str, report
         with session.get(address, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as answer:
             if done and answer.status_code == requests.codes.range_not_satisfiable:
                 part.unlink()
-                return _get(session, address, path, label, report)
+                return _get(session, report, address, path, label)
             if not answer.ok:
                 raise InputError(
                     f"{address}: the server answered {answer.status_code} {answer.reason}. "

@@ -150,7 +150,8 @@ class PhotoViews:
     def _encode(self, views: Sequence[_View]) -> Tensor:
         width, height = self.encoder.size
         batch = max(1, _PIXELS_AT_ONCE[self._device.type] // (width * height))
-        outputs, waiting = [], []
+        outputs: list[Tensor] = []
+        waiting: list[Tensor] = []
         for images in self._images(views, batch):
             if sum(map(len, waiting)) + len(images) > batch:
                 outputs.append(self._forward(waiting))
