@@ -1,0 +1,131 @@
+import time
+from pathlib import Path
+from xml.etree.ElementTree import fromstring
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from tests.studies import carry_out, made_up_run
+from vlnviz.evaluation import store
+from vlnviz.evaluation.layouts import LAYOUTS
+from vlnviz.evaluation.provenance import Condition
+from vlnviz.evaluation.slices import flips, slices
+from vlnviz.evaluation.store import list_runs, studies_dir
+from vlnviz.evaluation.tables import build_table
+from vlnviz.figures.effects import draw_effects, with_notes
+from vlnviz.figures.heat_table import draw_heat_table
+from vlnviz.figures.svg import markup
+from vlnviz.navigation.trace import parting_step
+from vlnviz.ui import flipped, results
+from vlnviz.ui.study_runner import StudyProcess
+
+APP = Path(__file__).parents[2] / "app.py"
+
+
+@pytest.fixture(autouse=True)
+def folders(tiny_lab, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_lab.folder.root))
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+    for module in (store, results):
+        monkeypatch.setattr(module, "SHIPPED", tmp_path / "shipped")
+
+
+@pytest.fixture
+def pictures(monkeypatch):
+    """The figure last drawn under each key, which AppTest cannot see."""
+    drawn = {}
+    for module in (results, flipped):
+        monkeypatch.setattr(module, "picture", lambda figure, key, *_, **__: drawn.update({key: figure}))
+    return drawn
+
+
+def open_results():
+    app = AppTest.from_file(APP, default_timeout=120)
+    app.query_params.update({"episode": "1_0", "agent": "envdrop-mini"})
+    assert not app.run().switch_page("pages/results.py").run().exception
+    return app
+
+
+def clicks(figure):
+    return [part.get("data-click") for part in figure.iter() if part.get("data-click")]
+
+
+def test_with_nothing_stored_the_page_says_what_to_run():
+    assert "vlnviz study table-6" in open_results().info[0].value
+
+
+def test_every_table_metric_and_slice_draws(tiny_lab, pictures):
+    carry_out(tiny_lab, "paper", "baselines", "mask-style", "dose-response", seeds=1)
+    app = open_results()
+    for name in LAYOUTS.keys() - {"table-11"}:
+        pictures.clear()
+        assert not app.selectbox(key="results.table").set_value(name).run().exception
+        assert pictures.keys() & {"heat_table", "counts"}, name
+    app.selectbox(key="results.table").set_value("table-6").run()
+    app.selectbox(key="results.metric").set_value("ne").run()
+    assert not app.selectbox(key="results.columns").set_value("house").run().exception
+    assert {"house3", "vanilla NE"} <= set(pictures["heat_table"].itertext())
+
+
+def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_lab, pictures):
+    _, findings = carry_out(tiny_lab, "table-6", seeds=1)
+    vanilla, *ablated = findings.runs.values()
+    run = max(ablated, key=lambda run: len(flips(vanilla, run)))
+    flip, setting = flips(vanilla, run)[0], run.about.condition.setting
+    app = open_results()
+    app.session_state["results.cell"] = ("envdrop-mini", Condition(setting))
+    app.run().segmented_control[0].set_value(flip.lost).run()
+    assert flip.episode in clicks(pictures["flips"])
+    app.session_state["results.open"] = flip.episode
+    assert not app.run().exception
+    episode = next(it for it in tiny_lab.episodes("r2r", "val_unseen") if it.id == flip.episode)
+    agent = tiny_lab.agent("envdrop-mini")
+    runs = [tiny_lab.rollout(agent, episode, row.ablation()) for row in (Condition(), Condition(setting))]
+    chosen = app.session_state["selection"]
+    assert (chosen.episode, chosen.words, chosen.step) == (flip.episode, setting, parting_step(*runs) + 1)
+
+
+def test_shipped_results_show_without_their_data_but_do_not_open(tmp_path, pictures):
+    for setting, succeeds in (("vanilla", lambda at: True), ("mask-object", lambda at: at > 9)):
+        made_up_run(tmp_path / "shipped", setting, succeeds)
+    captions = " ".join(caption.value for caption in open_results().caption)
+    assert "shipped with vlnviz" in captions
+    assert "To open them" in captions
+    assert "009" in set(pictures["flips"].itertext())
+    assert not clicks(pictures["flips"])
+
+
+@pytest.mark.parametrize("name", ["table-6", "figure-2", "dose-response"])
+def test_figures_keep_names_as_text_and_survive_missing_intervals(tmp_path, name):
+    layout, agent = LAYOUTS[name], "<b>&x"
+    runs = [
+        made_up_run(tmp_path, row.setting, lambda at: False, agent=agent, rate=row.rate)
+        for row in (Condition(), *layout.rows)
+    ]
+    for table in (
+        build_table(layout, runs),
+        build_table(layout, runs, "sr", "house", slices(runs[0], "house")),
+    ):
+        exported = markup(with_notes(draw_effects(table), [agent]))
+        assert agent in set(fromstring(exported).itertext())
+        assert "nan" not in exported
+        assert agent not in markup(draw_heat_table(table))
+
+
+def test_a_study_in_its_own_process_is_watched_and_cancelled(tiny_lab):
+    study = StudyProcess(
+        [f"--data={tiny_lab.folder.root}", "--agent=envdrop-mini", "--seeds=100", "--workers=1"]
+    )
+    while study.is_running and study.done < 2:
+        time.sleep(0.02)
+    study.cancel()
+    assert (study.is_running, study.failed, study.total) == (False, False, 203)
+    assert 2 <= len(list_runs([studies_dir()])) < 203
+
+
+def test_a_study_that_fails_keeps_its_message():
+    study = StudyProcess(["tabel-6"])
+    while study.is_running:
+        time.sleep(0.02)
+    assert study.failed
+    assert "Did you mean 'table-6'?" in study.messages[-1]
