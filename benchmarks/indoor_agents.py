@@ -4,6 +4,7 @@ import base64
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from statistics import mode
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -49,7 +50,7 @@ def _one_house(real: Lab, scan: str, root: Path) -> None:
 
 def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) -> dict[str, float]:
     """The time in each of the agent's methods, and in the whole of one rollout."""
-    spent = dict.fromkeys(("begin", "decide", "after"), 0.0)
+    spent = {name: 0.0 for name in ("begin", "decide", "after", "rank") if hasattr(agent, name)}
 
     def now() -> float:
         if lab.device.type != "cpu":
@@ -74,9 +75,10 @@ def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) ->
 def measure(data: Path, device: str, clock: Callable[[], float] = time.perf_counter) -> Iterator[Figure]:
     real = Lab(data, device="cpu")
     episodes = real.episodes("r2r", "val_unseen")
-    episodes = [episode for episode in episodes if episode.scan == episodes[0].scan]
+    busiest = mode(episode.scan for episode in episodes)
+    episodes = [episode for episode in episodes if episode.scan == busiest]
     with TemporaryDirectory() as root:
-        _one_house(real, episodes[0].scan, Path(root))
+        _one_house(real, busiest, Path(root))
         lab = Lab(root, device=device)
         for name, (architecture, config, sees, batch) in AGENTS.items():
             torch.manual_seed(0)
@@ -85,5 +87,7 @@ def measure(data: Path, device: str, clock: Callable[[], float] = time.perf_coun
             # Random weights might stop at once. A search takes all its steps unforced.
             forced = () if name == "fast" else (0,) * _STEPS
             spent = _times(lab, agent, [Job(episode, forced=forced) for episode in episodes[:batch]], clock)
-            ratio = (spent["whole"] - spent["begin"]) / (spent["decide"] + spent["after"])
+            ratio = (spent["whole"] - spent["begin"]) / (
+                spent["decide"] + spent["after"] + spent.get("rank", 0)
+            )
             yield Figure(f"{name}, batch {batch}: a step over its bare forward pass", ratio, "×", 1.2)

@@ -1,6 +1,7 @@
 """BERT's blocks, named as in the published files. Unlike stock layers they expose keys, values and scores."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -104,6 +105,9 @@ class Layer(nn.Module):
 class Stack(nn.ModuleList):
     def __init__(self, layers: int, sizes: BertSizes) -> None:
         super().__init__(Layer(sizes) for _ in range(layers))
+
+    def __iter__(self) -> Iterator[Layer]:
+        return cast(Iterator[Layer], super().__iter__())
 
     def forward(self, rows: Tensor, real: Tensor | None) -> Tensor:
         for layer in self:

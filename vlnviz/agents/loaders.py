@@ -1,6 +1,7 @@
 """From each published indoor agent's files to the agent. Sizes come from the tensors."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from vlnviz.agents.checkpoints import Tensors, read_checkpoint, read_vocabulary
 from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
@@ -88,7 +89,7 @@ def fast(release: Release) -> Fast:
     return tensors.fill(lambda: Fast(traits, config, vocabulary), unused)
 
 
-def _bert_sizes(tensors: Tensors, stack: str) -> dict[str, int]:
+def _bert_sizes(tensors: Tensors, stack: str) -> dict[str, Any]:
     width = tensors.size("embeddings.word_embeddings.weight", 1)
     if width % _HEAD_WIDTH:
         raise tensors.misfit(f"its width, {width}, does not split into heads of {_HEAD_WIDTH}")

@@ -20,7 +20,6 @@ class Searching(Agent):
     """Its `Traits.max_steps` counts the viewpoints that it may expand."""
 
     branching = 20  # the most actions that are kept at a viewpoint, the stop included
-    normalised = False  # whether branches compete by their log-probabilities, and not by their logits
 
     def rank(self, endings: Endings) -> Tensor:
         """Scores two endings or more. The agent walks to the best."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
 
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
@@ -23,7 +23,7 @@ class Framing(Protocol):
 def _frame(tokenizer: Tokenizer, text: str, limit: int, opening: str, closing: str) -> list[Token]:
     # A lone surrogate cannot cross into Rust; "?" keeps its place.
     found = tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
-    first, last = (Token(tokenizer.token_to_id(name), None) for name in (opening, closing))
+    first, last = (Token(cast(int, tokenizer.token_to_id(name)), None) for name in (opening, closing))
     return [first, *map(Token, found.ids[: limit - 2], found.offsets), last]
 
 
@@ -50,7 +50,9 @@ class SentencePieces:
             self._tokenizer = Tokenizer.from_str(text)
         except Exception as error:  # the library raises nothing narrower
             raise InputError(f"{path}: not a tokenizer file ({error}). Download it again.") from error
-        self.vocabulary = [self._tokenizer.id_to_token(at) for at in range(self._tokenizer.get_vocab_size())]
+        self.vocabulary = [
+            self._tokenizer.id_to_token(at) or "" for at in range(self._tokenizer.get_vocab_size())
+        ]
         if not {"<s>", "</s>", "<mask>"} <= set(self.vocabulary):
             raise InputError(f"{path}: lacks <s>, </s> or <mask>. Use xlm-roberta-base's tokenizer.json.")
 

@@ -36,12 +36,12 @@ class Expansion:
 
 
 class Tree:
-    def __init__(self, start: Branch, forced: tuple[int, ...], normalised: bool) -> None:
+    def __init__(self, start: Branch, forced: tuple[int, ...]) -> None:
         self.next: Branch | None = start
         self.expansions: list[Expansion] = []
         self.endings: list[Expansion] = []
         self._frontier: list[tuple[float, int, Branch]] = []
-        self._forced, self._normalised, self._order = forced, normalised, count()
+        self._forced, self._order = forced, count()
 
     def grow(self, expansion: Expansion, best_first: list[int], limit: int) -> None:
         """Takes in an expansion with the actions worth keeping, and chooses the next."""
@@ -51,8 +51,7 @@ class Tree:
             if action >= len(expansion.moves):
                 self.endings.append(expansion)
             elif (move := expansion.moves[action]).trail[-1] not in expansion.branch.trail:
-                worth = move.log_probabilities if self._normalised else move.logits
-                heapq.heappush(self._frontier, (-worth, next(self._order), move))
+                heapq.heappush(self._frontier, (-move.logits, next(self._order), move))
         self.next = heapq.heappop(self._frontier)[2] if self._frontier and here + 1 < limit else None
         if here < len(self._forced) and 0 <= self._forced[here] != self.choice(here):
             # Overruled: what the search had found so far no longer counts.
@@ -83,7 +82,7 @@ class Walk:
 
     def way(self, start: int, end: int) -> list[int]:
         """The fewest hops over explored edges, both ends included."""
-        return self._shortest_path(self._explored, start, end)
+        return [start] if start == end else self._shortest_path(self._explored, start, end)
 
     def go_to(self, node: int) -> None:
         self.stands += [self._arrivals[edge] for edge in pairwise(self.way(self.stands[-1][0], node))]

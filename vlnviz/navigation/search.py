@@ -41,7 +41,7 @@ class Search:
         ]
         start = world.start([briefing.job.episode for briefing in briefings])
         self.trees = [
-            Tree(Branch((node,), facing), briefing.job.forced, agent.normalised)
+            Tree(Branch((node,), facing), briefing.job.forced)
             for node, facing, briefing in zip(
                 start.node.tolist(), start.facing.tolist(), briefings, strict=True
             )
