@@ -7,6 +7,7 @@ from vlnviz.agents.interface import Decision, Traits
 from vlnviz.agents.registry import list_agents
 from vlnviz.agents.searching import Searching
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.search import Search
 
 NORTH, EAST = 0.0, torch.pi / 2
 
@@ -83,14 +84,26 @@ def test_paths_are_the_same_without_steps_and_keep_to_the_graph(tiny_lab):
             house.check_path(walk, "the walk")
 
 
+@torch.inference_mode()
 def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
-    policy, episode = small_agent("hamt-mini"), tiny_lab.episodes("r2r", "val_unseen")[0]
-    steps = tiny_lab.rollout(FastMini(policy), episode).steps
-    start = [candidate.viewpoint for candidate in steps[0].candidates]
-    resumed = next(step for step in steps if step.backtrack[-1:] == ("a",))
-    straight = tiny_lab.rollouts(policy, [Job(episode, forced=(start.index(resumed.viewpoint),))])[0].steps[1]
-    odds = [[candidate.probability for candidate in step.candidates] for step in (resumed, straight)]
-    assert odds[0] == pytest.approx(odds[1], abs=1e-5)
+    policy, episode = small_agent("hamt-mini", max_steps=9), tiny_lab.episodes("r2r", "val_unseen")[0]
+    world, views, briefings = (
+        tiny_lab.world([episode]),
+        tiny_lab.views(policy),
+        tiny_lab.brief([Job(episode)]),
+    )
+    search = Search(FastMini(policy).eval(), world, views, briefings, keep_steps=True)
+    search.run(15)
+    assert any(step.backtrack for step in search.trace(0).steps[:15])
+    expansions, routes = search.trees[0].expansions, [()]
+    for branch in (expansion.branch for expansion in expansions[1:]):
+        routes.append((*routes[branch.parent], branch.move))
+    straight = tiny_lab.rollouts(policy, [Job(episode, forced=route) for route in routes])
+    for expansion, route, trace in zip(expansions, routes, straight, strict=True):
+        odds = [
+            [c.probability for c in step.candidates] for step in (expansion.step, trace.steps[len(route)])
+        ]
+        assert odds[0] == pytest.approx(odds[1], abs=1e-5)
 
 
 def test_fast_mini_follows_its_policys_file(tiny_lab):
