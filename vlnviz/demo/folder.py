@@ -65,6 +65,10 @@ def write_splits(root: Path, splits: dict[str, list[str]], paths_per_house: int)
             )
 
 
+def photo_path(root: Path, scan: str, viewpoint: str) -> Path:
+    return root / "v1" / "scans" / scan / "matterport_skybox_images" / f"{viewpoint}_skybox_small.jpg"
+
+
 @dataclass(frozen=True)
 class RenderOnDemand:
     """Called before a viewpoint's photo or boxes are read. Renders them if any is missing."""
@@ -74,7 +78,7 @@ class RenderOnDemand:
 
     def __call__(self, scan: str, viewpoint: str) -> None:
         files = (
-            self.root / "v1" / "scans" / scan / "matterport_skybox_images" / f"{viewpoint}_skybox_small.jpg",
+            photo_path(self.root, scan, viewpoint),
             self.root / "REVERIE" / "BBox" / f"{scan}_{viewpoint}.json",
             self.root / "objects" / f"{scan}_{viewpoint}.json",
         )

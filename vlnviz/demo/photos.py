@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from vlnviz.demo.boxes import all_objects, find_boxes, near_objects
@@ -27,5 +28,9 @@ def write_viewpoint(
     boxes = find_boxes(skybox.objects)
     write_json(near, near_objects(house, viewpoint, boxes))
     write_json(every, all_objects(house, boxes))
-    with atomic_path(photo) as scratch:
-        Image.fromarray(np.hstack(list(skybox.colours))).save(scratch, "JPEG", quality=93, subsampling=0)
+    write_photo(photo, skybox.colours)
+
+
+def write_photo(path: Path, faces: NDArray[np.uint8]) -> None:
+    with atomic_path(path) as scratch:
+        Image.fromarray(np.hstack(list(faces))).save(scratch, "JPEG", quality=93, subsampling=0)

@@ -21,7 +21,7 @@ from vlnviz.world.views import RING, TURN
 Record = dict[str, Any]
 
 # Every demo skybox is turned the same way: face 1 looks along +y.
-_ROTATION = ((-1, 0, 0), (0, 0, -1), (0, -1, 0))
+ROTATION = ((-1, 0, 0), (0, 0, -1), (0, -1, 0))
 _VIEWPOINTS, _METRES = (4, 7), (7.0, 14.0)
 _INSTRUCTIONS = 3
 
@@ -30,7 +30,7 @@ def connectivity(house: House) -> list[Record]:
     records = []
     for viewpoint in house.viewpoints:
         position = [round(value, 4) for value in (*viewpoint.point, EYE_HEIGHT)]
-        rows = [(*row, offset) for row, offset in zip(_ROTATION, position, strict=True)] + [(0, 0, 0, 1)]
+        rows = [(*row, offset) for row, offset in zip(ROTATION, position, strict=True)] + [(0, 0, 0, 1)]
         linked = [other in house.neighbours[viewpoint] for other in house.viewpoints]
         pose = [float(value) for row in rows for value in row]
         flags = {"included": True, "visible": linked, "unobstructed": linked}

@@ -1,0 +1,40 @@
+"""The recipes of demo-mini and demo-colour-mini: one agent, trained alike behind two encoders."""
+
+from __future__ import annotations
+
+from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.interface import Traits
+from vlnviz.agents.network import Network
+from vlnviz.demo.learning.renders import training_folder
+from vlnviz.navigation.lab import Lab
+from vlnviz.training.courses import success_on, word_vocabulary
+from vlnviz.training.loop import Course, Schedule
+from vlnviz.vision.encoders import get_encoder
+
+
+def demo_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
+    return _recipe(lab, "demo-mini", "demo-cnn")
+
+
+def demo_colour_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
+    return _recipe(lab, "demo-colour-mini", "demo-colour")
+
+
+def _recipe(given: Lab, name: str, encoder: str) -> tuple[Network, Course, Schedule]:
+    """Whatever data `given` has, these agents learn in generated houses."""
+    lab = Lab(training_folder(), tagger="offline", device=given.device.type)
+    episodes = lab.episodes("r2r", "train")
+    held_out = [episode for episode in lab.episodes("r2r", "held_out") if episode.id.endswith("_0")]
+    traits = Traits(
+        name=name,
+        sees=encoder,
+        revisits=False,
+        stand_in="a small EnvDrop trained in generated houses, not a published agent",
+    )
+    config = EnvDropConfig(
+        features=get_encoder(encoder).width, angles=16, words=48, hidden=96, pose=32, dropout=0.1, mini=True
+    )
+    agent = EnvDrop(traits, config, word_vocabulary(episodes)).to(lab.device)
+    description = f"Generated houses: {len(episodes)} instructions, and {len(held_out)} held out"
+    course = Course(episodes, lab.world(episodes), lab.views(agent), success_on(lab, held_out), description)
+    return agent, course, Schedule(updates=2_000, learning_rate=6e-3, own_steps=0, checks=4)
