@@ -1,7 +1,8 @@
 """The unit of a study's work: one run. Its batches depend on its episodes alone, whoever computes it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import gc
+from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from vlnviz.evaluation.provenance import (
     scenes_fingerprint,
 )
 from vlnviz.evaluation.store import score_rows
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.lab import BATCH_SIZE, Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.captions import CAPTIONS
@@ -77,10 +78,7 @@ class Bench:
             asked.condition.covered(self.episodes(data)),
             asked.condition.ablation(asked.seed),
         )
-        jobs = [Job(episode, ablation) for episode in episodes]
-        with _one_thread():
-            traces = self.lab.rollouts(self.lab.agent(task.agent), jobs, keep_steps=False)
-        rows = score_rows(self.lab.folder, episodes, [trace.path for trace in traces])
+        rows = walk_and_score(self.lab, task.agent, episodes, ablation)
         return asked.stamped(self.lab.device.type), rows
 
     def _try_step(self, name: str, data: Data, vision: str) -> str:
@@ -110,12 +108,16 @@ class Bench:
         return Path(name).name if is_file else entry.name, entry.fingerprint()
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Threads change the order of sums, and so now and then a close decision. Workers use the other cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+def walk_and_score(
+    lab: Lab, agent: str, episodes: Sequence[Episode], ablation: Ablation, batch_size: int = BATCH_SIZE
+) -> pa.Table:
+    with ExitStack() as restore:
+        # Threads change the order of sums, and so now and then a close decision. Workers use the other cores.
+        restore.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)
+        if gc.isenabled():  # a run's many small objects would set off searches for cycles, in vain
+            restore.callback(gc.enable)
+            gc.disable()
+        jobs = [Job(episode, ablation) for episode in episodes]
+        traces = lab.rollouts(lab.agent(agent), jobs, keep_steps=False, batch_size=batch_size)
+        return score_rows(lab.folder, episodes, [trace.path for trace in traces])

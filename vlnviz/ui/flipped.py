@@ -6,16 +6,17 @@ from pathlib import Path
 import streamlit as st
 
 from vlnviz.agents.registry import Entry
+from vlnviz.evaluation.explorer import Explorer, found_splits
 from vlnviz.evaluation.provenance import Condition, Data, Provenance, describe_data
 from vlnviz.evaluation.slices import flips
 from vlnviz.evaluation.tables import Column
 from vlnviz.figures.heat_table import draw_flips
 from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.selection import Selection
 from vlnviz.navigation.trace import parting_step
-from vlnviz.ui.explorer import Explorer, found_splits
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.selection import Selection, open_page
+from vlnviz.ui.selection import open_page
 
 
 @lru_cache(maxsize=16)

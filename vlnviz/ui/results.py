@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 import streamlit as st
 
 from vlnviz.evaluation.counts import list_counts
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.evaluation.formats import as_csv, as_latex, as_markdown
 from vlnviz.evaluation.layouts import LAYOUTS, Layout, custom_layouts
 from vlnviz.evaluation.metrics import METRICS, metric_label
@@ -29,7 +30,6 @@ from vlnviz.evaluation.tables import CLUSTERS, Table, build_table, by_agent, run
 from vlnviz.figures.effects import with_notes
 from vlnviz.figures.heat_table import Place, draw_heat_table, draw_sheet
 from vlnviz.figures.svg import markup
-from vlnviz.ui.explorer import Explorer
 from vlnviz.ui.flipped import split_at_hand
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.evaluation.layouts import PRESETS
 from vlnviz.evaluation.request import MAX_SEEDS
-from vlnviz.ui.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.server import current_launch
 

@@ -1,0 +1,89 @@
+"""Studies: what batching gains, where a run's time goes, how it grows, and Table 6 from a cold start."""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+import torch
+
+from benchmarks.harness import Figure, seconds
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.datasets.episode import Episode
+from vlnviz.evaluation.work import walk_and_score
+from vlnviz.navigation.lab import BATCH_SIZE, Lab
+
+AGENT = "envdrop-mini"
+
+
+def run(lab: Lab, episodes: Sequence[Episode], batch_size: int = BATCH_SIZE) -> None:
+    walk_and_score(lab, AGENT, episodes, Ablation(words="control-direction"), batch_size)
+
+
+def bookkeeping_share(
+    lab: Lab, episodes: Sequence[Episode], clock: Callable[[], float] = time.perf_counter
+) -> float:
+    """All but the agent's reading, seeing and deciding: edits, moves, traces and scores."""
+    agent, spent = lab.agent(AGENT), []
+
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            started, result = clock(), method(*arguments)
+            if lab.device.type != "cpu":
+                torch.accelerator.synchronize()
+            spent.append(clock() - started)
+            return result
+
+        return call
+
+    with ExitStack() as patches:
+        for owner, name in (
+            (agent, "begin"),
+            (agent, "decide"),
+            (agent, "after"),
+            (lab.views(agent), "look"),
+        ):
+            patches.enter_context(patch.object(owner, name, timed(getattr(owner, name))))
+        started = clock()
+        run(lab, episodes)
+    return 1 - sum(spent) / (clock() - started)
+
+
+def table_6(data: Path, device: str, seeds: int = 5) -> None:
+    command = [
+        sys.executable,
+        "-m",
+        "vlnviz",
+        "study",
+        "table-6",
+        "--fresh",
+        f"--data={data}",
+        "--dataset=r2r",
+    ]
+    command += [f"--agent={AGENT}", f"--device={device}", f"--seeds={seeds}", "--workers=2"]
+    with TemporaryDirectory() as home:
+        subprocess.run(command, env=os.environ | {"VLNVIZ_HOME": home}, check=True, capture_output=True)
+
+
+def measure(data: Path, device: str, size: int | None = None) -> Iterator[Figure]:
+    lab = Lab(data, device=device)
+    episodes = lab.episodes("r2r", "val_unseen")[:size]
+    once = seconds(lambda: run(lab, episodes), warm_up=True)
+    yield Figure(f"one run of {len(episodes):,} episodes, {AGENT} on {lab.device.type}", once, "s")
+    sample = episodes[::10]
+    alone = seconds(lambda: run(lab, sample, batch_size=1))
+    yield Figure("batched against one at a time", alone / len(sample) / (once / len(episodes)), "×")
+    yield Figure("world and bookkeeping, of a run's time", 100 * bookkeeping_share(lab, episodes), "%", 20)
+    tenfold = [replace(episode, id=f"{episode.id}/{copy}") for copy in range(10) for episode in episodes]
+    yield Figure("time for ten times the episodes", seconds(lambda: run(lab, tenfold)) / once, "×", 11)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    yield Figure("peak memory with ten times the episodes", peak / 1e9, "GB", 2)
+    yield Figure("Table 6, five seeds, two workers", seconds(lambda: table_6(data, device)), "s", 120)
