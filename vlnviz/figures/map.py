@@ -13,6 +13,7 @@ from vlnviz.figures.svg import Point, canvas, element, haloed, label, lines
 from vlnviz.navigation.trace import Trace
 
 _LEGEND = 18
+_LABEL_ROOM = 48
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Projection:
         points = np.array([ground.positions[viewpoint] for viewpoint in shown])
         self._centre = (points.min(0) + points.max(0)) / 2
         spans = np.ptp(points, axis=0) + 2 * max(1.5 * ground.walkway, ground.goal_radius * 0.8)
-        self.scale = float(min(width / spans[0], height / spans[1]))  # pixels a metre
+        labelled = (height - _LABEL_ROOM) / max(np.ptp(points[:, 1]), 1)  # binds on long street routes
+        self.scale = float(min(width / spans[0], height / spans[1], labelled))  # pixels a metre
 
     def __call__(self, viewpoint: str, shift: float = 0.0) -> Point:
         east, north = self._positions[viewpoint]

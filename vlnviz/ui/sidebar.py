@@ -6,7 +6,7 @@ from vlnviz.ablations.ablation import MASK_STYLES, VANILLA, VISUAL_SETTINGS, WOR
 from vlnviz.ablations.outdoors import why_inapplicable
 from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.navigation.devices import available_devices
-from vlnviz.ui.explorer import Explorer, found_splits
+from vlnviz.evaluation.explorer import Explorer, found_splits
 from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import bound, select, selection
 
@@ -40,7 +40,8 @@ def _choose_device() -> None:
 def sidebar(view: Explorer) -> None:
     splits, chosen = found_splits(view.folder), view.chosen
     with st.sidebar:
-        left, right = st.columns(2)
+        # Touchdown's two names differ only at their ends, so they need the whole width.
+        left, right = (st.container(), st.container()) if view.dataset.world == "street" else st.columns(2)
         left.selectbox(
             "Dataset",
             list(splits),

@@ -7,12 +7,15 @@ import streamlit as st
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.outdoors import NO_BOXES, street_edit
 from vlnviz.ablations.visual import ViewPlan
+from vlnviz.agents.vlntrans import VlnTransformer
+from vlnviz.agents.vlntrans_mini import VlnTransformerMini
 from vlnviz.figures import colours
 from vlnviz.figures.instruction import draw_instruction
-from vlnviz.figures.street_view import StreetView, draw_street_view
+from vlnviz.figures.scenery import street_view_at
+from vlnviz.figures.street_view import draw_street_view
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Step
-from vlnviz.ui.explorer import Explorer
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.vision.skybox import Pixels, Stamp, stamp
@@ -21,14 +24,10 @@ from vlnviz.vision.street_photos import find_panorama, read_panorama
 _WIDE = 780
 
 
-@lru_cache(maxsize=64)
-def _photo(file: Stamp) -> Pixels:
-    return read_panorama(file.path, 1440)
-
-
-def street_view_at(view: Explorer, panoid: str, heading: float, ablation: Ablation) -> StreetView:
-    path, edit = find_panorama(view.folder, panoid), street_edit(ViewPlan(ablation), panoid)
-    return StreetView(view.folder.streets, panoid, heading, edit, _photo(stamp(path)) if path else None)
+def sentence_attention_note(view: Explorer) -> None:
+    for name in dict.fromkeys(agent for agent, _ in view.sides if view.is_live(agent)):
+        if isinstance(view.load(name), VlnTransformer | VlnTransformerMini):
+            st.caption(plain(f"{name} attends to whole sentences, whose words get equal shares."))
 
 
 def before_and_after(view: Explorer, step: Step) -> None:

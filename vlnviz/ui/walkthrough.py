@@ -16,12 +16,13 @@ from vlnviz.figures.panorama import draw_panorama, view_caption
 from vlnviz.figures.street_view import draw_street_view
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Step, Trace, parting_step
-from vlnviz.ui.explorer import Explorer
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.scenery import episode_map, mentions, panorama_at
-from vlnviz.ui.selection import Selection, bound, select, selection
-from vlnviz.ui.streets import street_view_at
+from vlnviz.figures.scenery import episode_map, mentions, panorama_at
+from vlnviz.navigation.selection import Selection
+from vlnviz.ui.selection import bound, select, selection
+from vlnviz.ui.streets import sentence_attention_note, street_view_at
 from vlnviz.world.views import Floats, start_view
 
 SECONDS_A_STEP = 1.2
@@ -198,3 +199,4 @@ def heatmap_panel(view: Explorer, runs: Sequence[Trace], index: int) -> None:
         picture(draw_heatmaps(split_words(text), heats, index, height=238 / len(by_text)), f"heatmap{number}")
     for name in dict.fromkeys(run.agent for run in runs if run.steps[0].word_attention is None):
         st.caption(plain(f"{name} has no attention on words, so none is drawn."))
+    sentence_attention_note(view)

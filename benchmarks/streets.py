@@ -1,0 +1,74 @@
+"""The street world's speed, and the minis against the baselines."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.harness import Figure, seconds
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.evaluation.metrics import score_path
+from vlnviz.evaluation.statistics import difference_interval
+from vlnviz.figures import colours
+from vlnviz.figures.map import draw_map, track_of
+from vlnviz.figures.street_ground import street_ground
+from vlnviz.figures.svg import markup
+from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.trace import Trace
+from vlnviz.world.street import StreetWorld
+
+MINIS = ("rconcat-mini", "arc-mini", "vlntrans-mini")
+BASELINES = ("random", "straight")
+SPLITS = (("touchdown", "dev"), ("touchdown-heading", "dev"), ("map2seq", "unseen_dev"))
+
+
+def completions(lab: Lab, agent: str, split: tuple[str, str], setting: str = "vanilla") -> list[float]:
+    jobs = [Job(episode, Ablation.named(setting)) for episode in lab.episodes(*split)]
+    traces = lab.rollouts(lab.agent(agent), jobs, keep_steps=False)
+    return [score_path(lab.folder, trace.episode, trace.path)["tc"] for trace in traces]
+
+
+def _load_graph(lab: Lab) -> None:
+    graph = DataFolder(lab.folder.root).streets
+    StreetWorld(graph, lab.device)
+    graph.hops.between([0], [1])
+
+
+def _redraw(lab: Lab, trace: Trace) -> None:
+    tracks = [track_of(trace, "run", colour, 3) for colour in colours.RUNS]
+    ground = street_ground(lab.folder.streets, [*trace.episode.path, *trace.path])
+    markup(draw_map(ground, trace.episode.path, tracks))
+
+
+def speeds(lab: Lab) -> Iterator[Figure]:
+    loading = seconds(partial(_load_graph, lab), 3, warm_up=True)
+    yield Figure("read and index the street graph, with no cache", loading, "s", 1)
+    episodes = lab.episodes(*SPLITS[0])
+    for agent in MINIS:
+        spent = seconds(partial(completions, lab, agent, SPLITS[0], "mask-direction"))
+        yield Figure(f"{agent}: run and score {len(episodes)} routes under mask-direction", spent, "s", 20)
+    longest = lab.rollout(lab.agent("shortest"), max(episodes, key=lambda episode: len(episode.path)))
+    yield Figure("draw the longest route's map", 1000 * seconds(partial(_redraw, lab, longest), 5), "ms", 300)
+
+
+def margins(lab: Lab) -> Iterator[Figure]:
+    for split in SPLITS:
+        routes = [episode.path_id for episode in lab.episodes(*split)]
+        done = {agent: completions(lab, agent, split) for agent in (*BASELINES, *MINIS)}
+        for agent, scores in done.items():
+            gaps = [
+                "{:+.1%} ({:+.1%} to {:+.1%}) over {}".format(
+                    *difference_interval(scores, done[baseline], routes), baseline
+                )
+                for baseline in BASELINES
+                if agent in MINIS
+            ]
+            name = "; ".join([f"TC of {agent} on {' '.join(split)}", *gaps])
+            yield Figure(name, 100 * sum(scores) / len(scores), "%")
+
+
+def measure(data: Path, device: str) -> Iterator[Figure]:
+    lab = Lab(data, tagger="offline", device=device)
+    yield from speeds(lab)
+    yield from margins(lab)
