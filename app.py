@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from vlnviz.ui.explorer import complete, current_lab, explorer
+from vlnviz.evaluation.explorer import complete
+from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import plain, shown_errors
 from vlnviz.ui.picture import apply_style
 from vlnviz.ui.selection import read_url, store
+from vlnviz.ui.server import current_launch
 from vlnviz.ui.sidebar import sidebar
 
 st.set_page_config(
@@ -19,6 +21,7 @@ page = st.navigation(
         st.Page("pages/walkthrough.py", title="Walkthrough", icon=":material/footprint:", default=True),
         st.Page("pages/landmarks.py", title="Landmarks", icon=":material/flag:"),
         st.Page("pages/results.py", title="Results", icon=":material/table_chart:"),
+        st.Page("pages/present.py", title="Present", icon=":material/slideshow:"),
         st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),
     ],
     position="top",
@@ -27,11 +30,12 @@ page = st.navigation(
 has_selection = False
 with st.container(), shown_errors():
     wanted, unreadable = read_url()
-    chosen, absent = complete(current_lab(), wanted)
-    store(chosen)
+    with st.spinner("Looking for an episode where the ablation changes the outcome…"):
+        view, absent = complete(current_lab(), wanted, current_launch().agents)
+    store(view.chosen)
     for problem in unreadable + absent:
-        st.warning(plain(problem), icon=":material/link_off:")
-    sidebar(explorer())
+        st.warning(plain(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")
+    sidebar(view)
     has_selection = True
 
 if has_selection or page.title == "Data":  # Data says what is missing, so it must open without a dataset

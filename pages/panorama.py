@@ -4,6 +4,7 @@ import streamlit as st
 
 from vlnviz.ui import controls, panorama, streets
 from vlnviz.ui.explorer import explorer
+from vlnviz.ui.export_menu import export_menu
 from vlnviz.ui.sidebar import stand_in_notes
 
 view = explorer()
@@ -17,6 +18,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     panorama.flip_control()
     filled = panorama.fill_control(view)
     controls.undo_control()
+    export_menu(view, "panorama")
 
 if view.dataset.world == "street":
     streets.before_and_after(view, step)

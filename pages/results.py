@@ -6,6 +6,7 @@ from vlnviz.evaluation.counts import COUNT_TABLES
 from vlnviz.figures.effects import draw_effects
 from vlnviz.ui import results
 from vlnviz.ui.explorer import explorer
+from vlnviz.ui.exportable_tables import Export
 from vlnviz.ui.flipped import flipped_episodes
 from vlnviz.ui.study_runner import study_form, study_status
 
@@ -23,7 +24,7 @@ with st.container():
 export = results.counts_table(layout) if layout.name in COUNT_TABLES else None
 if table and table.columns:
     figure, cell = draw_effects(table), results.chosen_cell(view, table)
-    export = results.Export.of(table, figure)
+    export = Export.of(table, results.shows_published())
     results.heading(table)
     if layout.name == "dose-response":  # its curves say more than its seventeen rows
         results.clickable(table, figure, "curves")

@@ -5,6 +5,7 @@ import streamlit as st
 from vlnviz.figures.instruction import draw_class_legend
 from vlnviz.ui import causes, controls, walkthrough
 from vlnviz.ui.explorer import explorer
+from vlnviz.ui.export_menu import export_menu
 from vlnviz.ui.notices import shown_errors
 from vlnviz.ui.picture import picture
 from vlnviz.ui.sidebar import stand_in_notes
@@ -27,6 +28,7 @@ def compared_runs() -> None:
         controls.retype_control(view)
         controls.undo_control()
         walkthrough.compare_control(view, runs)
+        export_menu(view, "episode")
 
     for side, column in enumerate(st.columns(2)):
         with column:

@@ -8,6 +8,7 @@ from vlnviz.cli import (
     ablate,
     doctor,
     explore,
+    export,
     features,
     fetch,
     landmarks,
@@ -32,6 +33,7 @@ app.command()(study.study)
 app.command()(views.views)
 app.command()(features.features)
 app.command()(fetch.fetch)
+app.command()(export.export)
 app.command()(train.train)
 app.add_typer(landmarks.app, name="landmarks")
 

@@ -7,6 +7,7 @@ TRUE_PATH = "#8A8F98"
 ORIGINAL = "#0072B2"
 ABLATED = "#D55E00"
 RUNS = (ORIGINAL, ABLATED)
+MANY_RUNS = (*RUNS, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 NEUTRAL = "#8A8F98"  # reads on light and dark backgrounds alike
 INK = "currentColor"
 PAPER = "var(--st-background-color, white)"

@@ -54,11 +54,13 @@ def _bars(step: Step, colour: str, top: float, width: float) -> list[Element]:
     return parts
 
 
-def draw_probabilities(steps: Sequence[Step | None], width: float = 180) -> Element:
+def draw_probabilities(
+    steps: Sequence[Step | None], width: float = 180, tints: Sequence[str] = colours.RUNS
+) -> Element:
     """Each run's likeliest actions, one run under the other. None is a run that has ended."""
     parts: list[Element] = []
     block = _ROW * _MOST_ROWS + 10
-    for run, (step, colour) in enumerate(zip(steps, colours.RUNS, strict=False)):
+    for run, (step, colour) in enumerate(zip(steps, tints, strict=False)):
         if step and step.chosen.probability:
             parts += _bars(step, colour, run * block, width)
         else:

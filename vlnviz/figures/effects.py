@@ -1,9 +1,7 @@
 """Plots of a study's effects: a forest of paired gaps, Figure 2's bars, and dose-response curves."""
 
 import math
-import textwrap
-from collections.abc import Iterable, Sequence
-from copy import deepcopy
+from collections.abc import Iterable
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
@@ -66,7 +64,7 @@ def draw_forest(table: Table, width: float = 580) -> Element | None:
     tested, metric = _tested(table), table.columns[0].metric
     if not tested:
         return None
-    factor, abreast = scale(metric), min(len(tested), 3)
+    factor, abreast = scale(metric), min(len(tested), 3, max(int(width - _NAMES) // 150, 1))
     pitch = 26 if len(table.columns) < 7 else 19
     panel, depth = (width - _NAMES) / abreast, _TOP + pitch * len(table.columns) + 22
     parts = []
@@ -105,7 +103,7 @@ def draw_forest(table: Table, width: float = 580) -> Element | None:
     bottom = math.ceil(len(tested) / abreast) * depth
     unit = "" if metric in DISTANCES else ", in points"
     key = f"Paired gap in {metric_label(metric)}{unit}, with its 95% interval. Filled: significant."
-    parts.append(label((width + _NAMES) / 2, bottom + 6, key, "middle", font_size=11, opacity=0.8))
+    parts.append(label(width / 2, bottom + 6, key, "middle", font_size=11, opacity=0.8))
     return canvas(width, bottom + 16, "Forest plot of each setting against its control", *parts)
 
 
@@ -149,7 +147,7 @@ def draw_gap_bars(table: Table, width: float = 580, height: float = 300) -> Elem
 def draw_doses(table: Table, width: float = 1020) -> Element:
     """A panel for each agent and word class: the score as more is masked, beside the control's."""
     metric, classes = table.columns[0].metric, ("object", "direction")
-    abreast = min(len(table.columns), 6)
+    abreast = min(len(table.columns), int(width) // 160)
     factor, panel, depth = scale(metric), min((width - 44) / abreast, 330), 178
     scores = [cell.score for column in table.columns for cell in column.cells.values()]
     parts = []
@@ -199,18 +197,7 @@ def _curve(table: Table, at: int, setting: str, across: _Axis, up: _Axis) -> lis
     return parts
 
 
-def draw_effects(table: Table) -> Element | None:
-    """The plot that goes with a table."""
+def draw_effects(table: Table, *width: float) -> Element | None:
+    """The plot that goes with a table, at its own width unless one is given."""
     drawers = {"figure-2": draw_gap_bars, "dose-response": draw_doses}
-    return drawers.get(table.layout.name, draw_forest)(table)  # type: ignore[operator]
-
-
-def with_notes(figure: Element, notes: Sequence[str]) -> Element:
-    """A copy for export, with what it shows written beneath."""
-    width, height = map(float, figure.attrib["viewBox"].split()[2:])
-    wrapped = textwrap.wrap(" ".join(notes), int(width / 4.8))
-    noted = deepcopy(figure)
-    noted.extend(label(0, height + 10 + 12 * at, line, font_size=9) for at, line in enumerate(wrapped))
-    noted.set("viewBox", f"0 0 {width:g} {height + 12 * len(wrapped) + 8:g}")
-    noted.set("font-family", "sans-serif")
-    return noted
+    return drawers.get(table.layout.name, draw_forest)(table, *width)  # type: ignore[operator]

@@ -23,7 +23,7 @@ class Heat:
 
 
 def _cells(
-    heat: Heat, words: Sequence[str], current: int, top: float, column: float, row: float
+    heat: Heat, words: Sequence[str], current: int | None, top: float, column: float, row: float
 ) -> list[Element]:
     peak = max(float(np.abs(heat.values).max()), 1e-9)
     width, height = column * len(words), row * len(heat.values)
@@ -50,7 +50,7 @@ def _cells(
         ]
         if row >= 9 or step % 5 == 4:
             parts.append(label(_LEFT - 4, y + row / 2, str(step + 1), "end", font_size=10, fill=heat.colour))
-    if current < len(heat.values):
+    if current is not None and current < len(heat.values):
         parts.append(
             element(
                 "rect",
@@ -66,7 +66,7 @@ def _cells(
 
 
 def draw_heatmaps(
-    words: Sequence[str], heats: Sequence[Heat], current: int, width: float = 520, height: float = 238
+    words: Sequence[str], heats: Sequence[Heat], current: int | None, width: float = 520, height: float = 238
 ) -> Element:
     """Heatmaps one under the other, over shared words. A row's click is "step:<index>"."""
     column = max((width - _LEFT - 2) / len(words), _NARROWEST_COLUMN)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby, pairwise
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -10,7 +11,9 @@ import numpy as np
 from vlnviz.figures import colours
 from vlnviz.figures.ground import Ground
 from vlnviz.figures.svg import Point, canvas, element, haloed, label, lines
+from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.trace import Trace
+from vlnviz.world.views import Floats
 
 _LEGEND = 18
 _LABEL_ROOM = 48
@@ -27,14 +30,7 @@ class Track:
 
 def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> Track:
     """A run's track, with the agent shown at `step` or, past its last one, where it ended."""
-    here = None
-    if step is not None:
-        ended = step >= len(trace.steps)
-        here = (
-            (trace.path[-1], trace.poses[-1][0])
-            if ended
-            else (trace.steps[step].viewpoint, trace.steps[step].heading)
-        )
+    here = None if step is None else trace.stand_at(step)
     backtracks = [
         (before.viewpoint, *after.backtrack, after.viewpoint)
         for before, after in zip(trace.steps, trace.steps[1:], strict=False)
@@ -43,15 +39,25 @@ def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> T
     return Track(name, trace.path, colour, here, backtracks)
 
 
+def _extent(ground: Ground, shown: Sequence[str]) -> tuple[Floats, Floats]:
+    """The middle and the size, in metres, of what a map must hold."""
+    points = np.array([ground.positions[viewpoint] for viewpoint in shown])
+    margin = max(1.5 * ground.walkway, ground.goal_radius * 1.05) + 1.5 * bool(ground.floors)
+    return (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0) + 2 * margin
+
+
+def snug_height(ground: Ground, shown: Sequence[str], width: float, most: float) -> float:
+    """The height at which a map of this width wastes none."""
+    across, down = _extent(ground, shown)[1]
+    return float(min(width * down / across + 3 * _LEGEND, most))
+
+
 class Projection:
     """Fits some viewpoints into a picture."""
 
     def __init__(self, ground: Ground, shown: Sequence[str], width: float, height: float) -> None:
         self._positions, self._middle = ground.positions, (width / 2, height / 2)
-        points = np.array([ground.positions[viewpoint] for viewpoint in shown])
-        self._centre = (points.min(0) + points.max(0)) / 2
-        spans = np.ptp(points, axis=0) + 2 * max(1.5 * ground.walkway, ground.goal_radius * 0.8)
-        labelled = (height - _LABEL_ROOM) / max(np.ptp(points[:, 1]), 1)  # binds on long street routes
+        self._centre, spans = _extent(ground, shown)
         self.scale = float(min(width / spans[0], height / spans[1], labelled))  # pixels a metre
 
     def __call__(self, viewpoint: str, shift: float = 0.0) -> Point:
@@ -79,12 +85,37 @@ def _floor(ground: Ground, place: Projection, width: float, height: float) -> li
     ]
 
 
-def _track(track: Track, place: Projection, shift: float) -> list[Element]:
-    points = [place(viewpoint, shift) for viewpoint in track.path]
+def _walk(
+    path: Sequence[str],
+    ground: Ground,
+    place: Projection,
+    colour: str,
+    width: float,
+    shift: float = 0,
+    **style: str | float,
+) -> Element:
+    """A path, dotted where it goes from one floor to another that is drawn apart."""
+    legs = [[place(at, shift) for at in leg] for _, leg in groupby(path, ground.floors.get)]
+    stairs = [(leg[-1], onward[0]) for leg, onward in pairwise(legs)]
+    dotted = lines(stairs, colour, min(width, 1.5), stroke_dasharray="1 4")
+    return element("g", lines([[leg[0], *leg] for leg in legs], colour, width), dotted, **style)  # type: ignore[arg-type]
+
+
+def _floor_names(ground: Ground, place: Projection, width: float) -> list[Element]:
+    names = []
+    for floor in sorted(set(ground.floors.values())):
+        x, y = np.array([place(at) for at, its in ground.floors.items() if its == floor]).T
+        top = max(y.min() - ground.walkway * place.scale / 2 - 8, 8)
+        middle = np.clip((x.min() + x.max()) / 2, 24, width - 24)
+        names.append(haloed(middle, top, f"floor {floor}", "middle", font_weight=700, font_size=11))
+    return names
+
+
+def _track(track: Track, ground: Ground, place: Projection, shift: float) -> list[Element]:
     back = [[place(viewpoint, shift) for viewpoint in walk] for walk in track.backtracks]
-    x, y = points[-1]
+    x, y = place(track.path[-1], shift)
     parts = [
-        lines([points], track.colour, 2.5, tip=track.name),
+        _walk(track.path, ground, place, track.colour, 2.5, shift, tip=track.name),
         lines(back, colours.PAPER, 3, stroke_dasharray="3 4", stroke_linecap="butt", tip="backtrack"),
         element(
             "rect", x=x - 4, y=y - 4, width=8, height=8, fill=track.colour, tip=f"{track.name} ends here"
@@ -115,12 +146,16 @@ def _scale_bar(scale: float, width: float, height: float) -> list[Element]:
     ]
 
 
-def _legend(keys: Sequence[tuple[str, str]], y: float) -> list[Element]:
-    parts, x = [], 2.0
+def _legend(keys: Sequence[tuple[str, str]], width: float) -> tuple[list[Element], float]:
+    """The keys from the top left, in as many lines as they need, and their height."""
+    parts, x, y = [], 2.0, _LEGEND / 2 + 1
     for name, colour in keys:
-        parts += [lines([[(x + 2, y), (x + 12, y)]], colour, 3.5), label(x + 17, y, name[:22], font_size=11)]
-        x += 26 + 5.6 * len(name[:22])
-    return parts
+        breadth = 17 + text_width(name[:40], 11)
+        if x > 2 and x + breadth > width:
+            x, y = 2.0, y + 14
+        parts += [lines([[(x + 2, y), (x + 12, y)]], colour, 3.5), label(x + 17, y, name[:40], font_size=11)]
+        x += breadth + 10
+    return parts, y + _LEGEND / 2 - 1
 
 
 def draw_map(
@@ -132,12 +167,14 @@ def draw_map(
     marks: Callable[[Projection], tuple[Element, Element]] | None = None,
 ) -> Element:
     """`marks` gives a true path drawn in some other way, and what goes on top of the tracks."""
-    inner = height - _LEGEND
+    has_goal = len(reference) > 1
+    keys = [("true path", colours.TRUE_PATH)] * (has_goal and not marks)
+    legend, legend_height = _legend(keys + [(track.name, track.colour) for track in tracks], width)
+    inner = height - legend_height
     place = Projection(ground, [*reference, *(at for track in tracks for at in track.path)], width, inner)
     (start_x, start_y), (goal_x, goal_y) = place(reference[0]), place(reference[-1])
     parts = _floor(ground, place, width, inner)
-    has_goal = len(reference) > 1
-    plain_path = lines([map(place, reference)], colours.TRUE_PATH, 10, opacity=0.55, tip="true path")
+    plain_path = _walk(reference, ground, place, colours.TRUE_PATH, 10, opacity=0.55, tip="true path")
     true_path, *on_top = marks(place) if marks else (plain_path,)
     if has_goal:
         parts += [
@@ -157,12 +194,12 @@ def draw_map(
         ]
     parts.append(element("circle", cx=start_x, cy=start_y, r=4.5, fill=colours.INK))
     for number, track in enumerate(tracks):
-        parts += _track(track, place, 3.6 * (number - (len(tracks) - 1) / 2))  # apart, where paths agree
+        parts += _track(
+            track, ground, place, 3.6 * (number - (len(tracks) - 1) / 2)
+        )  # apart, where paths agree
     parts.append(haloed(start_x, start_y + 17, "start", "middle", font_size=11))
     if has_goal:
         parts.append(haloed(goal_x, goal_y - 16, "goal", "middle", font_size=11))
-    parts += on_top
+    parts += [*on_top, *_floor_names(ground, place, width)]
     picture = element("svg", *parts, *_scale_bar(place.scale, width, inner), width=width, height=inner)
-    keys = [("true path", colours.TRUE_PATH)] * (has_goal and not marks)
-    keys += [(track.name, track.colour) for track in tracks]
-    return canvas(width, height, "Map", picture, *_legend(keys, inner + _LEGEND / 2 + 1))
+    return canvas(width, height, "Map", picture, element("g", *legend, transform=f"translate(0 {inner:g})"))

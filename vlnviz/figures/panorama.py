@@ -214,56 +214,36 @@ def _objects(
     return boxes + names
 
 
-def _pins(frame: Frame, step: Step | None) -> list[Point]:
-    return (
-        [
-            (
-                min(max(frame.x(step.heading + candidate.heading), 9), frame.width - 9),
-                min(max(frame.y(candidate.elevation), 9), frame.height - 22),
-            )
-            for candidate in step.candidates[:-1]
-        ]
-        if step
-        else []
-    )
+def _pins(frame: Frame, step: Step) -> list[Point]:
+    """Each move at its angles. One that a likelier move would hide is raised above it."""
+    places: dict[int, Point] = {}
+    for index, move in sorted(enumerate(step.candidates[:-1]), key=lambda numbered: -numbered[1].probability):
+        x = min(max(frame.x(step.heading + move.heading), 9), frame.width - 9)
+        y = min(max(frame.y(move.elevation), 9), frame.height - 22)
+        while y > 22 and any(math.dist((x, y), other) < 14 for other in places.values()):
+            y -= 5
+        places[index] = (x, y)
+    return [places[index] for index in range(len(places))]
 
 
-def _candidates(frame: Frame, step: Step, colour: str) -> list[Element]:
-    pins, places = [], _pins(frame, step)
-    moves = sorted(enumerate(step.candidates[:-1]), key=lambda numbered: numbered[1].probability)
-    for index, candidate in moves:
-        x, y = places[index]
-        chosen = index == step.choice
+def _candidates(step: Step, places: Sequence[Point], colour: str) -> list[Element]:
+    pins, taken = [], list(places)
+    for index, move in sorted(enumerate(step.candidates[:-1]), key=lambda numbered: -numbered[1].probability):
+        (x, y), chosen = places[index], index == step.choice
+        fill, ink = (colour, "white") if chosen else (colours.PAPER, colour)
         pin = element(
             "g",
-            element(
-                "circle",
-                cx=x,
-                cy=y,
-                r=8.5,
-                fill=colour if chosen else colours.PAPER,
-                stroke=colour,
-                stroke_width=1.5,
-            ),
-            label(
-                x,
-                y,
-                candidate_letter(step, index),
-                "middle",
-                font_size=11,
-                font_weight="700",
-                fill="white" if chosen else colour,
-            ),
-            opacity=1 if candidate.allowed else 0.4,
-            tip=candidate_name(candidate) + f" · {candidate.probability:.0%}" * bool(step.chosen.probability),
+            element("circle", cx=x, cy=y, r=8.5, fill=fill, stroke=colour, stroke_width=1.5),
+            label(x, y, candidate_letter(step, index), "middle", font_size=11, font_weight="700", fill=ink),
+            opacity=1 if move.allowed else 0.4,
+            tip=candidate_name(move) + f" · {move.probability:.0%}" * bool(step.chosen.probability),
             data_candidate=str(index),
         )
-        if candidate.probability >= 0.05:
-            pin.append(
-                haloed(x, y + 17, f"{candidate.probability:.0%}", "middle", font_weight="700", fill=colour)
-            )
+        if move.probability >= 0.05 and all(abs(x - ox) > 24 or abs(y + 17 - oy) > 12 for ox, oy in taken):
+            taken.append((x, y + 17))
+            pin.append(haloed(x, y + 17, f"{move.probability:.0%}", "middle", font_weight="700", fill=colour))
         pins.append(pin)
-    return pins
+    return pins[::-1]
 
 
 def draw_panorama(
@@ -281,12 +261,13 @@ def draw_panorama(
     An object's click is "object:<id>".
     """
     frame = Frame(width, panorama.heading)
+    pins = _pins(frame, step) if step else []
     picture = element(
         "svg",  # a nested one clips what crosses the seam
         *_background(frame, panorama.photo),
         *_view_cells(frame, panorama, attention, colour),
-        *_objects(frame, panorama, mentions or {}, _pins(frame, step), most_labels),
-        *(_candidates(frame, step, colour) if step else ()),
+        *_objects(frame, panorama, mentions or {}, pins, most_labels),
+        *(_candidates(step, pins, colour) if step else ()),
         width=width,
         height=frame.height,
     )

@@ -5,6 +5,7 @@ In the explorer, an element's `tip` shows on hover and its `click` is reported w
 
 import base64
 import io
+import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element, tostring
 
@@ -15,6 +16,8 @@ from PIL import Image
 from vlnviz.figures import colours
 
 Point = tuple[float, float]
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def element(
@@ -72,4 +75,5 @@ def jpeg_address(pixels: NDArray[np.uint8]) -> str:
 
 
 def markup(figure: Element) -> str:
-    return tostring(figure, encoding="unicode", method="xml" if figure.tag == "svg" else "html")
+    written = tostring(figure, encoding="unicode", method="xml" if figure.tag == "svg" else "html")
+    return _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", written)

@@ -51,6 +51,15 @@ class Trace:
     steps: tuple[Step, ...] = ()
     cut_words: frozenset[int] = frozenset()  # those beyond the agent's length limit
 
+    def step_at(self, index: int) -> Step | None:
+        """None once the run has ended."""
+        return self.steps[index] if index < len(self.steps) else None
+
+    def stand_at(self, index: int) -> tuple[str, float]:
+        """The viewpoint and heading at a step or, past the last one, at the end."""
+        step = self.step_at(index)
+        return (step.viewpoint, step.heading) if step else (self.path[-1], self.poses[-1][0])
+
 
 def parting_step(first: Trace, second: Trace) -> int | None:
     """The first step, from 0, at which two runs of an episode choose differently."""

@@ -8,20 +8,20 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import VANILLA
 from vlnviz.ablations.words import split_words
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.evaluation.smallest_edit import smallest_edit
 from vlnviz.evaluation.story import ending
 from vlnviz.figures import colours
 from vlnviz.figures.decisions import candidate_name
 from vlnviz.figures.heatmap import Heat, draw_heatmaps
 from vlnviz.figures.panorama import draw_panorama
+from vlnviz.figures.runs import chosen_head, word_heat
+from vlnviz.figures.scenery import panorama_at
 from vlnviz.navigation import attribution
 from vlnviz.navigation.trace import Trace
-from vlnviz.ui.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.scenery import panorama_at
 from vlnviz.ui.selection import select
-from vlnviz.ui.walkthrough import chosen_head, word_heat
 from vlnviz.world.views import Floats
 
 _word_effects = lru_cache(maxsize=32)(attribution.word_effects)

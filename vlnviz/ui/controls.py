@@ -7,9 +7,9 @@ import streamlit as st
 from vlnviz.ablations.ablation import VANILLA
 from vlnviz.ablations.words import WORD_CLASSES
 from vlnviz.datasets.episode import MAX_CHARACTERS, check_instruction
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.evaluation.story import tell
 from vlnviz.storage.errors import InputError
-from vlnviz.ui.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import arrow_keys
 from vlnviz.ui.selection import select, selection

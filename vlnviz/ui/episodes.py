@@ -7,17 +7,17 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.words import has_number
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.evaluation.imported import successes
 from vlnviz.evaluation.story import succeeded
-from vlnviz.figures import colours
 from vlnviz.figures.instruction import draw_class_legend, draw_instruction
-from vlnviz.figures.map import track_of
+from vlnviz.figures.runs import run_tracks
+from vlnviz.figures.scenery import episode_ground, floors_map
+from vlnviz.figures.zoom_map import draw_zoom_map
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
 from vlnviz.navigation.rollout import Job
-from vlnviz.ui.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.scenery import episode_map
 from vlnviz.ui.selection import select
 
 Successes = dict[str, bool]
@@ -39,7 +39,7 @@ def _measured(lab: Lab, dataset: str, split: str, agent: str, ablation: Ablation
 def _successes(view: Explorer) -> list[Successes]:
     """For both runs. Retyping and clicks belong to one episode, so they are left out."""
     chosen, found = view.chosen.changed(episode=""), []
-    for agent, ablation in Explorer(view.lab, chosen).sides:
+    for agent, ablation in view.showing(chosen).sides:
         known = _measured(view.lab, chosen.dataset, chosen.split, agent, ablation)
         stored = None if known and view.is_live(agent) else view.stored_run(agent, ablation)
         found.append(known if stored is None else successes(stored))
@@ -52,7 +52,7 @@ def _run_all(view: Explorer) -> None:
     size = min(BATCH_SIZE, len(by_house) // 10 + 1)
     progress = st.progress(0.0, "Running every episode…")
     for first in range(0, len(by_house), size):
-        for agent, ablation in Explorer(view.lab, chosen).sides:
+        for agent, ablation in view.showing(chosen).sides:
             known = _measured(view.lab, chosen.dataset, chosen.split, agent, ablation)
             jobs = [
                 Job(episode, ablation)
@@ -144,6 +144,10 @@ def instruction_panel(view: Explorer) -> None:
     picture(draw_class_legend(view.lab.tagger.label), "legend")
 
 
-def map_panel(view: Explorer) -> None:
-    tracks = [track_of(*run) for run in zip(view.runs(), view.run_names, colours.RUNS, strict=True)]
-    picture(episode_map(view, tracks, 380, 330), "map")
+def map_panel(view: Explorer, zoomable: bool) -> None:
+    tracks = run_tracks(view, view.runs())
+    if zoomable:
+        figure = draw_zoom_map(episode_ground(view, tracks), view.episode.path, tracks)
+        st.plotly_chart(figure, config={"scrollZoom": True, "displayModeBar": False})
+    else:
+        picture(floors_map(view.folder, view.episode, tracks, 380, 330), "map")

@@ -6,17 +6,17 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
 from vlnviz.ablations.outdoors import why_inapplicable
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.figures import colours
 from vlnviz.figures.instruction import draw_instruction
 from vlnviz.figures.object_list import draw_object_list
 from vlnviz.figures.panorama import draw_panorama
+from vlnviz.figures.scenery import mentions, panorama_at, view_edit
 from vlnviz.figures.svg import element
 from vlnviz.figures.view_grid import draw_view_images, draw_view_words
 from vlnviz.navigation.trace import Step
-from vlnviz.ui.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.scenery import mentions, panorama_at, view_edit
 from vlnviz.ui.selection import select, selection
 from vlnviz.vision.captions import CaptionViews
 from vlnviz.vision.photos import has_photos, view_images

@@ -15,19 +15,19 @@ _ASSETS = Path(__file__).with_name("assets")
 
 
 @cache
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
 
 
 @st.cache_resource(show_spinner=False, scope="session")
 def _component(name: str) -> Any:
     return st.components.v2.component(
-        f"vlnviz_{name}", html="<div></div>", css=_asset("picture.css"), js=_asset(f"{name}.js")
+        f"vlnviz_{name}", html="<div></div>", css=asset("picture.css"), js=asset(f"{name}.js")
     )
 
 
 def apply_style() -> None:
-    st.html(f"<style>{_asset('app.css')}</style>")
+    st.html(f"<style>{asset('app.css')}</style>")
 
 
 def _edit_selection(click: str) -> None:

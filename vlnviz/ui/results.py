@@ -1,35 +1,27 @@
 """The parts of the Results page. It reads stored runs, and never runs an agent to fill a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import streamlit as st
 
-from vlnviz.evaluation.counts import list_counts
 from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.formats import as_csv, as_latex, as_markdown
 from vlnviz.evaluation.layouts import LAYOUTS, Layout, custom_layouts
 from vlnviz.evaluation.metrics import METRICS, metric_label
 from vlnviz.evaluation.provenance import Condition
 from vlnviz.evaluation.sheets import (
-    Record,
-    Sheet,
-    counts_records,
-    counts_sheet,
     method_notes,
     published_for,
     stand_in_notes,
-    table_records,
-    table_sheet,
 )
 from vlnviz.evaluation.slices import SLICES, slices
-from vlnviz.evaluation.store import SHIPPED, Run, all_runs, studies_dir
+from vlnviz.evaluation.store import Run, all_runs
 from vlnviz.evaluation.tables import CLUSTERS, Table, build_table, by_agent, runs_for
-from vlnviz.figures.effects import with_notes
+from vlnviz.figures.export import STILL_FORMATS
 from vlnviz.figures.heat_table import Place, draw_heat_table, draw_sheet
-from vlnviz.figures.svg import markup
+from vlnviz.ui.export_menu import file_choices
+from vlnviz.ui.exportable_tables import TEXT_FORMATS, Export
 from vlnviz.ui.flipped import split_at_hand
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
@@ -155,40 +147,20 @@ def notes(table: Table) -> None:
     st.caption(plain(" ".join(method_notes(table, shows_published()) + stand_in_notes(table))))
 
 
-@dataclass(frozen=True)
-class Export:
-    name: str
-    sheet: Sheet
-    records: list[Record]
-    figure: Element | None = None
-
-    @classmethod
-    def of(cls, table: Table, figure: Element | None) -> "Export":
-        return cls(table.layout.name, table_sheet(table, shows_published()), table_records(table), figure)
-
-
 def counts_table(layout: Layout) -> Export | None:
-    counted = [counts for counts in list_counts([studies_dir(), SHIPPED]) if counts.table == layout.name]
-    if not counted:
-        return None
-    counted.sort(key=lambda counts: (bool(counts.data.stand_in), counts.data.world, counts.data.label))
-    sheet = counts_sheet(layout, counted, shows_published())
-    picture(draw_sheet(sheet), "counts")
-    st.caption(plain(" ".join(sheet.notes)))
-    return Export(layout.name, sheet, counts_records(counted))
+    if export := Export.of_counts(layout, shows_published()):
+        picture(draw_sheet(export.sheet), "counts")
+        st.caption(plain(" ".join(export.sheet.notes)))
+    return export
 
 
 def downloads(export: Export) -> None:
-    files = {
-        "CSV": ("csv", as_csv(export.records, export.sheet.notes)),
-        "Markdown": ("md", as_markdown(export.sheet)),
-        "LaTeX (booktabs)": ("tex", as_latex(export.sheet)),
-    }
-    if export.figure is not None:
-        files["The plot as SVG"] = ("svg", markup(with_notes(export.figure, export.sheet.notes)))
-    with st.popover("", icon=":material/download:", help="Download", key="results_download"):
-        for name, (suffix, text) in files.items():
-            st.download_button(name, text, f"{export.name}.{suffix}", on_click="ignore", width="stretch")
+    menu = st.popover(
+        "", icon=":material/download:", help="Export", key="results_download", on_change="rerun"
+    )
+    if menu.open:
+        with menu:
+            file_choices(export.name, TEXT_FORMATS + STILL_FORMATS * bool(export.table), export.file)
 
 
 def nothing_stored(layout: Layout) -> None:

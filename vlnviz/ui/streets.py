@@ -1,25 +1,20 @@
 """What the pages show of a street episode in place of a house's panoramas."""
 
-from functools import lru_cache
-
 import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.outdoors import NO_BOXES, street_edit
-from vlnviz.ablations.visual import ViewPlan
+from vlnviz.ablations.outdoors import NO_BOXES
 from vlnviz.agents.vlntrans import VlnTransformer
 from vlnviz.agents.vlntrans_mini import VlnTransformerMini
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.figures import colours
 from vlnviz.figures.instruction import draw_instruction
 from vlnviz.figures.scenery import street_view_at
 from vlnviz.figures.street_view import draw_street_view
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Step
-from vlnviz.evaluation.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.vision.skybox import Pixels, Stamp, stamp
-from vlnviz.vision.street_photos import find_panorama, read_panorama
 
 _WIDE = 780
 

@@ -10,6 +10,7 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.division import Division
 from vlnviz.evaluation.alignment import Alignment, align, words_of_pair
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.evaluation.landmarks import Leg, agent_legs
 from vlnviz.evaluation.story import ending
 from vlnviz.figures import colours
@@ -19,7 +20,6 @@ from vlnviz.figures.pairs import draw_pair_attention, draw_pairs_map, in_turn_tr
 from vlnviz.figures.svg import element
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.trace import Trace
-from vlnviz.ui.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select

@@ -14,8 +14,8 @@ from vlnviz.datasets.sub_instructions import (
     how_to_get,
     read_sub_instructions,
 )
+from vlnviz.evaluation.explorer import Explorer
 from vlnviz.navigation.lab import Lab
-from vlnviz.ui.explorer import Explorer
 from vlnviz.ui.notices import plain
 
 

@@ -1,0 +1,75 @@
+"""A running explorer and a Chromium to drive it, for benchmarks and tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+_PATIENCE = 180  # seconds
+
+
+@dataclass(frozen=True)
+class Server:
+    address: str
+    process_id: int
+    log: Path
+
+
+def find_chromium() -> str | None:
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def serving(arguments: Sequence[str], folder: Path, environment: Mapping[str, str] = {}) -> Iterator[Server]:
+    """Runs `vlnviz` in `folder` on a free loopback port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "vlnviz", "--no-browser", "--port", str(port), *arguments]
+    log = folder / "server.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            command, cwd=folder, env={**os.environ, **environment}, stdout=output, stderr=subprocess.STDOUT
+        )
+    try:
+        deadline = time.monotonic() + _PATIENCE
+        while not _listens(port):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"The explorer did not start:\n{log.read_text()}")
+            time.sleep(0.05)
+        yield Server(f"http://127.0.0.1:{port}", process.pid, log)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def browsing() -> Iterator[Page]:
+    """A laptop-sized page."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=find_chromium(), args=["--disable-gpu", *_OFFLINE]
+        )
+        context = browser.new_context(viewport={"width": 1366, "height": 768})
+        context.set_default_timeout(_PATIENCE * 1000)
+        yield context.new_page()
+        browser.close()

@@ -1,0 +1,70 @@
+"""What a user of the explorer waits for, on R2R val_unseen with envdrop-mini."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import psutil
+from playwright.sync_api import Page
+
+from benchmarks.browser import browsing, serving
+from benchmarks.harness import Figure, seconds
+from vlnviz import Ablation, Job, Lab
+from vlnviz.navigation.attribution import word_effects
+
+# Times a key press or a click in the browser, up to the frame after the last figure to change has changed.
+_TIME_REDRAW = """async ([figure, key, target]) => {
+  const root = document.querySelector(`.st-key-${figure} [data-testid=stBidiComponentIsolated]`).shadowRoot;
+  const changed = new Promise((done) => new MutationObserver(done).observe(root, {childList: true, subtree: true}));
+  const started = performance.now();
+  if (target) target.click(); else document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+  await changed;
+  await new Promise(requestAnimationFrame);
+  return performance.now() - started;
+}"""
+
+
+def _redraw(page: Page, key: str = "", button: str = "") -> float:
+    page.wait_for_timeout(700)  # lets the last redraw finish
+    target = page.get_by_text(button, exact=True).element_handle() if button else None
+    return page.evaluate(_TIME_REDRAW, ["heatmap0", key, target])
+
+
+def _library(data: Path, device: str) -> Iterator[Figure]:
+    lab = Lab(data, device=device)
+    agent, episodes = lab.agent("envdrop-mini"), lab.episodes("r2r", "val_unseen")
+    masked, turns = Ablation(words="mask-object"), count()
+
+    def run_split() -> None:
+        lab.rollouts(agent, [Job(episode, masked) for episode in episodes], keep_steps=False)
+
+    yield Figure(
+        f"{len(episodes):,} episodes under one setting", seconds(run_split, 3, warm_up=True), "s", 10
+    )
+    rerun = seconds(lambda: lab.rollout(agent, episodes[next(turns)], masked), 30)
+    yield Figure("one episode after a toggle", 1000 * rerun, "ms", 150)
+    causal = seconds(lambda: word_effects(lab, agent, lab.rollout(agent, episodes[next(turns)])), 10)
+    yield Figure("a word causal map", causal, "s", 1)
+
+
+def measure(data: Path, device: str) -> Iterator[Figure]:
+    yield from _library(data, device)  # this also fills the cache, so the start below is an indexed one
+    arguments = ["--data", str(data.resolve()), "--device", device]
+    with TemporaryDirectory() as scratch, browsing() as page, ExitStack() as running:
+        started = time.perf_counter()
+        server = running.enter_context(serving(arguments, Path(scratch)))
+        page.goto(server.address)
+        page.locator(".st-key-heatmap0 svg").wait_for()
+        yield Figure("start to first page", time.perf_counter() - started, "s", 10)
+        steps = [_redraw(page, key=key) for key in ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"] * 4]
+        yield Figure("a step, from key press to picture", median(steps), "ms", 200)
+        toggles = [_redraw(page, button=f"mask {name}") for name in ["object", "direction"] * 5]
+        yield Figure("a whole page after a toggle", median(toggles), "ms", 500)
+        page.get_by_role("link", name="Results").click()
+        page.wait_for_timeout(10_000)
+        memory = psutil.Process(server.process_id).memory_info().rss
+        yield Figure("the server's memory, with Results open", memory / 2**30, "GB", 2)

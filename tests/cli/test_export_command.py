@@ -1,0 +1,108 @@
+import re
+import shlex
+from xml.etree.ElementTree import fromstring
+
+import numpy as np
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+from tests.tiny_world import connectivity, write
+from vlnviz.evaluation.saved_views import SavedView, save_view
+from vlnviz.figures.ground import floors_apart
+from vlnviz.ui.exportable import FIGURES
+from vlnviz.world.house import read_house
+
+VIEW = "http://localhost:8501/?episode=3_0&words=mask-object&step=2"
+
+
+@pytest.fixture
+def export(cli, tiny_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_data))
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+
+    def call(what, name, *more):
+        done = cli("export", what, "--out", tmp_path / name, *more)
+        assert done.code == 0, done.err
+        return tmp_path / name
+
+    return call
+
+
+@pytest.mark.parametrize("figure", FIGURES)
+def test_a_pdf_has_its_size_its_text_and_its_stand_ins(export, figure):
+    (page,) = PdfReader(export(figure, "a.pdf", "--view", VIEW, "--size", "one-column")).pages
+    assert float(page.mediabox.width) == pytest.approx(3.25 * 72) and not page.images
+    assert "not the published agent" in " ".join(page.extract_text().split())
+
+
+def test_a_png_has_300_dpi_and_carries_a_command_that_makes_it_again(export, cli, tmp_path):
+    first = Image.open(export("episode", "a.png", "--view", VIEW))
+    assert (first.width, round(first.info["dpi"][0])) == (2025, 300)
+    cli(*shlex.split(first.text["Description"])[1:], "--out", tmp_path / "b.png")
+    assert np.array_equal(first, Image.open(tmp_path / "b.png"))
+
+
+def test_an_svg_keeps_users_text_as_text(export):
+    svg = export(
+        "episode", "a.svg", "--view", "episode=1_0&text=<b>%01%26 left", "--size", "slide"
+    ).read_text()
+    assert "<b>\ufffd&left" in "".join(fromstring(svg).itertext()) and "var(" not in svg
+
+
+def test_a_gif_has_a_frame_for_each_step(export):
+    assert Image.open(export("episode", "a.gif", "--view", "episode=1_0&agent=shortest")).n_frames == 4
+
+
+def test_any_result_files_go_on_one_map(export, tmp_path):
+    files = [
+        write(tmp_path / f"{name}.json", [{"instr_id": "1_0", "path": list(name)}]) for name in ("abe", "adg")
+    ]
+    svg = export("map", "a.svg", "--view", "episode=1_0", "--results", files[0], "--results", files[1])
+    assert {"abe", "adg", "true path"} <= set(fromstring(svg.read_text()).itertext())
+
+
+def test_floors_are_drawn_apart(tmp_path):
+    listed = connectivity()
+    for node, viewpoint in enumerate(listed[6:]):  # g, h and i lie right above a, b and c
+        viewpoint["pose"][3::4] = [2.5 * node, 0, 4.5, 1]
+    ground = floors_apart(read_house(write(tmp_path / "graph.json", listed), "house"), "adgh", aspect=2)
+    assert [ground.floors[at] for at in "adgh"] == [1, 1, 2, 2] and ("d", "g") not in ground.edges
+    east = {
+        floor: [ground.positions[at][0] for at, its in ground.floors.items() if its == floor]
+        for floor in (1, 2)
+    }
+    assert max(east[1]) < min(east[2])
+
+
+def test_stored_studies_export_as_tables_and_plots(export, cli):
+    assert cli("study", "--agent", "envdrop-mini", "--seeds", 1).code == 0
+    assert "\\toprule" in export("table-6", "a.tex").read_text()
+    assert "mask-direction" in export("table-6", "a.csv", "--metric", "spl").read_text()
+    assert "Paired gap in SR" in PdfReader(export("table-6", "a.pdf")).pages[0].extract_text()
+
+
+def test_a_tour_exports_in_its_order(export):
+    for name in ("second", "first"):
+        save_view(SavedView(f"Stop named {name}", "episode=1_0&agent=shortest"))
+    named = re.findall("Stop named (\\w+)", export("tour", "a.html").read_text())
+    assert named == ["second"] * 4 + ["first"] * 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["maps", "--out", "a.pdf"], "Did you mean 'map'"),
+        (["map", "--out", "a.gif"], "map is written as pdf, svg, png"),
+        (["map", "--out", "a.pdf", "--view", "episode=9_9"], "no episode “9_9”"),
+        (["map", "--out", "a.pdf", "--view", "agent=os:system"], "agent “os:system” is not at hand"),
+        (["map", "--out", "a.pdf", "--view", "seed=x"], "“seed” cannot be used"),
+        (["heatmap", "--out", "a.pdf", "--view", "agent=random"], "no attention"),
+        (["table-10", "--out", "a.tex"], "vlnviz study table-10"),
+        (["tour", "--out", "a.html"], "No view is saved"),
+    ],
+)
+def test_what_cannot_be_exported_says_why(export, cli, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    done = cli("export", *arguments)
+    assert done.code == 2 and cause in done.err and not list(tmp_path.glob("a.*"))

@@ -1,0 +1,104 @@
+"""`vlnviz export`"""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vlnviz.cli import options
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.files import write_bytes
+
+if TYPE_CHECKING:
+    from vlnviz.navigation.lab import Lab
+
+_WHAT = (
+    "episode, map, panorama, heatmap, probabilities, causes, landmarks, tour, findings, or a study's preset."
+)
+
+
+def export(
+    context: typer.Context,
+    what: Annotated[str, typer.Argument(help=_WHAT)],
+    out: Annotated[
+        Path, typer.Option(help="Its ending picks the format: pdf, svg, png, gif, html, csv, md or tex.")
+    ],
+    view: Annotated[
+        str, typer.Option(help="A link from the explorer, or the part after its question mark.")
+    ] = "",
+    size: Annotated[str, typer.Option(help="one-column, two-column or slide.")] = "two-column",
+    results: Annotated[
+        list[Path] | None, typer.Option(help="For map: a result file. Repeat for several.")
+    ] = None,
+    agent: Annotated[list[str] | None, typer.Option(help="A table's agents, or your own for a view.")] = None,
+    metric: Annotated[str, typer.Option(help="For a table.")] = "success",
+    data: options.Data = None,
+    tagger: options.Tagger = "auto",
+    device: options.Device = "auto",
+) -> None:
+    """Write a figure, a table, an animation or an offline page."""
+    from vlnviz.evaluation.layouts import LAYOUTS
+    from vlnviz.figures.export import SIZES, STILL_FORMATS
+    from vlnviz.ui.exportable import FIGURES, MOVING_FORMATS, export_view, open_link
+    from vlnviz.ui.exportable_tables import TEXT_FORMATS, export_stored_table
+
+    formats: dict[str, Sequence[str]] = dict.fromkeys(FIGURES, STILL_FORMATS)
+    formats |= {"episode": STILL_FORMATS + MOVING_FORMATS, "tour": ["html"], "findings": ["html"]}
+    formats |= dict.fromkeys(LAYOUTS, STILL_FORMATS + TEXT_FORMATS)
+    what, form, size, agents = what.lower(), out.suffix.lower().lstrip("."), size.lower(), tuple(agent or ())
+    for kind, name, known in (("figure", what, formats), ("size", size, SIZES)):
+        if name not in known:
+            raise unknown_name(kind, name, known)
+    if form not in formats[what]:
+        raise InputError(
+            f"{out}: {what} is written as {', '.join(formats[what])}. End the name in one of these."
+        )
+    if results and what != "map":
+        raise InputError(
+            "--results goes with map. For other figures, store the file with `vlnviz score --save-as`."
+        )
+
+    lab = options.open_lab(context, data, tagger, device)
+    if results:
+        content = _result_map(lab, results, view, form, size)
+    elif what in FIGURES:
+        content = export_view(open_link(lab, view, agents), what, form, size)
+    elif what in LAYOUTS:
+        content = export_stored_table(lab.folder, LAYOUTS[what], view, agents, metric.lower(), form, size)
+    else:
+        content = _tour(lab, what, agents, tagger)
+    write_bytes(out, content)
+    options.note(f"Wrote {out}.")
+
+
+def _result_map(lab: "Lab", files: Sequence[Path], link: str, form: str, size: str) -> bytes:
+    from vlnviz.figures.export import SIZES, export_figure
+    from vlnviz.figures.result_map import draw_result_files
+    from vlnviz.ui.exportable import open_link
+
+    view = open_link(lab, link)
+    notes = [f"Data: {lab.folder.stand_in}."] if lab.folder.stand_in else []
+    made_by = " ".join(
+        [f"vlnviz export map --view '{view.chosen.query}'", *(f"--results {file.name}" for file in files)]
+    )
+    return export_figure(
+        partial(draw_result_files, lab.folder, view.episode, files), form, SIZES[size], notes, made_by
+    )
+
+
+def _tour(lab: "Lab", which: str, own_agents: tuple[str, ...], tagger: str) -> bytes:
+    from vlnviz.demo.folder import open_demo
+    from vlnviz.demo.tour import TOUR
+    from vlnviz.evaluation.saved_views import saved_views
+    from vlnviz.figures.player import player_page
+    from vlnviz.navigation.lab import Lab
+    from vlnviz.ui.exportable import tour_stop
+
+    tour = TOUR if which == "findings" else saved_views()
+    if not tour:
+        raise InputError("No view is saved yet. Save some on the explorer's Present page.")
+    demo = Lab(open_demo(), tagger=tagger, device=lab.device.type)
+    stops = [tour_stop(saved, demo if saved.demo else lab, own_agents) for saved in tour]
+    return player_page(stops, " ".join(saved.link for saved in tour))

@@ -1,0 +1,84 @@
+"""Gathers what the panorama and the map of the selected episode are drawn from."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from xml.etree.ElementTree import Element
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.outdoors import street_edit
+from vlnviz.ablations.text import words_of_objects
+from vlnviz.ablations.visual import ViewEdit, ViewPlan, plan_views
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.nouns import concept, head_concept
+from vlnviz.datasets.scenes import Scene
+from vlnviz.evaluation.explorer import Explorer
+from vlnviz.figures.ground import Ground, floors_apart, indoor_ground
+from vlnviz.figures.map import Track, draw_map, snug_height
+from vlnviz.figures.panorama import Panorama
+from vlnviz.figures.street_ground import street_ground
+from vlnviz.figures.street_view import StreetView
+from vlnviz.vision.photos import has_photos, panorama_image
+from vlnviz.vision.skybox import Pixels, Stamp, stamp
+from vlnviz.vision.street_photos import find_panorama, read_panorama
+from vlnviz.world.street_graph import STREETS
+
+_photo = lru_cache(maxsize=64)(panorama_image)
+
+
+def view_edit(view: Explorer, viewpoint: str, ablation: Ablation) -> ViewEdit:
+    plan = plan_views(ablation.text or view.episode.instruction, ablation, view.lab.tagger)
+    return plan.edit(view.folder, view.episode.scan, viewpoint)
+
+
+def panorama_at(
+    view: Explorer, viewpoint: str, heading: float, ablation: Ablation, pixels: int = 1152
+) -> Panorama:
+    folder, scan, edit = view.folder, view.episode.scan, view_edit(view, viewpoint, ablation)
+    photo = _photo(folder, scan, viewpoint, edit, pixels) if has_photos(folder, scan) else None
+    return Panorama(folder.scene(scan, viewpoint), heading, edit, photo)
+
+
+@lru_cache(maxsize=64)
+def _street_photo(file: Stamp) -> Pixels:
+    return read_panorama(file.path, 1440)
+
+
+def street_view_at(view: Explorer, panoid: str, heading: float, ablation: Ablation) -> StreetView:
+    path, edit = find_panorama(view.folder, panoid), street_edit(ViewPlan(ablation), panoid)
+    return StreetView(
+        view.folder.streets, panoid, heading, edit, _street_photo(stamp(path)) if path else None
+    )
+
+
+def mentions(view: Explorer, scene: Scene, instruction: str) -> dict[str, list[str]]:
+    """The instruction's words that name each object."""
+    words = dict.fromkeys(words_of_objects(instruction, view.lab.tagger))
+    return {thing.id: [w for w in words if concept(w) == head_concept(thing.name)] for thing in scene.objects}
+
+
+def _visited(episode: Episode, tracks: Sequence[Track]) -> list[str]:
+    return [*episode.path, *(at for track in tracks for at in track.path)]
+
+
+def episode_ground(view: Explorer, tracks: Sequence[Track]) -> Ground:
+    visited = _visited(view.episode, tracks)
+    if view.dataset.world == "street":
+        return street_ground(view.folder.streets, visited)
+    return indoor_ground(view.folder.house(view.episode.scan), visited)
+
+
+def episode_map(view: Explorer, tracks: Sequence[Track], width: float, height: float) -> Element:
+    return draw_map(episode_ground(view, tracks), view.episode.path, tracks, width, height)
+
+
+def floors_map(
+    folder: DataFolder, episode: Episode, tracks: Sequence[Track], width: float, height: float = 0
+) -> Element:
+    """Each floor that the paths touch is drawn apart. Without a height, the paths decide it."""
+    visited, most = _visited(episode, tracks), height or min(width * 0.8, 440)
+    if episode.scan == STREETS:
+        ground = street_ground(folder.streets, visited)
+    else:
+        ground = floors_apart(folder.house(episode.scan), visited, width / most)
+    return draw_map(ground, episode.path, tracks, width, height or snug_height(ground, visited, width, most))

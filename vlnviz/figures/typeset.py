@@ -1,0 +1,116 @@
+"""Paragraphs in SVG, which wraps no text by itself."""
+
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element
+
+from vlnviz.ablations.taggers import Classes
+from vlnviz.ablations.text import MASK, EditedText
+from vlnviz.ablations.words import word_spans
+from vlnviz.figures import colours
+from vlnviz.figures.svg import canvas, element, label, lines
+from vlnviz.world.views import Floats
+
+FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+
+# These fonts share their widths. In ems; other Latin characters are 0.556 wide, and other scripts up to 1.
+_WIDTHS = {
+    character: width
+    for characters, width in {
+        "ijl'’": 0.222,
+        " ft.,:;!/I[]": 0.278,
+        'r()-"“”': 0.333,
+        "cksvxyzJ": 0.5,
+        "FTZ": 0.611,
+        "ABEKPSVXY&": 0.667,
+        "wCDHNRU": 0.722,
+        "GOQ": 0.778,
+        "mM": 0.833,
+        "W%@": 0.944,
+    }.items()
+    for character in characters
+}
+_BOLDER = 1.08
+
+
+def text_width(text: str, size: float) -> float:
+    return size * sum(_WIDTHS.get(character, 0.556 if character < "Ȁ" else 1) for character in text)
+
+
+def _flow(items: Sequence[tuple[float, float]], width: float) -> Iterator[tuple[float, int]]:
+    """The left edge and line of each item, given as the gap before it and its width. No gap, no break."""
+    x, line = 0.0, 0
+    for position, (gap, breadth) in enumerate(items):
+        attached = next((it for its_gap, it in items[position + 1 : position + 2] if not its_gap), 0)
+        if x and x + gap + breadth + (attached if gap else 0) > width:
+            x, line = 0.0, line + 1
+        x += gap if x else 0
+        yield x, line
+        x += breadth
+
+
+def draw_paragraph(
+    text: str, width: float, size: float = 12, bold: bool = False, opacity: float = 1
+) -> Element:
+    words, wider = text.split(), _BOLDER if bold else 1
+    places = _flow([(text_width(" ", size), text_width(word, size) * wider) for word in words], width)
+    rows: dict[int, list[str]] = {}
+    for word, (_, line) in zip(words, places, strict=True):
+        rows.setdefault(line, []).append(word)
+    style = {"font_size": size, "font_weight": 700 if bold else 400, "opacity": opacity}
+    parts = [
+        label(0, (line + 0.5) * size * 1.3, " ".join(row), "start", **style) for line, row in rows.items()
+    ]
+    return canvas(width, len(rows) * size * 1.3, "Text", *parts)
+
+
+def draw_marked_words(
+    text: EditedText,
+    classes: Classes,
+    width: float,
+    size: float = 13,
+    attention: Floats | None = None,
+    colour: str = colours.ORIGINAL,
+    cut: frozenset[int] = frozenset(),
+) -> Element:
+    """`draw_instruction` for exports and slides: classes underlined, edits struck out, attention shaded."""
+    spans, pitch = word_spans(text.source), size * 1.5
+    words = [text.source[start:end] for start, end in spans]
+    swaps = [" " + new if (new := text.changes.get(at, MASK)) != MASK else "" for at in range(len(words))]
+    gaps = [text_width(" ", size) * text.source[start - 1 : start].isspace() for start, _ in spans]
+    widths = [text_width(word + swap, size) for word, swap in zip(words, swaps, strict=True)]
+    peak = max(float(attention.max()), 1e-9) if attention is not None else 1.0
+    parts, line = [], 0
+    for at, (x, line) in enumerate(_flow(list(zip(gaps, widths, strict=True)), width)):
+        y, end = (line + 0.5) * pitch, x + text_width(words[at], size)
+        if attention is not None:
+            shade = {"y": y - size * 0.65, "height": size * 1.3, "opacity": 0.5 * attention[at] / peak}
+            parts.append(element("rect", x=x - 1, width=widths[at] + 2, rx=2, fill=colour, **shade))  # type: ignore[arg-type]
+        if word_class := classes[at]:
+            parts.append(
+                lines(
+                    [[(x + 1, y + size * 0.6), (end - 1, y + size * 0.6)]],
+                    colours.WORD_CLASS[word_class],
+                    size / 7,
+                )
+            )
+        faint = at in text.changes or at in cut
+        parts.append(label(x, y, words[at], font_size=size, opacity=0.45 if faint else 1))
+        if at in text.changes:
+            parts.append(lines([[(x, y + 1), (end, y + 1)]], colours.ABLATED, size / 8))
+        if swaps[at]:
+            parts.append(
+                label(x + widths[at], y, swaps[at].strip(), "end", font_size=size, fill=colours.ABLATED)
+            )
+    return canvas(width, (line + 1) * pitch, "Instruction", *parts)
+
+
+def draw_class_key(width: float, size: float = 11) -> Element:
+    parts, x = [], 0.0
+    for name, colour in colours.WORD_CLASS.items():
+        end = x + text_width(name, size)
+        parts += [
+            label(x, size * 0.6, name, font_size=size),
+            lines([[(x + 1, size * 1.25), (end - 1, size * 1.25)]], colour, size / 7),
+        ]
+        x = end + size
+    return canvas(width, size * 1.5, "Word classes", *parts)

@@ -1,0 +1,98 @@
+"""A selection: everything that a view of an episode depends on, in a form that fits a URL."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+from urllib.parse import parse_qsl, urlencode
+
+import msgspec
+
+from vlnviz.ablations.ablation import VANILLA, Ablation, MaskStyle
+from vlnviz.storage.errors import InputError
+
+_Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_LISTS = ("masked", "objects")
+_OF_AN_EPISODE: dict[str, Any] = {"text": "", "masked": (), "objects": (), "step": 1}
+_OF_AN_AGENT: dict[str, Any] = {"layer": 0, "head": 0}
+
+
+class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Field names are URL parameters. An empty name leaves the choice to the explorer."""
+
+    dataset: str = ""
+    split: str = ""
+    episode: str = ""
+    agent: str = ""
+    versus: str = ""  # a second agent, which then runs under the ablation
+    words: str = VANILLA
+    vision: str = VANILLA
+    rate: float = 1.0
+    seed: _Count = 0
+    style: MaskStyle = "token"
+    text: str = ""  # the retyped instruction
+    masked: tuple[_Count, ...] = ()  # clicked words
+    objects: tuple[str, ...] = ()  # clicked objects
+    step: _Count = 1
+    layer: _Count = 0  # from 1; 0 is the last
+    head: _Count = 0  # from 1; 0 is the mean of all
+
+    @property
+    def ablation(self) -> Ablation:
+        return Ablation(
+            words=self.words,
+            vision=self.vision,
+            rate=self.rate,
+            seed=self.seed,
+            mask_style=self.style,
+            text=self.text or None,
+            masked_words=frozenset(self.masked),
+            masked_objects=frozenset(self.objects),
+        )
+
+    def parameters(self) -> dict[str, str]:
+        fields = msgspec.to_builtins(self)
+        return {
+            name: ",".join(map(str, value)) if name in _LISTS else str(value)
+            for name, value in fields.items()
+        }
+
+    @property
+    def query(self) -> str:
+        return urlencode(self.parameters(), safe=",")
+
+    def changed(self, **changes: Any) -> "Selection":
+        """Also drops whatever belonged to a choice that changes, unless `changes` gives it."""
+        differing = {name for name, value in changes.items() if getattr(self, name) != value}
+        dropped: dict[str, Any] = {}
+        if "text" in differing:
+            dropped |= {"masked": ()}
+        if differing & {"agent", "versus"}:
+            dropped |= _OF_AN_AGENT
+        if differing & {"dataset", "split", "episode"}:
+            dropped |= _OF_AN_EPISODE
+        if differing & {"dataset", "split"}:
+            dropped |= {"episode": ""}
+        if "dataset" in differing:
+            dropped |= {"split": ""}
+        return msgspec.structs.replace(self, **(dropped | changes))
+
+
+def parse_selection(parameters: Mapping[str, str]) -> tuple[Selection, list[str]]:
+    """The selection in a URL, and a message for each parameter that had to be left out."""
+    fields: dict[str, object] = {}
+    problems = []
+    for name, text in parameters.items():
+        field = {name: [item for item in text.split(",") if item] if name in _LISTS else text}
+        try:
+            msgspec.convert(field, Selection, strict=False).ablation  # noqa: B018 (checks the value)
+            fields |= field
+        except (msgspec.ValidationError, InputError) as error:
+            problems.append(f"The link's “{name[:40]}” cannot be used. {error}")
+    return msgspec.convert(fields, Selection, strict=False), problems
+
+
+def parse_link(link: str) -> Selection:
+    """The selection in a link to the explorer, or in the part after its question mark."""
+    chosen, problems = parse_selection(dict(parse_qsl(link.split("?", 1)[-1])))
+    if problems:
+        raise InputError(problems[0])
+    return chosen

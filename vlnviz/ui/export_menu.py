@@ -1,0 +1,43 @@
+"""The Export button of the pages."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from vlnviz.evaluation.explorer import Explorer
+from vlnviz.figures.export import SIZES, STILL_FORMATS
+from vlnviz.ui.exportable import FIGURES, MOVING_FORMATS, export_view
+from vlnviz.ui.notices import shown_errors
+
+_SIZE_HELP = ", ".join(f"{name}: {size.inches:g} in" for name, size in SIZES.items()) + " wide."
+_FORMAT_HELP = "PDF and SVG are vector files with their text as text. PNG has 300 dpi."
+
+
+def file_choices(name: str, formats: Sequence[str], make: Callable[[str, str], bytes]) -> None:
+    """Asks for a format and a size, and offers what `make` makes of them."""
+    form = st.segmented_control(
+        "Format", formats, default=formats[0], required=True, format_func=str.upper, help=_FORMAT_HELP
+    )
+    size = st.segmented_control(
+        "Size",
+        list(SIZES),
+        default="two-column",
+        required=True,
+        help=_SIZE_HELP,
+        disabled=form not in STILL_FORMATS,
+    )
+    with shown_errors():
+        with st.spinner("Drawing…"):
+            content = make(form, size)
+        st.download_button(
+            "Download", content, f"{name}.{form}", type="primary", on_click="ignore", width="stretch"
+        )
+
+
+def export_menu(view: Explorer, first: str) -> None:
+    menu = st.popover("", icon=":material/download:", help="Export", key="export", on_change="rerun")
+    if menu.open:
+        with menu:
+            figure = st.selectbox("Figure", list(FIGURES), list(FIGURES).index(first), key=f"export.{first}")
+            formats = STILL_FORMATS + MOVING_FORMATS * (figure == "episode")
+            file_choices(figure, formats, lambda form, size: export_view(view, figure, form, size))
