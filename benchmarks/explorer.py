@@ -19,9 +19,11 @@ from vlnviz.navigation.attribution import word_effects
 # Times a key press or a click in the browser, up to the frame after the last figure to change has changed.
 _TIME_REDRAW = """async ([figure, key, target]) => {
   const root = document.querySelector(`.st-key-${figure} [data-testid=stBidiComponentIsolated]`).shadowRoot;
-  const changed = new Promise((done) => new MutationObserver(done).observe(root, {childList: true, subtree: true}));
+  const options = {childList: true, subtree: true};
+  const changed = new Promise((done) => new MutationObserver(done).observe(root, options));
   const started = performance.now();
-  if (target) target.click(); else document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+  if (target) target.click();
+  else document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
   await changed;
   await new Promise(requestAnimationFrame);
   return performance.now() - started;

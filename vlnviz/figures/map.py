@@ -58,6 +58,8 @@ class Projection:
     def __init__(self, ground: Ground, shown: Sequence[str], width: float, height: float) -> None:
         self._positions, self._middle = ground.positions, (width / 2, height / 2)
         self._centre, spans = _extent(ground, shown)
+        rise = np.ptp([ground.positions[viewpoint][1] for viewpoint in shown])
+        labelled = (height - _LABEL_ROOM) / max(rise, 1)  # binds on long street routes
         self.scale = float(min(width / spans[0], height / spans[1], labelled))  # pixels a metre
 
     def __call__(self, viewpoint: str, shift: float = 0.0) -> Point:
