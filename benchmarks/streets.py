@@ -20,7 +20,7 @@ from vlnviz.world.street import StreetWorld
 
 MINIS = ("rconcat-mini", "arc-mini", "vlntrans-mini")
 BASELINES = ("random", "straight")
-SPLITS = (("touchdown", "dev"), ("touchdown-heading", "dev"), ("map2seq", "unseen_dev"))
+SPLITS = (("touchdown", "dev"), ("map2seq", "unseen_dev"))
 
 
 def completions(lab: Lab, agent: str, split: tuple[str, str], setting: str = "vanilla") -> list[float]:
@@ -57,14 +57,10 @@ def margins(lab: Lab) -> Iterator[Figure]:
         routes = [episode.path_id for episode in lab.episodes(*split)]
         done = {agent: completions(lab, agent, split) for agent in (*BASELINES, *MINIS)}
         for agent, scores in done.items():
-            gaps = [
-                "{:+.1%} ({:+.1%} to {:+.1%}) over {}".format(
-                    *difference_interval(scores, done[baseline], routes), baseline
-                )
-                for baseline in BASELINES
-                if agent in MINIS
-            ]
-            name = "; ".join([f"TC of {agent} on {' '.join(split)}", *gaps])
+            name = f"TC of {agent} on {' '.join(split)}"
+            for baseline in BASELINES if agent in MINIS else ():
+                gap = difference_interval(scores, done[baseline], routes)
+                name += f"; {gap.value:+.1%} ({gap.low:+.1%} to {gap.high:+.1%}) over {baseline}"
             yield Figure(name, 100 * sum(scores) / len(scores), "%")
 
 

@@ -107,7 +107,7 @@ def _schedule(updates: int, learning_rate: float) -> Schedule:
 def rconcat_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
     lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=96, dropout=0.1, mini=True)
     agent = RConcat(_mini("rconcat-mini", "RCONCAT"), config, _vocabulary(lessons, [START]))
-    return agent.to(lab.device), junction_course(lab, lessons), _schedule(2_200, 8e-3)
+    return agent.to(lab.device), junction_course(lab, lessons), _schedule(1_600, 1e-2)
 
 
 def arc_mini(lab: Lab) -> tuple[Network, Course, Schedule]:

@@ -39,7 +39,8 @@ def _way(turn: float) -> Way | None:
 
 def _walk(graph: StreetGraph, free: Set[int], start: int, length: int, draws: random.Random) -> Walk | None:
     links, (bearings, lengths) = graph.links, graph.streets
-    nodes, junctions, behind = [start, draws.choice(links[start])], [], 1
+    nodes, behind = [start, draws.choice(links[start])], 1
+    junctions: list[Junction] = []
     while (here := nodes[-1]) in free and here not in nodes[:-1] and nodes[-2] in links[here]:
         back = links[here].index(nodes[-2])
         if len(nodes) >= length:

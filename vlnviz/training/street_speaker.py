@@ -110,7 +110,8 @@ def generate_episodes(graph: StreetGraph, taken: Set[int], count: int, seed: int
     """Episodes that keep off the nodes in `taken`. Half start along the route and are terse, as in map2seq;
     half start facing anywhere and are wordy, as in Touchdown."""
     draws = random.Random(seed)
-    speaker, episodes = Speaker(draws), []
+    speaker = Speaker(draws)
+    episodes: list[Episode] = []
     for wordy, lengths in ((False, range(35, 46)), (True, range(15, 46))):
         for walk in islice(random_walks(graph, taken, lengths, draws), count // 2):
             start, key = walk.nodes[0], f"generated-{len(episodes)}"
