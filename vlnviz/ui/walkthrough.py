@@ -25,6 +25,7 @@ from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection
+from vlnviz.ui.streets import sentence_attention_note
 from vlnviz.world.views import start_view
 
 SECONDS_A_STEP = 1.2
@@ -159,3 +160,4 @@ def heatmap_panel(view: Explorer, runs: Sequence[Trace], index: int) -> None:
         picture(heatmap, f"heatmap{number}")
     for name in dict.fromkeys(run.agent for run in runs if run.steps[0].word_attention is None):
         st.caption(plain(f"{name} has no attention on words, so none is drawn."))
+    sentence_attention_note(view)
