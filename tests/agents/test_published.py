@@ -76,6 +76,7 @@ def test_an_absent_agent_is_listed_with_the_source_and_place_of_its_files(tiny_d
     assert all(entries[name].missing for name in PUBLISHED)
     for part in (str(tiny_data / "checkpoints/recbert/best_val_unseen"), "zenodo.org", "bert.txt"):
         assert part in entries["recbert"].missing
+    assert "*_dec, *_pm, candidates_ranker*" in entries["fast"].missing
 
 
 def test_listing_agents_imports_no_torch(tiny_data):

@@ -234,7 +234,10 @@ def published_entry(published: Published, folder: DataFolder, given: Path | None
     name = f"{published.name}:{given}" if given else published.name
     checkpoints = list(checkpoint_needs(published, folder, given and given.expanduser()))
     vocabularies = tuple(vocabulary_needs(published, folder))
-    lacking = [_why_not(need, given) for need in checkpoints if not need.found][:1]
+    absent = [need for need in checkpoints if not need.found]
+    lacking = [_why_not(need, given) for need in absent[:1]]
+    if absent[1:]:
+        lacking.append(f"The same goes for {', '.join(need.file.name for need in absent[1:])}.")
     if vocabularies and not any(need.found for need in vocabularies):
         lacking.append(vocabularies[0].advice)
     release = Release(name, published, tuple(need.found for need in checkpoints if need.found), vocabularies)
