@@ -37,4 +37,4 @@ def _recipe(given: Lab, name: str, encoder: str) -> tuple[Network, Course, Sched
     agent = EnvDrop(traits, config, word_vocabulary(episodes)).to(lab.device)
     description = f"Generated houses: {len(episodes)} instructions, and {len(held_out)} held out"
     course = Course(episodes, lab.world(episodes), lab.views(agent), success_on(lab, held_out), description)
-    return agent, course, Schedule(updates=2_000, learning_rate=6e-3, own_steps=0, checks=4)
+    return agent, course, Schedule(updates=1_400, learning_rate=6e-3, own_steps=0, checks=4)
