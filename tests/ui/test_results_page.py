@@ -12,11 +12,11 @@ from vlnviz.evaluation.provenance import Condition
 from vlnviz.evaluation.slices import flips, slices
 from vlnviz.evaluation.store import list_runs, studies_dir
 from vlnviz.evaluation.tables import build_table
-from vlnviz.figures.effects import draw_effects, with_notes
+from vlnviz.figures.effects import draw_effects
 from vlnviz.figures.heat_table import draw_heat_table
 from vlnviz.figures.svg import markup
 from vlnviz.navigation.trace import parting_step
-from vlnviz.ui import flipped, results
+from vlnviz.ui import exportable_tables, flipped, results
 from vlnviz.ui.study_runner import StudyProcess
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -26,7 +26,7 @@ APP = Path(__file__).parents[2] / "app.py"
 def folders(tiny_lab, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_DATA", str(tiny_lab.folder.root))
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
-    for module in (store, results):
+    for module in (store, exportable_tables):
         monkeypatch.setattr(module, "SHIPPED", tmp_path / "shipped")
 
 
@@ -87,7 +87,8 @@ def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_lab, pictu
 
 def test_shipped_results_show_without_their_data_but_do_not_open(tmp_path, pictures):
     for setting, succeeds in (("vanilla", lambda at: True), ("mask-object", lambda at: at > 9)):
-        made_up_run(tmp_path / "shipped", setting, succeeds)
+        made_up_run(tmp_path / "shipped", setting, succeeds, weights="installed")
+    made_up_run(studies_dir(), "vanilla", lambda at: False, weights="of an older release", created="2999")
     captions = " ".join(caption.value for caption in open_results().caption)
     assert "shipped with vlnviz" in captions
     assert "To open them" in captions
@@ -106,8 +107,8 @@ def test_figures_keep_names_as_text_and_survive_missing_intervals(tmp_path, name
         build_table(layout, runs),
         build_table(layout, runs, "sr", "house", slices(runs[0], "house")),
     ):
-        exported = markup(with_notes(draw_effects(table), [agent]))
-        assert agent in set(fromstring(exported).itertext())
+        exported = markup(draw_effects(table))
+        assert table.columns[0].title in set(fromstring(exported).itertext())
         assert "nan" not in exported
         assert agent not in markup(draw_heat_table(table))
 

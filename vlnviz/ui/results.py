@@ -39,7 +39,13 @@ def stored_runs() -> list[Run]:
     runs = all_runs(problems.append)
     for problem in problems[:3]:
         st.warning(plain(problem))
-    return runs
+    # Shipped runs are of the installed weights and code, even where a user ran an older release later.
+    installed = {run.about.agent: (run.about.weights, run.about.revision) for run in runs if run.is_shipped}
+    return [
+        run
+        for run in runs
+        if installed.get(run.about.agent) in (None, (run.about.weights, run.about.revision))
+    ]
 
 
 def choose_layout(runs: Sequence[Run]) -> Layout:
@@ -51,7 +57,7 @@ def choose_layout(runs: Sequence[Run]) -> Layout:
     layouts = LAYOUTS | {layout.name: layout for layout in (custom_layouts(others) if others else ())}
     names = list(layouts)
     name = st.selectbox(
-        "Table", names, names.index("table-6"), lambda name: layouts[name].title, width=312, **_kept("table")
+        "Table", names, names.index("table-6"), lambda name: layouts[name].title, width=330, **_kept("table")
     )
     return layouts[name]
 
@@ -69,7 +75,7 @@ def choose_table(view: Explorer, layout: Layout, stored: Sequence[Run]) -> Table
         for key, label in zip(keys, labels, strict=True)
     }
     first = keys.index(own.fingerprint) if own and own.fingerprint in keys else 0
-    split = st.selectbox("Measured on", keys, first, named.__getitem__, width=160, **_kept("split"))
+    split = st.selectbox("Measured on", keys, first, named.__getitem__, width=185, **_kept("split"))
     runs = [run for run in runs if run.about.data.fingerprint == split]
     metric = st.selectbox("Metric", runs[0].metrics, format_func=metric_label, width=90, **_kept("metric"))
     across = {_AGENTS: _AGENTS} | SLICES
@@ -135,7 +141,9 @@ def clickable(table: Table, figure: Element | None, key: str) -> None:
         column, row = map(int, click.split(":"))
         st.session_state["results.cell"] = (table.columns[column].title, table.rows[row])
 
-    if figure is not None:
+    if figure is None:
+        st.caption("Nothing to plot yet: no setting here is stored together with its control.")
+    else:
         picture(figure, key, choose)
 
 
