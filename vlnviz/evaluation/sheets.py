@@ -15,6 +15,7 @@ from vlnviz.evaluation.tables import SIGNIFICANT, Cell, Column, Table
 
 Record = dict[str, object]
 
+_OTHER_SPLIT = "The paper's Touchdown figures are of its test split."
 _OUR_OWN = ("mask-style", "dose-response")
 
 
@@ -111,7 +112,7 @@ def method_notes(table: Table, with_published: bool = True) -> list[str]:
                 "Not like for like: the paper ran full-size agents on photos, and a mini is neither."
             )
         if any(column.data.world == "street" and column.data.split != "test" for column in compared):
-            notes.append("The paper's Touchdown figures are of its test split.")
+            notes.append(_OTHER_SPLIT)
     return notes
 
 
@@ -185,6 +186,8 @@ def counts_sheet(layout: Layout, counted: Sequence[Counts], with_published: bool
         if with_published and shown.keys() <= published.keys():
             figures = (format(published[name], shown[name][1]) for name in shown)
             columns.append([f"{counts.data.title}, published", *figures])
+            if counts.data.world == "street" and counts.data.split != "test":
+                notes.append(_OTHER_SPLIT)
     if len(columns) > len(counted) + 1:
         notes.append(f"Published figures: {paper().source}, which rounds large counts to hundreds.")
     header, *rows = map(list, zip(*columns, strict=True))
