@@ -156,9 +156,10 @@ def _rows(rng: random.Random) -> list[list[tuple[str, int]]]:
     return [rng.sample(day, 3), rng.sample(night, 3)]
 
 
-def _inner_doorway_width(kinds: set[str], rng: random.Random) -> float | None:
+def _inner_doorway_width(kinds: set[str], rng: random.Random) -> float:
+    """0 for no doorway."""
     if kinds <= _OPEN_PLAN:
         return 1.45
     if "bathroom" in kinds and "bedroom" not in kinds:
-        return None
-    return 1.05 if rng.random() < 0.75 else None
+        return 0
+    return 1.05 if rng.random() < 0.75 else 0

@@ -65,10 +65,14 @@ class Camera:
 
         part = mesh.part_of_vertex
         textures = np.array([TEXTURE_INDEX[paint.texture] for paint in mesh.paints], np.int32)
-        colours = np.array([ImageColor.getrgb(paint.colour) for paint in mesh.paints], np.float32) / 255
+        colours = np.array([ImageColor.getrgb(paint.colour) for paint in mesh.paints], np.float32)
+        colours /= 255
         glows = np.array([paint.glows for paint in mesh.paints])
-        light = bake(mesh, self._caster, ((colours * atlas().means[textures]) ** 2.2)[part], bounce_rays)
-        shown = np.where(glows[part, None], colours[part], _develop(light * colours[part] ** 2.2))
+        linear, mean_texels = (
+            np.power(values, np.float32(2.2)) for values in (colours, atlas().means[textures])
+        )
+        light = bake(mesh, self._caster, (linear * mean_texels)[part], bounce_rays)
+        shown = np.where(glows[part, None], colours[part], _develop(light * linear[part]))
 
         corners = np.hstack([shown, uv]).astype(np.float32)[triangles]
         corners[:, 1:] -= corners[:, :1]
@@ -131,7 +135,7 @@ class Camera:
 
 def _towards_sun(points: Floats) -> Floats:
     """Each side of the hallway has its own sun, so that every room gets some."""
-    return np.where(points[:, 1:2] > 0, _SUN, _SUN * np.float32([1, -1, 1]))
+    return np.where(points[:, 1:2] > 0, _SUN, _SUN * np.array([1, -1, 1], np.float32))
 
 
 def _develop(radiance: Floats) -> Floats:

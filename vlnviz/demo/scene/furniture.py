@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 
@@ -174,7 +175,7 @@ def _piano(build: Builder, style: Style) -> None:
         build.box((x - 0.018, x + 0.018), (0.33, 0.46), (0.04, 0.06), BRASS)
 
 
-MODELS = {
+MODELS: dict[str, Callable[[Builder, Style], None]] = {
     "sofa": _sofa,
     "armchair": _armchair,
     "coffee table": _coffee_table,

@@ -85,7 +85,9 @@ def _look_around(
 ) -> tuple[Any, Floats, np.ndarray]:
     """The matrix that averages what each probe sees, its ambient occlusion, and whether it is exposed."""
     count = len(points)
-    helper = np.where(abs(normals[:, 2:]) < 0.9, np.float32([0, 0, 1]), np.float32([1, 0, 0]))
+    helper = np.where(
+        abs(normals[:, 2:]) < 0.9, np.array([0, 0, 1], np.float32), np.array([1, 0, 0], np.float32)
+    )
     tangent = np.cross(normals, helper)
     tangent /= np.linalg.norm(tangent, axis=1, keepdims=True)
     axes = np.stack([tangent, np.cross(normals, tangent), normals], axis=1)
@@ -112,16 +114,18 @@ def _shine(caster: Any, light: Light, points: Floats, normals: Floats) -> Floats
     index = np.arange(len(points) * samples)[:, None]
     scatter = (index * np.array([0.8191725, 0.6710436, 0.5497005]) % 1 * 2 - 1).astype(np.float32)
     origins = np.repeat(points, samples, axis=0)
-    towards = np.float32(light.centre) + scatter * np.float32(light.half_size) - origins
+    towards = np.array(light.centre, np.float32) + scatter * np.array(light.half_size, np.float32) - origins
     distance = np.sqrt(np.einsum("ij,ij->i", towards, towards))
     towards /= distance[:, None]
     facing = np.maximum(np.einsum("ij,ij->i", towards, np.repeat(normals, samples, axis=0)), 0)
     strength = facing / (distance**2 + (1.2 if light.shadow_rays else 0.15))
     if any(light.direction):
-        strength *= np.clip(0.25 - towards @ np.float32(light.direction), 0, 1)
+        strength *= np.clip(0.25 - towards @ np.array(light.direction, np.float32), 0, 1)
     if light.shadow_rays:
         cast = np.flatnonzero(strength > 0)
         blocked = caster.run(origins[cast], towards[cast], dists=distance[cast], query="OCCLUDED") >= 0
         strength[cast[blocked]] = 0
-    received: Floats = strength.reshape(-1, samples).mean(axis=1, keepdims=True) * np.float32(light.power)
+    received: Floats = strength.reshape(-1, samples).mean(axis=1, keepdims=True) * np.array(
+        light.power, np.float32
+    )
     return received
