@@ -3,7 +3,9 @@
 import streamlit as st
 
 from vlnviz.ui.explorer import explorer
+from vlnviz.ui.export_menu import export_menu
 from vlnviz.ui.landmarks import diagnosis, overall, tools
+from vlnviz.ui.landmarks.absence import explain_absence
 from vlnviz.ui.landmarks.sources import Pairs
 from vlnviz.ui.notices import plain
 from vlnviz.ui.sidebar import stand_in_notes
@@ -29,13 +31,14 @@ else:
         )
         if tool in ("Where it got lost", "Verify"):
             st.caption(plain(pairs.credit()), width="content")
+            export_menu(view, "landmarks")
 
     if tool == "All episodes":
         overall.overall(pairs)
     elif tool == "Split":
         tools.split_tool(pairs)
     elif pairs.current is None:
-        pairs.explain_absence()
+        explain_absence(pairs)
     elif tool == "Verify":
         tools.verify_tool(pairs, pairs.current)
     else:

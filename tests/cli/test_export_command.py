@@ -30,7 +30,14 @@ def export(cli, tiny_data, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("figure", FIGURES)
-def test_a_pdf_has_its_size_its_text_and_its_stand_ins(export, figure):
+def test_a_pdf_has_its_size_its_text_and_its_stand_ins(export, tiny_data, figure):
+    pairs = {
+        "instruction_id": "3_0",
+        "scan": "house3",
+        "path": list("behi"),
+        "sub_paths": [list("beh"), list("hi")],
+    }
+    write(tiny_data / "FGR2R/FGR2R_val_unseen.json", [pairs | {"sub_instructions": ["Walk on.", "Stop."]}])
     (page,) = PdfReader(export(figure, "a.pdf", "--view", VIEW, "--size", "one-column")).pages
     assert float(page.mediabox.width) == pytest.approx(3.25 * 72) and not page.images
     assert "not the published agent" in " ".join(page.extract_text().split())

@@ -51,7 +51,7 @@ def test_a_trace_records_probabilities_and_attention(tiny_lab, mini, episodes):
             1, abs=1e-5
         )
         assert step.word_attention.shape == (1, 1, 15)  # the user's words, though each mask is three tokens
-        assert 0 < step.word_attention.min() and step.word_attention.sum() < 1
+        assert step.word_attention.min() > 0 and step.word_attention.sum() < 1
 
 
 @pytest.mark.parametrize("name", ["envdrop-mini", "random"])

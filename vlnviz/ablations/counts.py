@@ -9,6 +9,21 @@ from vlnviz.ablations.text import object_vocabulary
 from vlnviz.ablations.words import has_number
 from vlnviz.datasets.episode import Episode
 
+INSTRUCTION_COUNTS = {
+    "instructions": ("Instructions", ",.0f"),
+    "viewpoints_per_path": ("Viewpoints per path", ".1f"),
+    "tokens_per_instruction": ("Tokens per instruction", ".1f"),
+    "unique_objects": ("Distinct object words", ",.0f"),
+    "object_share": ("Object words", ".1%"),
+    "direction_share": ("Direction words", ".1%"),
+}
+NUMERIC_COUNTS = {
+    "numeric_instructions": ("Instructions with a number", ",.0f"),
+    "numeric_tokens_per_instruction": ("Tokens in each of them", ".1f"),
+    "numeric_share": ("Numeric words in them", ".1%"),
+}
+"""Each count's label and format."""
+
 
 def word_counts(episodes: Sequence[Episode], tagger: Tagger) -> dict[str, float]:
     """Exact counts over `episodes`. Shares run from 0 to 1."""

@@ -7,10 +7,11 @@ many words at random, and only the gap between the two is the class's doing.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
 from vlnviz.ablations.taggers import Tagger
-from vlnviz.ablations.words import DIRECTION_GROUPS, NUMBERS, Span, closed_class, split_words, word_spans
+from vlnviz.ablations.words import DIRECTION_GROUPS, NUMBERS, Span, closed_class, split_with_gaps, split_words
 from vlnviz.datasets.episode import Episode
 
 MASK = "[MASK]"
@@ -22,31 +23,30 @@ class EditedText:
     changes: dict[int, str]  # what stands in the place of each edited word
     literal: bool = False  # lower-cased and rejoined with spaces, as the paper's code does
 
-    @cached_property
-    def _written(self) -> tuple[str, list[Span]]:
-        text, spans, previous_end = "", [], 0
-        for position, (start, end) in enumerate(word_spans(self.source)):
-            gap, word = self.source[previous_end:start], self.source[start:end]
-            if self.literal:
-                gap, word = " " * bool(position), word.lower()
-            elif position and not gap and (position in self.changes or position - 1 in self.changes):
-                # Keeps an edit from fusing with the word beside it.
-                gap = " " * (word[0].isalnum() or position in self.changes)
-            word = self.changes.get(position, word)
-            text += gap + word
-            spans.append((len(text) - len(word), len(text)))
-            previous_end = end
-        return text, spans
+    def _pieces(self) -> list[str]:
+        """Gaps and words in turn, as the agent is given them."""
+        pieces = split_with_gaps(self.source)[:-1]
+        if self.literal:
+            pieces[0::2] = [" " * bool(at) for at in range(len(pieces) // 2)]
+            pieces[1::2] = [word.lower() for word in pieces[1::2]]
+        for position, change in self.changes.items():
+            at = 2 * position + 1
+            # A space keeps an edit from fusing with the word beside it.
+            pieces[at - 1 : at + 1] = pieces[at - 1] or " " * bool(position), change
+            if at + 2 < len(pieces) and not pieces[at + 1] and pieces[at + 2][0].isalnum():
+                pieces[at + 1] = " "
+        return pieces
 
     @property
     def text(self) -> str:
         """What the agent is given."""
-        return self._written[0] if self.changes or self.literal else self.source
+        return "".join(self._pieces()) if self.changes or self.literal else self.source
 
-    @property
+    @cached_property
     def spans(self) -> list[Span]:
         """Where each of the source's words, or what replaced it, lies in `text`."""
-        return self._written[1]
+        ends = list(accumulate(map(len, self._pieces())))
+        return list(zip(ends[0::2], ends[1::2], strict=True))
 
 
 def edit_text(

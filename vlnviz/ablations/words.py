@@ -26,12 +26,17 @@ NUMBERS: dict[str, tuple[str, int]] = {
 }
 """Each numeric word's kind and value."""
 
-_WORD = re.compile(r"\w+|\.+|[^\w\s]")
+_WORD = re.compile(r"(\w+|\.+|[^\w\s])")
 
 
 def split_words(text: str) -> list[str]:
     """The tokens that ablations count: words and punctuation marks."""
     return _WORD.findall(text)
+
+
+def split_with_gaps(text: str) -> list[str]:
+    """The gap before each word, then the word; last, what follows them all."""
+    return _WORD.split(text)
 
 
 def word_spans(text: str) -> list[Span]:

@@ -4,19 +4,10 @@ import typer
 
 from vlnviz.cli import options
 
-_LABELS = {
-    "instructions": ("Instructions", ",.0f"),
-    "viewpoints_per_path": ("Viewpoints per path", ".1f"),
-    "tokens_per_instruction": ("Tokens per instruction", ".1f"),
-    "unique_objects": ("Distinct object words", ",.0f"),
-    "object_share": ("Object words", ".1%"),
-    "direction_share": ("Direction words", ".1%"),
-    "numeric_instructions": ("Instructions with a number", ",.0f"),
-    "numeric_tokens_per_instruction": ("  tokens in each", ".1f"),
-    "numeric_share": ("  numeric words", ".1%"),
+_PAIR_COUNTS = {
     "sub_instructions": ("Sub-instructions", ",.0f"),
-    "edges_per_sub_path": ("  edges per sub-path", ".1f"),
-    "sub_paths_without_edge": ("  sub-paths with no edge", ",.0f"),
+    "edges_per_sub_path": ("Edges per sub-path", ".1f"),
+    "sub_paths_without_edge": ("Sub-paths with no edge", ",.0f"),
 }
 
 
@@ -29,7 +20,7 @@ def stats(
     as_json: options.AsJson = False,
 ) -> None:
     """Count a split's instructions, word classes (the paper's Tables 4 and 7) and sub-instructions."""
-    from vlnviz.ablations.counts import word_counts
+    from vlnviz.ablations.counts import INSTRUCTION_COUNTS, NUMERIC_COUNTS, word_counts
     from vlnviz.ablations.taggers import open_tagger
     from vlnviz.datasets.catalogue import get_dataset
     from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
@@ -46,5 +37,6 @@ def stats(
     if as_json:
         options.print_json(counts | {"tagger": tagging.label})
         return
-    rows = [(_LABELS[name][0], format(value, _LABELS[name][1])) for name, value in counts.items()]
+    labels = INSTRUCTION_COUNTS | NUMERIC_COUNTS | _PAIR_COUNTS
+    rows = [(labels[name][0], format(value, labels[name][1])) for name, value in counts.items()]
     options.print_table(f"{source.title} {split}; object words by {tagging.label}", ("Count", "Value"), rows)

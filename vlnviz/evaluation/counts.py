@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.counts import word_counts
+from vlnviz.ablations.counts import INSTRUCTION_COUNTS, NUMERIC_COUNTS, word_counts
 from vlnviz.ablations.taggers import Tagger
 from vlnviz.ablations.visual import check_boxes, plan_views
 from vlnviz.datasets.episode import Episode
@@ -20,19 +20,8 @@ from vlnviz.storage.files import check_version, read_json, write_json
 FORMAT_VERSION = 1
 
 COUNT_TABLES = {
-    "table-4": {
-        "instructions": ("Instructions", ",.0f"),
-        "viewpoints_per_path": ("Viewpoints per path", ".1f"),
-        "tokens_per_instruction": ("Tokens per instruction", ".1f"),
-        "unique_objects": ("Distinct object words", ",.0f"),
-        "object_share": ("Object words", ".1%"),
-        "direction_share": ("Direction words", ".1%"),
-    },
-    "table-7": {
-        "numeric_instructions": ("Instructions with a number", ",.0f"),
-        "numeric_tokens_per_instruction": ("Tokens per instruction", ".1f"),
-        "numeric_share": ("Numeric words", ".1%"),
-    },
+    "table-4": INSTRUCTION_COUNTS,
+    "table-7": NUMERIC_COUNTS,
     "table-9": {
         "visible_objects": ("All visible objects", ".1f"),
         "foreground_objects": ("Foreground objects", ".1f"),

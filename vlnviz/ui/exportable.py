@@ -13,15 +13,18 @@ from vlnviz.figures.decisions import draw_probabilities
 from vlnviz.figures.export import SIZES, STILL_FORMATS, export_animation, export_figure
 from vlnviz.figures.heatmap import Heat, draw_heatmaps
 from vlnviz.figures.layout import abreast, fitted, stacked
+from vlnviz.figures.pairs import draw_pairs_map, picture_badge
 from vlnviz.figures.player import player_page
 from vlnviz.figures.runs import draw_attention, run_tracks
 from vlnviz.figures.scenery import floors_map
+from vlnviz.figures.svg import canvas
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.navigation.attribution import word_effects
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.selection import parse_link
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
+from vlnviz.ui.landmarks.sources import Pairs
 
 MOVING_FORMATS = ("gif", "html")
 
@@ -70,6 +73,18 @@ def _causes(view: Explorer, width: float) -> Element:
     return fitted(stacked(parts), width)
 
 
+def _landmarks(view: Explorer, width: float) -> Element:
+    pairs = Pairs(view)
+    if view.dataset.world != "indoor" or pairs.current is None:
+        raise InputError(pairs.why_absent())
+    house, tracks = view.folder.house(view.episode.scan), run_tracks(view, shown_runs(view))
+    listed = [
+        abreast([canvas(16, 16, "", picture_badge(pair, 8, 8)), draw_paragraph(text, width - 22)], 6)
+        for pair, text in enumerate(pairs.current.sub_instructions)
+    ]
+    return stacked([draw_pairs_map(house, pairs.current, tracks, width, min(width * 0.7, 360)), *listed], 3)
+
+
 FIGURES: dict[str, Callable[[Explorer, float], Element]] = {
     "episode": lambda view, width: draw_episode(view, shown_runs(view), _step(view), width),
     "map": _map,
@@ -77,6 +92,7 @@ FIGURES: dict[str, Callable[[Explorer, float], Element]] = {
     "heatmap": _heatmap,
     "probabilities": _probabilities,
     "causes": _causes,
+    "landmarks": _landmarks,
 }
 
 

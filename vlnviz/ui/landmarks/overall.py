@@ -21,6 +21,7 @@ from vlnviz.evaluation.landmark_report import (
 from vlnviz.evaluation.landmarks import LANDMARK_METRICS
 from vlnviz.figures import colours
 from vlnviz.figures.svg import element
+from vlnviz.ui.landmarks.absence import explain_absence
 from vlnviz.ui.landmarks.sources import Pairs
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
@@ -101,7 +102,7 @@ def overall(pairs: Pairs) -> None:
     view, mine = pairs.view, pairs.mine()
     divisions = tuple(pairs.everything().values())
     if not divisions:
-        pairs.explain_absence()
+        explain_absence(pairs)
         return
     if pairs.given and (left_out := pairs.given.faults.keys() - mine.keys()):
         st.warning(plain(f"Faulty records are left out ({len(left_out):,}). {pairs.given.complaint()}"))

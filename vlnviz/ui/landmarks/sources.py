@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-import streamlit as st
-
 from vlnviz.datasets.annotations import Annotations, Revision
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import (
@@ -16,7 +14,6 @@ from vlnviz.datasets.sub_instructions import (
 )
 from vlnviz.evaluation.explorer import Explorer
 from vlnviz.navigation.lab import Lab
-from vlnviz.ui.notices import plain
 
 
 @lru_cache(maxsize=8)
@@ -68,15 +65,11 @@ class Pairs:
             "The demo generator's pairs" if self.view.folder.stand_in else f"Pairs of {self.given.file.name}"
         )
 
-    def explain_absence(self) -> None:
-        """Says why the selected episode has no pairs."""
-        view, own = self.view, "You can make its pairs under Split."
-        if self.given and (fault := self.given.faults.get(view.episode.id)):
-            st.error(
-                plain(f"{self.given.file}, instruction {view.episode.id}: {fault} {own}"),
-                icon=":material/error:",
-            )
-        elif self.given:
-            st.info(plain(f"{self.given.file.name} lacks episode {view.episode.id}. {own}"))
-        else:
-            st.info(plain(f"{how_to_get(view.folder, view.chosen.dataset, view.chosen.split)} {own}"))
+    def why_absent(self) -> str:
+        """Why the selected episode has no pairs."""
+        view = self.view
+        if not self.given:
+            return how_to_get(view.folder, view.chosen.dataset, view.chosen.split)
+        if fault := self.given.faults.get(view.episode.id):
+            return f"{self.given.file}, instruction {view.episode.id}: {fault}"
+        return f"{self.given.file.name} lacks episode {view.episode.id}."

@@ -1,0 +1,11 @@
+"""The page's empty state."""
+
+import streamlit as st
+
+from vlnviz.ui.landmarks.sources import Pairs
+from vlnviz.ui.notices import plain
+
+
+def explain_absence(pairs: Pairs) -> None:
+    is_faulty = pairs.given and pairs.view.episode.id in pairs.given.faults
+    (st.error if is_faulty else st.info)(plain(f"{pairs.why_absent()} You can make its pairs under Split."))
