@@ -8,6 +8,8 @@ from vlnviz.navigation.selection import Selection, parse_selection
 
 
 def selection() -> Selection:
+    if "selection" not in st.session_state:  # a fresh `streamlit run` serves a linked page without app.py
+        st.switch_page("app.py", query_params=st.query_params.to_dict())
     return st.session_state["selection"]
 
 
