@@ -36,7 +36,7 @@ def _start(lab: Lab, agent: TransformerAgent, schedule: Schedule) -> tuple[Netwo
 def recbert(lab: Lab) -> tuple[Network, Course, Schedule]:
     config = RecBertConfig(**_SMALL, width=64, heads=4, inner=128, layers=2, dropout=0.1)
     agent = RecBert(_traits("recbert-mini", "VLN⟳BERT"), config, caption_vocabulary(lab))
-    return _start(lab, agent, Schedule(updates=3_600, batch_size=48, feature_dropout=0.1, checks=8))
+    return _start(lab, agent, Schedule(updates=1_400, batch_size=48, feature_dropout=0.1, checks=4))
 
 
 def prevalent(lab: Lab) -> tuple[Network, Course, Schedule]:
