@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
@@ -27,6 +28,10 @@ _FACE = 480
 
 
 def open_demo() -> DataFolder:
+    if find_spec("embreex") is None:
+        raise InputError(
+            "The demo is drawn with embreex, which this system lacks. Give --data a data folder."
+        )
     root = cache_dir() / f"demo-v{VERSION}"
     write_splits(root, SPLITS, _PATHS_PER_HOUSE)
     return DataFolder(root, stand_in=STAND_IN, prepare=RenderOnDemand(root, _FACE))

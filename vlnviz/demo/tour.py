@@ -3,10 +3,10 @@
 from vlnviz.evaluation.saved_views import SavedView
 
 _STOPS = {
-    "Indoor agents lean on object words": "words=mask-object",
-    "They lean on direction words too": "words=mask-direction",
-    "The same number of random words matters less": "words=control-direction",
-    "Masking the objects that an instruction names can mislead an agent": "vision=mask-mentioned",
-    "A flipped panorama sends it the wrong way": "vision=flip",
+    "Indoor agents lean on object words": "episode=15_1&words=mask-object",
+    "They lean on direction words too": "episode=1_1&words=mask-direction",
+    "Masking as many random words costs less": "episode=1_1&words=control-direction",
+    "They often succeed without seeing the objects that are named": "episode=5_1&vision=mask-mentioned",
+    "A flipped panorama sends them the wrong way": "episode=11_1&vision=flip",
 }
 TOUR = [SavedView(name, f"agent=demo-mini&{link}", demo=True) for name, link in _STOPS.items()]

@@ -9,7 +9,7 @@ from vlnviz.evaluation.story import succeeded
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 
-_BATCHES = (1, 3, 12, 48)  # the first episodes alone, since a look may mean rendering or encoding a house
+_BATCHES = (1, 1, 2, 12, 48)  # the first episodes alone, since a look may mean rendering or encoding a house
 
 
 def telling_episode(lab: Lab, agent: Agent, episodes: Sequence[Episode], ablation: Ablation) -> Episode:

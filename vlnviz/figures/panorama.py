@@ -208,7 +208,6 @@ def _objects(
                     font_size=11,
                     fill=colour if thing.id in marked else colours.INK,
                     font_style="italic" if thing.source == "detected" else "normal",
-                    text_decoration="line-through" if masked else "none",
                 )
             )
     return boxes + names

@@ -148,14 +148,17 @@ def run_panel(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> N
 
 
 def map_panel(view: Explorer, runs: Sequence[Trace], index: int) -> None:
+    st.caption("From above", help="The dashed circle is where a stop counts as success.")
     picture(episode_map(view, run_tracks(view, runs, index), 320, 238), "map")
 
 
 def probability_panel(runs: Sequence[Trace], index: int) -> None:
+    st.caption("Action probabilities", help="The likeliest six. Letters name the pins in the panorama.")
     picture(draw_probabilities([run.step_at(index) for run in runs]), "probabilities")
 
 
 def heatmap_panel(view: Explorer, runs: Sequence[Trace], index: int) -> None:
+    st.caption("Attention on each word at each step", help="Click a row to go to that step.")
     for number, heatmap in enumerate(draw_attention(view, runs, index)):
         picture(heatmap, f"heatmap{number}")
     for name in dict.fromkeys(run.agent for run in runs if run.steps[0].word_attention is None):

@@ -1,0 +1,10 @@
+from vlnviz import Lab, open_demo
+from vlnviz.demo.tour import TOUR
+from vlnviz.evaluation.story import succeeded
+from vlnviz.ui.exportable import open_link
+
+
+def test_each_stop_shows_what_its_title_says():
+    lab = Lab(open_demo(), device="cpu")
+    outcomes = [[succeeded(lab.folder, run) for run in open_link(lab, stop.link).runs()] for stop in TOUR]
+    assert outcomes == [[True, False], [True, False], [True, True], [True, True], [True, False]]
