@@ -151,13 +151,13 @@ class Fast(Network, Searching):
 class FastMini(Network, Searching):
     """FAST's search over another agent's policy, with a fixed rule in place of the reranker."""
 
-    EXPANSIONS = 15  # like the rule in `rank`, chosen on held-out train houses
+    # Both were chosen on held-out train houses.
+    EXPANSIONS = 12
+    PROGRESS_WEIGHT = 16.0
 
     def __init__(self, policy: Network) -> None:
         stand_in = f"FAST's search over {policy.traits.name}, on caption views, not the published agent"
-        traits = replace(
-            policy.traits, name="fast-mini", max_steps=self.EXPANSIONS, impatience=0.0, stand_in=stand_in
-        )
+        traits = replace(policy.traits, name="fast-mini", max_steps=self.EXPANSIONS, stand_in=stand_in)
         super().__init__(traits, policy.config, policy.vocabulary)
         self.policy = policy
 
@@ -178,4 +178,4 @@ class FastMini(Network, Searching):
         return self.policy.after(state, observation, action)
 
     def rank(self, endings: Endings) -> Tensor:
-        return endings.progress
+        return endings.log_probabilities + self.PROGRESS_WEIGHT * endings.progress
