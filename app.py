@@ -10,9 +10,7 @@ from vlnviz.ui.selection import read_url, store
 from vlnviz.ui.server import current_launch
 from vlnviz.ui.sidebar import sidebar
 
-st.set_page_config(
-    page_title="vlnviz", page_icon=":material/explore:", layout="wide", initial_sidebar_state=290
-)
+st.set_page_config(page_title="vlnviz", page_icon="🧭", layout="wide", initial_sidebar_state=290)
 apply_style()
 page = st.navigation(
     [

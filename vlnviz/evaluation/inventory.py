@@ -128,7 +128,7 @@ def data_findings(folder: DataFolder) -> list[Finding]:
         count = len(folder.matches(part.kind, part.pattern))
         found = f"{count:,} {part.unit}" if count else ""
         if folder.stand_in and part.kind in ("photos", "foreground", "objects"):
-            found = "rendered on demand"
+            found = "the demo's own, rendered on demand"
         findings.append(
             Finding(part.name, found, part.unlocks, "" if found else _advice(part.source, part.kind))
         )

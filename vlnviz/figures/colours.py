@@ -11,3 +11,4 @@ MANY_RUNS = (*RUNS, "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 NEUTRAL = "#8A8F98"  # reads on light and dark backgrounds alike
 INK = "currentColor"
 PAPER = "var(--st-background-color, white)"
+ON_PHOTO = "--st-background-color:white;color:#1a1a1a"  # a photo stays light under a dark theme

@@ -269,6 +269,7 @@ def draw_panorama(
         *(_candidates(step, pins, colour) if step else ()),
         width=width,
         height=frame.height,
+        style=colours.ON_PHOTO * (panorama.photo is not None),
     )
     ticks = (
         ("behind", "start"),

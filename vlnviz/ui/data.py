@@ -24,7 +24,7 @@ _MARKS = {True: ":green[:material/check_circle:]&nbsp;", False: ":gray[:material
 
 
 def folder_line(folder: DataFolder) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         demo = (
             f"You are looking at {folder.stand_in}. For real data, run `vlnviz fetch NAME --data DIR` for "
             "connectivity, r2r, reverie and captions, then start with `vlnviz --data DIR`."

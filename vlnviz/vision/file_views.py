@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
-from vlnviz.ablations.visual import ViewEdit, ViewPlan
+from vlnviz.ablations.visual import NO_EDIT, ViewEdit, ViewPlan
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
@@ -102,12 +102,14 @@ class FileViews:
     def _blanks(self, look: Look) -> ViewEdit:
         """A setting's file has its masks and flips applied already."""
         ablation = look.plan.ablation
+        if not ablation.edits_views:
+            return NO_EDIT
         plan = ViewPlan(replace(ablation, vision=VANILLA) if ablation.vision in MODES else ablation)
         return plan.edit(self._folder, look.scan, look.viewpoint)
 
     def look(self, looks: Sequence[Look]) -> Tensor:
-        panoramas = np.zeros((len(looks), VIEWS, self.encoder.width), np.float32)
-        edits, unfiled = [ViewEdit()] * len(looks), []
+        panoramas = np.empty((len(looks), VIEWS, self.encoder.width), np.float32)
+        edits, unfiled = [NO_EDIT] * len(looks), []
         for row, look in enumerate(looks):
             file = self.file_for(look.plan.ablation)
             if file and (file.has(look.scan, look.viewpoint) or not self._same_photos):

@@ -1,0 +1,149 @@
+"""The indoor pages under Streamlit's test runner, on the made-up houses."""
+
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from tests.tiny_world import write
+from vlnviz.evaluation.saved_views import saved_views
+from vlnviz.figures.svg import markup
+from vlnviz.ui import causes, episodes, panorama, walkthrough
+from vlnviz.ui.notices import plain
+
+APP = Path(__file__).parents[2] / "app.py"
+HOSTILE = "<b>*x*</b> :red[y] $z$"
+
+
+@pytest.fixture(autouse=True)
+def pictures(tiny_data, tmp_path, monkeypatch):
+    """The markup last drawn under each key, which AppTest cannot see."""
+    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_data))
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+    drawn = {}
+    for module in (causes, episodes, panorama, walkthrough):
+        monkeypatch.setattr(module, "picture", lambda figure, key, **_: drawn.update({key: markup(figure)}))
+    return drawn
+
+
+def open_page(page, **parameters):
+    app = AppTest.from_file(APP, default_timeout=120)
+    app.query_params.update({"episode": "3_0"} | parameters)
+    if page != "walkthrough":
+        app.run().switch_page(f"pages/{page}.py")
+    return checked(app.run())
+
+
+def checked(app):
+    assert not app.exception
+    return app
+
+
+def words(elements):
+    return " ".join(element.value for element in elements).replace("\\", "").replace("\u2060", "")
+
+
+def button(app, label):
+    return next(it for it in app.button if it.label == label)
+
+
+def test_a_stale_link_says_what_is_missing_and_runs_no_code():
+    app = open_page(
+        "walkthrough", episode="9_9", agent="os:getcwd", versus="recbert", seed="x", dataset="rxr"
+    )
+    for missing in ("episode “9_9”", "agent “os:getcwd”", "agent “recbert”", "“seed”", "dataset “rxr”"):
+        assert missing in words(app.warning)
+    assert not app.error and app.session_state["selection"].agent == "envdrop-mini"
+
+
+def test_two_agents_are_compared_and_a_head_is_chosen(pictures):
+    open_page("walkthrough", agent="recbert-mini", versus="hamt-mini")
+    assert "recbert-mini" in pictures["title0"] and "hamt-mini" in pictures["title1"]
+    averaged = pictures["words0"]
+    open_page("walkthrough", agent="recbert-mini", versus="hamt-mini", layer="1", head="2")
+    assert pictures["words0"] != averaged
+
+
+def test_a_search_shows_its_backtracks(pictures):
+    open_page("walkthrough", agent="fast-mini")
+    assert any('d="M' in tag and "backtrack" in tag for tag in pictures["map"].split("<"))
+
+
+def test_retyping_reruns_and_an_empty_text_is_refused(pictures):
+    app = open_page("walkthrough")
+    app.text_area(key="retyped").set_value("Turn <i>left</i>.")
+    checked(button(app, "Run").click().run())
+    assert "instruction retyped" in words(app.markdown) and "<i>" not in pictures["words1"]
+    app.text_area(key="retyped").set_value(" ")
+    assert "is empty" in words(checked(button(app, "Run").click().run()).toast)
+
+
+@pytest.mark.parametrize("analysis", ["Words", "Views", "Objects", "Smallest edit"])
+def test_each_causal_analysis_answers(analysis):
+    app = open_page("walkthrough", episode="4_0", step="1")
+    app.session_state["cause"] = analysis
+    answers = words([*checked(app.run()).markdown, *app.caption])
+    assert any(
+        sign in answers for sign in ("Rank correlation", "No object has a box", "is enough", "No masking")
+    )
+
+
+def test_a_masked_object_leaves_the_words_that_the_agent_gets(pictures):
+    shown = []
+    for vision in ("vanilla", "mask-foreground"):
+        open_page("panorama", agent="envdrop-mini", vision=vision, episode="3_0", step="2")
+        shown.append(pictures["grid"])
+    assert "caption views" in words(open_page("panorama").markdown)
+    assert ("couch" in shown[0], "couch" in shown[1]) == (True, False)
+
+
+def test_episodes_are_searched_and_get_their_outcomes():
+    app = open_page("episodes", agent="shortest")
+    checked(button(app, "Find outcomes").click().run())
+    assert set(app.dataframe[0].value["Outcome"]) == {"succeeds in both"}
+    assert list(checked(app.text_input[0].set_value("COUCH now").run()).dataframe[0].value["Episode"]) == [
+        "2_2"
+    ]
+    assert "No episode matches" in words(app.text_input[0].set_value("(").run().info)
+    assert checked(app.toggle(key="zoomable").set_value(True).run()).get("plotly_chart")
+
+
+def test_an_imported_result_file_becomes_an_agent(tiny_data, tiny_lab, pictures):
+    listed = [{"instr_id": it.id, "path": it.path[:2]} for it in tiny_lab.episodes("r2r", "val_unseen")]
+    write(tiny_data / "results/good.json", listed)
+    write(tiny_data / "results/short.json", listed[1:])
+    app = open_page("data")
+    app.text_input[0].set_value(HOSTILE)
+
+    def submit(file):
+        next(it for it in app.selectbox if it.label.startswith("Or one")).set_value(file)
+        return checked(button(app, "Score and store").click().run())
+
+    assert "no result for 1 of the 12" in words(submit("short.json").error)
+    assert HOSTILE in words(submit("good.json").success)
+    app = open_page("walkthrough", agent=HOSTILE)
+    assert "5.0 m from the goal" in words(app.markdown) and "no probabilities" in pictures["probabilities"]
+    assert set(open_page("episodes", agent=HOSTILE).dataframe[0].value["Outcome"]) == {"fails in both"}
+    assert "no result file has this" in words(open_page("walkthrough", agent=HOSTILE, vision="flip").error)
+
+
+def test_a_view_is_saved_and_opened_again():
+    app = open_page("present", words="mask-object", step="2")
+    app.text_input(key="view_name").set_value(HOSTILE)
+    checked(button(app, "Save").click().run())
+    assert [view.name for view in saved_views()] == [HOSTILE]
+    app = open_page("present", episode="1_0")
+    chosen = checked(button(app, "Open").click().run()).session_state["selection"]
+    assert (chosen.episode, chosen.words, chosen.step) == ("3_0", "mask-object", 2)
+
+
+def test_an_empty_folder_leads_to_the_data_page(tmp_path, monkeypatch):
+    (tmp_path / "empty").mkdir()
+    monkeypatch.setenv("VLNVIZ_DATA", str(tmp_path / "empty"))
+    assert "holds no dataset" in words(open_page("walkthrough").error)
+    assert "fetch r2r" in open_page("data").table[0].value.to_string()
+
+
+def test_markdown_shows_users_text_as_it_is():
+    assert plain("*a* <b> `vlnviz doctor`") == r"\*a\* \<b\> `vlnviz doctor`"
+    assert ":smile:" not in plain(":smile:").replace("\\", "")
