@@ -9,7 +9,7 @@ def page():
         pytest.skip("needs Chromium on the PATH")
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=120_000)
+    expect.set_options(timeout=90_000)
     with browsing() as opened:
         strays = []
         opened.on("pageerror", strays.append)

@@ -1,6 +1,5 @@
 """`vlnviz` with no command: serves the explorer."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -40,7 +39,7 @@ def explore(
 
     serve(
         _app_script(),
-        Launch(data and os.fspath(data), tuple(agent or ()), tagger, device),
+        Launch(str(data) if data else None, tuple(agent or ()), tagger, device),
         host,
         port,
         browser,

@@ -39,6 +39,7 @@ app.add_typer(landmarks.app, name="landmarks")
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # tables hold − and ×, in any locale
     try:
         app(prog_name="vlnviz")
     except InputError as error:

@@ -34,7 +34,13 @@ LAYOUT = {
 }
 """Where each kind of file may lie: our own place first, then those of the simulator and of Diagnose_VLN."""
 
-_NESTED_ROOTS = ("", "data_processing/Matterport3DSimulator", "r2r", "r2r/data", "touchdown/model/VLN-Transformer")
+_NESTED_ROOTS = (
+    "",
+    "data_processing/Matterport3DSimulator",
+    "r2r",
+    "r2r/data",
+    "touchdown/model/VLN-Transformer",
+)
 
 
 class DataFolder:
@@ -132,7 +138,9 @@ class DataFolder:
 
     def _index_scenes(self, scan: str) -> Callable[[str], Scene] | None:
         captions = self.find("captions", f"{scan}.json")
-        return captions and index_scenes(captions, self._scene_files(scan, self.house(scan).viewpoints))
+        if captions is None:
+            return None
+        return index_scenes(captions, self._scene_files(scan, self.house(scan).viewpoints))
 
     def _scene(self, scan: str, viewpoint: str) -> Scene:
         """The objects and captions at a viewpoint. Both are empty where the folder has none."""

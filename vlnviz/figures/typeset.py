@@ -84,7 +84,7 @@ def draw_marked_words(
         y, end = (line + 0.5) * pitch, x + text_width(words[at], size)
         if attention is not None:
             shade = {"y": y - size * 0.65, "height": size * 1.3, "opacity": 0.5 * attention[at] / peak}
-            parts.append(element("rect", x=x - 1, width=widths[at] + 2, rx=2, fill=colour, **shade))  # type: ignore[arg-type]
+            parts.append(element("rect", x=x - 1, width=widths[at] + 2, rx=2, fill=colour, **shade))
         if word_class := classes[at]:
             parts.append(
                 lines(

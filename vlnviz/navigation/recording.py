@@ -23,7 +23,7 @@ def word_shares(tokens: Sequence[Span | None], text: EditedText) -> Floats:
 
 
 def cut_words(shares: Floats) -> frozenset[int]:
-    return frozenset((~shares.any(0)).nonzero()[0].tolist())
+    return frozenset(np.flatnonzero(~shares.any(0)).tolist())
 
 
 def _array(attention: Tensor | None) -> Floats | None:

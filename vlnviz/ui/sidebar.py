@@ -46,7 +46,8 @@ def sidebar(view: Explorer) -> None:
             "Dataset",
             list(splits),
             format_func=lambda name: "Demo" if view.folder.stand_in else DATASETS[name].title,
-            **bound("dataset") | {"on_change": _choose_dataset},
+            key=bound("dataset")["key"],
+            on_change=_choose_dataset,
         )
         right.selectbox("Split", splits[chosen.dataset], **bound("split"))
         st.selectbox(

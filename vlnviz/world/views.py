@@ -29,7 +29,7 @@ FLIPPED_VIEWS: Ints = np.arange(VIEWS).reshape(3, RING)[:, ::-1].flatten()
 
 def wrap(angle: Angle) -> Angle:
     """The same angle between −π and π, for numbers, arrays and tensors."""
-    return (angle + math.pi) % math.tau - math.pi  # type: ignore[operator]
+    return (angle + math.pi) % math.tau - math.pi  # type: ignore[operator, return-value]
 
 
 def start_view(heading: float) -> int:
