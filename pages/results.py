@@ -38,7 +38,7 @@ if table and table.columns:
             results.clickable(table, figure, "plot")
     if cell:
         with behind:
-            flipped_episodes(view.lab, table.columns[cell[0]], cell[1])
+            flipped_episodes(view, table.columns[cell[0]], cell[1])
     results.notes(table)
 
 if export:

@@ -43,6 +43,10 @@ class Offer:
     source: str  # what `Lab.agent` takes
     unavailable: str
 
+    @cached_property
+    def weights(self) -> str:
+        return self.entry.fingerprint()
+
 
 @lru_cache(maxsize=8)
 def offered_agents(folder: DataFolder, extra: tuple[str, ...]) -> dict[str, Offer]:
@@ -69,9 +73,6 @@ def _by_id(lab: Lab, dataset: str, split: str) -> dict[str, Episode]:
 @lru_cache(maxsize=8)
 def _describe(lab: Lab, dataset: str, split: str) -> Data:
     return describe_data(lab.folder, lab.episodes(dataset, split))
-
-
-_weights = lru_cache(maxsize=32)(Entry.fingerprint)
 
 
 @lru_cache(maxsize=256)
@@ -136,7 +137,7 @@ class Explorer:
         return agent not in self._imported
 
     def stored_run(self, agent: str, ablation: Ablation) -> Run | None:
-        weights = _weights(self.offers[agent].entry) if self.is_live(agent) else ""
+        weights = self.offers[agent].weights if self.is_live(agent) else ""
         tagger = self.lab.tagger.fingerprint if weights and ablation.needs_tagger else ""
         return find_run(self._data, agent, ablation, weights, tagger)
 

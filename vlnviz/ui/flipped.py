@@ -5,7 +5,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from vlnviz.agents.registry import Entry
 from vlnviz.evaluation.explorer import Explorer, found_splits
 from vlnviz.evaluation.provenance import Condition, Data, Provenance, describe_data
 from vlnviz.evaluation.slices import flips
@@ -26,32 +25,27 @@ def split_at_hand(lab: Lab, dataset: str, split: str) -> Data | None:
     return describe_data(lab.folder, lab.episodes(dataset, split))
 
 
-@lru_cache(maxsize=64)
-def _weights(entry: Entry) -> str:
-    return entry.fingerprint()
-
-
 def _replayer(there: Explorer, about: Provenance) -> str | None:
     """The explorer's name for the agent that made a run, if it has that agent with the same weights."""
     if about.result_file:
         return about.agent if about.agent in there.agent_names else None
     for name, offer in there.offers.items():
         is_namesake = about.agent in (offer.entry.name, Path(offer.source).name)
-        if is_namesake and not offer.unavailable and _weights(offer.entry) == about.weights:
+        if is_namesake and not offer.unavailable and offer.weights == about.weights:
             return name
     return None
 
 
-def _walk_through(lab: Lab, about: Provenance, agent: str, episode: str) -> None:
+def _walk_through(view: Explorer, about: Provenance, agent: str, episode: str) -> None:
     ablation = about.condition.ablation(about.seed)
     fields = {"dataset": about.data.dataset, "split": about.data.split, "episode": episode, "agent": agent}
     fields |= {"words": ablation.words, "vision": ablation.vision, "style": ablation.mask_style}
     chosen = Selection().changed(rate=ablation.rate, seed=ablation.seed, **fields)
-    chosen = chosen.changed(step=(parting_step(*Explorer(lab, chosen).runs()) or 0) + 1)
+    chosen = chosen.changed(step=(parting_step(*view.showing(chosen).runs()) or 0) + 1)
     open_page("walkthrough", **{name: getattr(chosen, name) for name in chosen.__struct_fields__})
 
 
-def flipped_episodes(lab: Lab, column: Column, row: Condition) -> None:
+def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
     part = f" ({column.part.label})" if column.part else ""
     st.markdown(f"**Episodes that flipped:** {plain(f'{column.agent}{part}, {row.label}')}")
     if Condition() not in column.cells:
@@ -79,8 +73,8 @@ def flipped_episodes(lab: Lab, column: Column, row: Condition) -> None:
         label_visibility="collapsed",
     )
     data, agent, texts = column.data, None, {}
-    if data == split_at_hand(lab, data.dataset, data.split):
-        there = Explorer(lab, Selection(dataset=data.dataset, split=data.split))
+    if data == split_at_hand(view.lab, data.dataset, data.split):
+        there = view.showing(Selection(dataset=data.dataset, split=data.split))
         agent, texts = _replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
     listed = [flip for flip in found if flip.lost == shown]
     picture(
@@ -100,4 +94,4 @@ def flipped_episodes(lab: Lab, column: Column, row: Condition) -> None:
         hint = f"To open them, start vlnviz {start}."
     st.caption(plain(hint))
     if (episode := st.session_state.pop("results.open", None)) in texts and agent:
-        _walk_through(lab, about, agent, episode)
+        _walk_through(view, about, agent, episode)
