@@ -11,10 +11,11 @@ from tempfile import TemporaryDirectory
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.browser import browsing, serving
+from benchmarks.browser import Server, browsing, serving
 from benchmarks.harness import Figure, seconds
 from vlnviz import Ablation, Job, Lab
 from vlnviz.navigation.attribution import word_effects
+from vlnviz.ui.exportable import export_view, open_link
 
 # Times a key press or a click in the browser, up to the frame after the last figure to change has changed.
 _TIME_REDRAW = """async ([figure, key, target]) => {
@@ -51,17 +52,31 @@ def _library(data: Path, device: str) -> Iterator[Figure]:
     yield Figure("one episode after a toggle", 1000 * rerun, "ms", 150)
     causal = seconds(lambda: word_effects(lab, agent, lab.rollout(agent, episodes[next(turns)])), 10)
     yield Figure("a word causal map", causal, "s", 1)
+    view = open_link(lab, "words=mask-direction")
+    yield Figure(
+        "an episode as a PDF", seconds(lambda: export_view(view, "episode", "pdf", "two-column")), "s", 3
+    )
+
+
+def _first_page(
+    running: ExitStack, page: Page, arguments: list[str], **environment: str
+) -> tuple[Server, float]:
+    started = time.perf_counter()
+    folder = Path(running.enter_context(TemporaryDirectory()))
+    server = running.enter_context(serving(arguments, folder, environment))
+    page.goto(server.address)
+    page.locator(".st-key-heatmap0 svg").wait_for()
+    return server, time.perf_counter() - started
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:
     yield from _library(data, device)  # this also fills the cache, so the start below is an indexed one
-    arguments = ["--data", str(data.resolve()), "--device", device]
-    with TemporaryDirectory() as scratch, browsing() as page, ExitStack() as running:
-        started = time.perf_counter()
-        server = running.enter_context(serving(arguments, Path(scratch)))
-        page.goto(server.address)
-        page.locator(".st-key-heatmap0 svg").wait_for()
-        yield Figure("start to first page", time.perf_counter() - started, "s", 10)
+    with browsing() as page, TemporaryDirectory() as empty, ExitStack() as running:
+        _, waited = _first_page(running, page, ["--device", device], VLNVIZ_CACHE=empty, VLNVIZ_DATA="")
+        yield Figure("the demo's first page, with an empty cache", waited, "s", 20)
+    with browsing() as page, ExitStack() as running:
+        server, waited = _first_page(running, page, ["--data", str(data.resolve()), "--device", device])
+        yield Figure("start to first page", waited, "s", 10)
         steps = [_redraw(page, key=key) for key in ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"] * 4]
         yield Figure("a step, from key press to picture", median(steps), "ms", 200)
         toggles = [_redraw(page, button=f"mask {name}") for name in ["object", "direction"] * 5]

@@ -1,5 +1,7 @@
 import re
 import shlex
+import shutil
+import subprocess
 from xml.etree.ElementTree import fromstring
 
 import numpy as np
@@ -87,6 +89,24 @@ def test_stored_studies_export_as_tables_and_plots(export, cli):
     assert "\\toprule" in export("table-6", "a.tex").read_text()
     assert "mask-direction" in export("table-6", "a.csv", "--metric", "spl").read_text()
     assert "Paired gap in SR" in PdfReader(export("table-6", "a.pdf")).pages[0].extract_text()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_latex_table_compiles_whatever_an_agent_is_called(export, cli, tmp_path):
+    name = r"\input{x}_50% & $é#"
+    cli("run", "--agent", "shortest", "--out", tmp_path / "run.json")
+    cli("score", tmp_path / "run.json", "--save-as", name)
+    cli("study", "--agent", "envdrop-mini", "--seeds", 1)
+    table = export("table-6", "table.tex").read_text("utf-8")
+    document = (
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}" + table + r"\end{document}"
+    )
+    (tmp_path / "paper.tex").write_text(document, "utf-8")
+    subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL
+    )
+    text = PdfReader(tmp_path / "paper.pdf").pages[0].extract_text()
+    assert "input" in text and "50%" in text and "mask-direction" in text
 
 
 def test_a_tour_exports_in_its_order(export):

@@ -76,7 +76,7 @@ def study(
         options.print_json({"tables": tables, "skipped": skipped})
     else:
         for report in reports:
-            _print_sheet(report.sheet)
+            _print_sheet(report.sheet.tall())
         for heading, listed in (("Skipped", plan.skipped), ("Failed", findings.failures)):
             for why, what in listed.items():
                 typer.echo(f"{heading} {', '.join(what)}: {why}")
@@ -125,10 +125,5 @@ def _progress() -> Iterator[Callable[[int, int, str], None]]:
 
 
 def _print_sheet(sheet: "Sheet") -> None:
-    """Many agents fit a terminal better as rows."""
-    lines = [sheet.header, *sheet.rows]
-    if len(sheet.header) > len(lines):
-        lines = [list(line) for line in zip(*lines, strict=True)]
-        lines[0][0] = ""
-    options.print_table(sheet.title, lines[0], lines[1:])
+    options.print_table(sheet.title, sheet.header, sheet.rows)
     typer.echo("\n".join(sheet.notes) + "\n")

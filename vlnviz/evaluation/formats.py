@@ -43,7 +43,7 @@ def as_latex(sheet: Sheet) -> str:
 
     def stack(text: str) -> str:
         """Long headings and intervals go on a second line, so that the table fits a page."""
-        lines = map(escape, re.split(r" (?=\[)|, (?=\w+ on |published$)", text))
+        lines = map(escape, re.split(r" (?=\[|− )|, (?=\w+ on |published$)", text))
         return r"\shortstack[r]{" + r"\\".join(lines) + "}"
 
     header, *rows = (
@@ -53,11 +53,12 @@ def as_latex(sheet: Sheet) -> str:
     caption = escape(" ".join([f"{sheet.title.split(': ')[-1].capitalize()}.", *sheet.notes]))
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs}",
+            r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table*}\centering\small",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'r' * (len(sheet.header) - 1)}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
+            r"\end{tabular}}",
             rf"\caption{{{caption}}}",
             "\\end{table*}\n",
         ]

@@ -27,6 +27,13 @@ class Sheet(NamedTuple):
     rows: list[list[str]]
     notes: list[str]
 
+    def tall(self) -> "Sheet":
+        """Turned, if it has more columns than lines: many agents fit a page better as rows."""
+        if len(self.header) <= len(self.rows) + 1:
+            return self
+        header, *rows = map(list, zip(self.header, *self.rows, strict=True))
+        return Sheet(self.title, ["", *header[1:]], rows, self.notes)
+
 
 def scale(metric: str) -> int:
     """Rates show as percentages, as in the papers."""

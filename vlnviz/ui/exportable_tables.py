@@ -54,7 +54,7 @@ class Export:
         if form == "csv":
             return as_csv(self.records, self.sheet.notes).encode()
         if form in TEXT_FORMATS:
-            return (as_latex if form == "tex" else as_markdown)(self.sheet).encode()
+            return (as_latex if form == "tex" else as_markdown)(self.sheet.tall()).encode()
         if self.table is None:
             raise InputError(f"{self.name} has no plot. Write it as {', '.join(TEXT_FORMATS)}.")
         first = self.table.columns[0]
