@@ -1,11 +1,14 @@
 """The recipe of envdrop-mini."""
 
+from dataclasses import replace
+
 from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
 from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
 from vlnviz.navigation.lab import Lab
 from vlnviz.training.courses import caption_course, caption_vocabulary
 from vlnviz.training.loop import Course, Schedule
+from vlnviz.training.templates import templated_episodes
 from vlnviz.training.word_vectors import word_vectors
 from vlnviz.vision.captions import CAPTIONS
 
@@ -21,8 +24,12 @@ def recipe(lab: Lab) -> tuple[Network, Course, Schedule]:
     agent = EnvDrop(traits, config, caption_vocabulary(lab))
     agent.word_embedding.weight.data = word_vectors(agent.vocabulary, config.words, length=3.0)
     agent.to(lab.device)
-    return (
-        agent,
-        caption_course(lab, agent),
-        Schedule(updates=5_000, own_steps=8, weight_decay=0.2, feature_dropout=0.2, checks=10),
+    course = caption_course(lab, agent)
+    made_up = templated_episodes(lab.folder, course.episodes, 3 * len(course.episodes))
+    course = replace(
+        course,
+        episodes=[*course.episodes] * 3 + made_up,
+        description=f"{course.description}; as often, {len(made_up)} from templates",
     )
+    schedule = Schedule(updates=4_800, own_steps=8, weight_decay=0.2, feature_dropout=0.2, checks=4)
+    return agent, course, schedule
