@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from tests.street_world import write_street_folder
+
 
 def test_a_run_can_be_scored(cli, tiny_data, tmp_path):
     assert cli("--data", tiny_data, "run", "--agent", "shortest", "--out", tmp_path / "run.json.gz").code == 0
@@ -72,6 +74,7 @@ def test_doctor_says_what_is_missing_and_how_to_get_it(cli, tiny_data):
     ("arguments", "cause"),
     [
         (["--data", "nowhere"], "nowhere: no such folder"),
+        (["--agent", "envdrop-minni"], "Did you mean 'envdrop-mini'"),
         (["--tagger", "stanzza"], "Did you mean 'stanza'"),
         (["stats", "--data", "nowhere"], "nowhere: no such folder"),
         (["stats", "--dataset", "r2r2"], "Did you mean 'r2r'"),
@@ -95,3 +98,9 @@ def test_scoring_starts_without_the_heavy_libraries(cli, tiny_data, tmp_path):
     done = subprocess.run([*command, "--data", tiny_data], capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported and not imported & {"torch", "streamlit", "pandas", "stanza"}
+
+
+def test_a_dataset_without_val_unseen_has_its_own_default_split(cli, tmp_path):
+    streets = ["--data", write_street_folder(tmp_path / "city"), "--dataset", "touchdown"]
+    assert cli("run", *streets, "--agent", "shortest", "--out", tmp_path / "run.json").code == 0
+    assert json.loads(cli("score", tmp_path / "run.json", *streets, "--json").out)["tc"] == 1

@@ -16,7 +16,7 @@ def ablate(
     ],
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
-    split: options.Split = "val_unseen",
+    split: options.Split = "",
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
     mask: Annotated[str, typer.Option(help="The text that takes a masked word's place.")] = "[MASK]",
@@ -30,6 +30,7 @@ def ablate(
 
     ablation, source = Ablation.named(setting, rate, seed, "literal"), get_dataset(dataset)
     folder = options.open_folder(context, data)
+    split = source.split_named(folder, split)
     tagging = open_tagger(tagger, folder)
     if out.suffix.lower() not in (".json", ".jsonl", ".gz"):
         original = source.file(folder, split).name

@@ -15,7 +15,7 @@ Data = Annotated[
     Path | None, typer.Option("--data", envvar="VLNVIZ_DATA", help="Your data folder. Without it, the demo.")
 ]
 Dataset = Annotated[str, typer.Option("--dataset", help="Such as r2r.")]
-Split = Annotated[str, typer.Option("--split")]
+Split = Annotated[str, typer.Option("--split", help="By default the unseen validation split.")]
 Agent = Annotated[
     str,
     typer.Option("--agent", help="A name that `vlnviz doctor` lists, a checkpoint or package.module:Class."),

@@ -14,7 +14,7 @@ def run(
     out: Annotated[Path, typer.Option(help="The result file to write, in the leaderboard's format.")],
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
-    split: options.Split = "val_unseen",
+    split: options.Split = "",
     setting: options.Setting = "vanilla",
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
@@ -27,10 +27,12 @@ def run(
 
     ablation = Ablation.named(setting, rate, seed, mask_style)
     lab = options.open_lab(context, data, tagger, device)
+    from vlnviz.datasets.catalogue import get_dataset
     from vlnviz.navigation.limits import count_cut, cut_note
     from vlnviz.navigation.rollout import Job
     from vlnviz.navigation.trace import write_results
 
+    split = get_dataset(dataset).split_named(lab.folder, split)
     walker, jobs = lab.agent(agent), [Job(episode, ablation) for episode in lab.episodes(dataset, split)]
     traces = lab.rollouts(walker, jobs, keep_steps=False)
     write_results(out, traces)

@@ -14,7 +14,7 @@ def score(
     file: Annotated[Path, typer.Argument(help="A result file.")],
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
-    split: options.Split = "val_unseen",
+    split: options.Split = "",
     save_as: Annotated[
         str | None, typer.Option(help="Keep it under this agent name, for the explorer.")
     ] = None,
@@ -30,6 +30,7 @@ def score(
     from vlnviz.evaluation.statistics import Clusters
 
     condition, folder = Condition.named(setting, rate), options.open_folder(context, data)
+    split = get_dataset(dataset).split_named(folder, split)
     episodes = condition.covered(get_dataset(dataset).episodes(folder, split))
     paths = checked_paths(folder, file, episodes)
     scores = [score_path(folder, episode, path) for episode, path in zip(episodes, paths, strict=True)]

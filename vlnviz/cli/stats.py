@@ -15,7 +15,7 @@ def stats(
     context: typer.Context,
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
-    split: options.Split = "val_unseen",
+    split: options.Split = "",
     tagger: options.Tagger = "auto",
     as_json: options.AsJson = False,
 ) -> None:
@@ -26,10 +26,11 @@ def stats(
     from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
 
     folder, source = options.open_folder(context, data), get_dataset(dataset)
+    split = source.split_named(folder, split)
     tagging = open_tagger(tagger, folder)
     episodes = source.episodes(folder, split)
     counts = word_counts(episodes, tagging)
-    if episodes[0].has_goal and find_sub_instructions(folder, source.name, split.lower()):
+    if episodes[0].has_goal and find_sub_instructions(folder, source.name, split):
         pairs = read_sub_instructions(folder, episodes)
         counts |= pairs.counts()
         if pairs.faults:

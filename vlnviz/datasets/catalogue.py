@@ -29,6 +29,10 @@ class Dataset:
         reported = [split for split in self.splits(folder) if "train" not in split]
         return "val_unseen" if "val_unseen" in reported else next(iter(reported), None)
 
+    def split_named(self, folder: DataFolder, split: str) -> str:
+        """`split`, or the default one if that is empty."""
+        return split.lower() or self.default_split(folder) or "val_unseen"
+
     def file(self, folder: DataFolder, split: str) -> Path:
         files = self.splits(folder)
         if not files:

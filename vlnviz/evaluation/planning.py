@@ -60,12 +60,12 @@ def plan_study(bench: Bench, request: Request) -> Plan:
 
 
 def _open_split(bench: Bench, dataset: Dataset, split: str) -> Data:
-    split = split or dataset.default_split(bench.lab.folder) or "val_unseen"
+    split = dataset.split_named(bench.lab.folder, split)
     if not bench.lab.episodes(dataset.name, split)[0].has_goal:
         raise InputError(
             f"{dataset.title} {split} has no goals, so it cannot be scored. Choose another split."
         )
-    return bench.data(dataset.name, split.lower())
+    return bench.data(dataset.name, split)
 
 
 def _walkable(bench: Bench, plan: Plan, name: str, entry: Entry, was_named: bool) -> Iterator[Data]:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.demo.folder import open_demo
 from vlnviz.evaluation.explorer import Explorer
 from vlnviz.navigation.lab import Lab
 from vlnviz.ui.selection import selection
@@ -11,11 +12,7 @@ from vlnviz.ui.server import current_launch
 
 @st.cache_resource(show_spinner="Opening the data…")
 def _open_folder(data: str | None) -> DataFolder:
-    if data:
-        return DataFolder(data)
-    from vlnviz.demo.folder import open_demo
-
-    return open_demo()
+    return DataFolder(data) if data else open_demo()
 
 
 @st.cache_resource(show_spinner=False)

@@ -75,9 +75,7 @@ def export_stored_table(
     else:
         chosen = parse_link(link)
         dataset = get_dataset(chosen.dataset or next(iter(found_splits(folder)), "r2r"))
-        data = describe_data(
-            folder, dataset.episodes(folder, chosen.split or dataset.default_split(folder) or "")
-        )
+        data = describe_data(folder, dataset.episodes(folder, dataset.split_named(folder, chosen.split)))
         runs = [run for run in runs_for(layout, all_runs()) if run.about.data == data]
         if absent := set(agents).difference(known := {run.about.agent for run in runs}):
             raise unknown_name("agent with stored runs", min(absent), sorted(known))

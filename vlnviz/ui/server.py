@@ -8,8 +8,10 @@ from pathlib import Path
 import msgspec
 
 from vlnviz.ablations.taggers import TAGGERS
+from vlnviz.agents.registry import find_agent
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.storage.errors import unknown_name
+from vlnviz.demo.folder import open_demo
+from vlnviz.storage.errors import InputError, unknown_name
 
 _VARIABLE = "VLNVIZ_LAUNCH"
 
@@ -29,8 +31,10 @@ def current_launch() -> Launch:
 
 def _check(launch: Launch) -> None:
     """Mistakes on the command line belong on the command line, not in the browser."""
-    if launch.data:
-        DataFolder(launch.data)
+    folder = DataFolder(launch.data) if launch.data else open_demo()
+    for name in launch.agents:
+        if missing := find_agent(name, folder).missing:
+            raise InputError(missing)
     if launch.tagger not in TAGGERS:
         raise unknown_name("tagger", launch.tagger, TAGGERS)
     if launch.device != "auto":
