@@ -67,15 +67,16 @@ def _effect(candidate: Candidate) -> str:
 
 
 def _pins(step: Step, spots: list[Point], colour: str) -> list[Element]:
-    """The likeliest lies on top. Stop shows only where it is chosen or likely."""
-    listed = sorted(
-        enumerate(step.candidates), key=lambda pair: (pair[0] == step.choice, pair[1].probability)
-    )
-    return [
-        _pin(candidate, index == step.choice, spots[index], colour)
-        for index, candidate in listed
-        if candidate.viewpoint is not None or index == step.choice or candidate.probability >= 0.05
-    ]
+    """A pin that a likelier one would hide moves down. Stop shows only where it is chosen or likely."""
+    pins, taken = [], list[Point]()
+    for index, candidate in sorted(enumerate(step.candidates), key=lambda pair: -pair[1].probability):
+        if candidate.viewpoint is not None or index == step.choice or candidate.probability >= 0.05:
+            x, y = spots[index]
+            while any(abs(x - ox) < _PIN_WIDTH and abs(y - oy) <= _PIN_HEIGHT for ox, oy in taken):
+                y += 2
+            taken.append((x, y))
+            pins.append(_pin(candidate, index == step.choice, (x, y), colour))
+    return pins
 
 
 def _sweep(candidate: Candidate) -> float:
