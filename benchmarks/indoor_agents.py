@@ -33,6 +33,7 @@ AGENTS: dict[str, tuple[Any, Any, str, int]] = {  # the batch sizes are those of
     "hamt": (Hamt, HamtConfig(), _CLIP, 8),
 }
 _STEPS = 5
+_LEAST_SECONDS = 3
 
 
 def _one_house(real: Lab, scan: str, root: Path) -> None:
@@ -49,7 +50,7 @@ def _one_house(real: Lab, scan: str, root: Path) -> None:
 
 
 def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) -> dict[str, float]:
-    """The time in each of the agent's methods, and in the whole of one rollout."""
+    """The time in each of the agent's methods, and in the whole of some rollouts."""
     spent = {name: 0.0 for name in ("begin", "decide", "after", "rank") if hasattr(agent, name)}
 
     def now() -> float:
@@ -68,7 +69,8 @@ def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) ->
     lab.rollouts(agent, jobs, keep_steps=False)  # reads the features
     vars(agent).update({name: timed(name, getattr(agent, name)) for name in spent})
     started = now()
-    lab.rollouts(agent, jobs, keep_steps=False)
+    while now() - started < _LEAST_SECONDS:
+        lab.rollouts(agent, jobs, keep_steps=False)
     return spent | {"whole": now() - started}
 
 

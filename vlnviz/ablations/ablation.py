@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Literal, TypeVar
 
 from vlnviz.datasets.episode import check_instruction
@@ -101,8 +102,8 @@ class Ablation:
         count = int(self.rate * of + 1e-9)  # 0.29 × 100 is 28.999…
         if count in (0, len(pool)):
             return list(pool[:count])
-        draws = self.draws(*about)
-        return sorted(pool, key=lambda _: draws.random())[:count]
+        draw = self.draws(*about).random
+        return [item for _, item in sorted([(draw(), item) for item in pool], key=itemgetter(0))[:count]]
 
     def describe(self) -> str:
         """Words that complete "With …"."""

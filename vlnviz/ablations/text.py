@@ -11,7 +11,15 @@ from itertools import accumulate
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
 from vlnviz.ablations.taggers import Tagger
-from vlnviz.ablations.words import DIRECTION_GROUPS, NUMBERS, Span, closed_class, split_with_gaps, split_words
+from vlnviz.ablations.words import (
+    DIRECTION_GROUPS,
+    NUMBERS,
+    Span,
+    closed_class,
+    closed_classes,
+    split_with_gaps,
+    split_words,
+)
 from vlnviz.datasets.episode import Episode
 
 MASK = "[MASK]"
@@ -65,7 +73,7 @@ def edit_text(
     mode, _, word_class = ablation.words.partition("-")
     members: Sequence[int] = everywhere if ablation.words == "no-instruction" else []
     if mode in ("mask", "replace", "control"):
-        classes = tagger.classes(source) if word_class == "object" else map(closed_class, words)
+        classes = tagger.classes(source) if word_class == "object" else closed_classes(source)
         members = [position for position, found in enumerate(classes) if found == word_class]
     about = (episode.id, word_class)
     chosen = ablation.sample(everywhere if mode == "control" else members, len(members), *about)

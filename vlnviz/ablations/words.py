@@ -1,6 +1,7 @@
 """An instruction's words, and the closed classes among them."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 WordClass = Literal["object", "direction", "numeric"]
@@ -26,6 +27,8 @@ NUMBERS: dict[str, tuple[str, int]] = {
 }
 """Each numeric word's kind and value."""
 
+_CLOSED_CLASSES: dict[str, WordClass] = dict.fromkeys(DIRECTIONS, "direction")
+_CLOSED_CLASSES |= dict.fromkeys(NUMBERS, "numeric")
 _WORD = re.compile(r"(\w+|\.+|[^\w\s])")
 
 
@@ -45,9 +48,13 @@ def word_spans(text: str) -> list[Span]:
 
 def closed_class(word: str) -> WordClass | None:
     """The class of a word that needs no tagger."""
-    lowered = word.lower()
-    return "direction" if lowered in DIRECTIONS else "numeric" if lowered in NUMBERS else None
+    return _CLOSED_CLASSES.get(word.lower())
+
+
+@lru_cache(maxsize=2**15)  # a study asks again for every setting and seed
+def closed_classes(text: str) -> tuple[WordClass | None, ...]:
+    return tuple(map(closed_class, split_words(text)))
 
 
 def has_number(text: str) -> bool:
-    return any(word in NUMBERS for word in split_words(text.lower()))
+    return "numeric" in closed_classes(text)

@@ -126,9 +126,9 @@ class Lab:
             raise InputError(
                 f"Agent {traits.name} needs the goals, and {episode.split} has none. Choose another."
             )
-        for job in jobs:
-            check_applicable(job.ablation, dataset.world)
         views, ablations = self.views(agent), {job.ablation for job in jobs}
+        for ablation in ablations:
+            check_applicable(ablation, dataset.world)
         if isinstance(views, FileViews):  # a setting's feature file needs no boxes
             ablations = {ablation for ablation in ablations if not views.holds(ablation)}
         for setting in {ablation.vision for ablation in ablations}:

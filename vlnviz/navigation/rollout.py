@@ -71,8 +71,9 @@ def walk_greedily(
 
     while walkers.rows:
         columns = (walkers.pose.node, *world.angles(walkers.pose))
-        for row, *stand in zip(walkers.rows, *(column.tolist() for column in columns), strict=True):
-            stands[row].append(tuple(stand))
+        standing = zip(*(column.tolist() for column in columns), strict=True)
+        for row, stand in zip(walkers.rows, standing, strict=True):
+            stands[row].append(stand)
         if walkers.step == (max_steps or agent.traits.max_steps):
             break
         observation = walkers.observe()

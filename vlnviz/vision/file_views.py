@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -37,7 +36,10 @@ class FileViews:
         if not self.origin.fingerprint:
             self.description += " and its ablated twins, whose masks may differ from those drawn here"
         self.file_for = lru_cache(maxsize=1024)(self._file_for)
-        self._read = lru_cache(maxsize=_MEMORY_BYTES // (VIEWS * encoder.width * 4))(FeatureFile.read)
+        self._read = lru_cache(maxsize=_MEMORY_BYTES // (VIEWS * encoder.width * 4))(self._load)
+
+    def _load(self, file: FeatureFile, scan: str, viewpoint: str) -> Tensor:
+        return torch.tensor(file.read(scan, viewpoint), dtype=torch.float32, device=self._device)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -108,15 +110,15 @@ class FileViews:
         return plan.edit(self._folder, look.scan, look.viewpoint)
 
     def look(self, looks: Sequence[Look]) -> Tensor:
-        panoramas = np.empty((len(looks), VIEWS, self.encoder.width), np.float32)
-        edits, unfiled = [NO_EDIT] * len(looks), []
+        nothing = torch.zeros(VIEWS, self.encoder.width, device=self._device)
+        panoramas, edits, unfiled = [nothing] * len(looks), [NO_EDIT] * len(looks), []
         for row, look in enumerate(looks):
             file = self.file_for(look.plan.ablation)
-            if file and (file.has(look.scan, look.viewpoint) or not self._same_photos):
+            if file and (not self._same_photos or file.has(look.scan, look.viewpoint)):
                 panoramas[row], edits[row] = self._read(file, look.scan, look.viewpoint), self._blanks(look)
             else:
                 unfiled.append(row)
-        features = rearrange(torch.from_numpy(panoramas).to(self._device), edits)
+        features = rearrange(torch.stack(panoramas), edits)
         if unfiled and self._same_photos:
             features[unfiled] = self._same_photos.look([looks[row] for row in unfiled])
         return features
