@@ -1,0 +1,55 @@
+"""The manual's examples run, and its commands and links exist."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import typer
+
+from vlnviz.cli.main import app
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").rglob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (CHECKOUT / "docs" / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_export_examples_run(cli, tiny_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+    (script,) = blocks("export.md", "sh")
+    for line in script.splitlines():
+        arguments = [tiny_data if word == "DIR" else word for word in shlex.split(line)[1:]]
+        assert cli(*arguments).code == 0, line
+        assert "--out" not in arguments or Path(arguments[-1]).stat().st_size
+
+
+def test_the_library_example_runs(tiny_data, capsys):
+    (script,) = blocks("architecture.md", "python")
+    exec(script.replace('"DIR"', repr(str(tiny_data))), {})
+    assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 1
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_and_option_exists(page):
+    for line in re.findall(r"(?:^ {4}|^|`)vlnviz( [^`#\n]*)", page.read_text("utf-8"), re.MULTILINE):
+        command, words = typer.main.get_command(app), line.split()
+        if len(words) > 1 and not any(word.startswith("--") for word in words):
+            continue  # prose that starts with the name
+        while words and words[0] in getattr(command, "commands", {}):
+            command = command.commands[words.pop(0)]
+        known = {name for option in command.params for name in option.opts + option.secondary_opts}
+        assert {word for word in words if re.fullmatch(r"--[\w-]+", word)} <= known | {"--help"}, line
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
