@@ -10,6 +10,9 @@ from tests.tiny_world import write_tiny_folder
 
 SHARED = Path(os.environ.get("VLNVIZ_TEST_MATERIAL", Path(__file__).resolve().parents[2] / "shared"))
 
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # or the workers fight over the cores
+
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
 
