@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -100,10 +101,19 @@ def _walk_loss(
     return loss / len(batch)
 
 
+@contextmanager
+def _flushing_denormals() -> Iterator[None]:
+    """Tiny gradients slow a CPU. The switch changes all of the thread's arithmetic, so it is put back."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iterator[Report]:
     """Trains, reporting at each check. `out` always holds the best checked weights so far."""
     torch.manual_seed(schedule.seed)
-    torch.set_flush_denormal(True)  # tiny gradients slow a CPU severalfold
     draws, started = random.Random(schedule.seed), time.process_time()
     trained = [parameter for parameter in agent.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, betas=(0.9, 0.98), fused=True)
@@ -117,11 +127,12 @@ def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iter
         agent.traits = replace(agent.traits, impatience=median(course.impatiences))
     for update, batch in zip(count(1), _batches(course.episodes, schedule.batch_size, draws)):
         own, mirrored = bool(schedule.own_steps) and update % 2 == 0, schedule.mirror and draws.random() < 0.5
-        loss = _walk_loss(agent.train(), course, batch, schedule, own, mirrored)
-        optimizer.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(trained, 5.0)
-        optimizer.step()
+        with _flushing_denormals():
+            loss = _walk_loss(agent.train(), course, batch, schedule, own, mirrored)
+            optimizer.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(trained, 5.0)
+            optimizer.step()
         pace.step()
         losses.append(loss.item())
         for mean, parameter in zip(averaged, trained, strict=True):
