@@ -21,8 +21,6 @@ def one_house(monkeypatch):
         monkeypatch.setattr(module, "HELD_OUT_HOUSES", ["demo-train-1"])
         monkeypatch.setattr(module, "FACE", 24)
     monkeypatch.setattr(renders, "_PATHS_PER_HOUSE", 8)
-    yield
-    torch.set_flush_denormal(False)
 
 
 def test_no_scored_house_is_trained_or_chosen_on():

@@ -15,4 +15,7 @@ def why_unavailable(folder: DataFolder, entry: Entry) -> str:
         return why_no_maps(folder) if entry.sees == RESNET18_MAPS.name else ""
     if entry.sees == CAPTIONS:
         return "" if folder.folders("captions") else "Needs R2R's caption views: run `vlnviz fetch captions`."
-    return is_available(folder, entry.sees)
+    problem = is_available(folder, entry.sees)
+    if problem and entry.sees.startswith("demo-"):
+        return "It is made for the demo: leave out `--data`."
+    return problem

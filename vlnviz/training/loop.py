@@ -102,7 +102,7 @@ def _walk_loss(
 
 
 @contextmanager
-def _flushing_denormals() -> Iterator[None]:
+def flushing_denormals() -> Iterator[None]:
     """Tiny gradients slow a CPU. The switch changes all of the thread's arithmetic, so it is put back."""
     torch.set_flush_denormal(True)
     try:
@@ -127,7 +127,7 @@ def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iter
         agent.traits = replace(agent.traits, impatience=median(course.impatiences))
     for update, batch in zip(count(1), _batches(course.episodes, schedule.batch_size, draws)):
         own, mirrored = bool(schedule.own_steps) and update % 2 == 0, schedule.mirror and draws.random() < 0.5
-        with _flushing_denormals():
+        with flushing_denormals():
             loss = _walk_loss(agent.train(), course, batch, schedule, own, mirrored)
             optimizer.zero_grad()
             loss.backward()

@@ -19,7 +19,7 @@ from vlnviz.demo.learning.renders import FACE, HELD_OUT_HOUSES, TRAINING_HOUSES,
 from vlnviz.demo.records import ROTATION
 from vlnviz.demo.scene.mesh import NO_OBJECT
 from vlnviz.storage.files import write_bytes
-from vlnviz.training.loop import Report
+from vlnviz.training.loop import Report, flushing_denormals
 from vlnviz.vision.demo_cnn import CELL, OBJECTS, ROOMS, DemoCNN
 from vlnviz.vision.encoders import get_encoder
 from vlnviz.vision.projection import as_cube, project_views
@@ -128,7 +128,6 @@ def _mean_overlap(
 def train_encoder(out: Path, updates: int, seed: int, device: torch.device) -> Iterator[Report]:
     """Reports the mean overlap on held-out houses at each check. `out` holds the latest weights."""
     torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
     examples, others = _Examples(TRAINING_HOUSES, seed), _Examples(HELD_OUT_HOUSES, 0)
     held_out, started = [others.batch() for _ in range(64)], time.process_time()
     network = DemoCNN().to(device)
@@ -140,12 +139,13 @@ def train_encoder(out: Path, updates: int, seed: int, device: torch.device) -> I
     losses = []
     for update in range(1, updates + 1):
         images, objects, rooms = (tensor.to(device) for tensor in examples.batch())
-        object_logits, room_logits = network.train().maps(images)
-        loss = nn.functional.cross_entropy(object_logits, objects, weights)
-        loss = loss + 0.2 * nn.functional.cross_entropy(room_logits, rooms)
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
+        with flushing_denormals():
+            object_logits, room_logits = network.train().maps(images)
+            loss = nn.functional.cross_entropy(object_logits, objects, weights)
+            loss = loss + 0.2 * nn.functional.cross_entropy(room_logits, rooms)
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
         pace.step()
         losses.append(loss.item())
         if update % max(1, updates // _CHECKS) == 0 or update == updates:
