@@ -1,4 +1,4 @@
-"""Colours mean the same in every figure. They come from palettes made for colour-blind readers."""
+"""Colours mean the same in every figure. Most come from palettes made for colour-blind readers."""
 
 from vlnviz.ablations.words import WordClass
 
