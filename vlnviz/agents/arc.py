@@ -9,16 +9,15 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network
+from vlnviz.agents.network import TokenNetwork
 from vlnviz.agents.recurrent import attend, blend, run_lstm
 from vlnviz.agents.street_pilots import StreetLstmConfig, make_pilot
-from vlnviz.agents.tokens import WordTokenizer, pad_tokens
+from vlnviz.agents.tokens import Token, WordTokenizer
 from vlnviz.world.street import STOP
 
 
-class Arc(Network):
+class Arc(TokenNetwork):
     architecture = "arc"
     config_type = StreetLstmConfig
     config: StreetLstmConfig
@@ -38,12 +37,11 @@ class Arc(Network):
     def word_embedding(self) -> nn.Embedding:
         return self.embedding
 
-    def token_spans(self, instruction: Instruction) -> list[Span | None]:
-        return [token.span for token in self._tokenizer.framed(instruction, self.config.max_tokens)]
+    def tokens(self, instruction: Instruction) -> list[Token]:
+        return self._tokenizer.framed(instruction, self.config.max_tokens)
 
     def begin(self, instructions: Sequence[Instruction]) -> State:
-        tokens = [self._tokenizer.framed(instruction, self.config.max_tokens) for instruction in instructions]
-        ids, real = pad_tokens(tokens, self.device)
+        ids, real = self.padded_tokens(instructions)
         context, _, _ = run_lstm(self.reader, self.dropout(self.embedding(ids)), real)
         return {"context": context.contiguous(), "real": real} | self.pilot.begin(len(ids))
 

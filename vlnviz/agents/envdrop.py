@@ -6,12 +6,11 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network
+from vlnviz.agents.network import TokenNetwork
 from vlnviz.agents.recurrent import AttentiveDecoder, blend, dot, run_lstm
 from vlnviz.agents.sight import CandidateViews, Surroundings, candidate_angles, pick
-from vlnviz.agents.tokens import WordTokenizer, pad_tokens
+from vlnviz.agents.tokens import Token, WordTokenizer
 
 
 class EnvDropConfig(msgspec.Struct, frozen=True):
@@ -55,7 +54,7 @@ class _Extras(nn.Module):
         nn.init.eye_(self.match.weight)  # on caption views, a word starts out matching itself
 
 
-class EnvDrop(Network):
+class EnvDrop(TokenNetwork):
     architecture = "envdrop"
     config_type = EnvDropConfig
     config: EnvDropConfig
@@ -74,12 +73,11 @@ class EnvDrop(Network):
     def word_embedding(self) -> nn.Embedding:
         return self.encoder.embedding
 
-    def token_spans(self, instruction: Instruction) -> list[Span | None]:
-        return [token.span for token in self._tokenizer.framed(instruction, self.config.max_tokens)]
+    def tokens(self, instruction: Instruction) -> list[Token]:
+        return self._tokenizer.framed(instruction, self.config.max_tokens)
 
     def begin(self, instructions: Sequence[Instruction]) -> State:
-        tokens = [self._tokenizer.framed(instruction, self.config.max_tokens) for instruction in instructions]
-        ids, real = pad_tokens(tokens, self.device)
+        ids, real = self.padded_tokens(instructions)
         state: State = self.encoder(ids, real)
         if self.extras:
             vectors = self.word_embedding(ids) * real[..., None]

@@ -9,11 +9,11 @@ from torch import Tensor, nn
 
 from vlnviz.ablations.words import Span
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network
+from vlnviz.agents.network import Network, TokenNetwork
 from vlnviz.agents.recurrent import attend, blend, dot, run_lstm
 from vlnviz.agents.searching import Endings, Searching
 from vlnviz.agents.sight import CandidateViews, candidate_angles, onto_views, pick
-from vlnviz.agents.tokens import END, Token, WordTokenizer, pad_tokens
+from vlnviz.agents.tokens import END, Token, WordTokenizer
 
 _RANKED = 100  # the most endings that the reranker sees
 _RANKER_WIDTH = 28
@@ -61,7 +61,7 @@ class _Monitor(nn.Module):
         self.linear_pm = nn.Linear(config.max_tokens + config.hidden, 1)
 
 
-class Fast(Network, Searching):
+class Fast(TokenNetwork, Searching):
     config: FastConfig
 
     def __init__(self, traits: Traits, config: FastConfig, vocabulary: Sequence[str]) -> None:
@@ -91,11 +91,8 @@ class Fast(Network, Searching):
         words = self._tokenizer.words(instruction)
         return [*reversed(words), self._tokenizer.special(END)][: self.config.max_tokens]
 
-    def token_spans(self, instruction: Instruction) -> list[Span | None]:
-        return [token.span for token in self.tokens(instruction)]
-
     def begin(self, instructions: Sequence[Instruction]) -> State:
-        ids, real = pad_tokens([self.tokens(instruction) for instruction in instructions], self.device)
+        ids, real = self.padded_tokens(instructions)
         context, hidden, cell = run_lstm(self.encoder.lstm, self.encoder.embedding(ids), real)
         last_move = context.new_zeros(len(ids), self.config.features + self.config.angles)
         hidden = self.encoder.encoder2decoder(hidden).tanh()

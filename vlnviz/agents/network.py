@@ -11,8 +11,10 @@ import msgspec
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
+from vlnviz.ablations.words import Span
 from vlnviz.agents.header import ARCHITECTURES, FORMAT_VERSION, HEADER_KEY, read_header
-from vlnviz.agents.interface import Agent, Traits
+from vlnviz.agents.interface import Agent, Instruction, Traits
+from vlnviz.agents.tokens import Token, pad_tokens
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, write_bytes
 
@@ -31,6 +33,19 @@ class Network(Agent):
     def word_embedding(self) -> nn.Embedding:
         """One vector for each word of the vocabulary. Caption views are embedded with it too."""
         raise NotImplementedError
+
+
+class TokenNetwork(Network):
+    """Takes its ids and its attention's spans from the same `tokens`, so the two cannot disagree."""
+
+    def tokens(self, instruction: Instruction) -> list[Token]:
+        raise NotImplementedError
+
+    def token_spans(self, instruction: Instruction) -> list[Span | None]:
+        return [token.span for token in self.tokens(instruction)]
+
+    def padded_tokens(self, instructions: Sequence[Instruction]) -> tuple[Tensor, Tensor]:
+        return pad_tokens([self.tokens(instruction) for instruction in instructions], self.device)
 
 
 def save_agent(agent: Network, path: Path, training: Mapping[str, object]) -> None:

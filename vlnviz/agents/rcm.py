@@ -10,12 +10,11 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network
+from vlnviz.agents.network import TokenNetwork
 from vlnviz.agents.recurrent import attend, blend, dot, run_lstm
 from vlnviz.agents.sight import CandidateViews, Surroundings, candidate_angles, pick, view_angles
-from vlnviz.agents.tokens import WordTokenizer, pad_tokens
+from vlnviz.agents.tokens import Token, WordTokenizer
 
 
 class RCMConfig(msgspec.Struct, frozen=True):
@@ -43,7 +42,7 @@ class _Extras(nn.Module):
         nn.init.eye_(self.match.weight)  # on caption views, a word starts out matching itself
 
 
-class RCM(Network):
+class RCM(TokenNetwork):
     architecture = "rcm"
     config_type = RCMConfig
     config: RCMConfig
@@ -72,12 +71,11 @@ class RCM(Network):
     def word_embedding(self) -> nn.Embedding:
         return self.embedding
 
-    def token_spans(self, instruction: Instruction) -> list[Span | None]:
-        return [token.span for token in self._tokenizer.framed(instruction, self.config.max_tokens)]
+    def tokens(self, instruction: Instruction) -> list[Token]:
+        return self._tokenizer.framed(instruction, self.config.max_tokens)
 
     def begin(self, instructions: Sequence[Instruction]) -> State:
-        tokens = [self._tokenizer.framed(instruction, self.config.max_tokens) for instruction in instructions]
-        ids, real = pad_tokens(tokens, self.device)
+        ids, real = self.padded_tokens(instructions)
         vectors = self.embedding(ids) * real[..., None]
         words, last, cell = run_lstm(self.encoder, self.dropout(vectors), real)  # (1)
         if self.extras:

@@ -5,18 +5,17 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network
+from vlnviz.agents.network import TokenNetwork
 from vlnviz.agents.recurrent import run_lstm
 from vlnviz.agents.street_pilots import StreetLstmConfig, make_pilot
-from vlnviz.agents.tokens import END, Token, WordTokenizer, pad_tokens
+from vlnviz.agents.tokens import END, Token, WordTokenizer
 from vlnviz.world.street import STOP
 
 START = "<START>"
 
 
-class RConcat(Network):
+class RConcat(TokenNetwork):
     architecture = "rconcat"
     config_type = StreetLstmConfig
     config: StreetLstmConfig
@@ -43,11 +42,8 @@ class RConcat(Network):
         start, end = map(self._tokenizer.special, (START, END))
         return [start, *reversed(self._tokenizer.words(instruction)), end][: self.config.max_tokens]
 
-    def token_spans(self, instruction: Instruction) -> list[Span | None]:
-        return [token.span for token in self.tokens(instruction)]
-
     def begin(self, instructions: Sequence[Instruction]) -> State:
-        ids, real = pad_tokens([self.tokens(instruction) for instruction in instructions], self.device)
+        ids, real = self.padded_tokens(instructions)
         _, text, _ = run_lstm(self.reader, self.dropout(self.embedding(ids)), real)
         return {"text": text} | self.pilot.begin(len(ids))
 

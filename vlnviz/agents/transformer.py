@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import msgspec
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.bert import BertSizes, Embeddings
 from vlnviz.agents.interface import Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network
+from vlnviz.agents.network import TokenNetwork
 from vlnviz.agents.sight import pick, with_stop
 from vlnviz.agents.small import Aids
-from vlnviz.agents.tokens import Token, pad_tokens
+from vlnviz.agents.tokens import Token
 from vlnviz.agents.wordpiece import Framing, transformer_tokenizer
 
 
@@ -34,7 +33,7 @@ class TransformerConfig(msgspec.Struct, frozen=True):
         return BertSizes(self.width, self.heads, self.inner, self.epsilon)
 
 
-class TransformerAgent(Network):
+class TransformerAgent(TokenNetwork):
     """`state` is the width of what the progress is guessed from, by default the Transformer's."""
 
     def __init__(
@@ -54,12 +53,9 @@ class TransformerAgent(Network):
     def tokens(self, instruction: Instruction) -> list[Token]:
         return self.tokenizer.framed(instruction, self.config.max_tokens)
 
-    def token_spans(self, instruction: Instruction) -> list[Span | None]:
-        return [token.span for token in self.tokens(instruction)]
-
     def embed(self, instructions: Sequence[Instruction]) -> tuple[Tensor, State]:
         """The embedded tokens, and the start of a state."""
-        ids, real = pad_tokens([self.tokens(instruction) for instruction in instructions], self.device)
+        ids, real = self.padded_tokens(instructions)
         if not self.aids:
             return self.embeddings(ids), {"real": real}
         added, sought = self.aids.read(ids, real)

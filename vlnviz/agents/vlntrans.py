@@ -11,13 +11,12 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.bert import BertSizes, Embeddings, Stack
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network
+from vlnviz.agents.network import TokenNetwork
 from vlnviz.agents.sight import pick
 from vlnviz.agents.street_senses import MapEncoder
-from vlnviz.agents.tokens import pad_tokens
+from vlnviz.agents.tokens import Token
 from vlnviz.agents.wordpiece import WordPieces
 from vlnviz.world.street import STOP
 
@@ -45,7 +44,7 @@ def sentence_shares(ends: Tensor, counted: Tensor, most: int) -> Tensor:
     return members / members.sum(2, keepdim=True).clamp(min=1)
 
 
-class VlnTransformer(Network):
+class VlnTransformer(TokenNetwork):
     architecture = "vlntrans"
     config_type = VlnTransConfig
     config: VlnTransConfig
@@ -67,12 +66,11 @@ class VlnTransformer(Network):
     def word_embedding(self) -> nn.Embedding:
         return self.embeddings.word_embeddings
 
-    def token_spans(self, instruction: Instruction) -> list[Span | None]:
-        return [token.span for token in self._tokenizer.framed(instruction, self.config.max_tokens)]
+    def tokens(self, instruction: Instruction) -> list[Token]:
+        return self._tokenizer.framed(instruction, self.config.max_tokens)
 
     def begin(self, instructions: Sequence[Instruction]) -> State:
-        tokens = [self._tokenizer.framed(instruction, self.config.max_tokens) for instruction in instructions]
-        ids, real = pad_tokens(tokens, self.device)
+        ids, real = self.padded_tokens(instructions)
         ends = ids == self._full_stop
         counted = ends.flip(1).cumsum(1).flip(1) > 0  # text after the last full stop gets no slot
         counted[:, 0] = False

@@ -6,12 +6,11 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.bert import BertSizes, Layer, Memory, Stack
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network
+from vlnviz.agents.network import TokenNetwork
 from vlnviz.agents.street_senses import JunctionSenses, leaves_junction
-from vlnviz.agents.tokens import pad_tokens
+from vlnviz.agents.tokens import Token
 from vlnviz.agents.vlntrans import sentence_shares
 from vlnviz.agents.wordpiece import WholeWords
 from vlnviz.world.street import STOP
@@ -51,7 +50,7 @@ class _Reader(nn.Module):
         return self.layer(rows + place, present).rows
 
 
-class VlnTransformerMini(Network):
+class VlnTransformerMini(TokenNetwork):
     architecture = "vlntrans-mini"
     config_type = VlnTransMiniConfig
     config: VlnTransMiniConfig
@@ -73,16 +72,15 @@ class VlnTransformerMini(Network):
     def word_embedding(self) -> nn.Embedding:
         return self.reader.embedding
 
-    def token_spans(self, instruction: Instruction) -> list[Span | None]:
-        return [token.span for token in self._tokenizer.framed(instruction, self.config.max_tokens)]
+    def tokens(self, instruction: Instruction) -> list[Token]:
+        return self._tokenizer.framed(instruction, self.config.max_tokens)
 
     def _split(self, rows: Tensor) -> Tensor:
         """[episode, slot, 2·width] as [episode, key or value, head, slot, feature]."""
         return rows.unflatten(2, (2, self.config.sizes.heads, -1)).permute(0, 2, 3, 1, 4)
 
     def begin(self, instructions: Sequence[Instruction]) -> State:
-        tokens = [self._tokenizer.framed(instruction, self.config.max_tokens) for instruction in instructions]
-        ids, real = pad_tokens(tokens, self.device)
+        ids, real = self.padded_tokens(instructions)
         ends = ids == self._full_stop
         counted = real & nn.functional.pad(real[:, 1:], (0, 1))  # all but the end token
         counted[:, 0] = False
