@@ -13,6 +13,7 @@ from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
 from vlnviz.training.loop import Course
+from vlnviz.training.word_vectors import word_vectors
 from vlnviz.vision.captions import CaptionViews, content_words, scene_texts
 
 _HOLD_OUT_EVERY = 10
@@ -60,3 +61,11 @@ def caption_course(lab: Lab, agent: Network, word_dropout: float = 0.2) -> Cours
     views = CaptionViews(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout)
     description = f"R2R train on caption views: {len(episodes)} instructions, and {len(held_out)} held out"
     return Course(episodes, lab.world(episodes), views, success_on(lab, held_out), description, _IMPATIENCES)
+
+
+def start_on_captions(lab: Lab, agent: Network) -> Course:
+    """Gives a new agent its pretrained word vectors and its device, and returns its course."""
+    embedding = agent.word_embedding
+    embedding.weight.data = word_vectors(agent.vocabulary, embedding.embedding_dim, length=3.0)
+    agent.to(lab.device)
+    return caption_course(lab, agent)

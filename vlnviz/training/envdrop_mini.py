@@ -6,10 +6,9 @@ from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
 from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
 from vlnviz.navigation.lab import Lab
-from vlnviz.training.courses import caption_course, caption_vocabulary
+from vlnviz.training.courses import caption_vocabulary, start_on_captions
 from vlnviz.training.loop import Course, Schedule
 from vlnviz.training.templates import templated_episodes
-from vlnviz.training.word_vectors import word_vectors
 from vlnviz.vision.captions import CAPTIONS
 
 
@@ -22,9 +21,7 @@ def recipe(lab: Lab) -> tuple[Network, Course, Schedule]:
     )
     config = EnvDropConfig(features=128, angles=16, words=128, hidden=192, pose=48, dropout=0.35, mini=True)
     agent = EnvDrop(traits, config, caption_vocabulary(lab))
-    agent.word_embedding.weight.data = word_vectors(agent.vocabulary, config.words, length=3.0)
-    agent.to(lab.device)
-    course = caption_course(lab, agent)
+    course = start_on_captions(lab, agent)
     made_up = templated_episodes(lab.folder, course.episodes, 3 * len(course.episodes))
     course = replace(
         course,

@@ -7,9 +7,8 @@ from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
 from vlnviz.agents.rcm import RCM, RCMConfig
 from vlnviz.navigation.lab import Lab
-from vlnviz.training.courses import caption_course, caption_vocabulary
+from vlnviz.training.courses import caption_vocabulary, start_on_captions
 from vlnviz.training.loop import Course, Schedule
-from vlnviz.training.word_vectors import word_vectors
 from vlnviz.vision.captions import CAPTIONS
 
 _WHOLE_REPEATS = 4
@@ -26,9 +25,7 @@ def recipe(lab: Lab) -> tuple[Network, Course, Schedule]:
     )
     config = RCMConfig(features=128, angles=32, words=128, hidden=160, key=96, dropout=0.15, mini=True)
     agent = RCM(traits, config, caption_vocabulary(lab))
-    agent.word_embedding.weight.data = word_vectors(agent.vocabulary, config.words, length=3.0)
-    agent.to(lab.device)
-    course = caption_course(lab, agent)
+    course = start_on_captions(lab, agent)
     clauses = [
         part for whole in course.episodes for part in by_clause(whole).parts(lab.folder.house(whole.scan))
     ]

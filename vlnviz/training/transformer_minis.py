@@ -11,9 +11,8 @@ from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
 from vlnviz.agents.recbert import RecBert, RecBertConfig
 from vlnviz.agents.transformer import TransformerAgent
 from vlnviz.navigation.lab import Lab
-from vlnviz.training.courses import caption_course, caption_vocabulary
+from vlnviz.training.courses import caption_vocabulary, start_on_captions
 from vlnviz.training.loop import Course, Schedule
-from vlnviz.training.word_vectors import word_vectors
 from vlnviz.vision.captions import CAPTIONS
 
 _SMALL: dict[str, Any] = {"features": 128, "angles": 16, "positions": 80, "max_tokens": 80, "mini": True}
@@ -28,9 +27,7 @@ def _start(lab: Lab, agent: TransformerAgent, schedule: Schedule) -> tuple[Netwo
     for module in agent.modules():
         if isinstance(module, nn.Embedding):
             nn.init.normal_(module.weight, std=0.05)  # so that the word vectors lead at first
-    agent.word_embedding.weight.data = word_vectors(agent.vocabulary, agent.config.features, length=3.0)
-    agent.to(lab.device)
-    return agent, caption_course(lab, agent), schedule
+    return agent, start_on_captions(lab, agent), schedule
 
 
 def recbert(lab: Lab) -> tuple[Network, Course, Schedule]:
