@@ -84,6 +84,10 @@ class Ablation:
         return self.vision != VANILLA or bool(self.masked_objects or self.blank_views)
 
     @property
+    def edits_anything(self) -> bool:
+        return self.edits_words or self.edits_views
+
+    @property
     def needs_tagger(self) -> bool:
         return self.words.endswith("-object") or self.vision.endswith("-mentioned")
 

@@ -175,9 +175,7 @@ class Explorer:
     @property
     def is_comparison(self) -> bool:
         """Whether the two runs can differ."""
-        return (
-            bool(self.chosen.versus) or self.chosen.ablation.edits_words or self.chosen.ablation.edits_views
-        )
+        return bool(self.chosen.versus) or self.chosen.ablation.edits_anything
 
     @property
     def run_names(self) -> tuple[str, str]:
@@ -223,7 +221,7 @@ def complete(lab: Lab, wanted: Selection, own_agents: tuple[str, ...] = ()) -> t
 
 def _first_look(view: Explorer) -> Episode:
     chosen, first = view.chosen, next(iter(view.episodes.values()))
-    if not (view.is_live(chosen.agent) and (chosen.ablation.edits_words or chosen.ablation.edits_views)):
+    if not (view.is_live(chosen.agent) and chosen.ablation.edits_anything):
         return first
     try:
         return _opener(view.lab, view.agent, chosen.dataset, chosen.split, chosen.ablation)

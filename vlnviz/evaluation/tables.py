@@ -7,7 +7,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ from vlnviz.storage.errors import unknown_name
 SUCCESS = "success"
 """Stands for each world's own measure: SR indoors, TC on the street."""
 SIGNIFICANT = 0.05
-ClusterBy = Literal["path", "house"]
 CLUSTERS = {"path": "path_id", "house": "house"}
 
 _UNKNOWN = Interval(math.nan, math.nan, math.nan)

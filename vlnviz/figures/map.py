@@ -28,6 +28,10 @@ class Track:
     backtracks: Sequence[Sequence[str]] = ()  # drawn dashed
 
 
+def viewpoints_on(reference: Sequence[str], tracks: Sequence[Track]) -> list[str]:
+    return [*reference, *(at for track in tracks for at in track.path)]
+
+
 def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> Track:
     """A run's track, with the agent shown at `step` or, past its last one, where it ended."""
     here = None if step is None else trace.stand_at(step)
@@ -173,7 +177,7 @@ def draw_map(
     keys = [("true path", colours.TRUE_PATH)] * (has_goal and not marks)
     legend, legend_height = _legend(keys + [(track.name, track.colour) for track in tracks], width)
     inner = height - legend_height
-    place = Projection(ground, [*reference, *(at for track in tracks for at in track.path)], width, inner)
+    place = Projection(ground, viewpoints_on(reference, tracks), width, inner)
     (start_x, start_y), (goal_x, goal_y) = place(reference[0]), place(reference[-1])
     parts = _floor(ground, place, width, inner)
     plain_path = _walk(reference, ground, place, colours.TRUE_PATH, 10, opacity=0.55, tip="true path")

@@ -14,7 +14,7 @@ from vlnviz.evaluation.alignment import pair_of_words
 from vlnviz.evaluation.landmarks import Leg
 from vlnviz.figures import colours
 from vlnviz.figures.ground import indoor_ground
-from vlnviz.figures.map import Projection, Track, draw_map
+from vlnviz.figures.map import Projection, Track, draw_map, viewpoints_on
 from vlnviz.figures.svg import Point, canvas, element, label, lines
 from vlnviz.world.house import House
 
@@ -114,7 +114,7 @@ def draw_pairs_map(
             ]
         return element("g", *stretches), element("g", *on_top)
 
-    ground = indoor_ground(house, [*reference, *(at for track in tracks for at in track.path)])
+    ground = indoor_ground(house, viewpoints_on(reference, tracks))
     return draw_map(ground, reference, tracks, width, height, marks)
 
 

@@ -14,7 +14,7 @@ from vlnviz.datasets.nouns import concept, head_concept
 from vlnviz.datasets.scenes import Scene
 from vlnviz.evaluation.explorer import Explorer
 from vlnviz.figures.ground import Ground, floors_apart, indoor_ground
-from vlnviz.figures.map import Track, draw_map, snug_height
+from vlnviz.figures.map import Track, draw_map, snug_height, viewpoints_on
 from vlnviz.figures.panorama import Panorama
 from vlnviz.figures.street_ground import street_ground
 from vlnviz.figures.street_view import StreetView
@@ -57,12 +57,8 @@ def mentions(view: Explorer, scene: Scene, instruction: str) -> dict[str, list[s
     return {thing.id: [w for w in words if concept(w) == head_concept(thing.name)] for thing in scene.objects}
 
 
-def _visited(episode: Episode, tracks: Sequence[Track]) -> list[str]:
-    return [*episode.path, *(at for track in tracks for at in track.path)]
-
-
 def episode_ground(view: Explorer, tracks: Sequence[Track]) -> Ground:
-    visited = _visited(view.episode, tracks)
+    visited = viewpoints_on(view.episode.path, tracks)
     if view.dataset.world == "street":
         return street_ground(view.folder.streets, visited)
     return indoor_ground(view.folder.house(view.episode.scan), visited)
@@ -76,7 +72,7 @@ def floors_map(
     folder: DataFolder, episode: Episode, tracks: Sequence[Track], width: float, height: float = 0
 ) -> Element:
     """Each floor that the paths touch is drawn apart. Without a height, the paths decide it."""
-    visited, most = _visited(episode, tracks), height or min(width * 0.8, 440)
+    visited, most = viewpoints_on(episode.path, tracks), height or min(width * 0.8, 440)
     if episode.scan == STREETS:
         ground = street_ground(folder.streets, visited)
     else:

@@ -84,7 +84,7 @@ def _subject(division: Division, ablation: Ablation) -> str:
         masked_words=ablation.masked_words.difference(*(words_of_pair(division, at) for at in whole)),
     )
     edits = [f"{_listed(whole)} masked"] if whole else []
-    edits += [rest.describe()] * (rest.edits_words or rest.edits_views)
+    edits += [rest.describe()] * rest.edits_anything
     return f"With {' and '.join(edits)}, it"
 
 
@@ -121,7 +121,7 @@ def _attention(view: Explorer, runs: Sequence[_Run]) -> None:
 
 def diagnosis(view: Explorer, division: Division) -> None:
     ablation = replace(view.chosen.ablation, text=None, masked_words=_masked(view, division))
-    ablations = [Ablation(seed=ablation.seed), *[ablation] * (ablation.edits_words or ablation.edits_views)]
+    ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
     with st.spinner("Running the agent…"):
         runs = [_run(view.lab, view.agent, division, each) for each in ablations]
     _headlines(view, division, runs)

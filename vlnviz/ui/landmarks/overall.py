@@ -107,7 +107,7 @@ def overall(pairs: Pairs) -> None:
     if pairs.given and (left_out := pairs.given.faults.keys() - mine.keys()):
         st.warning(plain(f"Faulty records are left out ({len(left_out):,}). {pairs.given.complaint()}"))
     ablation = replace(view.chosen.ablation, text=None, masked_words=frozenset(), masked_objects=frozenset())
-    ablations = [Ablation(seed=ablation.seed), *[ablation] * (ablation.edits_words or ablation.edits_views)]
+    ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
     if ablation.words.endswith("-numeric"):
         divisions = tuple(division for division in divisions if has_number(division.episode.instruction))
     kept = st.session_state.setdefault("landmark_reports", {})
