@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from vlnviz.evaluation.explorer import complete
+from vlnviz.evaluation.opening import complete
 from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import plain, shown_errors
 from vlnviz.ui.picture import apply_style
 from vlnviz.ui.selection import read_url, store
 from vlnviz.ui.server import current_launch
 from vlnviz.ui.sidebar import sidebar
+from vlnviz.ui.waiting import waiting
 
 st.set_page_config(page_title="vlnviz", page_icon="🧭", layout="wide", initial_sidebar_state=290)
 apply_style()
@@ -28,7 +29,7 @@ page = st.navigation(
 has_selection = False
 with st.container(), shown_errors():
     wanted, unreadable = read_url()
-    with st.spinner("Looking for an episode where the ablation changes the outcome…"):
+    with waiting("Looking for an episode where the ablation changes the outcome…"):
         view, absent = complete(current_lab(), wanted, current_launch().agents)
     store(view.chosen)
     for problem in unreadable + absent:

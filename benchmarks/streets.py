@@ -8,7 +8,7 @@ from benchmarks.harness import Figure, seconds
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.evaluation.metrics import score_path
-from vlnviz.evaluation.statistics import difference_interval
+from vlnviz.evaluation.statistics import Clusters
 from vlnviz.figures import colours
 from vlnviz.figures.map import draw_map, track_of
 from vlnviz.figures.street_ground import street_ground
@@ -59,7 +59,7 @@ def margins(lab: Lab) -> Iterator[Figure]:
         for agent, scores in done.items():
             name = f"TC of {agent} on {' '.join(split)}"
             for baseline in BASELINES if agent in MINIS else ():
-                gap = difference_interval(scores, done[baseline], routes)
+                gap = Clusters(routes).difference(scores, done[baseline])
                 name += f"; {gap.value:+.1%} ({gap.low:+.1%} to {gap.high:+.1%}) over {baseline}"
             yield Figure(name, 100 * sum(scores) / len(scores), "%")
 

@@ -6,10 +6,11 @@ from vlnviz.ui import controls, panorama, streets
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu
 from vlnviz.ui.sidebar import stand_in_notes
+from vlnviz.ui.waiting import waiting
 
 view = explorer()
 stand_in_notes(view)
-with st.spinner("Running the agent…"):
+with waiting("Running the agent…"):
     original, _ = view.runs()
 
 controls.headline(view)

@@ -6,15 +6,19 @@ from vlnviz.evaluation.counts import COUNT_TABLES
 from vlnviz.figures.effects import draw_effects
 from vlnviz.ui import results
 from vlnviz.ui.explorer import explorer
+from vlnviz.ui.export_menu import table_menu
 from vlnviz.ui.exportable_tables import Export
 from vlnviz.ui.flipped import flipped_episodes
 from vlnviz.ui.study_runner import study_form, study_status
 
-view, runs = explorer(), results.stored_runs()
-toolbar = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
-with toolbar:
-    layout = results.choose_layout(runs)
-    table = None if layout.name in COUNT_TABLES else results.choose_table(view, layout, runs)
+view = explorer()
+choice, table = results.table_choice(view), None
+layout = choice.layout
+with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    results.layout_control(choice)
+    if layout.name not in COUNT_TABLES and choice.splits:
+        results.column_controls(choice)
+        table = choice.table()
     results.options()
     download_slot = st.container(width="content")
     study_form(view, layout.name)
@@ -24,8 +28,8 @@ with st.container():
 export = results.counts_table(layout) if layout.name in COUNT_TABLES else None
 if table and table.columns:
     figure, cell = draw_effects(table), results.chosen_cell(view, table)
-    export = Export.of(table, results.shows_published())
-    results.heading(table)
+    export = Export.of(table, choice.settled())
+    results.heading(choice, table)
     if layout.name == "dose-response":  # its curves say more than its seventeen rows
         results.clickable(table, figure, "curves")
         behind = st.container()
@@ -43,6 +47,6 @@ if table and table.columns:
 
 if export:
     with download_slot:
-        results.downloads(export)
+        table_menu(export)
 else:
     results.nothing_stored(layout)

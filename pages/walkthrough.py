@@ -9,13 +9,14 @@ from vlnviz.ui.export_menu import export_menu
 from vlnviz.ui.notices import shown_errors
 from vlnviz.ui.picture import picture
 from vlnviz.ui.sidebar import stand_in_notes
+from vlnviz.ui.waiting import waiting
 
 
 @st.fragment(run_every=walkthrough.SECONDS_A_STEP if walkthrough.is_playing() else None)
 @shown_errors()
 def compared_runs() -> None:
     view = explorer()
-    with st.spinner("Running the agent…"):
+    with waiting("Running the agent…"):
         runs = view.runs()
     steps = max(len(run.steps) for run in runs)
 
@@ -28,7 +29,7 @@ def compared_runs() -> None:
         controls.retype_control(view)
         controls.undo_control()
         walkthrough.compare_control(view, runs)
-        export_menu(view, "episode")
+        export_menu(view, causes.FIGURE_OF.get(view.chosen.cause, "episode"))
 
     for side, column in enumerate(st.columns(2)):
         with column:

@@ -13,7 +13,8 @@ from vlnviz.ablations.text import EditedText
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents import loaders
 from vlnviz.agents.interface import Instruction, Observation
-from vlnviz.agents.published import PUBLISHED, Release, vocabulary_needs
+from vlnviz.agents.published import PUBLISHED
+from vlnviz.agents.releases import Release, vocabulary_needs
 from vlnviz.agents.tokens import Token
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder

@@ -16,9 +16,10 @@ from vlnviz.agents.arc import Arc
 from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.bert import BertSizes
 from vlnviz.agents.interface import Instruction, Traits
-from vlnviz.agents.published import PUBLISHED, Need, Release
+from vlnviz.agents.published import PUBLISHED
 from vlnviz.agents.rconcat import RConcat
 from vlnviz.agents.registry import list_agents
+from vlnviz.agents.releases import Need, Release
 from vlnviz.agents.street_pilots import StreetLstmConfig
 from vlnviz.agents.vlntrans import VlnTransConfig, VlnTransformer
 from vlnviz.agents.wordpiece import BERT_SPECIALS

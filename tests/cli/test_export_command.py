@@ -12,7 +12,7 @@ from pypdf import PdfReader
 from tests.tiny_world import connectivity, write
 from vlnviz.evaluation.saved_views import SavedView, save_view
 from vlnviz.figures.ground import floors_apart
-from vlnviz.ui.exportable import FIGURES
+from vlnviz.ui.exportable_figures import FIGURES
 from vlnviz.world.house import read_house
 
 VIEW = "http://localhost:8501/?episode=3_0&words=mask-object&step=2"

@@ -5,8 +5,9 @@ import pytest
 from PIL import Image
 
 from tests.photo_world import CPU, POOLED, SCAN, look, register_pooled, write_photos
-from vlnviz.vision.feature_files import open_features, read_origin
-from vlnviz.vision.opening import open_views
+from vlnviz.vision.feature_files import open_features
+from vlnviz.vision.feature_writing import read_origin
+from vlnviz.vision.opening import open_encoded_views
 from vlnviz.vision.photo_views import PhotoViews
 
 
@@ -58,7 +59,7 @@ def test_features_get_the_authors_names_and_load_as_settings(features, folder):
     wanted = [look(photos, viewpoint, **ablation) for viewpoint in "abcdefghi"]
     assert photos.encoded == 0
     shutil.rmtree(folder.root / "v1")
-    files = open_views(type(folder)(folder.root), "pooled", CPU)
+    files = open_encoded_views(type(folder)(folder.root), "pooled", CPU)
     assert all(
         (look(files, at, **ablation) == rows).all() for at, rows in zip("abcdefghi", wanted, strict=True)
     )

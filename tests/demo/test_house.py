@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from vlnviz.demo.house import generate_house
-from vlnviz.demo.plan import ROOM_KINDS
+from vlnviz.vision.demo_cnn import ROOMS
 
 SCANS = [f"test-{number}" for number in range(12)]
 
@@ -27,7 +27,7 @@ def test_every_room_is_furnished_and_can_be_reached(scan):
         frontier += [other for other in house.neighbours[here] if other not in reached]
     assert reached == set(house.viewpoints)
     assert 20 <= len(reached) <= 32
-    assert {viewpoint.room.kind for viewpoint in reached} == set(ROOM_KINDS)
+    assert {viewpoint.room.kind for viewpoint in reached} == set(ROOMS)
     assert {"sofa", "bed", "table", "fridge", "toilet", "bathtub", "desk", "window"} <= set(
         house.object_names
     )

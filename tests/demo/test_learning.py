@@ -6,10 +6,9 @@ import torch
 from vlnviz.demo.folder import SPLITS
 from vlnviz.demo.house import generate_house
 from vlnviz.demo.learning import agents, encoder, renders
-from vlnviz.demo.plan import ROOM_KINDS
 from vlnviz.navigation.lab import Lab
 from vlnviz.training.loop import train
-from vlnviz.vision.demo_cnn import OBJECTS, ROOMS, demo_cnn
+from vlnviz.vision.demo_cnn import OBJECTS, demo_cnn
 from vlnviz.vision.encoders import get_encoder
 
 
@@ -32,7 +31,6 @@ def test_the_encoder_has_a_class_for_all_that_is_generated():
     assert {name for scan in renders.HELD_OUT_HOUSES for name in generate_house(scan).object_names} == set(
         OBJECTS
     )
-    assert set(ROOM_KINDS) == set(ROOMS)
 
 
 def test_the_encoder_learns_and_its_file_loads(one_house, tmp_path, monkeypatch):

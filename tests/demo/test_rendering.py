@@ -7,7 +7,7 @@ from vlnviz.demo.house import bearing, generate_house
 from vlnviz.demo.photos import _camera
 from vlnviz.demo.records import ROTATION
 from vlnviz.vision.demo_cnn import OBJECTS, ROOMS
-from vlnviz.vision.opening import open_views
+from vlnviz.vision.opening import open_encoded_views
 from vlnviz.vision.photos import view_images
 from vlnviz.vision.projection import box_slices, project_views
 from vlnviz.world.views import RING, VIEWS, start_view
@@ -62,7 +62,7 @@ def test_a_masked_sofa_vanishes_from_the_photo_and_from_the_features(demo, loung
     edits = [ViewEdit(), ViewEdit(hidden=frozenset([sofa]))]
     before, after = (view_images(demo, SCAN, viewpoint.id, edit, SIZE)[view] for edit in edits)
     assert (before != after).any(2).mean() > 0.03
-    views = open_views(demo, "demo-cnn", torch.device("cpu"))
+    views = open_encoded_views(demo, "demo-cnn", torch.device("cpu"))
     plain, masked = views.panoramas([(SCAN, viewpoint.id, edit) for edit in edits])
     seen, behind = plain[view, OBJECTS.index("sofa")], plain[RING + (view + 6) % RING, OBJECTS.index("sofa")]
     assert seen > 0.7 > 0.2 > max(behind, masked[:, OBJECTS.index("sofa")].max())
@@ -71,7 +71,7 @@ def test_a_masked_sofa_vanishes_from_the_photo_and_from_the_features(demo, loung
 
 def test_the_colour_summary_is_the_same_in_a_mirror_and_tells_views_apart(demo, lounge):
     _, viewpoint, *_ = lounge
-    views = open_views(demo, "demo-colour", torch.device("cpu"))
+    views = open_encoded_views(demo, "demo-colour", torch.device("cpu"))
     plain, flipped = views.panoramas([(SCAN, viewpoint.id, ViewEdit(flip=flip)) for flip in (False, True)])
     assert torch.allclose(plain.view(3, RING, -1).flip(1), flipped.view(3, RING, -1), atol=1e-3)
     assert not torch.allclose(plain, flipped, atol=0.1)

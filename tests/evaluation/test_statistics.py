@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vlnviz.evaluation.statistics import Clusters, difference_interval, holm, mean_interval
+from vlnviz.evaluation.statistics import Clusters, holm
 
 
 def simulate(draws, clusters, size):
@@ -38,7 +38,7 @@ def test_intervals_agree_with_scipys_bootstrap_of_the_clusters():
     after, before, labels = simulate(np.random.default_rng(1), 400, 3)
     by_cluster = (after - before).reshape(-1, 3).mean(1)
     theirs = stats.bootstrap([by_cluster], np.mean, method="percentile", rng=0).confidence_interval
-    assert difference_interval(after, before, labels)[1:] == pytest.approx(theirs, abs=0.003)
+    assert Clusters(labels).difference(after, before)[1:] == pytest.approx(theirs, abs=0.003)
 
 
 def test_the_test_is_scipys_paired_t_test_where_clusters_are_of_one_size():
@@ -51,12 +51,12 @@ def test_the_test_is_scipys_paired_t_test_where_clusters_are_of_one_size():
 def test_the_order_of_episodes_does_not_matter():
     _, values, labels = simulate(np.random.default_rng(3), 50, 3)
     order = np.random.default_rng(4).permutation(len(values))
-    assert mean_interval(values[order], labels[order]) == mean_interval(values, labels)
+    assert Clusters(labels[order]).mean(values[order]) == Clusters(labels).mean(values)
 
 
 def test_what_the_data_cannot_tell_is_nan():
-    assert mean_interval([1, 0], ["a", "a"]).value == 0.5
-    assert math.isnan(mean_interval([1, 0], ["a", "a"]).low)
+    assert Clusters(["a", "a"]).mean([1, 0]).value == 0.5
+    assert math.isnan(Clusters(["a", "a"]).mean([1, 0]).low)
     assert math.isnan(Clusters(["a", "b"]).ratio([1, 1], [0, 0]).value)
 
 

@@ -13,7 +13,8 @@ from vlnviz.figures.ground import indoor_ground
 from vlnviz.figures.heatmap import Heat, draw_heatmaps
 from vlnviz.figures.instruction import draw_instruction
 from vlnviz.figures.map import Track, draw_map, track_of
-from vlnviz.figures.panorama import Panorama, draw_panorama
+from vlnviz.figures.panorama import draw_panorama
+from vlnviz.figures.panorama_frame import Panorama
 from vlnviz.figures.svg import markup
 from vlnviz.navigation.replay import replay
 

@@ -11,12 +11,12 @@ import torch
 from tests.street_world import ROUTES, SPOTS, name, way, write_routes, write_street_folder
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Instruction
+from vlnviz.cli.recipes import find_recipe
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.walkers import Walkers
 from vlnviz.storage.errors import InputError
 from vlnviz.training import street_recipes
 from vlnviz.training.loop import train
-from vlnviz.training.recipes import find_recipe
 from vlnviz.training.rehearsal import Rehearsal
 from vlnviz.training.street_phrases import GRAMMAR
 from vlnviz.training.street_recipes import gather_lessons

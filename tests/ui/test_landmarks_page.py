@@ -39,11 +39,12 @@ def exported(cli, tmp_path):
     return export
 
 
-def open_tool(tool="Where it got lost", **parameters):
+def open_tool(tool="lost", **parameters):
     app = AppTest.from_file(APP, default_timeout=120)
-    app.query_params.update({"dataset": "rxr", "episode": "11", "agent": "rcm-mini"} | parameters)
+    app.query_params.update(
+        {"dataset": "rxr", "episode": "11", "agent": "rcm-mini", "tool": tool} | parameters
+    )
     app.run().switch_page("pages/landmarks.py")
-    app.session_state["landmarks_tool"] = tool
     assert not app.run().exception
     return app
 
@@ -90,7 +91,7 @@ def test_faulty_and_missing_pairs_are_explained(data):
 
 
 def test_the_whole_split_runs_on_request(pictures):
-    app = open_tool("All episodes", agent="shortest")
+    app = open_tool("all", agent="shortest")
     assert not pictures
     press(app, "run_split")
     assert all(
@@ -99,8 +100,8 @@ def test_the_whole_split_runs_on_request(pictures):
 
 
 def test_splitting_survives_a_reload_and_exports(exported):
-    press(point(open_tool("Split"), 2, 1), "add")
-    app = open_tool("Split")
+    press(point(open_tool("split"), 2, 1), "add")
+    app = open_tool("split")
     assert app.button(key="add").label == "Add pair 2"
     assert point(app, 1, 2).button(key="add").disabled
     press(point(app, 3, 2), "add")
@@ -111,7 +112,7 @@ def test_splitting_survives_a_reload_and_exports(exported):
 
 
 def test_correcting_and_verifying(exported):
-    app = open_tool("Verify")
+    app = open_tool("verify")
     assert app.button(key="end").disabled
     press(point(app, 7, 3), "end")
     assert exported() == [("beh", "Go to the sofa. Keep going"), ("h", "and wait by the lamp.")]
@@ -124,7 +125,7 @@ def test_correcting_and_verifying(exported):
 
 
 def test_a_second_tab_is_told_and_can_restore_the_first_tabs_edit(exported):
-    first, second = point(open_tool("Verify"), 7, 3), open_tool("Verify")
+    first, second = point(open_tool("verify"), 7, 3), open_tool("verify")
     press(first, "end")
     assert "edited elsewhere" in press(second, "join").warning[0].value
     assert len(exported()) == 1

@@ -78,11 +78,10 @@ def test_retyping_reruns_and_an_empty_text_is_refused(pictures):
     assert "is empty" in words(checked(button(app, "Run").click().run()).toast)
 
 
-@pytest.mark.parametrize("analysis", ["Words", "Views", "Objects", "Smallest edit"])
+@pytest.mark.parametrize("analysis", ["words", "views", "objects", "edit"])
 def test_each_causal_analysis_answers(analysis):
-    app = open_page("walkthrough", episode="4_0", step="1")
-    app.session_state["cause"] = analysis
-    answers = words([*checked(app.run()).markdown, *app.caption])
+    app = open_page("walkthrough", episode="4_0", step="1", cause=analysis)
+    answers = words([*app.markdown, *app.caption])
     assert any(
         sign in answers for sign in ("Rank correlation", "No object has a box", "is enough", "No masking")
     )

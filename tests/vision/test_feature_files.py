@@ -10,7 +10,8 @@ import pytest
 
 from vlnviz.storage.errors import InputError
 from vlnviz.vision import feature_files
-from vlnviz.vision.feature_files import Origin, open_features, read_origin, write_features
+from vlnviz.vision.feature_files import open_features
+from vlnviz.vision.feature_writing import Origin, read_origin, write_features
 
 ROWS = {
     ("Ab_1", viewpoint): np.random.default_rng(seed).random((36, 8), np.float32)

@@ -13,12 +13,12 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
-from vlnviz.vision.availability import is_available
+from vlnviz.vision.availability import why_no_features
 from vlnviz.vision.closeness import compare_feature_files
 from vlnviz.vision.encoders import ENCODERS
-from vlnviz.vision.feature_files import Origin, write_features
+from vlnviz.vision.feature_writing import Origin, write_features
 from vlnviz.vision.file_views import FileViews
-from vlnviz.vision.opening import open_views
+from vlnviz.vision.opening import open_encoded_views
 from vlnviz.vision.photo_views import PhotoViews
 
 RAMP = np.arange(36 * 12, dtype=np.float32).reshape(36, 12) + 1
@@ -39,7 +39,7 @@ def put(root, name, features, origin=None, viewpoints=VIEWPOINTS):
 
 
 def opened(root):
-    return open_views(DataFolder(root), POOLED.name, CPU)
+    return open_encoded_views(DataFolder(root), POOLED.name, CPU)
 
 
 def test_the_authors_ablated_files_load_as_settings(root):
@@ -113,7 +113,7 @@ def test_a_known_mismatch_is_refused(root):
         look(opened(root), vision="flip")
     put(root, "ResNet-152-imagenet.tsv", np.zeros((36, 2048), "f"), Origin("resnet152", "abc-32"), "e")
     with pytest.raises(InputError, match="was encoded by resnet152, not resnet152-imagenet"):
-        open_views(DataFolder(root), "resnet152-imagenet", CPU)
+        open_encoded_views(DataFolder(root), "resnet152-imagenet", CPU)
 
 
 def test_the_users_weights_come_before_a_file(root, monkeypatch):
@@ -129,7 +129,7 @@ def test_the_users_weights_come_before_a_file(root, monkeypatch):
 
 def test_availability_names_the_fix(root):
     def why(name):
-        return is_available(DataFolder(root), name)
+        return why_no_features(DataFolder(root), name)
 
     assert "fetch matterport" in why("resnet18")
     assert "Did you mean 'resnet18'" in why("resnet19")

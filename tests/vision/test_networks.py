@@ -14,7 +14,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision import networks
 from vlnviz.vision.encoders import get_encoder
-from vlnviz.vision.opening import open_views
+from vlnviz.vision.opening import open_encoded_views
 from vlnviz.vision.projection import as_cube, as_pixels, project_views
 from vlnviz.vision.skybox import find_skybox, read_faces
 
@@ -101,7 +101,7 @@ def test_resnet18_with_its_real_weights_matches_timm(tiny_data):
     skybox = find_skybox(folder, SCAN, "e")
     shown = project_views(as_cube(read_faces(skybox.files, 256), CPU), skybox.rotation, [3, 20], (640, 480))
     wanted = model(torch.stack([prepare(Image.fromarray(image)) for image in as_pixels(shown)]))
-    ours = torch.tensor(open_views(folder, "resnet18", CPU).some_views(SCAN, "e", [3, 20]))
+    ours = torch.tensor(open_encoded_views(folder, "resnet18", CPU).some_views(SCAN, "e", [3, 20]))
     assert error(ours, wanted) < 0.05 < error(ours, wanted.flip(0))
 
 

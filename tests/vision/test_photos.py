@@ -11,9 +11,9 @@ from tests.tiny_world import write
 from vlnviz.ablations.visual import ViewEdit
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
-from vlnviz.vision.photos import has_photos, panorama_image, view_images
+from vlnviz.vision.photos import panorama_image, view_images
 from vlnviz.vision.projection import as_cube, as_pixels, project_views
-from vlnviz.vision.skybox import find_skybox, read_faces
+from vlnviz.vision.skybox import find_skybox, has_photos, read_faces
 from vlnviz.world.views import bearings, pixel_directions
 
 SMALL = (64, 48)

@@ -88,6 +88,15 @@ class Ablation:
         return self.edits_words or self.edits_views
 
     @property
+    def is_numeric(self) -> bool:
+        """Such a setting covers only the instructions that have a number."""
+        return self.words.endswith("-numeric")
+
+    @property
+    def needs_boxes(self) -> bool:
+        return self.vision.startswith(("mask-", "control-"))
+
+    @property
     def needs_tagger(self) -> bool:
         return self.words.endswith("-object") or self.vision.endswith("-mentioned")
 

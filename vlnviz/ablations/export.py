@@ -42,7 +42,7 @@ def write_ablated(
         object_words()  # tags the split in one go
 
     def edit(episode: Episode) -> str | None:
-        if ablation.words.endswith("-numeric") and not has_number(episode.instruction):
+        if ablation.is_numeric and not has_number(episode.instruction):
             return None
         return edit_text(episode, ablation, tagger, object_words, mask).text
 

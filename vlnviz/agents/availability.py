@@ -1,8 +1,8 @@
 """Whether an agent can run on a data folder."""
 
-from vlnviz.agents.registry import Entry
+from vlnviz.agents.entry import Entry
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.vision.availability import is_available
+from vlnviz.vision.availability import why_no_features
 from vlnviz.vision.captions import CAPTIONS
 from vlnviz.vision.street_photos import RESNET18_MAPS, why_no_maps
 
@@ -15,7 +15,4 @@ def why_unavailable(folder: DataFolder, entry: Entry) -> str:
         return why_no_maps(folder) if entry.sees == RESNET18_MAPS.name else ""
     if entry.sees == CAPTIONS:
         return "" if folder.folders("captions") else "Needs R2R's caption views: run `vlnviz fetch captions`."
-    problem = is_available(folder, entry.sees)
-    if problem and entry.sees.startswith("demo-"):
-        return "It is made for the demo: leave out `--data`."
-    return problem
+    return why_no_features(folder, entry.sees)

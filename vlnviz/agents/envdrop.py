@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import TokenNetwork
+from vlnviz.agents.network import TokenNetwork, without
 from vlnviz.agents.recurrent import AttentiveDecoder, blend, dot, run_lstm
 from vlnviz.agents.sight import CandidateViews, Surroundings, candidate_angles, pick
 from vlnviz.agents.tokens import Token, WordTokenizer
@@ -107,5 +107,4 @@ class EnvDrop(TokenNetwork):
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
         if not self.extras:
             return state
-        kept = {name: tensor for name, tensor in state.items() if name != "rows"}
-        return kept | {"last_move": pick(state["rows"], action)}
+        return without(state, "rows") | {"last_move": pick(state["rows"], action)}

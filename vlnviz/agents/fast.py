@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from vlnviz.ablations.words import Span
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import Network, TokenNetwork
+from vlnviz.agents.network import Network, TokenNetwork, without
 from vlnviz.agents.recurrent import attend, blend, dot, run_lstm
 from vlnviz.agents.searching import Endings, Searching
 from vlnviz.agents.sight import CandidateViews, candidate_angles, onto_views, pick
@@ -125,8 +125,7 @@ class Fast(TokenNetwork, Searching):
         return replace(step, state=step.state | {"rows": rows}, view_attention=on_views)
 
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
-        kept = {name: tensor for name, tensor in state.items() if name != "rows"}
-        return kept | {"last_move": pick(state["rows"], action)}
+        return without(state, "rows") | {"last_move": pick(state["rows"], action)}
 
     def rank(self, endings: Endings) -> Tensor:
         count, logits, log_probabilities, progress = endings

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from vlnviz.agents.bert import CrossLayer, Memory, Stack
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.network import without
 from vlnviz.agents.sight import candidate_angles, onto_views, panorama_rows, pick
 from vlnviz.agents.transformer import TransformerAgent, TransformerConfig
 from vlnviz.world.views import VIEWS
@@ -168,5 +169,4 @@ class Hamt(TransformerAgent):
         image = pick(state["images"], action) if self.aids else pick(observation.views, observation.facing)
         angles = pick(candidate_angles(observation, self.config.angles), action)
         token = self.hist_embeddings.token(image, angles, self._panorama(observation), observation.step)
-        kept = {name: tensor for name, tensor in state.items() if name != "images"}
-        return kept | {"history": torch.cat([state["history"], token[:, None]], dim=1)}
+        return without(state, "images") | {"history": torch.cat([state["history"], token[:, None]], dim=1)}

@@ -9,9 +9,9 @@ from vlnviz.agents.fast import Fast, FastConfig
 from vlnviz.agents.hamt import Hamt, HamtConfig
 from vlnviz.agents.interface import Traits
 from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
-from vlnviz.agents.published import Release
 from vlnviz.agents.recbert import RecBert, RecBertConfig
 from vlnviz.agents.recurrent import AttentiveDecoder
+from vlnviz.agents.releases import Release
 from vlnviz.agents.tokens import BEGIN, END, PAD, UNKNOWN
 from vlnviz.agents.wordpiece import BERT_SPECIALS, SentencePieces
 from vlnviz.storage.errors import InputError

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from vlnviz.ablations.words import Span
 from vlnviz.agents.header import ARCHITECTURES, FORMAT_VERSION, HEADER_KEY, read_header
-from vlnviz.agents.interface import Agent, Instruction, Traits
+from vlnviz.agents.interface import Agent, Instruction, State, Traits
 from vlnviz.agents.tokens import Token, pad_tokens
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, write_bytes
@@ -46,6 +46,11 @@ class TokenNetwork(Network):
 
     def padded_tokens(self, instructions: Sequence[Instruction]) -> tuple[Tensor, Tensor]:
         return pad_tokens([self.tokens(instruction) for instruction in instructions], self.device)
+
+
+def without(state: State, name: str) -> State:
+    """Drops what `decide` left for `after` alone, so that it is not carried from step to step."""
+    return {key: tensor for key, tensor in state.items() if key != name}
 
 
 def save_agent(agent: Network, path: Path, training: Mapping[str, object]) -> None:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from vlnviz.agents.bert import CrossLayer, Stack
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.network import without
 from vlnviz.agents.recurrent import AttentiveDecoder, dot, run_lstm
 from vlnviz.agents.sight import candidate_angles, panorama_rows, pick, spread_columns
 from vlnviz.agents.transformer import TransformerAgent, TransformerConfig
@@ -100,5 +101,4 @@ class Prevalent(TransformerAgent):
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
         if not self.recall:
             return state
-        kept = {name: tensor for name, tensor in state.items() if name != "rows"}
-        return kept | {"last_move": pick(state["rows"], action)}
+        return without(state, "rows") | {"last_move": pick(state["rows"], action)}

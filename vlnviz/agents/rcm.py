@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.network import TokenNetwork
+from vlnviz.agents.network import TokenNetwork, without
 from vlnviz.agents.recurrent import attend, blend, dot, run_lstm
 from vlnviz.agents.sight import CandidateViews, Surroundings, candidate_angles, pick, view_angles
 from vlnviz.agents.tokens import Token, WordTokenizer
@@ -110,5 +110,4 @@ class RCM(TokenNetwork):
         return Decision(logits, state, on_words[:, None, None], on_views[:, None, None], progress)
 
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
-        kept = {name: tensor for name, tensor in state.items() if name != "rows"}
-        return kept | {"last_action": pick(state["rows"], action)}
+        return without(state, "rows") | {"last_action": pick(state["rows"], action)}

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from vlnviz.agents.bert import Memory, Stack
 from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.network import without
 from vlnviz.agents.recurrent import blend
 from vlnviz.agents.sight import angle_features, candidate_angles, onto_views, pick
 from vlnviz.agents.transformer import TransformerAgent, TransformerConfig
@@ -90,5 +91,6 @@ class RecBert(TransformerAgent):
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
         if not self.recall:
             return state
-        kept = {name: tensor for name, tensor in state.items() if name != "candidates"}
-        return kept | {"state": state["state"] + self.recall(pick(state["candidates"], action))}
+        return without(state, "candidates") | {
+            "state": state["state"] + self.recall(pick(state["candidates"], action))
+        }

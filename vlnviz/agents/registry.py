@@ -7,10 +7,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from vlnviz.agents.entry import Entry as Entry
+from vlnviz.agents.entry import Entry
 from vlnviz.agents.header import read_header
 from vlnviz.agents.plugins import installed_plugins, named_plugin
-from vlnviz.agents.published import PUBLISHED, published_entry
+from vlnviz.agents.published import PUBLISHED
+from vlnviz.agents.releases import published_entry
 from vlnviz.datasets.catalogue import WorldKind
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError, unknown_name

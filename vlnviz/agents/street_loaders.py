@@ -3,8 +3,8 @@
 from vlnviz.agents.bert import BertSizes
 from vlnviz.agents.checkpoints import Tensors, read_checkpoint, read_vocabulary
 from vlnviz.agents.interface import Traits
-from vlnviz.agents.published import Release
 from vlnviz.agents.rconcat import START, RConcat
+from vlnviz.agents.releases import Release
 from vlnviz.agents.street_pilots import StreetLstmConfig
 from vlnviz.agents.tokens import END, PAD, UNKNOWN
 from vlnviz.agents.vlntrans import SLOTS, VlnTransConfig, VlnTransformer

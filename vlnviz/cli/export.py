@@ -1,5 +1,6 @@
 """`vlnviz export`"""
 
+import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,10 +13,12 @@ from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
 
 if TYPE_CHECKING:
+    from vlnviz.evaluation.explorer import Explorer
     from vlnviz.navigation.lab import Lab
 
 _WHAT = (
-    "episode, map, panorama, heatmap, probabilities, causes, landmarks, tour, findings, or a study's preset."
+    "episode, map, instruction, panorama, views, heatmap, probabilities, causes, view-causes, object-causes, "
+    "landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, tour, findings, or a study's table."
 )
 
 
@@ -39,14 +42,19 @@ def export(
     device: options.Device = "auto",
 ) -> None:
     """Write a figure, a table, an animation or an offline page."""
-    from vlnviz.evaluation.layouts import LAYOUTS
+    from vlnviz.evaluation.layouts import CUSTOM, LAYOUTS
+    from vlnviz.evaluation.tables import SUCCESS
     from vlnviz.figures.export import SIZES, STILL_FORMATS
-    from vlnviz.ui.exportable import FIGURES, MOVING_FORMATS, export_view, open_link
-    from vlnviz.ui.exportable_tables import TEXT_FORMATS, export_stored_table
+    from vlnviz.navigation.selection import parse_link
+    from vlnviz.ui.exportable import MOVING_FORMATS, export_view, open_link
+    from vlnviz.ui.exportable_figures import FIGURES
+    from vlnviz.ui.exportable_tables import LANDMARK_SCORES, TEXT_FORMATS, stored_table
 
     formats: dict[str, Sequence[str]] = dict.fromkeys(FIGURES, STILL_FORMATS)
     formats |= {"episode": STILL_FORMATS + MOVING_FORMATS, "tour": ["html"], "findings": ["html"]}
-    formats |= dict.fromkeys(LAYOUTS, STILL_FORMATS + TEXT_FORMATS)
+    formats |= dict.fromkeys([*LAYOUTS, *CUSTOM], STILL_FORMATS + TEXT_FORMATS) | {
+        LANDMARK_SCORES: TEXT_FORMATS
+    }
     what, form, size, agents = what.lower(), out.suffix.lower().lstrip("."), size.lower(), tuple(agent or ())
     for kind, name, known in (("figure", what, formats), ("size", size, SIZES)):
         if name not in known:
@@ -65,10 +73,14 @@ def export(
         content = _result_map(lab, results, view, form, size)
     elif what in FIGURES:
         content = export_view(open_link(lab, view, agents), what, form, size)
-    elif what in LAYOUTS:
-        content = export_stored_table(lab.folder, LAYOUTS[what], view, agents, metric.lower(), form, size)
-    else:
+    elif what == LANDMARK_SCORES:
+        content = _landmark_scores(open_link(lab, view, agents), form, size)
+    elif what in ("tour", "findings"):
         content = _tour(lab, what, agents, tagger)
+    else:
+        chosen = parse_link(view).changed(table=what)
+        chosen = chosen if metric.lower() == SUCCESS else chosen.changed(metric=metric.lower())
+        content = stored_table(lab.folder, chosen, agents).file(form, size)
     write_bytes(out, content)
     options.note(f"Wrote {out}.")
 
@@ -79,13 +91,20 @@ def _result_map(lab: "Lab", files: Sequence[Path], link: str, form: str, size: s
     from vlnviz.ui.exportable import open_link
 
     view = open_link(lab, link)
-    notes = [f"Data: {lab.folder.stand_in}."] if lab.folder.stand_in else []
-    made_by = " ".join(
-        [f"vlnviz export map --view '{view.chosen.query}'", *(f"--results {file.name}" for file in files)]
-    )
-    return export_figure(
-        partial(draw_result_files, lab.folder, view.episode, files), form, SIZES[size], notes, made_by
-    )
+    named = (f"--results={file.name}" for file in files)
+    made_by = shlex.join(["vlnviz", "export", "map", "--view", view.chosen.query, *named])
+    drawing = partial(draw_result_files, lab.folder, view.episode, files)
+    return export_figure(drawing, form, SIZES[size], lab.folder.notes, made_by)
+
+
+def _landmark_scores(view: "Explorer", form: str, size: str) -> bytes:
+    from vlnviz.evaluation.landmark_table import landmark_table
+    from vlnviz.evaluation.pairs import Pairs
+    from vlnviz.ui.exportable_tables import Export
+
+    if not (pairs := Pairs(view)).everything():
+        raise InputError(pairs.why_absent())
+    return Export.of_landmarks(landmark_table(pairs)).file(form, size)
 
 
 def _tour(lab: "Lab", which: str, own_agents: tuple[str, ...], tagger: str) -> bytes:

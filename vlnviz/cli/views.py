@@ -54,7 +54,7 @@ def views(
         with atomic_path(out / f"{view:02}.png") as scratch:
             Image.fromarray(image).save(scratch, "PNG", compress_level=1)
     options.note(f"Wrote 00.png to 35.png in {out}, with {ablation.describe()}.")
-    if ablation.vision.startswith(("mask-", "control-")):
+    if ablation.needs_boxes:
         hidden = [thing for thing in folder.scene(scan, viewpoint).objects if thing.id in edit.hidden]
         names = [thing.name + " (detected by a model)" * (thing.source == "detected") for thing in hidden]
         options.note(f"Masked here: {', '.join(names) or 'nothing'}.")

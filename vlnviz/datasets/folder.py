@@ -108,6 +108,11 @@ class DataFolder:
         return {match[1]: file for file in files if (match := named.fullmatch(file.name))}
 
     @property
+    def notes(self) -> list[str]:
+        """The sentence that names made-up data, if this is any."""
+        return [f"Data: {self.stand_in}."] if self.stand_in else []
+
+    @property
     def renders_on_demand(self) -> bool:
         return self._prepare is not None
 

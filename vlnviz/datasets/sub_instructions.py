@@ -1,12 +1,8 @@
 """The sub-instruction files of Landmark-RxR (He et al. 2021) and of Fine-Grained R2R (Hong et al. 2020)."""
 
-import ast
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from functools import partial
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +10,9 @@ import msgspec
 
 from vlnviz.datasets import rxr
 from vlnviz.datasets.division import Division
-from vlnviz.datasets.episode import MAX_CHARACTERS, Episode, check_instruction
+from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.datasets.folder import LAYOUT, DataFolder
+from vlnviz.datasets.lemmas import parse_lemmas, text_ends
 from vlnviz.datasets.results import without_turns
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_records
@@ -25,9 +22,6 @@ _FILES = {
     "rxr": ("landmark_rxr", rxr.LANDMARK_FILES, "LandmarkRxR_{}.json", "hekj/Landmark-RxR"),
 }
 """For each dataset that has sub-instructions: their kind of folder, their names and their source."""
-
-_WORD = re.compile(r"\w+")
-_MAX_LITERAL = 10 * MAX_CHARACTERS
 
 
 @dataclass(frozen=True)
@@ -140,23 +134,12 @@ def _entries(file: Path) -> Iterator[_Entry]:
             yield _Entry(str(record.instruction_id), record.scan, record.path, len(record.sub_paths), divide)
             continue
         fine = conform(fields, _FineGrainedRecord, place)
-        lemmas = conform(_literal(fine.new_instructions, place), list[list[list[str]]], place)
+        lemmas = conform(parse_lemmas(fine.new_instructions, place), list[list[list[str]]], place)
         if not len(lemmas) == len(fine.chunk_view) <= len(fine.instructions):
             raise InputError(f"{place}: needs `new_instructions` and a `chunk_view` for each instruction.")
         for at, told in enumerate(zip(fine.instructions, lemmas, fine.chunk_view, strict=False)):
             divide = partial(_from_chunks, *told)
             yield _Entry(f"{fine.path_id}_{at}", fine.scan, fine.path, len(told[1]), divide)
-
-
-def _literal(written: str | list[Any], place: str) -> Any:
-    if isinstance(written, list):
-        return written
-    if len(written) > _MAX_LITERAL:
-        raise InputError(f"{place}: `new_instructions` is over the limit of {_MAX_LITERAL:,} characters.")
-    try:
-        return ast.literal_eval(written)
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError) as error:
-        raise InputError(f"{place}: `new_instructions` is no list of lists of words. Mend it.") from error
 
 
 def _does_not_join(number: int, start: object, wanted: object) -> InputError:
@@ -190,25 +173,7 @@ def _from_chunks(
         if start != wanted:
             raise _does_not_join(number, start, wanted)
     landmarks = tuple(end - 1 for _, end in chunks)
-    return Division(replace(episode, instruction=text), _text_ends(text, lemmas), landmarks)
-
-
-def _text_ends(text: str, lemmas: list[list[str]]) -> tuple[int, ...]:
-    """FGR2R lists lemmas. They are lined up with the words, so that agents read the original text."""
-    words = list(_WORD.finditer(text))
-    pieces = [_WORD.findall(" ".join(listed).lower()) for listed in lemmas]
-    firsts = list(accumulate(map(len, pieces)))[:-1]
-    if sum(map(len, pieces)) != len(words):
-        stems = [lemma[:3] for listed in pieces for lemma in listed]
-        blocks = SequenceMatcher(None, stems, [word[0].lower()[:3] for word in words]).get_opcodes()
-        word_of = {at: min(b + at - a, b_end) for _, a, a_end, b, b_end in blocks for at in range(a, a_end)}
-        firsts = [word_of.get(first, len(words)) for first in firsts]
-    ends = []
-    for first in firsts:
-        start = words[first].start() if first < len(words) else len(text)
-        # An opening quote or bracket goes with the word after it.
-        ends.append(text.rfind(" ", words[first - 1].end() if first and words else 0, start) + 1 or start)
-    return (*ends, len(text)) if lemmas else ()
+    return Division(replace(episode, instruction=text), text_ends(text, lemmas), landmarks)
 
 
 def landmark_records(folder: DataFolder, divisions: Iterable[Division]) -> list[dict[str, object]]:

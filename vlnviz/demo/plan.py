@@ -18,7 +18,6 @@ DOORSTEP = 1.1  # how far from a doorway its viewpoints stand
 COLUMNS = 7
 
 HALLWAY = "hallway"
-ROOM_KINDS = (HALLWAY, "living room", "kitchen", "dining room", "bedroom", "bathroom", "office")
 _DEPTHS = {
     "living room": (5.0, 5.6),
     "kitchen": (4.2, 4.8),

@@ -40,7 +40,7 @@ class Counts(msgspec.Struct, frozen=True):
 
 
 def count(table: str, data: Data, folder: DataFolder, episodes: Sequence[Episode], tagger: Tagger) -> Counts:
-    notes = [f"Data: {data.stand_in}."] if data.stand_in else []
+    notes = folder.notes
     if table != "table-7":
         notes.append(f"Object words by {tagger.label}.")
     if table == "table-9":

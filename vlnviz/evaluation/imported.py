@@ -36,7 +36,7 @@ def import_results(
     everything = get_dataset(dataset).episodes(folder, split)
     episodes = condition.covered(everything)
     rows = score_rows(folder, episodes, checked_paths(folder, file, episodes))
-    notes = [f"Data: {folder.stand_in}."] if folder.stand_in else []
+    notes = folder.notes
     notes.append(f"{agent} was run outside vlnviz: these are the scores of its result files.")
     about = Provenance(
         data=describe_data(folder, everything),

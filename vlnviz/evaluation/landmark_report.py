@@ -1,7 +1,7 @@
 """An agent's landmark figures on a whole split, beside those of standing still."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from vlnviz.ablations.ablation import Ablation
@@ -12,6 +12,7 @@ from vlnviz.evaluation.alignment import align
 from vlnviz.evaluation.landmarks import Leg, agent_legs, landmark_scores, stand_still, walk_legs
 from vlnviz.evaluation.metrics import score_path
 from vlnviz.evaluation.statistics import Clusters, Interval
+from vlnviz.navigation import progress
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
 from vlnviz.navigation.limits import cut_note
 from vlnviz.navigation.rollout import Job
@@ -57,9 +58,8 @@ class LandmarkReport:
 def figure(interval: Interval, is_count: bool = False) -> tuple[str, str]:
     """A rate in percent or a count, and its interval where there is one."""
     value, low, high = (f"{at:,.0f}" if is_count else f"{100 * at:.1f}" for at in interval)
-    return "–" if math.isnan(interval.value) else value, "" if math.isnan(
-        interval.low
-    ) else f"[{low}, {high}]"
+    span = "" if math.isnan(interval.low) else f"[{low}, {high}]"
+    return "–" if math.isnan(interval.value) else value, span
 
 
 def figures(scores: dict[str, Interval]) -> list[tuple[str, str]]:
@@ -68,15 +68,11 @@ def figures(scores: dict[str, Interval]) -> list[tuple[str, str]]:
 
 
 def landmark_report(
-    lab: Lab,
-    agent: Agent,
-    divisions: Sequence[Division],
-    ablation: Ablation = Ablation(),
-    progress: Callable[[float], object] = lambda share: None,
+    lab: Lab, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
 ) -> LandmarkReport:
     ablation = replace(ablation, text=None, masked_words=frozenset())
     notes = lab.stand_ins(agent, ablation)
-    if ablation.words.endswith("-numeric"):
+    if ablation.is_numeric:
         divisions = [division for division in divisions if has_number(division.episode.instruction)]
         notes.append("Numeric settings use only the instructions that have a number.")
     if not divisions:
@@ -84,12 +80,13 @@ def landmark_report(
     legs, wholes, attended, cut = [], [], [], 0
     for first in range(0, len(divisions), BATCH_SIZE):
         batch = divisions[first : first + BATCH_SIZE]
-        legs += agent_legs(lab, agent, batch, ablation)
-        traces = lab.rollouts(agent, [Job(division.episode, ablation) for division in batch])
+        with progress.part(2 * first, 2 * len(divisions), len(batch)):
+            legs += agent_legs(lab, agent, batch, ablation)
+        with progress.part(2 * first + len(batch), 2 * len(divisions), len(batch)):
+            traces = lab.rollouts(agent, [Job(division.episode, ablation) for division in batch])
         wholes += [score_path(lab.folder, trace.episode, trace.path) for trace in traces]
         attended += [align(*both).on_due() for both in zip(batch, traces, strict=True)]
         cut += sum(bool(trace.cut_words) for trace in traces)
-        progress(len(legs) / len(divisions))
     episodes = [division.episode for division in divisions]
     paths = Clusters([episode.path_id for episode in episodes])
 

@@ -6,6 +6,8 @@ from vlnviz.evaluation.provenance import Condition, Provenance
 from vlnviz.storage.errors import unknown_name
 
 DOSES = (0.25, 0.5, 0.75, 1.0)
+CUSTOM = ("custom", "custom-numeric")
+"""The names of the tables of chosen settings."""
 
 
 @dataclass(frozen=True)
@@ -100,5 +102,5 @@ def custom_layouts(conditions: list[Condition]) -> list[Layout]:
     """Numeric settings have their own episodes and vanilla score, and so a table of their own."""
     rows = [row for row in dict.fromkeys(conditions) if row != Condition()]
     plain, numeric = (tuple(row for row in rows if row.is_numeric == wanted) for wanted in (False, True))
-    layouts = [Layout("custom", "Chosen settings", plain)] if plain or not numeric else []
-    return layouts + [Layout("custom-numeric", "Chosen numeric settings", numeric)] * bool(numeric)
+    layouts = [Layout(CUSTOM[0], "Chosen settings", plain)] if plain or not numeric else []
+    return layouts + [Layout(CUSTOM[1], "Chosen numeric settings", numeric)] * bool(numeric)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from vlnviz.ablations.ablation import VANILLA
 from vlnviz.ablations.words import has_number
 from vlnviz.agents.availability import why_unavailable
-from vlnviz.agents.registry import Entry, find_agent, list_agents
+from vlnviz.agents.entry import Entry
+from vlnviz.agents.registry import find_agent, list_agents
 from vlnviz.datasets.catalogue import DATASETS, Dataset, get_dataset
 from vlnviz.evaluation.counts import COUNT_TABLES
 from vlnviz.evaluation.layouts import Layout

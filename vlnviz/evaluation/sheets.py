@@ -16,6 +16,7 @@ from vlnviz.evaluation.tables import SIGNIFICANT, Cell, Column, Table
 Record = dict[str, object]
 
 _OTHER_SPLIT = "The paper's Touchdown figures are of its test split."
+_SMALL_AGENT = re.compile(r".+ is a small .+? (trained .+), not the published agent\.")
 _OUR_OWN = ("mask-style", "dose-response")
 
 
@@ -124,17 +125,25 @@ def method_notes(table: Table, with_published: bool = True) -> list[str]:
 
 
 def stand_in_notes(table: Table) -> list[str]:
-    """Every run's stand-ins. A sentence about "it" names its agents."""
-    said: dict[str, dict[str, None]] = {}
+    """Every run's stand-ins. Agents of which the same is said share a sentence."""
+    said: dict[tuple[str, ...], dict[str, str]] = {}
     for column in table.columns:
         for note in (note for run in column.runs for note in run.about.notes):
-            said.setdefault(note, {})[column.agent] = None
-    return [
-        f"{', '.join(agents)} {'see' if len(agents) > 1 else 'sees'} {note.removeprefix('It sees ')}"
-        if note.startswith("It sees ")
-        else note
-        for note, agents in said.items()
-    ]
+            if small := _SMALL_AGENT.fullmatch(note):
+                said.setdefault(("small", small[1]), {})[column.agent] = note
+            else:
+                said.setdefault(("other", note), {})[column.agent] = note
+    notes = []
+    for (kind, text), agents in said.items():
+        *others, last = agents
+        names = f"{', '.join(others)} and {last}" if others else last
+        if kind == "small" and others:
+            notes.append(f"{names} are small versions {text}, not the published agents.")
+        elif text.startswith("It sees "):
+            notes.append(f"{names} {'see' if others else 'sees'} {text.removeprefix('It sees ')}")
+        else:
+            notes.append(agents[last])
+    return notes
 
 
 def table_sheet(table: Table, with_published: bool = True) -> Sheet:

@@ -7,6 +7,7 @@ import numpy as np
 
 from vlnviz.agents.interface import Agent
 from vlnviz.evaluation.story import succeeded
+from vlnviz.navigation import progress
 from vlnviz.navigation.attribution import word_effects
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
@@ -22,15 +23,19 @@ def smallest_edit(lab: Lab, agent: Agent, trace: Trace) -> Trace | None:
     Every single word is tried. Larger edits are searched among the most effective words, so a smaller one
     may exist.
     """
-    ranked = np.argsort(-word_effects(lab, agent, trace).max(0), kind="stable").tolist()
+    stages = len(_POOLS) + 2
+    with progress.part(0, stages):
+        ranked = np.argsort(-word_effects(lab, agent, trace).max(0), kind="stable").tolist()
     rounds = [list(combinations(ranked[:pool], size)) for size, pool in _POOLS.items()]
     rounds.append([tuple(ranked[:size]) for size in range(len(_POOLS) + 1, min(len(ranked), _POOLS[1]) + 1)])
     base, as_goal = trace.ablation, replace(trace.episode, path=trace.path, has_goal=True)
-    for edits in rounds:
+    for done, edits in enumerate(rounds, start=1):
         jobs = [
             Job(trace.episode, replace(base, masked_words=base.masked_words.union(words))) for words in edits
         ]
-        for run in lab.rollouts(agent, jobs, keep_steps=False):
+        with progress.part(done, stages):
+            runs = lab.rollouts(agent, jobs, keep_steps=False)
+        for run in runs:
             if not succeeded(lab.folder, replace(run, episode=as_goal)):
                 return run
     return None

@@ -86,14 +86,6 @@ class Clusters:
         return np.asarray(np.bincount(self._members, np.asarray(values, float), self.count), float)
 
 
-def mean_interval(values: ArrayLike, clusters: ArrayLike) -> Interval:
-    return Clusters(clusters).mean(values)
-
-
-def difference_interval(after: ArrayLike, before: ArrayLike, clusters: ArrayLike) -> Interval:
-    return Clusters(clusters).difference(after, before)
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """P-values corrected for being tested together. NaN counts as no test."""
     tested = sorted((p, at) for at, p in enumerate(p_values) if not math.isnan(p))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
@@ -19,6 +18,7 @@ from vlnviz.evaluation.provenance import Provenance
 from vlnviz.storage.cache import user_dir
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path, check_version, conform
+from vlnviz.storage.stamps import Stamp, stamp
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "shipped"
@@ -28,19 +28,6 @@ FACTS = ("episode", "path_id", "house", "path_length", "words", "has_number")
 _VERSION_KEY, _RUNS_KEY = b"vlnviz.version", b"vlnviz.runs"
 
 
-class _Stamp(NamedTuple):
-    """Changes when a file does."""
-
-    path: Path
-    modified: int
-    size: int
-
-    @classmethod
-    def of(cls, path: Path) -> "_Stamp":
-        status = path.stat()
-        return cls(path, status.st_mtime_ns, status.st_size)
-
-
 @dataclass(frozen=True)
 class Run:
     """One agent on one split under one ablation."""
@@ -48,6 +35,7 @@ class Run:
     about: Provenance
     file: Path
     metrics: tuple[str, ...]  # the first is the measure of success
+    key: str  # of its rows in the file
 
     @property
     def is_shipped(self) -> bool:
@@ -56,7 +44,7 @@ class Run:
     def rows(self) -> pa.Table:
         """Sorted by episode id."""
         try:
-            return _rows(_Stamp.of(self.file), self.about.key)
+            return _rows(stamp(self.file), self.key)
         except (OSError, pa.ArrowException) as error:
             raise _damaged(self.file) from error
 
@@ -108,7 +96,7 @@ def save_run(folder: Path, about: Provenance, rows: pa.Table) -> Run:
 
 def read_runs(path: Path) -> list[Run]:
     try:
-        return _describe(_Stamp.of(path))
+        return _describe(stamp(path))
     except (OSError, KeyError, pa.ArrowException, msgspec.DecodeError) as error:
         raise _damaged(path) from error
 
@@ -137,22 +125,22 @@ def _damaged(path: Path) -> InputError:
 
 
 @lru_cache(maxsize=2**14)
-def _describe(stamp: _Stamp) -> list[Run]:
-    schema = pq.read_schema(stamp.path)
+def _describe(file: Stamp) -> list[Run]:
+    schema = pq.read_schema(file.path)
     metadata = schema.metadata or {}
-    check_version(stamp.path, metadata[_VERSION_KEY].decode(errors="replace"), FORMAT_VERSION)
-    described = conform(msgspec.json.decode(metadata[_RUNS_KEY]), dict[str, Provenance], stamp.path)
+    check_version(file.path, metadata[_VERSION_KEY].decode(errors="replace"), FORMAT_VERSION)
+    described = conform(msgspec.json.decode(metadata[_RUNS_KEY]), dict[str, Provenance], file.path)
     metrics = tuple(name for name in schema.names if name not in (*FACTS, "path", "run"))
-    return [Run(about, stamp.path, metrics) for about in described.values()]
+    return [Run(about, file.path, metrics, key) for key, about in described.items()]
 
 
 @lru_cache(maxsize=32)
-def _table(stamp: _Stamp) -> pa.Table:
-    with pq.ParquetFile(stamp.path, page_checksum_verification=True) as file:
-        return file.read(use_threads=False)
+def _table(file: Stamp) -> pa.Table:
+    with pq.ParquetFile(file.path, page_checksum_verification=True) as opened:
+        return opened.read(use_threads=False)
 
 
 @lru_cache(maxsize=512)
-def _rows(stamp: _Stamp, key: str) -> pa.Table:
-    table = _table(stamp)
+def _rows(file: Stamp, key: str) -> pa.Table:
+    table = _table(file)
     return table.filter(pc.equal(table["run"], key)).drop_columns("run").replace_schema_metadata()

@@ -50,7 +50,6 @@ class Bench:
     def task(self, name: str, data: Data, condition: Condition, seed: int) -> Task:
         agent, ablation = self.lab.agent(name), condition.ablation(seed)
         label, weights = self._identity(name)
-        masks_objects = ablation.vision.startswith(("mask-", "control-"))
         about = Provenance(
             data=data,
             agent=label,
@@ -60,7 +59,7 @@ class Bench:
             graphs=self._graphs(data),
             encoder=agent.traits.sees or "",
             features=getattr(self.lab.views(agent), "fingerprint", ""),
-            scenes=self.scenes(data) if masks_objects or agent.traits.sees == CAPTIONS else "",
+            scenes=self.scenes(data) if ablation.needs_boxes or agent.traits.sees == CAPTIONS else "",
             tagger=self.lab.tagger.fingerprint if ablation.needs_tagger else "",
             architecture=getattr(agent, "architecture", ""),
             notes=tuple(self.lab.stand_ins(agent, ablation)),

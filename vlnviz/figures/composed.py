@@ -7,7 +7,7 @@ from vlnviz.evaluation.explorer import Explorer
 from vlnviz.evaluation.story import tell
 from vlnviz.figures import colours
 from vlnviz.figures.decisions import draw_probabilities
-from vlnviz.figures.layout import abreast, fitted, placed, size_of, stacked
+from vlnviz.figures.layout import abreast, column_width, fitted, in_columns, placed, size_of, stacked
 from vlnviz.figures.runs import (
     draw_attention,
     draw_surroundings,
@@ -23,7 +23,6 @@ from vlnviz.navigation.trace import Trace
 
 SLIDE = (960, 540)
 _GAP, _MARGIN = 14, 18
-_TWO_COLUMNS = 600
 
 
 def _heading(view: Explorer, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
@@ -57,10 +56,18 @@ def draw_panoramas(view: Explorer, runs: Sequence[Trace], index: int, width: flo
     return stacked([_panel(view, run, side, index, width) for side, run in enumerate(runs)])
 
 
+def draw_instructions(view: Explorer, runs: Sequence[Trace], index: int, width: float) -> Element:
+    parts = [
+        stacked([_heading(view, run, side, index, width, 12), _words(view, run, side, index, width, 13)], 2)
+        for side, run in enumerate(runs)
+    ]
+    return stacked([*parts, draw_class_key(width)])
+
+
 def draw_episode(view: Explorer, runs: Sequence[Trace], index: int, width: float) -> Element:
     """Each run's words and panorama at a step, then the map. A wide figure adds a step and a heatmap."""
-    is_wide = width >= _TWO_COLUMNS
-    column = (width - _GAP) / 2 if is_wide else width
+    column = column_width(width)
+    is_wide = column < width
     shown = [(side, run, index) for side, run in enumerate(runs)]
     if is_wide:
         other = index + 1 if index + 1 < max(len(run.steps) for run in runs) else max(index - 1, 0)
@@ -69,11 +76,10 @@ def draw_episode(view: Explorer, runs: Sequence[Trace], index: int, width: float
         stacked([_panel(view, run, side, at, column), _words(view, run, side, at, column, 12)], 2)
         for side, run, at in shown
     ]
-    rows = [abreast(panels[first : first + 2]) for first in range(0, len(panels), 2)] if is_wide else panels
     below = [floors_map(view.folder, view.episode, run_tracks(view, runs, index), column, 220)]
     if is_wide and (heatmaps := draw_attention(view, runs, index, column, 220)):
         below.append(fitted(stacked(heatmaps), column))
-    return stacked([*rows, draw_class_key(width), abreast(below)], 8)
+    return stacked([in_columns(panels, width), draw_class_key(width), abreast(below)], 4)
 
 
 def _words_within(

@@ -5,6 +5,9 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.figures.svg import canvas, element
 
+_GUTTER = 14
+_TWO_COLUMNS = 600  # the least width for them
+
 
 def size_of(figure: Element) -> tuple[float, float]:
     width, height = map(float, figure.attrib["viewBox"].split()[2:])
@@ -32,9 +35,21 @@ def stacked(figures: Sequence[Element], gap: float = 6) -> Element:
     return canvas(max(size_of(figure)[0] for figure in figures), y - gap, "", *parts)
 
 
-def abreast(figures: Sequence[Element], gap: float = 14) -> Element:
+def abreast(figures: Sequence[Element], gap: float = _GUTTER) -> Element:
     parts, x = [], 0.0
     for figure in figures:
         parts.append(placed(figure, x, 0))
         x += size_of(figure)[0] + gap
     return canvas(x - gap, max(size_of(figure)[1] for figure in figures), "", *parts)
+
+
+def column_width(width: float) -> float:
+    """A wide figure has two columns."""
+    return (width - _GUTTER) / 2 if width >= _TWO_COLUMNS else width
+
+
+def in_columns(figures: Sequence[Element], width: float) -> Element:
+    """Figures that are `column_width` wide, in as many columns as `width` holds."""
+    count = 2 if width >= _TWO_COLUMNS else 1
+    rows = [abreast(figures[first : first + count]) for first in range(0, len(figures), count)]
+    return stacked([*rows, canvas(width, 0, "")], 8)

@@ -17,6 +17,7 @@ from vlnviz.world.views import Floats
 
 _LEGEND = 18
 _LABEL_ROOM = 48
+_BAR_METRES = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 
 
 @dataclass(frozen=True)
@@ -128,24 +129,23 @@ def _track(track: Track, ground: Ground, place: Projection, shift: float) -> lis
         ),
     ]
     if track.here:
-        x, y = place(track.here[0], shift)
-        turned = f"translate({x:.1f} {y:.1f}) rotate({math.degrees(track.here[1]):.1f})"
-        parts.append(
-            element(
-                "path",
-                d="M0 -11L7.5 7L0 3L-7.5 7Z",
-                transform=turned,
-                fill=track.colour,
-                stroke=colours.PAPER,
-                stroke_width=1.2,
-                class_="agent",
-            )
-        )
+        parts.append(agent_arrow(place(track.here[0], shift), track.here[1], track.colour))
     return parts
 
 
-def _scale_bar(scale: float, width: float, height: float) -> list[Element]:
-    metres = max((m for m in (1, 2, 5, 10, 20, 50, 100, 200, 500) if m * scale < width / 4), default=1)
+def agent_arrow(at: Point, heading: float, colour: str) -> Element:
+    return element(
+        "path",
+        d="M0 -11L7.5 7L0 3L-7.5 7Z",
+        transform=f"translate({at[0]:.1f} {at[1]:.1f}) rotate({math.degrees(heading):.1f})",
+        fill=colour,
+        stroke=colours.PAPER,
+        stroke_width=1.2,
+        class_="agent",
+    )
+
+
+def scale_bar(metres: int, scale: float, height: float) -> list[Element]:
     return [
         lines([[(8, height - 8), (8 + metres * scale, height - 8)]], colours.INK, 1.5, stroke_linecap="butt"),
         haloed(8, height - 17, f"{metres} m", font_size=11),
@@ -200,12 +200,12 @@ def draw_map(
         ]
     parts.append(element("circle", cx=start_x, cy=start_y, r=4.5, fill=colours.INK))
     for number, track in enumerate(tracks):
-        parts += _track(
-            track, ground, place, 3.6 * (number - (len(tracks) - 1) / 2)
-        )  # apart, where paths agree
+        shift = 3.6 * (number - (len(tracks) - 1) / 2)  # apart, where paths agree
+        parts += _track(track, ground, place, shift)
     parts.append(haloed(start_x, start_y + 17, "start", "middle", font_size=11))
     if has_goal:
         parts.append(haloed(goal_x, goal_y - 16, "goal", "middle", font_size=11))
     parts += [*on_top, *_floor_names(ground, place, width)]
-    picture = element("svg", *parts, *_scale_bar(place.scale, width, inner), width=width, height=inner)
+    metres = max((length for length in _BAR_METRES if length * place.scale < width / 4), default=1)
+    picture = element("svg", *parts, *scale_bar(metres, place.scale, inner), width=width, height=inner)
     return canvas(width, height, "Map", picture, element("g", *legend, transform=f"translate(0 {inner:g})"))

@@ -61,12 +61,6 @@ def _cross(at: Point, colour: str, tip: str) -> Element:
     return element("g", lines(strokes, colours.PAPER, 6.5), lines(strokes, colour, 3), tip=tip)
 
 
-def in_turn_track(legs: Sequence[Leg], name: str, colour: str) -> Track:
-    """Restarts are dashed."""
-    restarts = [(leg.in_turn[-1], leg.part.path[-1]) for leg in legs[:-1] if leg.lost]
-    return Track(name, [at for leg in legs for at in leg.in_turn], colour, backtracks=restarts)
-
-
 def draw_pairs_map(
     house: House,
     division: Division,

@@ -15,11 +15,12 @@ from vlnviz.datasets.scenes import Scene
 from vlnviz.evaluation.explorer import Explorer
 from vlnviz.figures.ground import Ground, floors_apart, indoor_ground
 from vlnviz.figures.map import Track, draw_map, snug_height, viewpoints_on
-from vlnviz.figures.panorama import Panorama
+from vlnviz.figures.panorama_frame import Panorama
 from vlnviz.figures.street_ground import street_ground
 from vlnviz.figures.street_view import StreetView
-from vlnviz.vision.photos import has_photos, panorama_image
-from vlnviz.vision.skybox import Pixels, Stamp, stamp
+from vlnviz.storage.stamps import Stamp, stamp
+from vlnviz.vision.photos import panorama_image
+from vlnviz.vision.skybox import Pixels, has_photos
 from vlnviz.vision.street_photos import find_panorama, read_panorama
 from vlnviz.world.street_graph import STREETS
 

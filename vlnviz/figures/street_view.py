@@ -6,6 +6,8 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.outdoors import StreetEdit
 from vlnviz.figures import colours
+from vlnviz.figures.map import agent_arrow, scale_bar
+from vlnviz.figures.panorama_frame import AXIS_HEIGHT, direction_axis
 from vlnviz.figures.street_ground import ROAD_WIDTH, street_ground
 from vlnviz.figures.svg import Point, canvas, element, haloed, jpeg_address, label, lines
 from vlnviz.navigation.trace import Candidate, Step
@@ -13,7 +15,6 @@ from vlnviz.vision.skybox import Pixels
 from vlnviz.vision.street_photos import centred_on
 from vlnviz.world.street_graph import StreetGraph
 
-_AXIS_HEIGHT = 16
 _METRES_ACROSS = 260
 _BAR_METRES = 20
 _PIN_WIDTH, _PIN_HEIGHT = 84, 18
@@ -97,13 +98,7 @@ def _photo(view: StreetView, photo: Pixels, width: float, step: Step | None, col
             rows_down = {"forward": 0, "stop": 2}.get(candidate.action, 1)
             spots.append((x, 0.6 * height + rows_down * (_PIN_HEIGHT + 3)))
         parts += _pins(step, spots, colour)
-    ticks = zip(
-        ("behind", "left", "ahead", "right", "behind"), ("start", *["middle"] * 3, "end"), strict=True
-    )
-    return parts + [
-        label(quarter * width / 4, height + 9, name, anchor, font_size=11, opacity=0.65)
-        for quarter, (name, anchor) in enumerate(ticks)
-    ]
+    return parts + direction_axis(width, height)
 
 
 def _moves(step: Step, centre: Point, reach: float, colour: str) -> list[Element]:
@@ -132,23 +127,14 @@ def _schematic(view: StreetView, width: float, step: Step | None, colour: str) -
         return x + (east * cosine - north * sine) * rightwards, y - (east * sine + north * cosine) * scale
 
     edges = [] if view.edit.blank else [(place(a), place(b)) for a, b in ground.edges]
-    bar = [(8.0, height - 8), (8 + _BAR_METRES * scale, height - 8)]
     picture = element(
         "svg",  # a nested one clips the streets
         element("rect", width=width, height=height, fill=colours.NEUTRAL, opacity=0.06),
         lines(edges, colours.NEUTRAL, ROAD_WIDTH * scale, opacity=0.2, class_="streets"),
         lines([(end, end) for end in sorted({end for ends in edges for end in ends})], colours.NEUTRAL, 4),
         *(_moves(step, (x, y), 0.24 * height, colour) if step else ()),
-        element(
-            "path",
-            d="M0 -11L7.5 7L0 3L-7.5 7Z",
-            transform=f"translate({x:.1f} {y:.1f})",
-            fill=colour,
-            stroke=colours.PAPER,
-            stroke_width=1.2,
-        ),
-        lines([bar], colours.INK, 1.5, stroke_linecap="butt"),
-        haloed(8, height - 17, f"{_BAR_METRES} m", font_size=11),
+        agent_arrow((x, y), 0, colour),
+        *scale_bar(_BAR_METRES, scale, height),
         width=width,
         height=height,
     )
@@ -168,4 +154,4 @@ def draw_street_view(
     if view.edit.blank or view.edit.flip:
         edited = "blank" if view.edit.blank else "mirrored"
         parts.append(haloed(width - 6, 11, edited, "end", fill=colours.ABLATED, font_weight="700"))
-    return canvas(width, width / 3 + _AXIS_HEIGHT, kind, *parts)
+    return canvas(width, width / 3 + AXIS_HEIGHT, kind, *parts)

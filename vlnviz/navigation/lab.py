@@ -1,14 +1,13 @@
 """The lab: a data folder, a tagger and a device, with everything loaded from them kept at hand."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.outdoors import check_applicable
 from vlnviz.ablations.taggers import open_tagger
 from vlnviz.ablations.text import edit_text, object_vocabulary
-from vlnviz.ablations.visual import check_boxes, plan_views
+from vlnviz.ablations.visual import plan_views
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.network import Network
 from vlnviz.agents.registry import find_agent
@@ -16,18 +15,16 @@ from vlnviz.agents.searching import Searching
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation import progress
+from vlnviz.navigation.checks import check_ablations, check_agent
 from vlnviz.navigation.devices import choose_device
 from vlnviz.navigation.rollout import Briefing, Job, walk_greedily
 from vlnviz.navigation.search import walk_searching
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.captions import CAPTIONS, CaptionViews
-from vlnviz.vision.file_views import FileViews
-from vlnviz.vision.junctions import JUNCTIONS, JunctionViews
 from vlnviz.vision.opening import open_views
 from vlnviz.vision.sources import Views
-from vlnviz.vision.street_maps import MapViews
-from vlnviz.vision.street_photos import RESNET18_MAPS
 from vlnviz.world.indoor import IndoorWorld
 from vlnviz.world.moves import World
 from vlnviz.world.street import StreetWorld
@@ -70,18 +67,18 @@ class Lab:
         """One trace for each job, in order. Without `keep_steps` they hold their paths alone."""
         if not jobs:
             return []
-        self._check(agent, jobs)
+        check_agent(agent.traits, jobs[0].episode)
         world, views = self.world([job.episode for job in jobs]), self.views(agent)
+        check_ablations(self.folder, views, jobs)
         briefings = self.brief(jobs)
         # Instructions of like length waste the least padding.
         order = sorted(range(len(jobs)), key=lambda row: len(briefings[row].text.source))
-        walk = (
-            partial(walk_searching, agent) if isinstance(agent, Searching) else partial(walk_greedily, agent)
-        )
+        walk: Callable[..., list[Trace]] = walk_searching if isinstance(agent, Searching) else walk_greedily
         traces: dict[int, Trace] = {}
         for first in range(0, len(order), batch_size):
             rows = order[first : first + batch_size]
-            batch = walk(world, views, [briefings[row] for row in rows], keep_steps, max_steps)
+            with progress.part(first, len(order), len(rows)):
+                batch = walk(agent, world, views, [briefings[row] for row in rows], keep_steps, max_steps)
             traces.update(zip(rows, batch, strict=True))
         return [traces[row] for row in range(len(jobs))]
 
@@ -106,7 +103,7 @@ class Lab:
 
     def stand_ins(self, agent: Agent, ablation: Ablation) -> list[str]:
         """Sentences that say what a run really used. They belong wherever its output shows."""
-        notes = [f"Data: {self.folder.stand_in}."] if self.folder.stand_in else []
+        notes = self.folder.notes
         if agent.traits.stand_in:
             notes.append(f"{agent.traits.name} is {agent.traits.stand_in}.")
         if views := self.views(agent):
@@ -114,25 +111,6 @@ class Lab:
         if ablation.needs_tagger:
             notes.append(f"Object words by {self.tagger.label}.")
         return notes
-
-    def _check(self, agent: Agent, jobs: Sequence[Job]) -> None:
-        traits, episode = agent.traits, jobs[0].episode
-        dataset = get_dataset(episode.dataset)
-        if traits.world not in (None, dataset.world):
-            raise InputError(
-                f"Agent {traits.name} cannot walk {dataset.title}. Choose one for the {dataset.world} world."
-            )
-        if traits.knows_route and not episode.has_goal:
-            raise InputError(
-                f"Agent {traits.name} needs the goals, and {episode.split} has none. Choose another."
-            )
-        views, ablations = self.views(agent), {job.ablation for job in jobs}
-        for ablation in ablations:
-            check_applicable(ablation, dataset.world)
-        if isinstance(views, FileViews):  # a setting's feature file needs no boxes
-            ablations = {ablation for ablation in ablations if not views.holds(ablation)}
-        for setting in {ablation.vision for ablation in ablations}:
-            check_boxes(self.folder, setting)
 
     def _tag_splits(self, episodes: Iterable[Episode]) -> None:
         """Tags whole splits where many episodes need it, so that the cached tags serve any subset."""
@@ -154,15 +132,9 @@ class Lab:
         return entry.load().to(self.device).eval()
 
     def _open_views(self, agent: Agent) -> Views | None:
-        if agent.traits.sees is None:
-            return None
         if agent.traits.sees == CAPTIONS and isinstance(agent, Network):
             return CaptionViews(self.folder, agent.vocabulary, agent.word_embedding)
-        if agent.traits.sees == JUNCTIONS:
-            return JunctionViews(self.folder.streets, self.device)
-        if agent.traits.sees == RESNET18_MAPS.name:
-            return MapViews(self.folder, self.device)
-        return open_views(self.folder, agent.traits.sees, self.device)
+        return None if agent.traits.sees is None else open_views(self.folder, agent.traits.sees, self.device)
 
     def _join_houses(self, scans: tuple[str, ...]) -> IndoorWorld:
         return IndoorWorld([self.folder.house(scan) for scan in scans], self.device)

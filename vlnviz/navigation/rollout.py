@@ -12,11 +12,14 @@ from vlnviz.ablations.text import EditedText
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Agent, Instruction
 from vlnviz.datasets.episode import Episode
+from vlnviz.navigation import progress
 from vlnviz.navigation.recording import cut_words, record_steps, word_shares
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.navigation.walkers import Walkers, allowed_logits
 from vlnviz.vision.sources import Views
 from vlnviz.world.moves import World
+
+_LEAST_STEPS = 6  # to expect of a walk, where a test split withholds its path
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,7 @@ def walk_greedily(
         if keep_steps
     ]
     forced_steps = max(len(briefing.job.forced) for briefing in briefings)
+    likely_steps = max(_LEAST_STEPS, *(len(episode.path) for episode in episodes)) + 1
     stands: list[list[tuple[int, float, float]]] = [[] for _ in briefings]
     actions: list[list[int]] = [[] for _ in briefings]
     steps: list[list[Step]] = [[] for _ in briefings]
@@ -76,6 +80,7 @@ def walk_greedily(
             stands[row].append(stand)
         if walkers.step == (max_steps or agent.traits.max_steps):
             break
+        progress.report(walkers.step / likely_steps)
         observation = walkers.observe()
         decision = agent.decide(walkers.state, observation)
         logits = allowed_logits(agent, decision, observation)

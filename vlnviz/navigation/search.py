@@ -17,6 +17,7 @@ import torch
 from vlnviz.agents.interface import State
 from vlnviz.agents.searching import Endings, Searching
 from vlnviz.navigation.branches import Branch, Expansion, Tree, Walk
+from vlnviz.navigation.progress import report
 from vlnviz.navigation.recording import cut_words, record_steps, word_shares
 from vlnviz.navigation.rollout import Briefing
 from vlnviz.navigation.trace import Trace
@@ -49,6 +50,7 @@ class Search:
 
     def run(self, limit: int) -> None:
         while waiting := {row: tree.next for row, tree in enumerate(self.trees) if tree.next}:
+            report(len(self.trees[next(iter(waiting))].expansions) / limit)
             # An observation has one step number, so branches of one length go together.
             groups: dict[int, dict[int, Branch]] = defaultdict(dict)
             for row, branch in waiting.items():

@@ -1,7 +1,7 @@
-"""A selection: everything that a view of an episode depends on, in a form that fits a URL."""
+"""A selection: everything that a page shows depends on, in a form that fits a URL."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl, urlencode
 
 import msgspec
@@ -15,7 +15,7 @@ _OF_AN_EPISODE: dict[str, Any] = {"text": "", "masked": (), "objects": (), "step
 _OF_AN_AGENT: dict[str, Any] = {"layer": 0, "head": 0}
 
 
-class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
+class Selection(msgspec.Struct, frozen=True):
     """Field names are URL parameters. An empty name leaves the choice to the explorer."""
 
     dataset: str = ""
@@ -34,6 +34,16 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
     step: _Count = 1
     layer: _Count = 0  # from 1; 0 is the last
     head: _Count = 0  # from 1; 0 is the mean of all
+    cause: Literal["", "words", "views", "objects", "edit"] = ""  # Walkthrough's analysis
+    tool: Literal["lost", "all", "split", "verify"] = "lost"  # of Landmarks
+    # Results:
+    table: str = ""
+    measured: str = ""  # how a split's fingerprint starts, where that is not the split above
+    metric: str = ""
+    columns: Literal["agent", "house", "path_length", "words"] = "agent"
+    sliced: str = ""  # the agent whose episodes the columns divide
+    cluster: Literal["path", "house"] = "path"
+    published: bool = True
 
     @property
     def ablation(self) -> Ablation:
@@ -49,10 +59,14 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
     def parameters(self) -> dict[str, str]:
-        fields = msgspec.to_builtins(self)
+        """Those that differ from their defaults."""
+        defaults = msgspec.structs.asdict(Selection())
         return {
-            name: ",".join(map(str, value)) if name in _LISTS else str(value)
-            for name, value in fields.items()
+            name: ",".join(map(str, value))
+            if name in _LISTS
+            else str(int(value) if value is False else value)
+            for name, value in msgspec.structs.asdict(self).items()
+            if value != defaults[name]
         }
 
     @property
@@ -70,7 +84,7 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
         if differing & {"dataset", "split", "episode"}:
             dropped |= _OF_AN_EPISODE
         if differing & {"dataset", "split"}:
-            dropped |= {"episode": ""}
+            dropped |= {"episode": "", "measured": ""}
         if "dataset" in differing:
             dropped |= {"split": ""}
         return msgspec.structs.replace(self, **(dropped | changes))

@@ -8,7 +8,7 @@ from vlnviz.agents.interface import Instruction
 from vlnviz.agents.network import Network
 from vlnviz.agents.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
 from vlnviz.datasets.episode import Episode
-from vlnviz.evaluation.metrics import score_path
+from vlnviz.evaluation.story import succeeded
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
@@ -32,7 +32,7 @@ def hold_out_houses(episodes: Sequence[Episode]) -> tuple[list[Episode], list[Ep
 def success_on(lab: Lab, episodes: Sequence[Episode]) -> Callable[[Network], float]:
     def check(agent: Network) -> float:
         traces = lab.rollouts(agent, [Job(episode) for episode in episodes], keep_steps=False)
-        return fmean(next(iter(score_path(lab.folder, run.episode, run.path).values())) for run in traces)
+        return fmean(succeeded(lab.folder, trace) for trace in traces)
 
     return check
 

@@ -65,7 +65,7 @@ class Report:
     cpu_minutes: float
 
 
-def _batches(episodes: Sequence[Episode], size: int, draws: random.Random) -> Iterator[list[Episode]]:
+def batches(episodes: Sequence[Episode], size: int, draws: random.Random) -> Iterator[list[Episode]]:
     """Endless shuffled batches, each of instructions of like length."""
     while True:
         shuffled = draws.sample(episodes, len(episodes))
@@ -125,7 +125,7 @@ def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iter
     best, losses = -1.0, []
     if course.impatiences:
         agent.traits = replace(agent.traits, impatience=median(course.impatiences))
-    for update, batch in zip(count(1), _batches(course.episodes, schedule.batch_size, draws)):
+    for update, batch in zip(count(1), batches(course.episodes, schedule.batch_size, draws)):
         own, mirrored = bool(schedule.own_steps) and update % 2 == 0, schedule.mirror and draws.random() < 0.5
         with flushing_denormals():
             loss = _walk_loss(agent.train(), course, batch, schedule, own, mirrored)

@@ -4,6 +4,7 @@ import math
 import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,6 +13,7 @@ import numpy as np
 
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.training.fresh_routes import fresh_routes
 from vlnviz.vision.captions import content_words
 from vlnviz.world.house import House
 from vlnviz.world.views import RING, VIEW_HEADINGS, bearings, start_view, wrap
@@ -26,7 +28,6 @@ _SIGHTS = frozenset(
 _GO = ("walk", "walk", "go", "go", "continue", "head")
 _SLIGHT_TURNS = ("veer", "take a slight", "turn slightly")
 _JOINTS = (". ", ". ", " and ", ", ", ", then ")
-_TRIES = 100
 _STAIR_RISE = 0.35  # metres in one move
 
 
@@ -47,20 +48,6 @@ def _describe(folder: DataFolder, scan: str, viewpoint: str) -> _Place:
     ]
     sights = [[word for word in listed if word in _SIGHTS] for listed in words[RING : 2 * RING]]
     return _Place(rooms[0][0] if rooms else "room", near, sights)
-
-
-def _fresh_path(house: House, draws: random.Random) -> list[int] | None:
-    """A shortest path of R2R's size, 4 to 6 moves and 5 m or more, if one turns up."""
-    for _ in range(_TRIES):
-        path, goal = [draws.randrange(len(house.viewpoints))], draws.randrange(len(house.viewpoints))
-        if not 5 <= house.distances[path[0], goal] <= 20:
-            continue
-        while path[-1] != goal and len(path) <= 7:
-            near = house.linked[path[-1]].nonzero()[0]
-            path.append(int(near[np.argmin(house.distances[path[-1], near] + house.distances[goal, near])]))
-        if 5 <= len(path) <= 7:
-            return path
-    return None
 
 
 def _turn(angle: float, here: _Place, draws: random.Random) -> str:
@@ -118,14 +105,10 @@ def templated_episodes(folder: DataFolder, like: Sequence[Episode], count: int) 
     """Up to `count`, in the houses of `like`, each as often as it occurs there."""
     draws, describe = random.Random(0), cache(lambda scan, viewpoint: _describe(folder, scan, viewpoint))
     episodes = []
-    for number, model in enumerate(draws.choices(like, k=count)):
-        scan, house, heading = model.scan, folder.house(model.scan), draws.uniform(0, math.tau)
-        if not (nodes := _fresh_path(house, draws)):
-            continue
-        path = tuple(house.viewpoints[node] for node in nodes)
-        places = [describe(scan, at) for at in path]
-        first, *others = filter(None, _clauses(house, nodes, heading, places, draws))
+    for route in fresh_routes(folder, like, count, draws):
+        house, places = folder.house(route.scan), [describe(route.scan, at) for at in route.path]
+        nodes = [house.index[at] for at in route.path]
+        first, *others = filter(None, _clauses(house, nodes, route.heading, places, draws))
         text = first + "".join(draws.choice(_JOINTS) + clause for clause in others) + "."
-        key = f"made-{number}"
-        episodes.append(Episode(scan, path, heading, key, key, text, "r2r", "train"))
+        episodes.append(replace(route, instruction=text))
     return episodes

@@ -11,9 +11,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from vlnviz.ablations.ablation import SETTINGS
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.evaluation.explorer import found_splits
 from vlnviz.evaluation.imported import MAX_NAME, import_results, imported_runs
 from vlnviz.evaluation.inventory import Finding
+from vlnviz.evaluation.offers import found_splits
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path
 from vlnviz.ui.explorer import look_again

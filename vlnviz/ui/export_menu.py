@@ -6,8 +6,11 @@ import streamlit as st
 
 from vlnviz.evaluation.explorer import Explorer
 from vlnviz.figures.export import SIZES, STILL_FORMATS
-from vlnviz.ui.exportable import FIGURES, MOVING_FORMATS, export_view
+from vlnviz.ui.exportable import MOVING_FORMATS, export_view
+from vlnviz.ui.exportable_figures import FIGURES
+from vlnviz.ui.exportable_tables import TEXT_FORMATS, Export
 from vlnviz.ui.notices import shown_errors
+from vlnviz.ui.waiting import waiting
 
 _SIZE_HELP = ", ".join(f"{name}: {size.inches:g} in" for name, size in SIZES.items()) + " wide."
 _FORMAT_HELP = "PDF and SVG are vector files with their text as text. PNG has 300 dpi."
@@ -27,7 +30,7 @@ def file_choices(name: str, formats: Sequence[str], make: Callable[[str, str], b
         disabled=form not in STILL_FORMATS,
     )
     with shown_errors():
-        with st.spinner("Drawing…"):
+        with waiting("Drawing…"):
             content = make(form, size)
         st.download_button(
             "Download", content, f"{name}.{form}", type="primary", on_click="ignore", width="stretch"
@@ -38,6 +41,16 @@ def export_menu(view: Explorer, first: str) -> None:
     menu = st.popover("", icon=":material/download:", help="Export", key="export", on_change="rerun")
     if menu.open:
         with menu:
-            figure = st.selectbox("Figure", list(FIGURES), list(FIGURES).index(first), key=f"export.{first}")
+            names = list(FIGURES)
+            figure = st.selectbox(
+                "Figure", names, names.index(first), lambda name: FIGURES[name].title, key=f"export.{first}"
+            )
             formats = STILL_FORMATS + MOVING_FORMATS * (figure == "episode")
             file_choices(figure, formats, lambda form, size: export_view(view, figure, form, size))
+
+
+def table_menu(export: Export) -> None:
+    menu = st.popover("", icon=":material/download:", help="Export", key="export_table", on_change="rerun")
+    if menu.open:
+        with menu:
+            file_choices(export.name, TEXT_FORMATS + STILL_FORMATS * bool(export.table), export.file)

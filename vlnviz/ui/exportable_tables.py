@@ -1,5 +1,6 @@
-"""Stored studies as files. The Results page and `vlnviz export` share this, so no Streamlit."""
+"""Tables as files. The pages and `vlnviz export` share this, so no Streamlit."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,9 +9,10 @@ from typing import Self
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.evaluation.counts import COUNT_TABLES, list_counts
-from vlnviz.evaluation.explorer import found_splits
 from vlnviz.evaluation.formats import as_csv, as_latex, as_markdown
-from vlnviz.evaluation.layouts import Layout
+from vlnviz.evaluation.landmark_table import LandmarkTable
+from vlnviz.evaluation.layouts import LAYOUTS, Layout
+from vlnviz.evaluation.offers import found_splits
 from vlnviz.evaluation.provenance import describe_data
 from vlnviz.evaluation.sheets import (
     Record,
@@ -21,13 +23,15 @@ from vlnviz.evaluation.sheets import (
     table_records,
     table_sheet,
 )
-from vlnviz.evaluation.store import SHIPPED, all_runs, studies_dir
-from vlnviz.evaluation.tables import SUCCESS, Table, build_table, runs_for
+from vlnviz.evaluation.store import SHIPPED, studies_dir
+from vlnviz.evaluation.table_choice import TableChoice, mark, stored_runs
+from vlnviz.evaluation.tables import Table
 from vlnviz.figures.effects import draw_effects
 from vlnviz.figures.export import SIZES, export_figure
-from vlnviz.navigation.selection import parse_link
+from vlnviz.navigation.selection import Selection
 from vlnviz.storage.errors import InputError, unknown_name
 
+LANDMARK_SCORES = "landmark-scores"
 TEXT_FORMATS = ("tex", "csv", "md")
 
 
@@ -37,11 +41,14 @@ class Export:
     sheet: Sheet
     records: list[Record]
     table: Table | None = None  # where it has a plot
+    view: str = ""  # the link that chooses it
 
     @classmethod
-    def of(cls, table: Table, with_published: bool = True) -> Self:
+    def of(cls, table: Table, view: Selection) -> Self:
         plotted = table if draw_effects(table) is not None else None
-        return cls(table.layout.name, table_sheet(table, with_published), table_records(table), plotted)
+        return cls(
+            table.layout.name, table_sheet(table, view.published), table_records(table), plotted, view.query
+        )
 
     @classmethod
     def of_counts(cls, layout: Layout, with_published: bool = True) -> Self | None:
@@ -50,6 +57,10 @@ class Export:
         sheet = counts_sheet(layout, counted, with_published)
         return cls(layout.name, sheet, counts_records(counted)) if counted else None
 
+    @classmethod
+    def of_landmarks(cls, table: LandmarkTable) -> Self:
+        return cls(LANDMARK_SCORES, table.sheet(), table.records())
+
     def file(self, form: str, size: str) -> bytes:
         if form == "csv":
             return as_csv(self.records, self.sheet.notes).encode()
@@ -57,34 +68,35 @@ class Export:
             return (as_latex if form == "tex" else as_markdown)(self.sheet.tall()).encode()
         if self.table is None:
             raise InputError(f"{self.name} has no plot. Write it as {', '.join(TEXT_FORMATS)}.")
-        first = self.table.columns[0]
-        agents = "".join(f" --agent {name}" for name in dict.fromkeys(it.agent for it in self.table.columns))
-        view = f"--view 'dataset={first.data.dataset}&split={first.data.split}'"
-        made_by = f"vlnviz export {self.name} {view} --metric {first.metric}{agents}"
-        notes = [f"{first.data.label}.", *stand_in_notes(self.table)]
+        agents = dict.fromkeys(f"--agent={column.agent}" for column in self.table.columns)
+        made_by = shlex.join(["vlnviz", "export", self.name, "--view", self.view, *agents])
+        notes = [f"{self.table.columns[0].data.label}.", *stand_in_notes(self.table)]
         return export_figure(partial(draw_effects, self.table), form, SIZES[size], notes, made_by)  # type: ignore[arg-type]
 
 
-def export_stored_table(
-    folder: DataFolder, layout: Layout, link: str, agents: Sequence[str], metric: str, form: str, size: str
-) -> bytes:
-    """From the stored runs of the link's split. It runs no agent."""
-    export = None
-    if layout.name in COUNT_TABLES:
-        export = Export.of_counts(layout)
-    else:
-        chosen = parse_link(link)
+def stored_table(folder: DataFolder, chosen: Selection, agents: Sequence[str]) -> Export:
+    """The selection's table. Unlike the page, this shows nothing in place of what is not stored."""
+    nothing = InputError(
+        f"No runs are stored for {chosen.table} on this split. Run `vlnviz study {chosen.table}`."
+    )
+    if chosen.table in COUNT_TABLES:
+        if export := Export.of_counts(LAYOUTS[chosen.table], chosen.published):
+            return export
+        raise nothing
+    if not chosen.measured:
         dataset = get_dataset(chosen.dataset or next(iter(found_splits(folder)), "r2r"))
         data = describe_data(folder, dataset.episodes(folder, dataset.split_named(folder, chosen.split)))
-        runs = [run for run in runs_for(layout, all_runs()) if run.about.data == data]
-        if absent := set(agents).difference(known := {run.about.agent for run in runs}):
-            raise unknown_name("agent with stored runs", min(absent), sorted(known))
-        if runs := [run for run in runs if not agents or run.about.agent in agents]:
-            if metric not in (SUCCESS, *runs[0].metrics):
-                raise unknown_name("metric", metric, runs[0].metrics)
-            export = Export.of(build_table(layout, runs, metric, "path"))
-    if export is None:
-        raise InputError(
-            f"No runs are stored for {layout.name} on this split. Run `vlnviz study {layout.name}`."
-        )
-    return export.file(form, size)
+        chosen = chosen.changed(measured=mark(data))
+    choice = TableChoice(stored_runs(), chosen, None)
+    if not choice.splits or {"table", "measured"}.intersection(choice.unmet()):
+        raise nothing
+    if absent := set(agents).difference(choice.agents):
+        raise unknown_name("agent with stored runs", min(absent), sorted(choice.agents))
+    choice = TableChoice(
+        [run for run in choice.runs if not agents or run.about.agent in agents], chosen, None
+    )
+    if "metric" in choice.unmet():
+        raise unknown_name("metric", chosen.metric, choice.metrics)
+    if problems := choice.absent():
+        raise InputError(problems[0])
+    return Export.of(choice.table(), choice.settled())

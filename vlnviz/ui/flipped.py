@@ -1,12 +1,13 @@
 """From a cell to the episodes that flipped, and from one of those to the step where its runs part."""
 
-from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from vlnviz.evaluation.explorer import Explorer, found_splits
-from vlnviz.evaluation.provenance import Condition, Data, Provenance, describe_data
+from vlnviz.evaluation.explorer import Explorer, describe_split
+from vlnviz.evaluation.offers import found_splits
+from vlnviz.evaluation.provenance import Condition, Data, Provenance
 from vlnviz.evaluation.slices import flips
 from vlnviz.evaluation.tables import Column
 from vlnviz.figures.heat_table import draw_flips
@@ -18,11 +19,10 @@ from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import open_page
 
 
-@lru_cache(maxsize=16)
-def split_at_hand(lab: Lab, dataset: str, split: str) -> Data | None:
+def _split_at_hand(lab: Lab, dataset: str, split: str) -> Data | None:
     if split not in found_splits(lab.folder).get(dataset, ()):
         return None
-    return describe_data(lab.folder, lab.episodes(dataset, split))
+    return describe_split(lab, dataset, split)
 
 
 def _replayer(there: Explorer, about: Provenance) -> str | None:
@@ -38,11 +38,23 @@ def _replayer(there: Explorer, about: Provenance) -> str | None:
 
 def _walk_through(view: Explorer, about: Provenance, agent: str, episode: str) -> None:
     ablation = about.condition.ablation(about.seed)
-    fields = {"dataset": about.data.dataset, "split": about.data.split, "episode": episode, "agent": agent}
+    fields: dict[str, Any] = {
+        "dataset": about.data.dataset,
+        "split": about.data.split,
+        "episode": episode,
+        "agent": agent,
+    }
     fields |= {"words": ablation.words, "vision": ablation.vision, "style": ablation.mask_style}
-    chosen = Selection().changed(rate=ablation.rate, seed=ablation.seed, **fields)
-    chosen = chosen.changed(step=(parting_step(*view.showing(chosen).runs()) or 0) + 1)
-    open_page("walkthrough", **{name: getattr(chosen, name) for name in chosen.__struct_fields__})
+    fields |= {
+        "versus": "",
+        "text": "",
+        "masked": (),
+        "objects": (),
+        "rate": ablation.rate,
+        "seed": ablation.seed,
+    }
+    runs = view.showing(view.chosen.changed(**fields)).runs()
+    open_page("walkthrough", step=(parting_step(*runs) or 0) + 1, **fields)
 
 
 def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
@@ -73,7 +85,7 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
         label_visibility="collapsed",
     )
     data, agent, texts = column.data, None, {}
-    if data == split_at_hand(view.lab, data.dataset, data.split):
+    if data == _split_at_hand(view.lab, data.dataset, data.split):
         there = view.showing(Selection(dataset=data.dataset, split=data.split))
         agent, texts = _replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
     listed = [flip for flip in found if flip.lost == shown]

@@ -13,16 +13,13 @@ from vlnviz.figures.object_list import draw_object_list
 from vlnviz.figures.panorama import draw_panorama
 from vlnviz.figures.scenery import mentions, panorama_at, view_edit
 from vlnviz.figures.svg import element
-from vlnviz.figures.view_grid import draw_view_images, draw_view_words
+from vlnviz.figures.view_grid import draw_view_grid
 from vlnviz.navigation.trace import Step
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select, selection
-from vlnviz.vision.captions import CaptionViews
-from vlnviz.vision.photos import has_photos, view_images
-from vlnviz.world.views import start_view
 
-_WIDTH, _PIXELS = 780, 1440
+_WIDTH, _GRID_WIDTH, _PIXELS = 780, 1020, 1440
 
 
 def flip_control() -> None:
@@ -95,7 +92,6 @@ def object_list(view: Explorer, step: Step) -> None:
 
 
 def view_grid(view: Explorer, step: Step) -> None:
-    scan, edit = view.episode.scan, view_edit(view, step.viewpoint, view.chosen.ablation)
     views = view.lab.views(view.agent) if view.is_live(view.chosen.agent) else None
     gets = (
         f"{view.chosen.agent} gets {views.description}."
@@ -103,10 +99,7 @@ def view_grid(view: Explorer, step: Step) -> None:
         else f"{view.chosen.agent} is given no views here."
     )
     st.markdown(f"**The 36 views after the ablation.** {plain(gets)}")
-    if isinstance(views, CaptionViews):
-        picture(draw_view_words(views.words(scan, step.viewpoint, edit), start_view(step.heading)), "grid")
-    elif has_photos(view.folder, scan):
-        images = view_images(view.folder, scan, step.viewpoint, edit, (160, 120))
-        picture(draw_view_images(images, start_view(step.heading)), "grid")
+    if (grid := draw_view_grid(view, step, _GRID_WIDTH)) is not None:
+        picture(grid, "grid")
     else:
         st.caption("There are no photos to show. The Data page says how to get them.")

@@ -1,13 +1,12 @@
 """The parts of the Results page. It reads stored runs, and never runs an agent to fill a table."""
 
-from collections.abc import Sequence
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import streamlit as st
 
 from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.layouts import LAYOUTS, Layout, custom_layouts
+from vlnviz.evaluation.layouts import Layout
 from vlnviz.evaluation.metrics import METRICS, metric_label
 from vlnviz.evaluation.provenance import Condition
 from vlnviz.evaluation.sheets import (
@@ -15,85 +14,85 @@ from vlnviz.evaluation.sheets import (
     published_for,
     stand_in_notes,
 )
-from vlnviz.evaluation.slices import SLICES, slices
-from vlnviz.evaluation.store import Run, all_runs
-from vlnviz.evaluation.tables import CLUSTERS, Table, build_table, by_agent, runs_for
-from vlnviz.figures.export import STILL_FORMATS
+from vlnviz.evaluation.slices import SLICES
+from vlnviz.evaluation.table_choice import TableChoice, mark, stored_runs
+from vlnviz.evaluation.tables import CLUSTERS, Table
 from vlnviz.figures.heat_table import Place, draw_heat_table, draw_sheet
-from vlnviz.ui.export_menu import file_choices
-from vlnviz.ui.exportable_tables import TEXT_FORMATS, Export
-from vlnviz.ui.flipped import split_at_hand
+from vlnviz.ui.exportable_tables import Export
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
+from vlnviz.ui.selection import bound, select, selection
 
-_AGENTS = "agent"
-
-
-def _kept(name: str) -> dict[str, Any]:
-    """A widget's choice outlives a visit to Walkthrough."""
-    return {"key": f"results.{name}", "persist_state": "session"}
+_COLUMNS = {"agent": "agent"} | SLICES
 
 
-def stored_runs() -> list[Run]:
+def table_choice(view: Explorer) -> TableChoice:
     problems: list[str] = []
-    runs = all_runs(problems.append)
+    choice = TableChoice(stored_runs(problems.append), view.chosen, view.data)
+    # A choice that a click on this page has made impossible lapses in silence. Only a link is told.
+    if not st.session_state.pop("results.clicked", False):
+        problems += choice.absent()
     for problem in problems[:3]:
         st.warning(plain(problem))
-    # Shipped runs are of the installed weights and code, even where a user ran an older release later.
-    installed = {run.about.agent: (run.about.weights, run.about.revision) for run in runs if run.is_shipped}
-    return [
-        run
-        for run in runs
-        if installed.get(run.about.agent) in (None, (run.about.weights, run.about.revision))
-    ]
+    select(**dict.fromkeys(choice.unmet(), ""))
+    return choice
 
 
-def choose_layout(runs: Sequence[Run]) -> Layout:
-    """The presets, and a table of whatever else is stored."""
-    in_presets = {Condition(), *(row for layout in LAYOUTS.values() for row in layout.rows)}
-    others = sorted(
-        {run.about.condition for run in runs} - in_presets, key=lambda row: (row.setting, row.rate)
+def _chooser(field: str, value: object) -> dict[str, Any]:
+    """Like `bound`, but shows what an open choice came to."""
+    key = f"results.{field}"
+    st.session_state[key] = value
+
+    def choose() -> None:
+        st.session_state["results.clicked"] = True
+        select(**{field: st.session_state[key]})
+
+    return {"key": key, "on_change": choose}
+
+
+def layout_control(choice: TableChoice) -> None:
+    titles = {name: layout.title for name, layout in choice.layouts.items()}
+    st.selectbox(
+        "Table", titles, format_func=titles.__getitem__, width=330, **_chooser("table", choice.layout.name)
     )
-    layouts = LAYOUTS | {layout.name: layout for layout in (custom_layouts(others) if others else ())}
-    names = list(layouts)
-    name = st.selectbox(
-        "Table", names, names.index("table-6"), lambda name: layouts[name].title, width=330, **_kept("table")
-    )
-    return layouts[name]
 
 
-def choose_table(view: Explorer, layout: Layout, stored: Sequence[Run]) -> Table | None:
-    """Asks for the split, the metric and the columns. None if nothing is stored for the layout."""
-    runs = runs_for(layout, stored)
-    splits = {group[0].about.data.fingerprint: group[0].about.data for group in by_agent(runs)}
-    if not splits:
-        return None
-    own, keys = split_at_hand(view.lab, view.chosen.dataset, view.chosen.split), list(splits)
-    labels = [data.label for data in splits.values()]
+def column_controls(choice: TableChoice) -> None:
+    """Asks for the split, the metric and the columns."""
+    labels = [data.label for data in choice.splits.values()]
     named = {
-        key: label + f" ({key[:4]})" * (labels.count(label) > 1)
-        for key, label in zip(keys, labels, strict=True)
+        key: data.label + f" ({key[:4]})" * (labels.count(data.label) > 1)
+        for key, data in choice.splits.items()
     }
-    first = keys.index(own.fingerprint) if own and own.fingerprint in keys else 0
-    split = st.selectbox("Measured on", keys, first, named.__getitem__, width=185, **_kept("split"))
-    runs = [run for run in runs if run.about.data.fingerprint == split]
-    metric = st.selectbox("Metric", runs[0].metrics, format_func=metric_label, width=90, **_kept("metric"))
-    across = {_AGENTS: _AGENTS} | SLICES
-    by = st.selectbox(
-        "Columns by", list(across), format_func=across.__getitem__, width=145, **_kept("columns")
+    st.selectbox(
+        "Measured on",
+        named,
+        format_func=named.__getitem__,
+        help="The splits that have stored runs. Shipped ones show without their data.",
+        width=185,
+        **_chooser("measured", mark(choice.data)),
     )
-    cluster = st.session_state.get("results.cluster", "path")
-    if by == _AGENTS:
-        return build_table(layout, runs, metric, cluster)
-    groups = {group[0].about.agent: group for group in by_agent(runs)}
-    group = groups[view.chosen.agent if view.chosen.agent in groups else next(iter(groups))]
-    st.session_state["results.agents"] = list(groups)
-    group = groups.get(st.session_state.get("results.agent", ""), group)
-    longest = max(group, key=lambda run: len(run.rows()))
-    return build_table(layout, group, metric, cluster, slices(longest, by))
+    st.selectbox(
+        "Metric",
+        choice.metrics,
+        format_func=metric_label,
+        help="\n".join(
+            f"- **{metric_label(name)}**. {METRICS[name]}" for name in choice.metrics if name in METRICS
+        ),
+        width=90,
+        **_chooser("metric", choice.metric),
+    )
+    st.selectbox(
+        "Columns by",
+        _COLUMNS,
+        format_func=_COLUMNS.__getitem__,
+        help="Every agent, or the parts of one agent's episodes.",
+        width=145,
+        **_chooser("columns", choice.chosen.columns),
+    )
 
 
-def heading(table: Table) -> None:
+def heading(choice: TableChoice, table: Table) -> None:
     """Says what was measured, and holds the less used choices."""
     first = table.columns[0]
     source = "on the generated demo houses" if first.data.stand_in else f"on real {first.data.label}"
@@ -103,7 +102,7 @@ def heading(table: Table) -> None:
     )
     size = "" if first.part else f" ({first.episodes:,} episodes)"
     text = f"Measured {source}{size}{origin}."
-    if shows_published() and any(
+    if selection().published and any(
         published_for(table, it) and it.agent.endswith("-mini") for it in table.columns
     ):
         text += " “paper” is a mini's full-size namesake as published: not like for like."
@@ -111,21 +110,16 @@ def heading(table: Table) -> None:
         text += " A mini is a small stand-in for a published agent."
     with st.container(horizontal=True, vertical_alignment="center"):
         if first.part:
-            agents = st.session_state["results.agents"]
-            hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 180, **_kept("agent")}
-            st.selectbox("Agent to slice", agents, agents.index(first.agent), **hidden)
-        st.caption(plain(text), help=METRICS.get(first.metric))
-
-
-def shows_published() -> bool:
-    return bool(st.session_state.get("results.published", True))
+            hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 180}
+            st.selectbox("Agent to slice", choice.agents, **hidden, **_chooser("sliced", choice.sliced))
+        st.caption(plain(text))
 
 
 def options() -> None:
     with st.popover("", icon=":material/tune:", help="Options", key="results_options"):
-        st.toggle("Published figures", True, **_kept("published"))
+        st.toggle("Published figures", **bound("published"))
         hint = "By house, an interval speaks of other houses too, and is wider."
-        st.radio("Intervals resample each", list(CLUSTERS), horizontal=True, help=hint, **_kept("cluster"))
+        st.radio("Intervals resample each", list(CLUSTERS), horizontal=True, help=hint, **bound("cluster"))
 
 
 def chosen_cell(view: Explorer, table: Table) -> Place | None:
@@ -148,27 +142,24 @@ def clickable(table: Table, figure: Element | None, key: str) -> None:
 
 
 def heat_table(table: Table, chosen: Place | None) -> None:
-    clickable(table, draw_heat_table(table, shows_published(), chosen), "heat_table")
+    clickable(table, draw_heat_table(table, selection().published, chosen), "heat_table")
 
 
 def notes(table: Table) -> None:
-    st.caption(plain(" ".join(method_notes(table, shows_published()) + stand_in_notes(table))))
+    listed = {
+        "How to read it": method_notes(table, selection().published),
+        "Stand-ins": stand_in_notes(table),
+    }
+    for column, (title, sentences) in zip(st.columns(2, gap="medium"), listed.items(), strict=True):
+        if sentences:
+            column.caption("\n".join([f"**{title}**", *(f"- {plain(sentence)}" for sentence in sentences)]))
 
 
 def counts_table(layout: Layout) -> Export | None:
-    if export := Export.of_counts(layout, shows_published()):
+    if export := Export.of_counts(layout, selection().published):
         picture(draw_sheet(export.sheet), "counts")
-        st.caption(plain(" ".join(export.sheet.notes)))
+        st.caption("\n".join(f"- {plain(sentence)}" for sentence in export.sheet.notes))
     return export
-
-
-def downloads(export: Export) -> None:
-    menu = st.popover(
-        "", icon=":material/download:", help="Export", key="results_download", on_change="rerun"
-    )
-    if menu.open:
-        with menu:
-            file_choices(export.name, TEXT_FORMATS + STILL_FORMATS * bool(export.table), export.file)
 
 
 def nothing_stored(layout: Layout) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from vlnviz.ablations.ablation import VANILLA, Ablation
 from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.vision.encoders import Encoder, get_encoder
+from vlnviz.vision.encoders import ENCODERS, Encoder, get_encoder
 from vlnviz.vision.feature_files import SUFFIXES
 
 MODES = {
@@ -66,10 +66,11 @@ def chosen_file(folder: DataFolder, encoder: Encoder) -> Path | None:
     )
 
 
-def is_available(folder: DataFolder, encoder_name: str) -> str:
+def why_no_features(folder: DataFolder, encoder_name: str) -> str:
     """Why an agent cannot see through this encoder here, and the fix. Empty if it can."""
     try:
         chosen_file(folder, get_encoder(encoder_name))
     except InputError as error:
-        return str(error)
+        for_demo = encoder_name in ENCODERS and ENCODERS[encoder_name].for_demo
+        return "It is made for the demo: leave out `--data`." if for_demo else str(error)
     return ""

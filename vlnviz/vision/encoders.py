@@ -6,7 +6,7 @@ from pathlib import Path
 from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.vision.skybox import digest, stamp
+from vlnviz.storage.stamps import digest, stamp
 from vlnviz.world.views import HEIGHT, WIDTH
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -27,6 +27,7 @@ class Encoder:
     version: int = 1  # raise it when the code changes what the same weights give
     weighted: bool = True  # if not, `build` is given None
     shipped: Path | None = None
+    for_demo: bool = False
     hub: tuple[str, str] | None = None  # a Hugging Face repository and a file in it
     published: str = ""  # the name of its published feature file, without the suffix
 
@@ -140,6 +141,7 @@ _LISTED = (
         title="a small CNN trained on generated houses (a stand-in)",
         width=74,
         size=(96, 72),
+        for_demo=True,
         build="vlnviz.vision.demo_cnn:demo_cnn",
         shipped=WEIGHTS / "demo-cnn.safetensors",
     ),
@@ -148,6 +150,7 @@ _LISTED = (
         title="a colour summary with no learned weights (a stand-in)",
         width=45,
         size=(96, 72),
+        for_demo=True,
         build="vlnviz.vision.demo_cnn:demo_colour",
         weighted=False,
     ),

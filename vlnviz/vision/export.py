@@ -11,9 +11,10 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.availability import MODES, cannot_encode, name_ending
 from vlnviz.vision.encoders import Encoder
-from vlnviz.vision.feature_files import SUFFIXES, Features, Origin, Place, read_origin, write_features
+from vlnviz.vision.feature_files import SUFFIXES, Features, Place
+from vlnviz.vision.feature_writing import Origin, read_origin, write_features
 from vlnviz.vision.file_views import FileViews
-from vlnviz.vision.opening import open_views
+from vlnviz.vision.opening import open_encoded_views
 from vlnviz.vision.photo_views import PhotoViews
 from vlnviz.vision.skybox import has_photos
 from vlnviz.vision.sources import Look
@@ -43,7 +44,7 @@ def target_file(out: Path, encoder: Encoder, ablation: Ablation, suffix: str) ->
 def export_source(folder: DataFolder, encoder: Encoder, device: torch.device) -> FileViews | PhotoViews:
     """Photos where they can be encoded. Elsewhere the folder's files, which are then converted."""
     if cannot_encode(folder, encoder):
-        return open_views(folder, encoder.name, device)
+        return open_encoded_views(folder, encoder.name, device)
     return PhotoViews(folder, encoder, device)
 
 

@@ -13,11 +13,12 @@ from vlnviz.ablations.visual import NO_EDIT, ViewEdit, ViewPlan
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.stamps import stamp
 from vlnviz.vision.availability import MODES, cannot_encode, find_feature_file, name_ending
 from vlnviz.vision.encoders import Encoder
-from vlnviz.vision.feature_files import FeatureFile, Origin, open_features, read_origin
+from vlnviz.vision.feature_files import FeatureFile, open_features
+from vlnviz.vision.feature_writing import Origin, read_origin
 from vlnviz.vision.photo_views import PhotoViews
-from vlnviz.vision.skybox import stamp
 from vlnviz.vision.sources import Look, rearrange
 from vlnviz.world.views import VIEWS
 

@@ -1,4 +1,4 @@
-"""Opens the views that an encoder's name stands for."""
+"""Opens the views that a name stands for."""
 
 import torch
 
@@ -6,10 +6,23 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.vision.availability import chosen_file
 from vlnviz.vision.encoders import get_encoder
 from vlnviz.vision.file_views import FileViews
+from vlnviz.vision.junctions import JUNCTIONS, JunctionViews
 from vlnviz.vision.photo_views import PhotoViews
+from vlnviz.vision.sources import Views
+from vlnviz.vision.street_maps import MapViews
+from vlnviz.vision.street_photos import RESNET18_MAPS
 
 
-def open_views(folder: DataFolder, name: str, device: torch.device) -> FileViews | PhotoViews:
+def open_views(folder: DataFolder, name: str, device: torch.device) -> Views:
+    """By an agent's `Traits.sees`. Caption views need the agent's own word vectors, and so are not here."""
+    if name == JUNCTIONS:
+        return JunctionViews(folder.streets, device)
+    if name == RESNET18_MAPS.name:
+        return MapViews(folder, device)
+    return open_encoded_views(folder, name, device)
+
+
+def open_encoded_views(folder: DataFolder, name: str, device: torch.device) -> FileViews | PhotoViews:
     """One source for every setting, so that a comparison never mixes two."""
     encoder = get_encoder(name)
     if path := chosen_file(folder, encoder):

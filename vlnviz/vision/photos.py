@@ -21,7 +21,7 @@ from vlnviz.vision.projection import (
     sample_turned,
     to_cube_axes,
 )
-from vlnviz.vision.skybox import Pixels, Skybox, find_skybox, has_photos, read_faces
+from vlnviz.vision.skybox import Pixels, Skybox, find_skybox, read_faces
 from vlnviz.world.views import (
     FLIPPED_VIEWS,
     FOCAL_LENGTH,
@@ -34,8 +34,6 @@ from vlnviz.world.views import (
     Floats,
     wrap,
 )
-
-__all__ = ["has_photos", "hidden_boxes", "panorama_image", "view_images"]
 
 _THUMBNAIL = (32, 24)
 _WIDEST_HALF_VIEW = math.radians(56)  # in heading, at the outer corners of a tilted view

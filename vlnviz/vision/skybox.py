@@ -11,6 +11,7 @@ from PIL import Image
 from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.stamps import Stamp, digest, stamp
 
 Pixels = NDArray[np.uint8]
 
@@ -19,27 +20,6 @@ MAX_FACE = 2048
 """Pixels along a face's side. Matterport's faces have 1,024."""
 
 _IMAGES = "matterport_skybox_images"
-
-
-class Stamp(NamedTuple):
-    """A file as it is now, so that whatever is remembered by it lapses when the file changes."""
-
-    path: Path
-    size: int
-    changed: int
-
-
-def stamp(path: Path) -> Stamp:
-    status = path.stat()
-    return Stamp(path, status.st_size, status.st_mtime_ns)
-
-
-@lru_cache(maxsize=2**16)
-def digest(file: Stamp) -> str:
-    try:
-        return content_key([file.path])
-    except OSError as error:
-        raise InputError(f"{file.path}: cannot be read ({error.strerror}). Check the path.") from error
 
 
 class Skybox(NamedTuple):

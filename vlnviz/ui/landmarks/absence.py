@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.ui.landmarks.sources import Pairs
+from vlnviz.evaluation.pairs import Pairs
 from vlnviz.ui.notices import plain
 
 

@@ -1,43 +1,34 @@
 """SA, SSA and LN of the whole split, on request."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from xml.etree.ElementTree import Element
 
 import pandas as pd
 import streamlit as st
 
-from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.words import has_number
 from vlnviz.evaluation.landmark_report import (
     COLUMNS,
-    PUBLISHED,
-    PUBLISHED_SOURCE,
     LandmarkReport,
-    figures,
-    landmark_report,
 )
+from vlnviz.evaluation.landmark_table import LandmarkTable, covered_divisions, landmark_table, split_ablation
 from vlnviz.evaluation.landmarks import LANDMARK_METRICS
+from vlnviz.evaluation.pairs import Pairs
 from vlnviz.figures import colours
 from vlnviz.figures.svg import element
+from vlnviz.ui.export_menu import table_menu
+from vlnviz.ui.exportable_tables import Export
 from vlnviz.ui.landmarks.absence import explain_absence
-from vlnviz.ui.landmarks.sources import Pairs
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
+from vlnviz.ui.waiting import waiting
 
 _MEANINGS = dict(LANDMARK_METRICS.values()) | {
     "LN": "How many sub-instructions, run in turn, end 3 m or more off."
 }
 _CELL = f"padding:.25rem .5rem;border-bottom:1px solid {colours.NEUTRAL}44;"
-_KEPT_REPORTS = 8
-
-_Row = tuple[str, str, Sequence[tuple[str, str]]]
 
 
-def _table(rows: Sequence[_Row]) -> Element:
-    """A row is a name, its colour, and each column's figure and interval."""
+def _table(table: LandmarkTable) -> Element:
     groups = [("", 1), ("Alone ↑", 3), ("In turn ↓", 2), ("Whole instruction ↑", 3)]
     faint = "font-size:.8rem;opacity:.7;font-weight:400;"
     heads = [element("th", text=name, tip=_MEANINGS.get(name, ""), style=_CELL) for name in ("", *COLUMNS)]
@@ -51,7 +42,8 @@ def _table(rows: Sequence[_Row]) -> Element:
         ),
         element("tr", *heads),
     ]
-    for name, colour, cells in rows:
+    tints = (*colours.RUNS[: len(table.reports)], colours.INK, colours.NEUTRAL)
+    for (name, _, cells), colour in zip(table.rows, tints, strict=False):
         shown = [
             element(
                 "td",
@@ -75,8 +67,7 @@ def _worst(report: LandmarkReport) -> None:
 
     def open_row() -> None:
         for row, _ in st.session_state["worst"].selection.cells:
-            select(episode=ids[row])
-            st.session_state["landmarks_tool"] = "Where it got lost"
+            select(episode=ids[row], tool="lost")
 
     if not losses:
         return
@@ -100,54 +91,30 @@ def _worst(report: LandmarkReport) -> None:
 
 def overall(pairs: Pairs) -> None:
     view, mine = pairs.view, pairs.mine()
-    divisions = tuple(pairs.everything().values())
-    if not divisions:
+    if not pairs.everything():
         explain_absence(pairs)
         return
     if pairs.given and (left_out := pairs.given.faults.keys() - mine.keys()):
         st.warning(plain(f"Faulty records are left out ({len(left_out):,}). {pairs.given.complaint()}"))
-    ablation = replace(view.chosen.ablation, text=None, masked_words=frozenset(), masked_objects=frozenset())
-    ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
-    if ablation.words.endswith("-numeric"):
-        divisions = tuple(division for division in divisions if has_number(division.episode.instruction))
-    kept = st.session_state.setdefault("landmark_reports", {})
-    keys = [(view.lab, view.agent, divisions, each) for each in ablations]
+    divisions, ablation = covered_divisions(pairs), split_ablation(view)
     yours = f", {len(mine):,} of them split or checked by you" * bool(mine)
     st.markdown(
         plain(
             f"{view.dataset.title} {view.chosen.split} has {sum(map(len, divisions)):,} sub-instructions in "
-            f"{len(divisions):,} instructions{' with a number' * ablation.words.endswith('-numeric')}{yours}."
+            f"{len(divisions):,} instructions{' with a number' * ablation.is_numeric}{yours}."
         )
     )
-    if missing := [key for key in keys if key not in kept]:
-        slot = st.empty()
-        if not slot.button(plain(f"Run {view.chosen.agent} on all of them"), key="run_split", type="primary"):
-            return
-        for key in missing:
-            text = plain(f"Running {view.chosen.agent} with {key[-1].describe()}…")
-            slot.progress(0.0, text)
-            kept[key] = landmark_report(*key, progress=partial(slot.progress, text=text))
-        slot.empty()
-    reports = [kept[key] for key in keys]
-    for key in [key for key in kept if key not in keys][:-_KEPT_REPORTS]:
-        del kept[key]
-    names = (view.chosen.agent, f"with {ablation.describe()}")
-    rows: list[_Row] = [
-        (name, colour, figures(report.scores))
-        for name, colour, report in zip(names, colours.RUNS, reports, strict=False)
-    ]
-    rows.append(("Standing still", colours.INK, figures(reports[0].standing_still)))
-    source = ""
-    if (view.chosen.dataset, view.chosen.split) == ("rxr", "val_unseen"):
-        rows.append(("Published baseline", colours.NEUTRAL, [(at, "") for at in PUBLISHED["Landmark-RxR"]]))
-        source = f" Published: {PUBLISHED_SOURCE}."
-    notes = [note for note in reports[-1].notes if note not in view.stand_ins()]  # the sidebar has those
-    picture(_table(rows), "landmark_scores")
-    st.caption(
-        plain(
-            "Rates in percent, with 95% intervals over paths. The supplement does not define SA, SSA and LN: "
-            f"hover over a name for our definition.{source} {' '.join(notes)}"
-        )
-    )
-    st.markdown(plain(reports[0].attention_sentence()))
-    _worst(reports[-1])
+    asked = st.session_state.setdefault("landmark_runs", set())
+    if (request := (view.data, view.chosen.agent, ablation, len(divisions))) not in asked:
+        run = plain(f"Run {view.chosen.agent} on all of them")
+        st.button(run, key="run_split", type="primary", on_click=asked.add, args=[request])
+        return
+    with waiting(f"Running {view.chosen.agent} on every sub-instruction…"):
+        table = landmark_table(pairs)
+    picture(_table(table), "landmark_scores")
+    notes = [note for note in table.notes if note not in view.stand_ins()]  # the sidebar has those
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption(plain(" ".join([*notes, "Hover over a column's name for its meaning."])))
+        table_menu(Export.of_landmarks(table))
+    st.markdown(plain(table.reports[0].attention_sentence()))
+    _worst(table.reports[-1])

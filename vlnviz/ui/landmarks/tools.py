@@ -8,12 +8,34 @@ import streamlit as st
 from vlnviz.ablations.words import split_words
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.episode import MAX_CHARACTERS
+from vlnviz.evaluation.pairs import Pairs
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.landmarks import workbench
-from vlnviz.ui.landmarks.sources import Pairs
 from vlnviz.ui.landmarks.workbench import Cursor, last_word, point_at, save
+from vlnviz.ui.selection import bound, select
 
 _SENTENCE_ENDS = (".", "!", "?")
+_TOOLS = {"lost": "Where it got lost", "all": "All episodes", "split": "Split", "verify": "Verify"}
+
+
+def tool_control() -> str:
+    def switch() -> None:
+        st.session_state.pop("cursor", None)
+        select(tool=st.session_state[key])
+
+    key = bound("tool")["key"]
+    return (
+        st.segmented_control(
+            "Tool",
+            list(_TOOLS),
+            format_func=_TOOLS.__getitem__,
+            key=key,
+            required=True,
+            on_change=switch,
+            label_visibility="collapsed",
+        )
+        or "lost"
+    )
 
 
 def _edit_button(

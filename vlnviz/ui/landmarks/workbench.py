@@ -13,15 +13,16 @@ from vlnviz.ablations.words import word_spans
 from vlnviz.datasets.annotations import Status
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import landmark_records
+from vlnviz.evaluation.pairs import Pairs
 from vlnviz.figures import colours
 from vlnviz.figures.map import Track
 from vlnviz.figures.pairs import draw_pairs_map, draw_pairs_text
-from vlnviz.figures.panorama import Frame, draw_panorama
+from vlnviz.figures.panorama import draw_panorama
+from vlnviz.figures.panorama_frame import Frame
 from vlnviz.figures.scenery import panorama_at
 from vlnviz.figures.svg import element, haloed
 from vlnviz.storage.errors import InputError
 from vlnviz.ui import controls
-from vlnviz.ui.landmarks.sources import Pairs
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select

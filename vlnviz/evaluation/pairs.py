@@ -1,4 +1,4 @@
-"""Where the page's pairs come from: the user's annotations first, then the dataset's."""
+"""A view's sub-instructions and sub-paths: the user's annotations first, then the dataset's."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache

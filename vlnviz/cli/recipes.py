@@ -4,8 +4,6 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from vlnviz.storage.errors import unknown_name
-
 if TYPE_CHECKING:
     from vlnviz.agents.network import Network
     from vlnviz.navigation.lab import Lab
@@ -24,10 +22,10 @@ RECIPES = {
     "arc-mini": "vlnviz.training.street_recipes:arc_mini",
     "vlntrans-mini": "vlnviz.training.street_recipes:vlntrans_mini",
     "arc": "vlnviz.training.street_recipes:arc",
+    "demo-mini": "vlnviz.demo.learning.agents:demo_mini",
+    "demo-colour-mini": "vlnviz.demo.learning.agents:demo_colour_mini",
 }
 
 
 def find_recipe(name: str) -> Recipe:
-    if name.lower() not in RECIPES:
-        raise unknown_name("agent to train", name, RECIPES)
-    return resolve_name(RECIPES[name.lower()])
+    return resolve_name(RECIPES[name])

@@ -1,0 +1,94 @@
+"""A whole split's landmark scores under a selection, beside standing still and the published baseline."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.words import has_number
+from vlnviz.datasets.division import Division
+from vlnviz.evaluation.explorer import Explorer
+from vlnviz.evaluation.landmark_report import (
+    COLUMNS,
+    PUBLISHED,
+    PUBLISHED_SOURCE,
+    LandmarkReport,
+    figures,
+    landmark_report,
+)
+from vlnviz.evaluation.pairs import Pairs
+from vlnviz.evaluation.sheets import Record, Sheet
+from vlnviz.evaluation.statistics import Interval
+from vlnviz.navigation import progress
+
+_report = lru_cache(maxsize=8)(landmark_report)
+
+
+class Row(NamedTuple):
+    name: str
+    scores: dict[str, Interval]  # empty where they are published
+    cells: list[tuple[str, str]]  # each column's figure and interval
+
+
+@dataclass(frozen=True)
+class LandmarkTable:
+    view: Explorer
+    reports: list[LandmarkReport]  # the original, and any ablated one
+
+    @property
+    def _has_published(self) -> bool:
+        return (self.view.chosen.dataset, self.view.chosen.split) == ("rxr", "val_unseen")
+
+    @property
+    def rows(self) -> list[Row]:
+        names = (self.view.chosen.agent, f"with {split_ablation(self.view).describe()}")
+        measured = [(name, report.scores) for name, report in zip(names, self.reports, strict=False)]
+        measured.append(("Standing still", self.reports[0].standing_still))
+        published = Row("Published baseline", {}, [(text, "") for text in PUBLISHED["Landmark-RxR"]])
+        rows = [Row(name, scores, figures(scores)) for name, scores in measured]
+        return rows + [published] * self._has_published
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            "Rates in percent, with 95% intervals over paths.",
+            "Landmark-RxR's supplement does not define SA, SSA and LN, so the definitions are vlnviz's.",
+            *[f"Published: {PUBLISHED_SOURCE}."] * self._has_published,
+            *self.reports[-1].notes,
+        ]
+
+    def sheet(self) -> Sheet:
+        title = f"Sub-instructions of {self.view.data.label}"
+        rows = [[row.name, *(" ".join(cell).strip() for cell in row.cells)] for row in self.rows]
+        return Sheet(title, ["Run", *COLUMNS], rows, self.notes)
+
+    def records(self) -> list[Record]:
+        """Unrounded, with rates from 0 to 1."""
+        return [
+            {"run": row.name, "metric": metric}
+            | {name: None if math.isnan(value) else value for name, value in interval._asdict().items()}
+            for row in self.rows
+            for metric, interval in row.scores.items()
+        ]
+
+
+def split_ablation(view: Explorer) -> Ablation:
+    """Retyping and clicks belong to one episode, so they are left out."""
+    return replace(view.chosen.ablation, text=None, masked_words=frozenset(), masked_objects=frozenset())
+
+
+def covered_divisions(pairs: Pairs) -> tuple[Division, ...]:
+    numeric = pairs.view.chosen.ablation.is_numeric
+    return tuple(
+        it for it in pairs.everything().values() if not numeric or has_number(it.episode.instruction)
+    )
+
+
+def landmark_table(pairs: Pairs) -> LandmarkTable:
+    view, divisions, ablation = pairs.view, covered_divisions(pairs), split_ablation(pairs.view)
+    ablations, reports = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything], []
+    for done, each in enumerate(ablations):
+        with progress.part(done, len(ablations)):
+            reports.append(_report(view.lab, view.agent, divisions, each))
+    return LandmarkTable(view, reports)

@@ -1,0 +1,36 @@
+"""Refuses, before any step is taken, the runs that could not mean anything."""
+
+from collections.abc import Sequence
+
+from vlnviz.ablations.outdoors import check_applicable
+from vlnviz.ablations.visual import check_boxes
+from vlnviz.agents.interface import Traits
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.rollout import Job
+from vlnviz.storage.errors import InputError
+from vlnviz.vision.file_views import FileViews
+from vlnviz.vision.sources import Views
+
+
+def check_agent(traits: Traits, episode: Episode) -> None:
+    dataset = get_dataset(episode.dataset)
+    if traits.world not in (None, dataset.world):
+        raise InputError(
+            f"Agent {traits.name} cannot walk {dataset.title}. Choose one for the {dataset.world} world."
+        )
+    if traits.knows_route and not episode.has_goal:
+        raise InputError(
+            f"Agent {traits.name} needs the goals, and {episode.split} has none. Choose another."
+        )
+
+
+def check_ablations(folder: DataFolder, views: Views | None, jobs: Sequence[Job]) -> None:
+    world, ablations = get_dataset(jobs[0].episode.dataset).world, {job.ablation for job in jobs}
+    for ablation in ablations:
+        check_applicable(ablation, world)
+    if isinstance(views, FileViews):  # a setting's feature file needs no boxes
+        ablations = {ablation for ablation in ablations if not views.holds(ablation)}
+    for setting in {ablation.vision for ablation in ablations}:
+        check_boxes(folder, setting)
