@@ -32,29 +32,30 @@ def bookkeeping_share(
     lab: Lab, episodes: Sequence[Episode], clock: Callable[[], float] = time.perf_counter
 ) -> float:
     """All but the agent's reading, seeing and deciding: edits, moves, traces and scores."""
-    agent, spent = lab.agent(AGENT), []
+    agent, spent, measuring = lab.agent(AGENT), list[float](), list[float]()
 
-    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+    def timed(method: Callable[..., Any], times: list[float]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
             started, result = clock(), method(*arguments)
             if lab.device.type != "cpu":
                 torch.accelerator.synchronize()
-            spent.append(clock() - started)
+            times.append(clock() - started)
             return result
 
         return call
 
     with ExitStack() as patches:
-        for owner, name in (
-            (agent, "begin"),
-            (agent, "decide"),
-            (agent, "after"),
-            (lab.views(agent), "look"),
+        for owner, name, times in (
+            (agent, "begin", spent),
+            (agent, "decide", spent),
+            (agent, "after", spent),
+            (lab.views(agent), "look", spent),
+            (lab.world(episodes), "_odometry", measuring),  # the world's work, though `decide` asks for it
         ):
-            patches.enter_context(patch.object(owner, name, timed(getattr(owner, name))))
+            patches.enter_context(patch.object(owner, name, timed(getattr(owner, name), times)))
         started = clock()
         run(lab, episodes)
-    return 1 - sum(spent) / (clock() - started)
+    return 1 - (sum(spent) - sum(measuring)) / (clock() - started)
 
 
 def table_6(data: Path, device: str, seeds: int = 5) -> None:

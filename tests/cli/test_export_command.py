@@ -31,8 +31,8 @@ def export(cli, tiny_data, tmp_path, monkeypatch):
     return call
 
 
-@pytest.mark.parametrize("figure", FIGURES)
-def test_a_pdf_has_its_size_its_text_and_its_stand_ins(export, tiny_data, figure):
+@pytest.fixture
+def paired(tiny_data):
     pairs = {
         "instruction_id": "3_0",
         "scan": "house3",
@@ -40,6 +40,10 @@ def test_a_pdf_has_its_size_its_text_and_its_stand_ins(export, tiny_data, figure
         "sub_paths": [list("beh"), list("hi")],
     }
     write(tiny_data / "FGR2R/FGR2R_val_unseen.json", [pairs | {"sub_instructions": ["Walk on.", "Stop."]}])
+
+
+@pytest.mark.parametrize("figure", FIGURES)
+def test_a_pdf_has_its_size_its_text_and_its_stand_ins(export, paired, figure):
     (page,) = PdfReader(export(figure, "a.pdf", "--view", VIEW, "--size", "one-column")).pages
     assert float(page.mediabox.width) == pytest.approx(3.25 * 72) and not page.images
     assert "not the published agent" in " ".join(page.extract_text().split())
@@ -91,6 +95,26 @@ def test_stored_studies_export_as_tables_and_plots(export, cli):
     assert "Paired gap in SR" in PdfReader(export("table-6", "a.pdf")).pages[0].extract_text()
 
 
+def test_a_plot_carries_a_command_that_makes_it_again(export, cli, tmp_path):
+    name = "my $(agent) 'x'"
+    for setting in ("vanilla", "mask-object", "control-object"):
+        cli("run", "--agent", "envdrop-mini", "--setting", setting, "--out", tmp_path / "run.json")
+        assert cli("score", tmp_path / "run.json", "--save-as", name, "--setting", setting).code == 0
+    first = Image.open(export("table-6", "a.png", "--view", "metric=ne&columns=words&cluster=house"))
+    command = shlex.split(first.text["Description"])
+    assert f"--agent={name}" in command and cli(*command[1:], "--out", tmp_path / "b.png").code == 0
+    assert np.array_equal(first, Image.open(tmp_path / "b.png"))
+    assert not np.array_equal(first, Image.open(export("table-6", "c.png")))
+
+
+def test_landmark_scores_export_as_a_table(export, paired):
+    lines = export("landmark-scores", "a.md", "--view", "agent=shortest").read_text("utf-8").splitlines()
+    assert "| SA | 100.0 | 0.0 |" in lines and "Standing still" in lines[2]
+    assert "shortest,sa,1.0," in export("landmark-scores", "a.csv", "--view", "agent=shortest").read_text(
+        "utf-8"
+    )
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_a_latex_table_compiles_whatever_an_agent_is_called(export, cli, tmp_path):
     name = r"\input{x}_50% & $é#"
@@ -126,6 +150,8 @@ def test_a_tour_exports_in_its_order(export):
         (["map", "--out", "a.pdf", "--view", "seed=x"], "“seed” cannot be used"),
         (["heatmap", "--out", "a.pdf", "--view", "agent=random"], "no attention"),
         (["table-10", "--out", "a.tex"], "vlnviz study table-10"),
+        (["object-causes", "--out", "a.pdf", "--view", "episode=1_0"], "No object has a box at step 1"),
+        (["landmarks-in-turn", "--out", "a.pdf"], "FGR2R_val_unseen.json: not found"),
         (["tour", "--out", "a.html"], "No view is saved"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from vlnviz import Ablation, Agent, Decision, InputError, Job, Lab, Traits, score_path
-from vlnviz.navigation import attribution
+from vlnviz.navigation import attribution, progress
 from vlnviz.navigation.trace import parting_step
 
 
@@ -160,3 +160,14 @@ def test_a_gpu_walks_as_the_cpu_does(tiny_lab, mini, episodes):
         strict=True,
     ):
         assert probabilities(ours) == pytest.approx(probabilities(theirs), abs=5e-3)
+
+
+@pytest.mark.parametrize("name", ["shortest", "fast-mini"])
+def test_a_watcher_hears_the_share_done_grow_across_batches(tiny_lab, name):
+    heard, jobs = [], [Job(episode) for episode in tiny_lab.episodes("r2r", "val_unseen")[:4]]
+    with progress.watched(heard.append), progress.part(1, 2):
+        tiny_lab.rollouts(tiny_lab.agent(name), jobs, batch_size=2)
+    assert heard == sorted(heard) and heard[0] == 0.5 and 0.75 < heard[-1] <= 1
+    count = len(heard)
+    tiny_lab.rollouts(tiny_lab.agent(name), jobs)
+    assert len(heard) == count

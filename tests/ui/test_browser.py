@@ -1,16 +1,22 @@
 """Walks through the explorer in Chromium."""
 
+import csv
+import json
 import re
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
 from benchmarks.browser import serving
+from tests.landmark_world import write_fine_grained
+from tests.tiny_world import write
+from vlnviz.evaluation.saved_views import SavedView, save_view
 
 pytestmark = pytest.mark.browser
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -152,3 +158,34 @@ def test_an_exported_page_steps_offline(page, cli, tiny_data, tmp_path):
     expect(slide).to_contain_text("<script>alert(1)")
     page.keyboard.press("d")
     expect(page.locator(".player")).to_have_css("background-color", "rgb(20, 23, 28)")
+
+
+def test_hostile_text_stays_text_on_every_page_and_in_downloads(page, cli, tiny_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path))
+    marks = "<u>u</u> **b** [l](x) $m$ :red[c] `k`"
+    records = json.loads((file := tiny_data / "R2R/R2R_val_unseen.json").read_text())
+    records[0]["instructions"][0] = text = f"=1+1 Walk left. {marks}"
+    write(file, records)
+    write_fine_grained(tiny_data, "val_unseen")
+    for setting in ("vanilla", "mask-direction"):
+        run = ["--data", tiny_data, "--setting", setting]
+        cli("run", "--agent", "shortest", *run, "--out", tmp_path / "run.json")
+        assert cli("score", tmp_path / "run.json", "--save-as", f"@{marks}", *run).code == 0
+    view = {"episode": "1_0", "words": "mask-direction", "agent": "envdrop-mini", "versus": f"@{marks}"}
+    save_view(SavedView(marks, urlencode(view)))
+    live = page.locator(":is(u, a[href='x'], .katex, .stMarkdownColoredText, strong, code)")
+    live = live.filter(has_text=re.compile("^(u|b|l|m.?|c|k)$"))
+
+    with serving(["--data", str(tiny_data)], tmp_path) as server:
+        page.goto(f"{server.address}/?{urlencode(view)}")
+        expect(figure(page, "words0")).to_have_text(text)
+        for name in ("Panorama", "Landmarks", "Results", "Data", "Present", "Walkthrough", "Episodes"):
+            open_page(page, name)
+            settle(page)
+            expect(page.locator("body")).to_contain_text("**b**")
+            expect(live).to_have_count(0)
+        with page.expect_download() as download:
+            page.get_by_role("button", name="CSV").click()
+        (row, *_) = csv.DictReader(download.value.path().read_text("utf-8").splitlines())
+        assert row["Instruction"] == f"'{text}"
+        assert_clean(server)

@@ -39,9 +39,9 @@ def pictures(monkeypatch):
     return drawn
 
 
-def open_results():
+def open_results(**parameters):
     app = AppTest.from_file(APP, default_timeout=120)
-    app.query_params.update({"episode": "1_0", "agent": "envdrop-mini"})
+    app.query_params.update({"episode": "1_0", "agent": "envdrop-mini"} | parameters)
     assert not app.run().switch_page("pages/results.py").run().exception
     return app
 
@@ -67,6 +67,18 @@ def test_every_table_metric_and_slice_draws(tiny_lab, pictures):
     assert {"house3", "vanilla NE"} <= set(pictures["heat_table"].itertext())
 
 
+def test_a_link_holds_the_table_and_a_stale_one_says_what_is_missing(tiny_lab, pictures):
+    carry_out(tiny_lab, "table-6", "table-10", seeds=1)
+    app = open_results()
+    for field, value in (("table", "table-10"), ("metric", "spl"), ("columns", "house")):
+        app.selectbox(key=f"results.{field}").set_value(value).run()
+    shown, link = markup(pictures["heat_table"]), app.session_state["selection"].parameters()
+    pictures.clear()
+    assert not open_results(**link).warning and markup(pictures["heat_table"]) == shown and "flip" in shown
+    stale = open_results(table="table-99", metric="tc")
+    assert ["99" in it.value for it in stale.warning] == [True, False] and "tc" in stale.warning[1].value
+
+
 def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_lab, pictures):
     _, findings = carry_out(tiny_lab, "table-6", seeds=1)
     vanilla, *ablated = findings.runs.values()
@@ -85,13 +97,14 @@ def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_lab, pictu
     assert (chosen.episode, chosen.words, chosen.step) == (flip.episode, setting, parting_step(*runs) + 1)
 
 
-def test_shipped_results_show_without_their_data_but_do_not_open(tmp_path, pictures):
+def test_shipped_results_show_without_their_data_and_apart_from_older_ones(tmp_path, pictures):
     for setting, succeeds in (("vanilla", lambda at: True), ("mask-object", lambda at: at > 9)):
         made_up_run(tmp_path / "shipped", setting, succeeds, weights="installed")
-    made_up_run(studies_dir(), "vanilla", lambda at: False, weights="of an older release", created="2999")
+        made_up_run(studies_dir(), setting, lambda at: False, weights="of an older release", created="2999")
     captions = " ".join(caption.value for caption in open_results().caption)
     assert "shipped with vlnviz" in captions
     assert "To open them" in captions
+    assert {"agent", "agent (another release)", "100.0", "0.0"} <= set(pictures["heat_table"].itertext())
     assert "009" in set(pictures["flips"].itertext())
     assert not clicks(pictures["flips"])
 

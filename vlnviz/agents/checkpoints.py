@@ -97,7 +97,9 @@ class _NoInitialisation(TorchFunctionMode):
 
 def read_vocabulary(path: Path, specials: Sequence[str], rows: int, added: Sequence[str] = ()) -> list[str]:
     """A file's lines, then `added`. They must hold `specials` and match a checkpoint's `rows` embeddings."""
-    words = [line.strip(" \t\r") for line in read_text(path).rstrip("\r\n").split("\n")]
+    words = [line.strip(" \t") for line in read_text(path).rstrip("\n").split("\n")]
+    if len(words) + len(added) != rows:  # otherwise a blank line is a token, and holds its row
+        words = list(filter(None, words))
     if lacking := [word for word in specials if word not in words]:
         raise InputError(f"{path}: has no line {lacking[0]}. Use the vocabulary that came with the agent.")
     if len(words) + len(added) != rows:

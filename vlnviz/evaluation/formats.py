@@ -16,7 +16,7 @@ def as_csv(records: Sequence[Record], notes: Sequence[str] = ()) -> str:
     """The notes fill a last column, so that they travel with any row."""
 
     def as_text(value: object) -> object:
-        is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
+        is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{value}" if is_formula else value
 
     text = io.StringIO()

@@ -25,6 +25,11 @@ def _sides(view: Explorer) -> tuple[tuple[str, Ablation], ...]:
     return view.showing(view.chosen.changed(episode="")).sides
 
 
+def outcome_note(view: Explorer) -> str:
+    (agent, _), (other, ablation) = _sides(view)
+    return f"Outcomes compare {agent} unchanged and {other} with {ablation.describe()}."
+
+
 class Outcomes:
     """Keeps what it measures batch by batch, so that a run that is interrupted goes on later."""
 

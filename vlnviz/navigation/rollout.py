@@ -96,6 +96,7 @@ def walk_greedily(
             for row, step in zip(walkers.rows, recorded, strict=True):
                 steps[row].append(step)
         walkers.move(decision, observation, action)
+        del observation  # so that the next panoramas take the memory of these, which is still in the cache
 
     traces = []
     for row, briefing in enumerate(briefings):

@@ -64,7 +64,9 @@ class Search:
         names = saved[0][0] if saved else ()
         changed = {name: torch.stack([state[name][row] for state, row in saved]) for name in names}
         index = torch.tensor(rows, device=self._world.device)
-        return {name: read[index] for name, read in self._read.items() if name not in changed}, changed
+        return {
+            name: read.index_select(0, index) for name, read in self._read.items() if name not in changed
+        }, changed
 
     def _expand(self, rows: list[int], branches: list[Branch], limit: int) -> None:
         agent, world = self._agent, self._world

@@ -6,7 +6,7 @@ import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,7 +48,7 @@ def read_text(path: Path) -> str:
             too_large = len(content) > MAX_TEXT_BYTES
         if too_large:
             raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB. Split the file.")
-        return content.decode("utf-8-sig")
+        return TextIOWrapper(BytesIO(content), "utf-8-sig").read()
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
@@ -104,6 +104,8 @@ def stream_records(path: Path, shape: type[T]) -> Iterator[T]:
             except UnicodeDecodeError as error:
                 error.start += file.tell() - len(line)
                 raise
+            if number == 1 and text.lstrip().startswith("["):
+                raise InputError(f"{path}: holds a JSON list. Give one record a line, or name it .json.")
             if text.strip():
                 yield conform(parse_json(text.rstrip(), path, number), shape, f"{path}, line {number}")
 

@@ -16,7 +16,7 @@ from vlnviz.world.route import Route
 from vlnviz.world.street import FORWARD, MAX_ACTIONS, STOP, StreetWorld, read_odometry
 
 STRIDE = 4
-_MOVE_FIELDS = ("heading", "elevation", "distance", "allowed", "odometry")
+_MOVE_FIELDS = ("heading", "elevation", "distance", "allowed")
 
 
 class Rehearsal:
@@ -36,7 +36,7 @@ class Rehearsal:
             keep = ~plain | ((step + rows) % STRIDE == 0)
             columns = {"row": rows, "node": pose.node, "facing": pose.facing, "action": action}
             columns |= {name: getattr(moves, name) for name in _MOVE_FIELDS}
-            columns["remaining"] = world.remaining(pose, nodes)
+            columns |= {"odometry": moves.odometry, "remaining": world.remaining(pose, nodes)}
             kept.append({name: column[keep] for name, column in columns.items()})
             going = action != STOP
             pose, nodes, rows = advance(pose, moves, action).select(going), nodes[going], rows[going]
@@ -62,7 +62,8 @@ class Rehearsal:
         here = pose.node
         following = (here + 1).clamp(max=len(self._nodes) - 1)[:, None].expand(-1, STOP)
         recorded = {name: self._steps[name][here] for name in _MOVE_FIELDS}
-        return Moves(node=following, facing=self._steps["facing"][following], on_street=True, **recorded)
+        facing, odometry = self._steps["facing"][following], self._steps["odometry"][here]
+        return Moves(node=following, facing=facing, measure=lambda: odometry, on_street=True, **recorded)
 
     def teacher(self, pose: Pose, moves: Moves, routes: Tensor) -> Tensor:
         return self._steps["action"][pose.node]

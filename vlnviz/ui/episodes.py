@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.outcomes import OUTCOMES, Outcomes
+from vlnviz.evaluation.formats import as_csv
+from vlnviz.evaluation.outcomes import OUTCOMES, Outcomes, outcome_note
 from vlnviz.figures.instruction import draw_class_legend, draw_instruction
 from vlnviz.figures.runs import run_tracks
 from vlnviz.figures.scenery import episode_ground, floors_map
@@ -83,7 +84,17 @@ def searchable_table(view: Explorer) -> None:
         column_config={"Instruction": st.column_config.TextColumn(width="large")}
         | ({"House": None} if on_street else {}),
     )
-    st.caption(f"{len(table):,} of {len(view.episodes):,} episodes. Click one to see it.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"{len(table):,} of {len(view.episodes):,} episodes. Click one to see it.")
+        notes = [outcome_note(view), *view.stand_ins()]
+        st.download_button(
+            "CSV",
+            lambda: as_csv(table.to_dict("records"), notes if measured else view.folder.notes),
+            "episodes.csv",
+            icon=":material/download:",
+            type="tertiary",
+            on_click="ignore",
+        )
 
 
 def instruction_panel(view: Explorer) -> None:

@@ -97,7 +97,7 @@ class _Tsv(FeatureFile):
             if not start:
                 raise InputError(
                     f"{self.path}, {place}: is cut short, or lacks the tab-separated columns {_COLUMNS}. "
-                    "Download or write it again."
+                    "Download it again, or write it as UTF-8."
                 )
             if start[1].lower() == b"scanid":
                 at = start.end() + len("features")

@@ -36,6 +36,7 @@ class FileViews:
         self.description = f"{encoder.title} features from {path.name}"
         if not self.origin.fingerprint:
             self.description += " and its ablated twins, whose masks may differ from those drawn here"
+        self._nothing = torch.zeros(VIEWS, encoder.width, device=device)
         self.file_for = lru_cache(maxsize=1024)(self._file_for)
         self._read = lru_cache(maxsize=_MEMORY_BYTES // (VIEWS * encoder.width * 4))(self._load)
 
@@ -111,8 +112,7 @@ class FileViews:
         return plan.edit(self._folder, look.scan, look.viewpoint)
 
     def look(self, looks: Sequence[Look]) -> Tensor:
-        nothing = torch.zeros(VIEWS, self.encoder.width, device=self._device)
-        panoramas, edits, unfiled = [nothing] * len(looks), [NO_EDIT] * len(looks), []
+        panoramas, edits, unfiled = [self._nothing] * len(looks), [NO_EDIT] * len(looks), []
         for row, look in enumerate(looks):
             file = self.file_for(look.plan.ablation)
             if file and (not self._same_photos or file.has(look.scan, look.viewpoint)):

@@ -1,7 +1,7 @@
 """The Matterport3D simulator's moves as table look-ups, for many episodes at once."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from torch import Tensor
 from vlnviz.world.house import House
 from vlnviz.world.moves import Moves, Pose
 from vlnviz.world.route import Route
-from vlnviz.world.views import RING, TURN, start_view, wrap
+from vlnviz.world.views import RING, TURN, VIEWS, start_view, wrap
 
 ODOMETRY = 6
 """Per action: its length, how much farther from the start it leads, how far from the start it ends, whether
@@ -38,9 +38,12 @@ class IndoorWorld:
         node, view, heading, elevation, distance = zip(*(house.neighbours for house in houses), strict=True)
         local_targets = _stack(node, padding=-1)
         self._target = self._tensor(np.where(local_targets < 0, -1, local_targets + first_node[:, None]))
-        self._view, self._heading, self._elevation, self._distance = (
-            self._tensor(_stack(tables)) for tables in (view, heading, elevation, distance)
-        )
+        self._degree = (self._target >= 0).sum(1)
+        # Side by side, [node, column, slot], so that a step looks up two tables and not five.
+        self._ways = torch.stack([self._target, self._tensor(_stack(view))], dim=1)
+        self._geometry = self._tensor(np.stack([_stack(it) for it in (heading, elevation, distance)], axis=1))
+        views = torch.arange(VIEWS, device=device)
+        self._angles = torch.stack([views % RING * TURN, (views // RING - 1) * TURN])
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.as_tensor(array.astype("float32") if array.dtype.kind == "f" else array).to(self.device)
@@ -61,30 +64,32 @@ class IndoorWorld:
         return Pose(torch.tensor(nodes, device=self.device), torch.tensor(views, device=self.device))
 
     def angles(self, pose: Pose) -> tuple[Tensor, Tensor]:
-        return pose.facing % RING * TURN, (pose.facing // RING - 1) * TURN
+        heading, elevation = self._angles.index_select(1, pose.facing).unbind()
+        return heading, elevation
 
     def moves(self, pose: Pose, revisits: bool) -> Moves:
         here = pose.node
-        width = max(1, int((self._target[here] >= 0).any(0).sum()))
-        node, distance = self._target[here, :width], self._distance[here, :width]
-        visited = (node[:, :, None] == pose.trail[:, None]).any(2)
-        allowed = (node >= 0) if revisits else (node >= 0) & ~visited
+        width = max(1, int(self._degree.index_select(0, here).max()))
+        node, view = self._ways[..., :width].index_select(0, here).unbind(1)
+        heading, elevation, distance = self._geometry[..., :width].index_select(0, here).unbind(1)
+        allowed = (node >= 0) if revisits else (node >= 0) & ~_visited(pose, node)
         return Moves(
             node=node,
-            facing=self._view[here, :width],
-            heading=wrap(self._heading[here, :width] - self.angles(pose)[0][:, None]),
-            elevation=self._elevation[here, :width],
+            facing=view,
+            heading=wrap(heading - self.angles(pose)[0][:, None]),
+            elevation=elevation,
             distance=distance,
             allowed=torch.nn.functional.pad(allowed, (0, 1), value=True),
-            odometry=self._odometry(pose, node, distance, visited),
+            measure=partial(self._odometry, pose, node, distance),
         )
 
-    def _odometry(self, pose: Pose, node: Tensor, distance: Tensor, visited: Tensor) -> Tensor:
+    def _odometry(self, pose: Pose, node: Tensor, distance: Tensor) -> Tensor:
         offered = (node[:, :, None] == self._target[pose.trail[:, :-1]].flatten(1)[:, None]).any(2)
         ends = self._position[torch.cat([node, pose.node[:, None]], dim=1)]
         from_start = (ends - self._position[pose.trail[:, :1]]).norm(dim=2)
         length, offered, visited = (
-            torch.nn.functional.pad(values.float(), (0, 1)) for values in (distance, offered, visited)
+            torch.nn.functional.pad(values.float(), (0, 1))
+            for values in (distance, offered, _visited(pose, node))
         )
         steps = torch.full_like(length, pose.trail.shape[1] - 1)
         gain = from_start - from_start[:, -1:]
@@ -115,6 +120,10 @@ class IndoorWorld:
 
     def walked(self, trail: Sequence[int], actions: Sequence[int]) -> list[int]:
         return list(range(len(trail)))
+
+
+def _visited(pose: Pose, node: Tensor) -> Tensor:
+    return (node[:, :, None] == pose.trail[:, None]).any(2)
 
 
 def _stack(tables: Sequence[NDArray[Any]], padding: int = 0) -> NDArray[Any]:

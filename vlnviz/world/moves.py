@@ -3,8 +3,9 @@
 An action is an index into the moves. One more action, always the last, is to stop.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import torch
@@ -36,8 +37,13 @@ class Moves:
     elevation: Tensor  # [episode, move]: from the horizon
     distance: Tensor  # [episode, move]
     allowed: Tensor  # [episode, move + 1]
-    odometry: Tensor  # [episode, move + 1, feature]: what a walker can tell of each action without seeing
+    measure: Callable[[], Tensor]  # the odometry, which the published indoor agents never ask for
     on_street: bool = False  # the moves are forward, left and right
+
+    @cached_property
+    def odometry(self) -> Tensor:
+        """[episode, move + 1, feature]: what a walker can tell of each action without seeing."""
+        return self.measure()
 
     @property
     def stop(self) -> int:

@@ -6,6 +6,7 @@ next link round. A move onto a node with fewer than two links, the border of the
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -103,7 +104,7 @@ class StreetWorld:
             elevation=torch.zeros_like(turn),
             distance=(self._position[node] - self._position[here, None]).norm(dim=2),
             allowed=torch.ones(len(here), STOP + 1, dtype=torch.bool, device=self.device),
-            odometry=self._odometry(pose, torch.stack([faced, left, right, faced], dim=1), aligned),
+            measure=partial(self._odometry, pose, torch.stack([faced, left, right, faced], dim=1), aligned),
             on_street=True,
         )
 

@@ -103,10 +103,13 @@ def _rows(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[int, list[str]
     try:
         for row in lines:
             cells = [cell.strip() for cell in row[: len(columns)]]
-            if len(cells) == len(columns):
-                yield lines.line_num, cells
-            elif any(cells):
-                raise InputError(f"{path}, line {lines.line_num}: needs the columns {','.join(columns)}.")
+            if not any(cells):
+                continue
+            if len(cells) < len(columns):
+                raise InputError(
+                    f"{path}, line {lines.line_num}: needs the columns {','.join(columns)}, between commas."
+                )
+            yield lines.line_num, cells
     except csv.Error as error:
         raise InputError(f"{path}, line {lines.line_num}: {error}. Download the file again.") from error
 
@@ -155,6 +158,8 @@ def read_street_graph(nodes_file: Path, links_file: Path) -> StreetGraph:
         links[index[source]][angle] = index[target]
         if len(links[index[source]]) > MAX_LINKS:
             raise InputError(f"{links_file}, line {line}: {source} has over {MAX_LINKS} links, the limit.")
+    if not any(links):
+        raise InputError(f"{links_file}: lists no link. Download the file again.")
     width = max(2, *map(len, links))
     yaws, latitudes, longitudes = np.array(list(nodes.values())).T
     east = (longitudes - longitudes.mean()) * math.cos(math.radians(latitudes.mean()))
