@@ -4,7 +4,7 @@ import streamlit as st
 
 from vlnviz.evaluation.opening import complete
 from vlnviz.ui.explorer import current_lab
-from vlnviz.ui.notices import plain, shown_errors
+from vlnviz.ui.notices import advice, shown_errors
 from vlnviz.ui.picture import apply_style
 from vlnviz.ui.selection import read_url, store
 from vlnviz.ui.server import current_launch
@@ -33,7 +33,7 @@ with st.container(), shown_errors():
         view, absent = complete(current_lab(), wanted, current_launch().agents)
     store(view.chosen)
     for problem in unreadable + absent:
-        st.warning(plain(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")
+        st.warning(advice(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")
     sidebar(view)
     has_selection = True
 

@@ -183,7 +183,7 @@ def test_hostile_text_stays_text_on_every_page_and_in_downloads(page, cli, tiny_
             open_page(page, name)
             settle(page)
             expect(page.locator("body")).to_contain_text("**b**")
-            expect(live).to_have_count(0)
+            expect(live).to_have_count(0, timeout=1000)
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").click()
         (row, *_) = csv.DictReader(download.value.path().read_text("utf-8").splitlines())

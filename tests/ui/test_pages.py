@@ -9,7 +9,7 @@ from tests.tiny_world import write
 from vlnviz.evaluation.saved_views import saved_views
 from vlnviz.figures.svg import markup
 from vlnviz.ui import causes, episodes, panorama, walkthrough
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import advice, plain
 
 APP = Path(__file__).parents[2] / "app.py"
 HOSTILE = "<b>*x*</b> :red[y] $z$"
@@ -144,5 +144,6 @@ def test_an_empty_folder_leads_to_the_data_page(tmp_path, monkeypatch):
 
 
 def test_markdown_shows_users_text_as_it_is():
-    assert plain("*a* <b> `vlnviz doctor`") == r"\*a\* \<b\> `vlnviz doctor`"
+    assert plain("*a* <b> `c`") == r"\*a\* \<b\> \`c\`"
+    assert advice("<b>: run `vlnviz doctor`.").endswith(r" run `vlnviz doctor`\.")
     assert ":smile:" not in plain(":smile:").replace("\\", "")

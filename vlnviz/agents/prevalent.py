@@ -10,6 +10,7 @@ from vlnviz.agents.interface import Decision, Instruction, Observation, State, T
 from vlnviz.agents.network import without
 from vlnviz.agents.recurrent import AttentiveDecoder, dot, run_lstm
 from vlnviz.agents.sight import candidate_angles, panorama_rows, pick, spread_columns
+from vlnviz.agents.small import Survey
 from vlnviz.agents.transformer import TransformerAgent, TransformerConfig
 
 
@@ -19,6 +20,7 @@ class PrevalentConfig(TransformerConfig, frozen=True):
     reader: int = 1024  # in each direction of the LSTM over the Transformer's output
     hidden: int = 1024
     pose: int = 64
+    survey: int = 0  # the width of a small agent's `Survey`, if it has one
 
 
 def _reverse(rows: Tensor, real: Tensor) -> Tensor:
@@ -46,6 +48,7 @@ class Prevalent(TransformerAgent):
             config.features, config.angles, config.pose, config.hidden, context, config.dropout
         )
         self.recall = nn.Linear(row, config.pose) if config.mini else None
+        self.survey = Survey(row, config.survey, config.pose, config.hidden) if config.survey else None
 
     def begin(self, instructions: Sequence[Instruction]) -> State:
         rows, state = self.embed(instructions)
@@ -80,11 +83,16 @@ class Prevalent(TransformerAgent):
         pose = self.decoder.pose(observation)
         if self.recall:
             pose = pose + self.recall(state["last_move"]).tanh()
-        step = self.decoder(observation, pose, attended, cell, context, real)
         images = self.candidate_views(observation)
         rows = torch.cat([images, candidate_angles(observation, self.config.angles)], dim=2)
+        if self.survey:
+            options = self.survey.options(rows)
+            pose = pose + self.survey.overview(options, observation.moves.allowed)
+        step = self.decoder(observation, pose, attended, cell, context, real)
         logits, progress = dot(rows, step.query), None
         state = state | {"attended": step.attended, "cell": step.cell}
+        if self.survey:
+            logits = logits + self.survey.scores(options, self.dropout(step.attended))
         if self.aids:
             logits = logits + self.aids.matches(images, state["sought"], step.word_attention[:, None])
             progress = self.aids.progress(step.attended)[:, 0]

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from vlnviz.agents.sight import Surroundings
 
 _WAVES = 8
+_USUAL_ACTIONS = 4
 
 
 class Aids(nn.Module):
@@ -37,3 +38,23 @@ class Aids(nn.Module):
     def matches(self, images: Tensor, sought: Tensor, on_words: Tensor) -> Tensor:
         """How well each action's view fits its attended words, given as [episode, action or 1, token]."""
         return ((images @ sought.mT) * on_words).sum(2)
+
+
+class Survey(nn.Module):
+    """Tells a decoder which actions are on offer before it reads on, and scores each with one more layer.
+
+    From the panorama alone it cannot tell whether the "turn left" of the instruction is possible yet.
+    """
+
+    def __init__(self, row: int, width: int, pose: int, state: int) -> None:
+        super().__init__()
+        self.options, self.summary = nn.Linear(row, width), nn.Linear(2 * width, pose)
+        self.wish, self.verdict = nn.Linear(state, 2 * width), nn.Linear(width, 1)
+
+    def overview(self, options: Tensor, allowed: Tensor) -> Tensor:
+        offered = options.relu() * allowed[..., None]
+        return self.summary(torch.cat([offered.amax(1), offered.sum(1) / _USUAL_ACTIONS], dim=1)).tanh()
+
+    def scores(self, options: Tensor, state: Tensor) -> Tensor:
+        gain, shift = self.wish(state)[:, None].chunk(2, dim=2)
+        return self.verdict((options * (1 + gain) + shift).relu())[..., 0]

@@ -1,6 +1,7 @@
 """Attention beside what masking does, for words, views and objects."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from vlnviz.ablations.words import split_words
 from vlnviz.evaluation.explorer import Explorer
+from vlnviz.evaluation.sheets import number
 from vlnviz.figures import colours
 from vlnviz.figures.heatmap import Heat, draw_heatmaps
 from vlnviz.figures.panorama import draw_panorama
@@ -19,6 +21,7 @@ from vlnviz.navigation.trace import Trace
 from vlnviz.world.views import Floats
 
 _FALL = "Fall in the chosen action's probability"
+_LEAST_PEAK = 0.1  # of any scale here, so that next to no effect does not look like a large one
 _MOST_OBJECTS, _ROW, _NAMES, _VALUES = 10, 17, 104, 44
 
 
@@ -34,7 +37,7 @@ def _verdict(attention: Floats | None, effects: Floats, items: str) -> str:
     correlation = agreement(attention, effects)
     return (
         f"{largest} Rank correlation of attention with the size of the effect, over the {len(effects)} "
-        f"{items}: {'undefined' if correlation is None else format(correlation, 'z.2f')}."
+        f"{items}: {'undefined' if correlation is None else number(correlation, 'z.2f')}."
     )
 
 
@@ -46,7 +49,9 @@ def word_map(view: Explorer, trace: Trace, index: int, effects: Floats, width: f
         if attention is None
         else {"Attention on each word": Heat(attention, colours.ORIGINAL, "of the attention")}
     )
-    heats[f"{_FALL} with the word masked (grey: a rise)"] = Heat(effects, colours.ABLATED, "less likely")
+    heats[f"{_FALL} with the word masked (grey: a rise)"] = Heat(
+        effects, colours.ABLATED, "less likely", least_peak=_LEAST_PEAK
+    )
     panels = [(title, draw_heatmaps(words, [heat], index, width, 180)) for title, heat in heats.items()]
     return CausalMap(
         panels, _verdict(None if attention is None else attention[index], effects[index], "words")
@@ -61,8 +66,9 @@ def view_map(view: Explorer, trace: Trace, index: int, effects: Floats, width: f
         "Attention on each view": (attention, colours.ORIGINAL),
         f"{_FALL} with the view blank": (effects.clip(min=0), colours.ABLATED),
     }
+    draw = partial(draw_panorama, panorama, width, step=step, least_peak=_LEAST_PEAK, most_labels=0)
     panels = [
-        (title, draw_panorama(panorama, width, step=step, attention=shade, colour=colour, most_labels=0))
+        (title, draw(attention=shade, colour=colour))
         for title, (shade, colour) in shades.items()
         if shade is not None
     ]
@@ -89,13 +95,12 @@ def object_map(
 
 
 def _bars(names: list[str], shares: Floats, colour: str, width: float) -> Element:
-    # At least ten points span the width, so that no effect at all does not look like a large one.
-    scale, parts = (width - _NAMES - _VALUES) / max(float(np.abs(shares).max()), 0.1), []
+    scale, parts = (width - _NAMES - _VALUES) / max(float(np.abs(shares).max()), _LEAST_PEAK), []
     for row, (name, share) in enumerate(zip(names, shares.tolist(), strict=True)):
         y, length, fill = (row + 0.5) * _ROW, abs(share) * scale, colour if share > 0 else colours.NEUTRAL
         parts += [
             label(_NAMES - 6, y, name[:18], "end", font_size=11),
             element("rect", x=_NAMES, y=y - 6, width=length, height=12, rx=2, fill=fill, opacity=0.7),
-            label(_NAMES + length + 4, y, f"{share:z.1%}".replace("-", "−"), font_size=11),
+            label(_NAMES + length + 4, y, number(share, "z.1%"), font_size=11),
         ]
     return canvas(width, len(names) * _ROW, "A bar for each object", *parts)

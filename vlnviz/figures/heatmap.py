@@ -20,12 +20,13 @@ class Heat:
     colour: str
     meaning: str  # completes "25% …"
     edited: frozenset[int] = frozenset()
+    least_peak: float = 1e-9  # the fullest shade is the largest value, or this
 
 
 def _cells(
     heat: Heat, words: Sequence[str], current: int | None, top: float, column: float, row: float
 ) -> list[Element]:
-    peak = max(float(np.abs(heat.values).max()), 1e-9)
+    peak = max(float(np.abs(heat.values).max()), heat.least_peak)
     width, height = column * len(words), row * len(heat.values)
     parts = [element("rect", x=_LEFT, y=top, width=width, height=height, fill=colours.NEUTRAL, opacity=0.08)]
     for step, values in enumerate(heat.values.tolist()):

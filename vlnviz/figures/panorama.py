@@ -39,9 +39,11 @@ def view_caption(panorama: Panorama, slot: int) -> str:
     )
 
 
-def _view_cells(frame: Frame, panorama: Panorama, attention: Floats | None, colour: str) -> list[Element]:
+def _view_cells(
+    frame: Frame, panorama: Panorama, attention: Floats | None, least_peak: float, colour: str
+) -> list[Element]:
     side, cells = views.TURN * frame.scale, []
-    peak = max(float(attention.max()), 1e-9) if attention is not None else 1.0
+    peak = max(float(attention.max()), least_peak) if attention is not None else 1.0
     for view in range(views.VIEWS):
         weight = float(attention[view]) if attention is not None else 0.0
         notes = [f"View {view}", view_caption(panorama, view), f"{weight:.0%}" * (attention is not None)]
@@ -101,12 +103,14 @@ def draw_panorama(
     *,
     step: Step | None = None,
     attention: Floats | None = None,
+    least_peak: float = 1e-9,
     colour: str = colours.ORIGINAL,
     mentions: Mapping[str, Sequence[str]] | None = None,
     most_labels: int = 14,
 ) -> Element:
     """`mentions` holds the words that name each object. With no labels, only named and masked objects show.
 
+    The fullest shade is the largest `attention`, or `least_peak` if that is larger.
     An object's click is "object:<id>".
     """
     frame = Frame(width, panorama.heading)
@@ -114,7 +118,7 @@ def draw_panorama(
     picture = element(
         "svg",  # a nested one clips what crosses the seam
         *_background(frame, panorama.photo),
-        *_view_cells(frame, panorama, attention, colour),
+        *_view_cells(frame, panorama, attention, least_peak, colour),
         *object_marks(frame, panorama, mentions or {}, pins, most_labels),
         *(_candidates(step, pins, colour) if step else ()),
         width=width,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
-from vlnviz.agents.interface import Instruction
+from vlnviz.agents.interface import Instruction, Traits
 from vlnviz.agents.network import Network
 from vlnviz.agents.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
 from vlnviz.datasets.episode import Episode
@@ -14,7 +14,7 @@ from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
 from vlnviz.training.loop import Course
 from vlnviz.training.word_vectors import word_vectors
-from vlnviz.vision.captions import CaptionViews, content_words, scene_texts
+from vlnviz.vision.captions import CAPTIONS, CaptionViews, content_words, scene_texts
 
 _HOLD_OUT_EVERY = 10
 _IMPATIENCES = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -61,6 +61,11 @@ def caption_course(lab: Lab, agent: Network, word_dropout: float = 0.2) -> Cours
     views = CaptionViews(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout)
     description = f"R2R train on caption views: {len(episodes)} instructions, and {len(held_out)} held out"
     return Course(episodes, lab.world(episodes), views, success_on(lab, held_out), description, _IMPATIENCES)
+
+
+def caption_traits(name: str, title: str) -> Traits:
+    stand_in = f"a small {title} trained on caption views, not the published agent"
+    return Traits(name=name, sees=CAPTIONS, revisits=False, stand_in=stand_in)
 
 
 def start_on_captions(lab: Lab, agent: Network) -> Course:

@@ -3,22 +3,15 @@
 from dataclasses import replace
 
 from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
-from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
 from vlnviz.navigation.lab import Lab
-from vlnviz.training.courses import caption_vocabulary, start_on_captions
+from vlnviz.training.courses import caption_traits, caption_vocabulary, start_on_captions
 from vlnviz.training.loop import Course, Schedule
 from vlnviz.training.templates import templated_episodes
-from vlnviz.vision.captions import CAPTIONS
 
 
 def recipe(lab: Lab) -> tuple[Network, Course, Schedule]:
-    traits = Traits(
-        name="envdrop-mini",
-        sees=CAPTIONS,
-        revisits=False,
-        stand_in="a small EnvDrop trained on caption views, not the published agent",
-    )
+    traits = caption_traits("envdrop-mini", "EnvDrop")
     config = EnvDropConfig(features=128, angles=16, words=128, hidden=192, pose=48, dropout=0.35, mini=True)
     agent = EnvDrop(traits, config, caption_vocabulary(lab))
     course = start_on_captions(lab, agent)

@@ -17,7 +17,7 @@ from vlnviz.evaluation.offers import found_splits
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path
 from vlnviz.ui.explorer import look_again
-from vlnviz.ui.notices import plain, shown_errors
+from vlnviz.ui.notices import advice, plain, shown_errors
 from vlnviz.ui.selection import selection
 
 _MARKS = {True: ":green[:material/check_circle:]&nbsp;", False: ":gray[:material/circle:]&nbsp;"}
@@ -29,7 +29,7 @@ def folder_line(folder: DataFolder) -> None:
             f"You are looking at {folder.stand_in}. For real data, run `vlnviz fetch NAME --data DIR` for "
             "connectivity, r2r, reverie and captions, then start with `vlnviz --data DIR`."
         )
-        st.markdown(plain(demo if folder.stand_in else f"Data folder: {folder.root}"), width="stretch")
+        st.markdown(advice(demo if folder.stand_in else f"Data folder: {folder.root}"), width="stretch")
         st.button("Look again", icon=":material/refresh:", on_click=look_again, help="After adding files.")
 
 
@@ -37,8 +37,8 @@ def findings_table(findings: Sequence[Finding], name: str, about: str) -> None:
     rows = [
         {
             name: _MARKS[bool(it.found)] + plain(it.name).replace(" ", "\N{NO-BREAK SPACE}"),
-            "Found, or how to get it": plain(it.found or it.advice),
-            about: plain(it.unlocks),
+            "Found, or how to get it": advice(it.found or it.advice),
+            about: advice(it.unlocks),
         }
         for it in sorted(findings, key=lambda it: not it.found)
     ]

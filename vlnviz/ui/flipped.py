@@ -14,7 +14,7 @@ from vlnviz.figures.heat_table import draw_flips
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.selection import Selection
 from vlnviz.navigation.trace import parting_step
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import open_page
 
@@ -104,6 +104,6 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
     else:
         start = "without `--data`" if data.stand_in else f"with `--data` and a folder that holds {data.title}"
         hint = f"To open them, start vlnviz {start}."
-    st.caption(plain(hint))
+    st.caption(advice(hint))
     if (episode := st.session_state.pop("results.open", None)) in texts and agent:
         _walk_through(view, about, agent, episode)

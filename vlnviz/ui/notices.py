@@ -12,16 +12,16 @@ _COMMAND = re.compile(r"`([\w .=/-]+)`")
 
 
 def plain(text: str) -> str:
-    """Markdown that shows `text` as it is, but for `commands` in backticks."""
-    parts = _COMMAND.split(" ".join(text.split()))
+    """Markdown that shows `text` as it is."""
     # The word joiner keeps addresses and :shortcodes: from coming alive.
-    escaped = (
-        re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", re.sub(r"([:@]|(?<=www))", "\\1\u2060", part))
-        for part in parts
-    )
-    return "".join(
-        f"`{part}`" if at % 2 else safe for at, (part, safe) in enumerate(zip(parts, escaped, strict=True))
-    )
+    joined = re.sub(r"([:@]|(?<=www))", "\\1\u2060", re.sub(r"\s+", " ", text))
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+
+
+def advice(text: str) -> str:
+    """`plain` for vlnviz's own messages, whose `commands` in backticks show as code."""
+    parts = _COMMAND.split(text.strip())
+    return "".join(f"`{part}`" if at % 2 else plain(part) for at, part in enumerate(parts))
 
 
 @contextmanager
@@ -30,4 +30,4 @@ def shown_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(plain(str(error)), icon=":material/error:")
+        st.error(advice(str(error)), icon=":material/error:")

@@ -19,7 +19,7 @@ from vlnviz.evaluation.table_choice import TableChoice, mark, stored_runs
 from vlnviz.evaluation.tables import CLUSTERS, Table
 from vlnviz.figures.heat_table import Place, draw_heat_table, draw_sheet
 from vlnviz.ui.exportable_tables import Export
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection
 
@@ -33,7 +33,7 @@ def table_choice(view: Explorer) -> TableChoice:
     if not st.session_state.pop("results.clicked", False):
         problems += choice.absent()
     for problem in problems[:3]:
-        st.warning(plain(problem))
+        st.warning(advice(problem))
     select(**dict.fromkeys(choice.unmet(), ""))
     return choice
 

@@ -11,6 +11,7 @@ from vlnviz.navigation.devices import available_devices
 from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import bound, select, selection
 
+_SPLIT_HELP = "**unseen** splits lie in places that no agent was trained in. **test** may withhold its goals."
 _WORDS_HELP = (
     "**mask** hides a class of words and **replace** swaps them for others. **control** hides as many words "
     "at random: only what a mask costs beyond its control is the class's doing."
@@ -47,10 +48,11 @@ def sidebar(view: Explorer) -> None:
             "Dataset",
             list(splits),
             format_func=lambda name: "Demo" if view.folder.stand_in else DATASETS[name].title,
+            help="Those in the data folder. The Data page says how to get others.",
             key=bound("dataset")["key"],
             on_change=_choose_dataset,
         )
-        right.selectbox("Split", splits[chosen.dataset], **bound("split"))
+        right.selectbox("Split", splits[chosen.dataset], help=_SPLIT_HELP, **bound("split"))
         st.selectbox(
             "Episode",
             list(view.episodes),
@@ -85,7 +87,13 @@ def sidebar(view: Explorer) -> None:
         left, right = st.columns(2)
         left.selectbox("Mask style", MASK_STYLES, help=_STYLE_HELP, **bound("style"))
         st.session_state["device_picker"] = view.lab.device.type
-        right.selectbox("Device", available_devices(), key="device_picker", on_change=_choose_device)
+        right.selectbox(
+            "Device",
+            available_devices(),
+            help="Where agents run.",
+            key="device_picker",
+            on_change=_choose_device,
+        )
 
 
 def stand_in_notes(view: Explorer) -> None:

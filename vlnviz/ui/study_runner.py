@@ -11,7 +11,7 @@ import streamlit as st
 from vlnviz.evaluation.explorer import Explorer
 from vlnviz.evaluation.layouts import PRESETS
 from vlnviz.evaluation.request import MAX_SEEDS
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.server import current_launch
 
 _PROGRESS = re.compile(r"\[(\d+)/(\d+)\] (.*)")
@@ -97,11 +97,11 @@ def study_status() -> None:
             _watch(study)
             continue
         if study.failed:
-            lines = [plain(line) for line in study.messages[-1:]] or ["The study was ended from outside."]
+            lines = [advice(line) for line in study.messages[-1:]] or ["The study was ended from outside."]
         elif study.cancelled:
             lines = ["Cancelled. Finished runs are kept: start it again to go on."]
         else:
-            skipped = [plain(line) for line in study.messages if line.startswith(("Skipped", "Warning"))]
+            skipped = [advice(line) for line in study.messages if line.startswith(("Skipped", "Warning"))]
             lines = [f"The study is finished: {study.total} runs.", *skipped]
         with st.container(horizontal=True, vertical_alignment="center"):
             (st.error if study.failed else st.info)("  \n".join(lines))

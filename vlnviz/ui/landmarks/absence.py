@@ -3,9 +3,9 @@
 import streamlit as st
 
 from vlnviz.evaluation.pairs import Pairs
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import advice
 
 
 def explain_absence(pairs: Pairs) -> None:
     is_faulty = pairs.given and pairs.view.episode.id in pairs.given.faults
-    (st.error if is_faulty else st.info)(plain(f"{pairs.why_absent()} You can make its pairs under Split."))
+    (st.error if is_faulty else st.info)(advice(f"{pairs.why_absent()} You can make its pairs under Split."))

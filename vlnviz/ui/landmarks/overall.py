@@ -17,7 +17,7 @@ from vlnviz.figures.svg import element
 from vlnviz.ui.export_menu import table_menu
 from vlnviz.ui.exportable_tables import Export
 from vlnviz.ui.landmarks.absence import explain_absence
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
 from vlnviz.ui.waiting import waiting
@@ -95,12 +95,12 @@ def overall(pairs: Pairs) -> None:
         explain_absence(pairs)
         return
     if pairs.given and (left_out := pairs.given.faults.keys() - mine.keys()):
-        st.warning(plain(f"Faulty records are left out ({len(left_out):,}). {pairs.given.complaint()}"))
+        st.warning(advice(f"Faulty records are left out ({len(left_out):,}). {pairs.given.complaint()}"))
     divisions, ablation = covered_divisions(pairs), split_ablation(view)
     yours = f", {len(mine):,} of them split or checked by you" * bool(mine)
     st.markdown(
         plain(
-            f"{view.dataset.title} {view.chosen.split} has {sum(map(len, divisions)):,} sub-instructions in "
+            f"{view.data.label} has {sum(map(len, divisions)):,} sub-instructions in "
             f"{len(divisions):,} instructions{' with a number' * ablation.is_numeric}{yours}."
         )
     )
