@@ -16,7 +16,9 @@ def test_the_sentence_says_where_the_runs_part_and_end(tiny_lab):
         "Otherwise it ends at the goal."
     )
     assert told("abcf") == "With direction words masked, the agent takes the same path and ends at the goal."
-    assert told("abc", "other").startswith("other stops at step 3 and ends 2.5 m from the goal. mine ends")
+    assert told("abc", "other").startswith(
+        "With direction words masked, other stops at step 3 and ends 2.5 m from the goal. mine ends"
+    )
 
 
 def test_the_opening_episode_is_one_that_the_ablation_spoils(real_lab):

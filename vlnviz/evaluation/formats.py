@@ -37,29 +37,42 @@ def as_markdown(sheet: Sheet) -> str:
     return "\n".join([f"**{_markdown_text(sheet.title)}**", "", header, rule, *rows, "", notes, ""])
 
 
+def _latex_text(text: str) -> str:
+    escaped = "".join(_LATEX.get(character, character) for character in text)
+    return re.sub(r'"([^"]*)"', r"``\1''", escaped)
+
+
+def _latex_heading(text: str) -> str:
+    """A long one takes two lines, so that the table fits a page."""
+    lines = [_latex_text(line) for line in re.split(r" (?=− )|, (?=\w+ on |published$)", text)]
+    return r"\shortstack[r]{" + r"\\".join(lines) + "}" if len(lines) > 1 else lines[0]
+
+
+def _latex_row(label: str, *cells: str) -> str:
+    """Intervals get a line of their own, in smaller type."""
+    values, _, intervals = zip(*(cell.partition(" [") for cell in cells), strict=True)
+    lines = [[_latex_text(text) for text in (label, *values)]]
+    if any(intervals):
+        lines.append(["", *(it and rf"\scriptsize {_latex_text('[' + it)}" for it in intervals)])
+    return "\n".join(" & ".join(line) + r" \\" for line in lines)
+
+
 def as_latex(sheet: Sheet) -> str:
-    def escape(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in text)
-
-    def stack(text: str) -> str:
-        """Long headings and intervals go on a second line, so that the table fits a page."""
-        lines = map(escape, re.split(r" (?=\[|− )|, (?=\w+ on |published$)", text))
-        return r"\shortstack[r]{" + r"\\".join(lines) + "}"
-
-    header, *rows = (
-        " & ".join([escape(label), *map(stack, cells)]) + r" \\"
-        for label, *cells in (sheet.header, *sheet.rows)
-    )
-    caption = escape(" ".join([f"{sheet.title.split(': ')[-1].capitalize()}.", *sheet.notes]))
+    title = sheet.title.split(": ", 1)[-1] if sheet.title.startswith(("Table ", "Figure ")) else sheet.title
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table*}\centering\small",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'r' * (len(sheet.header) - 1)}}}",
-            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+            r"\toprule",
+            " & ".join(map(_latex_heading, sheet.header)) + r" \\",
+            r"\midrule",
+            "\n\\addlinespace[2pt]\n".join(_latex_row(*row) for row in sheet.rows),
+            r"\bottomrule",
             r"\end{tabular}}",
-            rf"\caption{{{caption}}}",
+            rf"\caption{{{_latex_text(title[:1].upper() + title[1:])}.}}",
+            rf"\smallskip\parbox{{\linewidth}}{{\scriptsize {_latex_text(' '.join(sheet.notes))}}}",
             "\\end{table*}\n",
         ]
     )

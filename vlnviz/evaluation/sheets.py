@@ -155,12 +155,13 @@ def table_sheet(table: Table, with_published: bool = True) -> Sheet:
         if (cell := column.cells.get(row)) and cell.rival and cell.rival != Condition()
     }
     labels = [row.label for row in table.rows] + [contrast_label(*pair) for pair in contrasts.items()]
+    measures = set(map(_measure, table.columns))
     shares = list(contrasts) if table.layout.name == "mask-style" else []
     columns = [
         ["Setting", *labels, *(f"{row.setting}: share of the drop due to the style" for row in shares)]
     ]
     for column in table.columns:
-        texts = [_heading(column)]
+        texts = [_heading(column) + f", {_measure(column)}" * (len(measures) > 1)]
         texts += [
             " ".join(cell_text(column, row)).strip() if row in column.cells else "" for row in table.rows
         ]
@@ -171,14 +172,16 @@ def table_sheet(table: Table, with_published: bool = True) -> Sheet:
             texts = [f"{published.title}, published", *(published_text(published, row) for row in table.rows)]
             columns.append(texts + [""] * (len(columns[0]) - len(texts)))
     header, *rows = map(list, zip(*columns, strict=True))
-    return Sheet(
-        table.layout.title, header, rows, method_notes(table, with_published) + stand_in_notes(table)
-    )
+    title = table.layout.title + (f" ({measures.pop()})" if len(measures) == 1 else "")
+    return Sheet(title, header, rows, method_notes(table, with_published) + stand_in_notes(table))
 
 
 def _heading(column: Column) -> str:
-    part = f" ({column.part.label})" if column.part else ""
-    return f"{column.agent}{part}, {metric_label(column.metric)} on {column.data.label}"
+    return f"{column.agent} ({column.part.label})" if column.part else column.agent
+
+
+def _measure(column: Column) -> str:
+    return f"{metric_label(column.metric)} on {column.data.label}"
 
 
 def _gap_text(cell: Cell | None, metric: str) -> str:

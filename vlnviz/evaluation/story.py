@@ -40,7 +40,8 @@ def tell(folder: DataFolder, first: Trace, second: Trace) -> str:
     if first.agent == second.agent and first.ablation == second.ablation:
         return f"With {first.ablation.describe()}, the agent {ending(folder, first)}."
     same_agent = first.agent == second.agent
-    subject = f"With {second.ablation.describe()}, the agent" if same_agent else second.agent
+    edits = f"With {second.ablation.describe()}, " * (same_agent or second.ablation.edits_anything)
+    subject = edits + ("the agent" if same_agent else second.agent)
     baseline = "Otherwise it" if same_agent else first.agent
     step = parting_step(first, second)
     if step is None and first.path == second.path:

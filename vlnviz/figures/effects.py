@@ -144,14 +144,18 @@ def draw_gap_bars(table: Table, width: float = 580, height: float = 300) -> Elem
     return canvas(width, height, "Masking against replacing object words", *parts)
 
 
-def draw_doses(table: Table, width: float = 1020) -> Element:
+def draw_doses(table: Table, width: float = 1020) -> Element | None:
     """A panel for each agent and word class: the score as more is masked, beside the control's."""
     metric, classes = table.columns[0].metric, ("object", "direction")
-    abreast = min(len(table.columns), int(width) // 160)
+    dosed = [at for at, column in enumerate(table.columns) if len(column.cells) > 1]
+    if not dosed:
+        return None
+    abreast = min(len(dosed), int(width) // 160)
     factor, panel, depth = scale(metric), min((width - 44) / abreast, 330), 178
     scores = [cell.score for column in table.columns for cell in column.cells.values()]
     parts = []
-    for at, column in enumerate(table.columns):
+    for at, position in enumerate(dosed):
+        column = table.columns[position]
         for level, word_class in enumerate(classes):
             left, top = 44 + at % abreast * panel, (at // abreast * len(classes) + level) * depth
             across = _Axis([0, 0.5, 1], left + 6, left + panel - 22)
@@ -170,8 +174,8 @@ def draw_doses(table: Table, width: float = 1020) -> Element:
                 name = f"{metric_label(metric)}, {word_class} words"
                 parts.append(label(8, y, name, "middle", font_size=11, transform=turn))
             for mode in ("control", "mask"):
-                parts += _curve(table, at, f"{mode}-{word_class}", across, up)
-    bottom = math.ceil(len(table.columns) / abreast) * len(classes) * depth
+                parts += _curve(table, position, f"{mode}-{word_class}", across, up)
+    bottom = math.ceil(len(dosed) / abreast) * len(classes) * depth
     key = "Across: the share of the class masked. Dashed: as many random words. Bands: 95% intervals."
     parts.append(label(44, bottom + 6, key, font_size=11, opacity=0.8))
     return canvas(width, bottom + 16, "Dose-response curves", *parts)

@@ -53,6 +53,7 @@ def _pdf(svg: str, view: str) -> bytes:
 
     logging.getLogger("pypdf").setLevel(logging.ERROR)  # it warns of gaps in the converter's object numbers
     writer, written = PdfWriter(io.BytesIO(vl_convert.svg_to_pdf(svg))), io.BytesIO()
+    writer.pages[0].pop("/Group", None)  # pdfTeX breaks its colour profile, and warns of two on a page
     writer.add_metadata({"/Subject": view, "/Creator": "vlnviz"})
     writer.write(written)
     return written.getvalue()

@@ -40,8 +40,8 @@ class Export:
     name: str
     sheet: Sheet
     records: list[Record]
+    arguments: Sequence[str]  # of the `vlnviz export` that makes it again
     table: Table | None = None  # where it has a plot
-    view: str = ""  # the link that chooses it
 
     @classmethod
     def of(cls, table: Table, view: Selection) -> Self:
