@@ -88,9 +88,11 @@ def test_floors_are_drawn_apart(tmp_path):
     assert max(east[1]) < min(east[2])
 
 
-def test_stored_studies_export_as_tables_and_plots(export, cli):
+def test_stored_studies_export_as_tables_and_plots(export, cli, tmp_path):
     assert cli("study", "--agent", "envdrop-mini", "--seeds", 1).code == 0
-    assert "\\toprule" in export("table-6", "a.tex").read_text()
+    latex = export("table-6", "a.tex").read_text()
+    assert cli(*shlex.split(latex.splitlines()[0])[2:], "--out", tmp_path / "b.tex").code == 0
+    assert "\\toprule" in latex and latex == (tmp_path / "b.tex").read_text()
     assert "mask-direction" in export("table-6", "a.csv", "--metric", "spl").read_text()
     assert "Paired gap in SR" in PdfReader(export("table-6", "a.pdf")).pages[0].extract_text()
 

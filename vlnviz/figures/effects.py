@@ -204,4 +204,4 @@ def _curve(table: Table, at: int, setting: str, across: _Axis, up: _Axis) -> lis
 def draw_effects(table: Table, *width: float) -> Element | None:
     """The plot that goes with a table, at its own width unless one is given."""
     drawers = {"figure-2": draw_gap_bars, "dose-response": draw_doses}
-    return drawers.get(table.layout.name, draw_forest)(table, *width)  # type: ignore[operator]
+    return drawers.get(table.layout.name, draw_forest)(table, *width)

@@ -86,7 +86,7 @@ class Selection(msgspec.Struct, frozen=True):
         if differing & {"dataset", "split"}:
             dropped |= {"episode": "", "measured": ""}
         if "dataset" in differing:
-            dropped |= {"split": ""}
+            dropped |= {"split": "", "metric": "", "sliced": ""}
         return msgspec.structs.replace(self, **(dropped | changes))
 
 

@@ -46,30 +46,33 @@ class Export:
     @classmethod
     def of(cls, table: Table, view: Selection) -> Self:
         plotted = table if draw_effects(table) is not None else None
-        return cls(
-            table.layout.name, table_sheet(table, view.published), table_records(table), plotted, view.query
-        )
+        agents = dict.fromkeys(f"--agent={column.agent}" for column in table.columns)
+        sheet, arguments = table_sheet(table, view.published), ["--view", view.query, *agents]
+        return cls(table.layout.name, sheet, table_records(table), arguments, plotted)
 
     @classmethod
     def of_counts(cls, layout: Layout, with_published: bool = True) -> Self | None:
         counted = [counts for counts in list_counts([studies_dir(), SHIPPED]) if counts.table == layout.name]
         counted.sort(key=lambda counts: (bool(counts.data.stand_in), counts.data.world, counts.data.label))
         sheet = counts_sheet(layout, counted, with_published)
-        return cls(layout.name, sheet, counts_records(counted)) if counted else None
+        arguments = [] if with_published else ["--view", "published=0"]
+        return cls(layout.name, sheet, counts_records(counted), arguments) if counted else None
 
     @classmethod
     def of_landmarks(cls, table: LandmarkTable) -> Self:
-        return cls(LANDMARK_SCORES, table.sheet(), table.records())
+        return cls(LANDMARK_SCORES, table.sheet(), table.records(), ["--view", table.view.chosen.query])
 
     def file(self, form: str, size: str) -> bytes:
+        made_by = shlex.join(["vlnviz", "export", self.name, *self.arguments])
+        signed = [*self.sheet.notes, f"Made by: {made_by}"]
         if form == "csv":
-            return as_csv(self.records, self.sheet.notes).encode()
-        if form in TEXT_FORMATS:
-            return (as_latex if form == "tex" else as_markdown)(self.sheet.tall()).encode()
+            return as_csv(self.records, signed).encode()
+        if form == "md":
+            return as_markdown(self.sheet.tall()._replace(notes=signed)).encode()
+        if form == "tex":
+            return f"% {' '.join(made_by.splitlines())}\n{as_latex(self.sheet.tall())}".encode()
         if self.table is None:
             raise InputError(f"{self.name} has no plot. Write it as {', '.join(TEXT_FORMATS)}.")
-        agents = dict.fromkeys(f"--agent={column.agent}" for column in self.table.columns)
-        made_by = shlex.join(["vlnviz", "export", self.name, "--view", self.view, *agents])
         notes = [f"{self.table.columns[0].data.label}.", *stand_in_notes(self.table)]
         return export_figure(partial(draw_effects, self.table), form, SIZES[size], notes, made_by)  # type: ignore[arg-type]
 
