@@ -30,7 +30,7 @@ ARCHITECTURES = {
     "recbert": (RecBert, RecBertConfig(**_SIZES, layers=2)),
     "recbert-mini": (RecBert, RecBertConfig(**_SIZES, layers=2, mini=True)),
     "prevalent": (Prevalent, PrevalentConfig(**_PREVALENT)),
-    "prevalent-mini": (Prevalent, PrevalentConfig(**_PREVALENT, mini=True)),
+    "prevalent-mini": (Prevalent, PrevalentConfig(**_PREVALENT, mini=True, survey=6)),
     "hamt": (Hamt, HamtConfig(**_HAMT)),
     "hamt-r2r": (Hamt, HamtConfig(**_HAMT, text_looks=True)),
     "hamt-mini": (Hamt, HamtConfig(**_HAMT, mini=True)),

@@ -32,14 +32,14 @@ def test_training_teaches_an_agent_that_a_file_brings_back(tiny_lab, tmp_path):
     assert check(tiny_lab.agent(str(tmp_path / "pupil.safetensors"))) == 1
 
 
-def test_the_command_trains_envdrop_mini(cli, tiny_data, tmp_path, monkeypatch):
-    from vlnviz.training import word_vectors
+@pytest.mark.parametrize("name", ["envdrop-mini", "prevalent-mini"])
+def test_the_command_follows_the_shipped_agents_recipe(cli, tiny_data, tmp_path, monkeypatch, name):
+    from vlnviz.training import transformer_minis, word_vectors
 
     monkeypatch.setattr(word_vectors, "_embed", lambda words: torch.randn(len(words), 384).tolist())
-    done = cli(
-        "train", "envdrop-mini", "--data", tiny_data, "--updates", 2, "--out", tmp_path / "a.safetensors"
-    )
-    trained, shipped = map(read_header, (tmp_path / "a.safetensors", WEIGHTS / "envdrop-mini.safetensors"))
+    monkeypatch.setattr(transformer_minis, "_SPEAKER_UPDATES", 2)
+    done = cli("train", name, "--data", tiny_data, "--updates", 2, "--out", tmp_path / "a.safetensors")
+    trained, shipped = map(read_header, (tmp_path / "a.safetensors", WEIGHTS / f"{name}.safetensors"))
     assert done.code == 0 and trained.config == shipped.config
     assert trained.training["schedule"] == shipped.training["schedule"] | {"updates": 2}
 

@@ -2,6 +2,11 @@ import math
 import re
 from itertools import pairwise
 
+import torch
+
+from vlnviz.ablations.words import split_words
+from vlnviz.training import speaker
+from vlnviz.training.courses import caption_vocabulary
 from vlnviz.training.templates import templated_episodes
 from vlnviz.world.views import bearings, wrap
 
@@ -21,3 +26,18 @@ def test_templates_describe_fresh_shortest_paths_truly(tiny_lab):
         assert all(side in taken for side in said)  # in order, though some are left unsaid
         said_any |= bool(said)
     assert said_any
+
+
+def test_a_speaker_learns_to_tell_routes_apart_and_describes_fresh_ones(tiny_lab, monkeypatch):
+    monkeypatch.setattr(
+        speaker, "word_vectors", lambda words, width, length: torch.randn(len(words), width) / 4
+    )
+    episodes = [episode for episode in tiny_lab.episodes("r2r", "train") if episode.id.endswith("_0")] * 3
+    sights = caption_vocabulary(tiny_lab, episodes=episodes)
+    torch.manual_seed(0)
+    taught = speaker.Speaker(tiny_lab.folder, episodes, sights)
+    taught.learn(60)
+    for told, episode in zip(taught.describe(episodes[:4]), episodes[:4], strict=True):
+        assert split_words(told.instruction)[:3] == split_words(episode.instruction.lower())[:3]
+    fresh = speaker.spoken_episodes(tiny_lab.folder, episodes, sights, 9, updates=2)
+    assert 0 < len(fresh) <= 9 and all(len(episode.path) == 5 and episode.instruction for episode in fresh)
