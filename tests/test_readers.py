@@ -71,9 +71,7 @@ def test_an_odd_value_or_a_cut_never_gives_a_traceback(clean, tmp_path, place):
     assert refused
 
 
-@pytest.mark.parametrize(
-    "place", sorted(READERS.keys() - {"results/study.toml"})
-)  # its keys are all optional
+@pytest.mark.parametrize("place", [it for it in READERS if "toml" not in it])  # a study's keys are optional
 def test_an_empty_file_is_refused(clean, tmp_path, place):
     root = shutil.copytree(clean, tmp_path / "data")
     (root / place).write_bytes(b"")

@@ -178,6 +178,7 @@ def index_scenes(captions: Path, files: Sequence[SceneFiles]) -> Callable[[str],
             for at in files
         }
 
-    key = content_key([captions, *(part or "" for at in files for part in at)])
+    # Not "" for an absent file, which would give it the key of an empty one.
+    key = content_key([captions, *(part or "absent" for at in files for part in at)])
     packed = cached("scenes-1", key, dict[str, bytes], build)
     return lambda viewpoint: msgspec.msgpack.decode(packed[viewpoint], type=Scene)
