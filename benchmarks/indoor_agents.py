@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import mode
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -20,8 +21,10 @@ from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
 from vlnviz.agents.recbert import RecBert, RecBertConfig
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.search import Search
 from vlnviz.training.courses import word_vocabulary
 from vlnviz.vision.encoders import get_encoder
+from vlnviz.world.indoor import IndoorWorld
 
 _RESNET, _CLIP = "resnet152-imagenet", "clip-vit-b32"
 AGENTS: dict[str, tuple[Any, Any, str, int]] = {  # the batch sizes are those of the authors' scripts
@@ -50,8 +53,10 @@ def _one_house(real: Lab, scan: str, root: Path) -> None:
 
 
 def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) -> dict[str, float]:
-    """The time in each of the agent's methods, and in the whole of some rollouts."""
+    """The time in each of the agent's methods, in the steps of some rollouts, and in the whole of them."""
     spent = {name: 0.0 for name in ("begin", "decide", "after", "rank") if hasattr(agent, name)}
+
+    ended, stepping = dict[str, float](), list[float]()
 
     def now() -> float:
         if lab.device.type != "cpu":
@@ -61,17 +66,32 @@ def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) ->
     def timed(name: str, method: Callable[..., object]) -> Callable[..., object]:
         def call(*arguments: object) -> object:
             started, result = now(), method(*arguments)
-            spent[name] += now() - started
+            ended[name] = now()
+            spent[name] += ended[name] - started
             return result
+
+        return call
+
+    def after_the_steps(method: Callable[..., object]) -> Callable[..., object]:
+        """The steps run from the end of `begin` until the first trace is put together."""
+
+        def call(*arguments: object) -> object:
+            if "begin" in ended:
+                stepping.append(now() - ended.pop("begin"))
+            return method(*arguments)
 
         return call
 
     lab.rollouts(agent, jobs, keep_steps=False)  # reads the features
     vars(agent).update({name: timed(name, getattr(agent, name)) for name in spent})
-    started = now()
-    while now() - started < _LEAST_SECONDS:
-        lab.rollouts(agent, jobs, keep_steps=False)
-    return spent | {"whole": now() - started}
+    with (
+        patch.object(IndoorWorld, "walked", after_the_steps(IndoorWorld.walked)),
+        patch.object(Search, "trace", after_the_steps(Search.trace)),
+    ):
+        started = now()
+        while now() - started < _LEAST_SECONDS:
+            lab.rollouts(agent, jobs, keep_steps=False)
+    return spent | {"steps": sum(stepping), "whole": now() - started}
 
 
 def measure(data: Path, device: str, clock: Callable[[], float] = time.perf_counter) -> Iterator[Figure]:
@@ -89,7 +109,12 @@ def measure(data: Path, device: str, clock: Callable[[], float] = time.perf_coun
             # Random weights might stop at once. A search takes all its steps unforced.
             forced = () if name == "fast" else (0,) * _STEPS
             spent = _times(lab, agent, [Job(episode, forced=forced) for episode in episodes[:batch]], clock)
-            ratio = (spent["whole"] - spent["begin"]) / (
-                spent["decide"] + spent["after"] + spent.get("rank", 0)
+            forward = spent["decide"] + spent["after"]
+            yield Figure(
+                f"{name}, batch {batch}: a step over its bare forward pass",
+                spent["steps"] / forward,
+                "×",
+                1.2,
             )
-            yield Figure(f"{name}, batch {batch}: a step over its bare forward pass", ratio, "×", 1.2)
+            whole = (spent["whole"] - spent["begin"]) / (forward + spent.get("rank", 0))
+            yield Figure(f"{name}: the same with each episode's set-up and trace", whole, "×")

@@ -1,5 +1,6 @@
 """A batch of episodes under way. Rollouts and training both step through this."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -38,11 +39,11 @@ def allowed_logits(agent: Agent, decision: Decision, observation: Observation) -
             f"{place}: returned logits of shape {list(decision.logits.shape)}. "
             f"Return {list(allowed.shape)}: one for each move, then one for stop."
         )
-    logits = decision.logits.float().masked_fill(~allowed, -torch.inf)
-    if not agent.training:
-        logits[:, -1] += agent.traits.impatience * max(observation.step - _PATIENT_MOVES, 0)
+    logits = decision.logits.float().where(allowed, -torch.inf)
+    if agent.traits.impatience and observation.step > _PATIENT_MOVES and not agent.training:
+        logits[:, -1] += agent.traits.impatience * (observation.step - _PATIENT_MOVES)
     best = logits.amax(1)
-    if not best.isfinite().all():
+    if not math.isfinite(best.detach().abs().max()):
         cause = "chose an illegal move" if (best == -torch.inf).any() else "returned NaN or infinite logits"
         raise InputError(f"{place}: {cause}. Give a finite logit to an action in `moves.allowed`.")
     return logits

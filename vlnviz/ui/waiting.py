@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 import streamlit as st
 
@@ -15,16 +15,17 @@ _QUIET_SECONDS = 0.3  # a shorter wait shows nothing, and a bar is redrawn no mo
 @contextmanager
 def waiting(text: str) -> Iterator[None]:
     """The spinner turns even while one step takes long, as when a house is rendered."""
-    drawn, most = time.monotonic(), 0.0
+    drawn, most, bar = time.monotonic(), 0.0, None
 
     def draw(share: float) -> None:
-        nonlocal drawn, most
+        nonlocal drawn, most, bar
         most = max(most, share)  # a walk's length is a guess, and the bar must not run backwards
         if time.monotonic() - drawn >= _QUIET_SECONDS:
-            bar.progress(most)
-            drawn = time.monotonic()
+            bar, drawn = (bar or st).progress(most), time.monotonic()
 
-    with st.spinner(plain(text)), ExitStack() as afterwards, progress.watched(draw):
-        bar = st.empty()
-        afterwards.callback(bar.empty)
-        yield
+    try:
+        with st.spinner(plain(text)), progress.watched(draw):
+            yield
+    finally:
+        if bar:
+            bar.empty()

@@ -113,8 +113,10 @@ class FileViews:
 
     def look(self, looks: Sequence[Look]) -> Tensor:
         panoramas, edits, unfiled = [self._nothing] * len(looks), [NO_EDIT] * len(looks), []
+        ablation, file = None, None
         for row, look in enumerate(looks):
-            file = self.file_for(look.plan.ablation)
+            if look.plan.ablation is not ablation:  # a batch mostly shares one, and hashing it takes a while
+                file = self.file_for(ablation := look.plan.ablation)
             if file and (not self._same_photos or file.has(look.scan, look.viewpoint)):
                 panoramas[row], edits[row] = self._read(file, look.scan, look.viewpoint), self._blanks(look)
             else:
