@@ -78,6 +78,12 @@ def test_pick_mask_step_and_table_on_real_r2r(page, real_data, tmp_path):
         other.close()
         expect(figure(page, "title0")).to_contain_text("step 2 of")
 
+        page.get_by_role("button", name="Compare").click()
+        page.get_by_role("combobox", name="Second agent").fill("shortest")
+        page.keyboard.press("Enter")
+        expect(figure(page, "title1")).to_contain_text("shortest")
+        page.keyboard.press("Escape")
+
         open_page(page, "Results")
         expect(figure(page, "heat_table")).to_contain_text("envdrop-mini")
         expect(figure(page, "heat_table")).to_contain_text(re.compile(r"−\d+%.*\[−\d+, −\d+\]"))

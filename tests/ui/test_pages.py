@@ -71,11 +71,18 @@ def test_a_search_shows_its_backtracks(pictures):
 
 def test_retyping_reruns_and_an_empty_text_is_refused(pictures):
     app = open_page("walkthrough")
-    app.text_area(key="retyped").set_value("Turn <i>left</i>.")
-    checked(button(app, "Run").click().run())
-    assert "instruction retyped" in words(app.markdown) and "<i>" not in pictures["words1"]
-    app.text_area(key="retyped").set_value(" ")
-    assert "is empty" in words(checked(button(app, "Run").click().run()).toast)
+
+    def retype(text):
+        app.session_state["retype_menu"] = True
+        app.run().text_area(key="retyped").set_value(text)
+        app.session_state["retype_menu"] = True
+        return checked(button(app, "Run").click().run())
+
+    assert (
+        "instruction retyped" in words(retype("Turn <i>left</i>.").markdown)
+        and "<i>" not in pictures["words1"]
+    )
+    assert "is empty" in words(retype(" ").toast)
 
 
 @pytest.mark.parametrize("analysis", ["words", "views", "objects", "edit"])

@@ -52,7 +52,7 @@ def _view_cells(
             element(
                 "rect",
                 x=left,
-                y=frame.y(views.VIEW_ELEVATIONS[view]) - side / 2,
+                y=frame.y(views.VIEW_ELEVATIONS.item(view)) - side / 2,
                 width=side,
                 height=side,
                 fill=colours.NEUTRAL if blank else colour,
@@ -60,7 +60,7 @@ def _view_cells(
                 tip=" · ".join(filter(None, notes)),
                 data_view=str(view),
             )
-            for left in frame.lefts(views.VIEW_HEADINGS[view], side)
+            for left in frame.lefts(views.VIEW_HEADINGS.item(view), side)
         ]
     return cells
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -24,6 +25,7 @@ _SOURCES = {
 }
 
 
+@lru_cache(maxsize=2**12)
 def extent(thing: SceneObject) -> tuple[float, float, float, float]:
     """An object's central heading, its width, and its top and bottom elevations."""
     whole = [
@@ -38,7 +40,8 @@ def extent(thing: SceneObject) -> tuple[float, float, float, float]:
     headings, elevations = views.bearings(edge_middles.reshape(-1, 3))
     middle = float(views.bearings(edge_middles.sum((0, 1)))[0])
     offsets = wrap(headings - middle)
-    return middle + (offsets.min() + offsets.max()) / 2, np.ptp(offsets), elevations.max(), elevations.min()
+    left, right = float(offsets.min()), float(offsets.max())
+    return middle + (left + right) / 2, right - left, float(elevations.max()), float(elevations.min())
 
 
 class _Placed(NamedTuple):

@@ -79,8 +79,11 @@ def retype_control(view: Explorer) -> None:
         except InputError as error:
             st.toast(plain(str(error)), icon=":material/error:")
 
+    menu = st.popover("Retype", icon=":material/edit:", key="retype_menu", on_change="rerun")
+    if not menu.open:  # its widgets would slow every step
+        return
     st.session_state["retyped"] = view.chosen.text or view.episode.instruction
-    with st.popover("Retype", icon=":material/edit:"), st.form("retype", border=False, width=480):
+    with menu, st.form("retype", border=False, width=480):
         st.text_area("Instruction", key="retyped", max_chars=MAX_CHARACTERS, height=140)
         st.form_submit_button("Run", type="primary", on_click=retype)
 

@@ -62,7 +62,10 @@ def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
     layers, heads = np.max([*shapes, (1, 1)], axis=0).tolist()
     if view.chosen.layer > layers or view.chosen.head > heads:
         select(layer=0, head=0)
-    with st.popover("Compare", icon=":material/tune:"):
+    menu = st.popover("Compare", icon=":material/tune:", key="compare_menu", on_change="rerun")
+    if not menu.open:  # its widgets would slow every step
+        return
+    with menu:
         st.selectbox(
             "Second agent",
             [
