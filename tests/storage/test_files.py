@@ -17,7 +17,7 @@ TEXTS = st.text('a[{"\n\u2028é', max_size=5)
     [
         ("bom.json", b"\xef\xbb\xbf[1, 2]"),
         ("crlf.json", b"\r\n[1,\r\n\r\n2]\r\n"),
-        ("zipped.JSON.GZ", gzip.compress(b"[1, 2]")),
+        ("zipped.JSON.GZ", gzip.compress(b"[1, 2]", mtime=0)),
         ("strings.json", b'["1", "2"]'),
     ],
 )
