@@ -1,6 +1,22 @@
 import pytest
 
 from benchmarks.browser import browsing, find_chromium
+from vlnviz.figures.svg import markup
+
+
+@pytest.fixture
+def pictures_of(monkeypatch):
+    """What these modules last drew under each key, which AppTest cannot see."""
+
+    def record(*modules, keep=markup):
+        drawn = {}
+        for module in modules:
+            monkeypatch.setattr(
+                module, "picture", lambda figure, key, *_, **__: drawn.update({key: keep(figure)})
+            )
+        return drawn
+
+    return record
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.landmark_world import add_rxr, landmark_records, write_landmarks
-from vlnviz.figures.svg import markup
 from vlnviz.ui.landmarks import diagnosis, overall, workbench
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -19,14 +18,8 @@ def data(tiny_data, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def pictures(monkeypatch):
-    """The markup last drawn under each key, which AppTest cannot see."""
-    drawn = {}
-    for module in (diagnosis, overall, workbench):
-        monkeypatch.setattr(
-            module, "picture", lambda figure, key, *_, **__: drawn.update({key: markup(figure)})
-        )
-    return drawn
+def pictures(pictures_of):
+    return pictures_of(diagnosis, overall, workbench)
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from streamlit.testing.v1 import AppTest
 
 from tests.tiny_world import write
 from vlnviz.evaluation.saved_views import saved_views
-from vlnviz.figures.svg import markup
 from vlnviz.ui import causes, episodes, panorama, walkthrough
 from vlnviz.ui.notices import advice, plain
 
@@ -16,14 +15,10 @@ HOSTILE = "<b>*x*</b> :red[y] $z$"
 
 
 @pytest.fixture(autouse=True)
-def pictures(tiny_data, tmp_path, monkeypatch):
-    """The markup last drawn under each key, which AppTest cannot see."""
+def pictures(pictures_of, tiny_data, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_DATA", str(tiny_data))
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
-    drawn = {}
-    for module in (causes, episodes, panorama, walkthrough):
-        monkeypatch.setattr(module, "picture", lambda figure, key, **_: drawn.update({key: markup(figure)}))
-    return drawn
+    return pictures_of(causes, episodes, panorama, walkthrough)
 
 
 def open_page(page, **parameters):

@@ -31,12 +31,8 @@ def folders(tiny_lab, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def pictures(monkeypatch):
-    """The figure last drawn under each key, which AppTest cannot see."""
-    drawn = {}
-    for module in (results, flipped):
-        monkeypatch.setattr(module, "picture", lambda figure, key, *_, **__: drawn.update({key: figure}))
-    return drawn
+def pictures(pictures_of):
+    return pictures_of(results, flipped, keep=lambda figure: figure)
 
 
 def open_results(**parameters):

@@ -5,7 +5,6 @@ from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from tests.street_world import write_street_folder
-from vlnviz.figures.svg import markup
 from vlnviz.ui import episodes, streets, walkthrough
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -18,14 +17,8 @@ def city(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def pictures(monkeypatch):
-    """The markup last drawn under each key, which AppTest cannot see."""
-    drawn = {}
-    for module in (episodes, streets, walkthrough):
-        monkeypatch.setattr(
-            module, "picture", lambda figure, key, *_, **__: drawn.update({key: markup(figure)})
-        )
-    return drawn
+def pictures(pictures_of):
+    return pictures_of(episodes, streets, walkthrough)
 
 
 def open_page(page, **parameters):

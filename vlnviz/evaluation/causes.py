@@ -2,10 +2,8 @@
 
 from functools import lru_cache
 
-from vlnviz.evaluation import smallest_edit as search
 from vlnviz.navigation import attribution
 
 word_effects = lru_cache(maxsize=32)(attribution.word_effects)
 view_effects = lru_cache(maxsize=64)(attribution.view_effects)
 object_effects = lru_cache(maxsize=64)(attribution.object_effects)
-smallest_edit = lru_cache(maxsize=32)(search.smallest_edit)

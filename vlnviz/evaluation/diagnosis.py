@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.division import Division
 from vlnviz.evaluation.alignment import Alignment, align, words_of_pair
-from vlnviz.evaluation.explorer import Explorer
+from vlnviz.evaluation.explorer import Explorer, original_and_ablated
 from vlnviz.evaluation.landmarks import Leg, agent_legs
 from vlnviz.evaluation.story import ending
-from vlnviz.navigation import progress
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.trace import Trace
 
@@ -71,12 +70,7 @@ def _subject(division: Division, ablation: Ablation) -> str:
 def diagnose(view: Explorer, division: Division) -> list[Diagnosis]:
     """The original run and, if the selection edits anything, the ablated one."""
     ablation = replace(view.chosen.ablation, text=None, masked_words=masked_words(view, division))
-    ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
-    runs = []
-    for done, each in enumerate(ablations):
-        with progress.part(done, len(ablations)):
-            runs.append(_run(view.lab, view.agent, division, each))
-    return runs
+    return original_and_ablated(partial(_run, view.lab, view.agent, division), ablation)
 
 
 def stories(view: Explorer, division: Division, runs: Sequence[Diagnosis]) -> list[str]:

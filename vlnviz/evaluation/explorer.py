@@ -1,8 +1,10 @@
 """Turns a selection into things: an episode, agents and their runs."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeVar
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.interface import Agent
@@ -20,6 +22,8 @@ from vlnviz.navigation.selection import Selection
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 
+T = TypeVar("T")
+
 
 @lru_cache(maxsize=8)
 def _by_id(lab: Lab, dataset: str, split: str) -> dict[str, Episode]:
@@ -34,6 +38,16 @@ def describe_split(lab: Lab, dataset: str, split: str) -> Data:
 @lru_cache(maxsize=256)
 def _run(lab: Lab, agent: Agent, episode: Episode, ablation: Ablation) -> Trace:
     return lab.rollout(agent, episode, ablation)
+
+
+def original_and_ablated(measure: Callable[[Ablation], T], ablation: Ablation) -> list[T]:
+    """The second is left out if the ablation edits nothing."""
+    ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
+    measured = []
+    for done, each in enumerate(ablations):
+        with progress.part(done, len(ablations)):
+            measured.append(measure(each))
+    return measured
 
 
 @dataclass(frozen=True)
@@ -122,6 +136,11 @@ class Explorer:
         """The agent and ablation of the original run, and of the one that it is compared with."""
         chosen = self.chosen
         return (chosen.agent, Ablation(seed=chosen.seed)), (chosen.versus or chosen.agent, chosen.ablation)
+
+    @property
+    def whole_split(self) -> "Explorer":
+        """Retyping and clicks belong to one episode, so they are left out."""
+        return self.showing(self.chosen.changed(text="", masked=(), objects=()))
 
     def runs(self) -> tuple[Trace, Trace]:
         first, second = self.sides

@@ -1,14 +1,13 @@
 """A whole split's landmark scores under a selection, beside standing still and the published baseline."""
 
 import math
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import NamedTuple
 
-from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.words import has_number
 from vlnviz.datasets.division import Division
-from vlnviz.evaluation.explorer import Explorer
+from vlnviz.evaluation.explorer import Explorer, original_and_ablated
 from vlnviz.evaluation.landmark_report import (
     COLUMNS,
     PUBLISHED,
@@ -20,7 +19,6 @@ from vlnviz.evaluation.landmark_report import (
 from vlnviz.evaluation.pairs import Pairs
 from vlnviz.evaluation.sheets import Record, Sheet
 from vlnviz.evaluation.statistics import Interval
-from vlnviz.navigation import progress
 
 _report = lru_cache(maxsize=8)(landmark_report)
 
@@ -42,7 +40,7 @@ class LandmarkTable:
 
     @property
     def rows(self) -> list[Row]:
-        names = (self.view.chosen.agent, f"with {split_ablation(self.view).describe()}")
+        names = (self.view.chosen.agent, f"with {self.view.whole_split.chosen.ablation.describe()}")
         measured = [(name, report.scores) for name, report in zip(names, self.reports, strict=False)]
         measured.append(("Standing still", self.reports[0].standing_still))
         published = Row("Published baseline", {}, [(text, "") for text in PUBLISHED["Landmark-RxR"]])
@@ -73,11 +71,6 @@ class LandmarkTable:
         ]
 
 
-def split_ablation(view: Explorer) -> Ablation:
-    """Retyping and clicks belong to one episode, so they are left out."""
-    return replace(view.chosen.ablation, text=None, masked_words=frozenset(), masked_objects=frozenset())
-
-
 def covered_divisions(pairs: Pairs) -> tuple[Division, ...]:
     numeric = pairs.view.chosen.ablation.is_numeric
     return tuple(
@@ -86,9 +79,6 @@ def covered_divisions(pairs: Pairs) -> tuple[Division, ...]:
 
 
 def landmark_table(pairs: Pairs) -> LandmarkTable:
-    view, divisions, ablation = pairs.view, covered_divisions(pairs), split_ablation(pairs.view)
-    ablations, reports = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything], []
-    for done, each in enumerate(ablations):
-        with progress.part(done, len(ablations)):
-            reports.append(_report(view.lab, view.agent, divisions, each))
-    return LandmarkTable(view, reports)
+    view = pairs.view
+    report = partial(_report, view.lab, view.agent, covered_divisions(pairs))
+    return LandmarkTable(view, original_and_ablated(report, view.whole_split.chosen.ablation))

@@ -20,13 +20,8 @@ OUTCOMES = {
 }
 
 
-def _sides(view: Explorer) -> tuple[tuple[str, Ablation], ...]:
-    """Retyping and clicks belong to one episode, so they are left out."""
-    return view.showing(view.chosen.changed(episode="")).sides
-
-
 def outcome_note(view: Explorer) -> str:
-    (agent, _), (other, ablation) = _sides(view)
+    (agent, _), (other, ablation) = view.whole_split.sides
     return f"Outcomes compare {agent} unchanged and {other} with {ablation.describe()}."
 
 
@@ -42,7 +37,7 @@ class Outcomes:
     def of(self, view: Explorer) -> dict[str, str]:
         """One of `OUTCOMES` for every episode, measured here or stored. Empty while any is unknown."""
         found = []
-        for agent, ablation in _sides(view):
+        for agent, ablation in view.whole_split.sides:
             known = self._known(view, agent, ablation)
             stored = None if len(known) == len(view.episodes) else view.stored_run(agent, ablation)
             found.append(known if stored is None else successes(stored))
@@ -58,7 +53,7 @@ class Outcomes:
         by_house = sorted(view.episodes.values(), key=lambda episode: episode.scan)
         size = min(BATCH_SIZE, len(by_house) // 10 + 1)
         for first in range(0, len(by_house), size):
-            for side, (agent, ablation) in enumerate(_sides(view)):
+            for side, (agent, ablation) in enumerate(view.whole_split.sides):
                 known = self._known(view, agent, ablation)
                 jobs = [Job(it, ablation) for it in by_house[first : first + size] if it.id not in known]
                 with progress.part(2 * first + side * size, 2 * len(by_house), size):

@@ -1,14 +1,15 @@
 """The fewest words whose masking makes an agent end somewhere else."""
 
 from dataclasses import replace
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 
 from vlnviz.agents.interface import Agent
+from vlnviz.evaluation.causes import word_effects
 from vlnviz.evaluation.story import succeeded
 from vlnviz.navigation import progress
-from vlnviz.navigation.attribution import word_effects
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.trace import Trace
@@ -17,6 +18,7 @@ _POOLS = {1: 400, 2: 16, 3: 10}
 """For edits of each size, how many of the most effective words are tried in every combination."""
 
 
+@lru_cache(maxsize=32)
 def smallest_edit(lab: Lab, agent: Agent, trace: Trace) -> Trace | None:
     """A run that ends so far from `trace` that it would fail if that were the goal; None if none is found.
 

@@ -45,7 +45,7 @@ class _RouteReader:
 
     def _rows(self, route: Episode, side: int) -> Tensor:
         house = self._folder.house(route.scan)
-        nodes = [house.index[at] for at in route.path]
+        nodes = house.nodes(route.path)
         offsets = np.diff(house.positions[nodes], axis=0, append=house.positions[nodes[-1:]])
         headings = bearings(offsets)[0]
         headings[-1] = headings[-2]

@@ -107,7 +107,7 @@ def templated_episodes(folder: DataFolder, like: Sequence[Episode], count: int) 
     episodes = []
     for route in fresh_routes(folder, like, count, draws):
         house, places = folder.house(route.scan), [describe(route.scan, at) for at in route.path]
-        nodes = [house.index[at] for at in route.path]
+        nodes = house.nodes(route.path)
         first, *others = filter(None, _clauses(house, nodes, route.heading, places, draws))
         text = first + "".join(draws.choice(_JOINTS) + clause for clause in others) + "."
         episodes.append(replace(route, instruction=text))

@@ -4,8 +4,9 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import VANILLA
 from vlnviz.ablations.words import split_words
-from vlnviz.evaluation.causes import object_effects, smallest_edit, view_effects, word_effects
+from vlnviz.evaluation.causes import object_effects, view_effects, word_effects
 from vlnviz.evaluation.explorer import Explorer
+from vlnviz.evaluation.smallest_edit import smallest_edit
 from vlnviz.evaluation.story import ending
 from vlnviz.figures.causal import CausalMap, object_map, view_map, word_map
 from vlnviz.figures.decisions import candidate_name

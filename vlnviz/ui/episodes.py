@@ -86,10 +86,10 @@ def searchable_table(view: Explorer) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"{len(table):,} of {len(view.episodes):,} episodes. Click one to see it.")
-        notes = [outcome_note(view), *view.stand_ins()]
+        notes = [outcome_note(view), *view.stand_ins()] if measured else view.folder.notes
         st.download_button(
             "CSV",
-            lambda: as_csv(table.to_dict("records"), notes if measured else view.folder.notes),
+            lambda: as_csv(table.to_dict("records"), notes),
             "episodes.csv",
             icon=":material/download:",
             type="tertiary",

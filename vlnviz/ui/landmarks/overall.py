@@ -9,7 +9,7 @@ from vlnviz.evaluation.landmark_report import (
     COLUMNS,
     LandmarkReport,
 )
-from vlnviz.evaluation.landmark_table import LandmarkTable, covered_divisions, landmark_table, split_ablation
+from vlnviz.evaluation.landmark_table import LandmarkTable, covered_divisions, landmark_table
 from vlnviz.evaluation.landmarks import LANDMARK_METRICS
 from vlnviz.evaluation.pairs import Pairs
 from vlnviz.figures import colours
@@ -96,7 +96,7 @@ def overall(pairs: Pairs) -> None:
         return
     if pairs.given and (left_out := pairs.given.faults.keys() - mine.keys()):
         st.warning(advice(f"Faulty records are left out ({len(left_out):,}). {pairs.given.complaint()}"))
-    divisions, ablation = covered_divisions(pairs), split_ablation(view)
+    divisions, ablation = covered_divisions(pairs), view.whole_split.chosen.ablation
     yours = f", {len(mine):,} of them split or checked by you" * bool(mine)
     st.markdown(
         plain(
@@ -112,7 +112,8 @@ def overall(pairs: Pairs) -> None:
     with waiting(f"Running {view.chosen.agent} on every sub-instruction…"):
         table = landmark_table(pairs)
     picture(_table(table), "landmark_scores")
-    notes = [note for note in table.notes if note not in view.stand_ins()]  # the sidebar has those
+    in_sidebar = view.stand_ins()
+    notes = [note for note in table.notes if note not in in_sidebar]
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(plain(" ".join([*notes, "Hover over a column's name for its meaning."])))
         table_menu(Export.of_landmarks(table))
