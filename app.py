@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.evaluation.opening import complete
+from vlnviz.session.opening import complete
 from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import advice, shown_errors
 from vlnviz.ui.picture import apply_style

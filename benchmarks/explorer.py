@@ -14,8 +14,8 @@ from playwright.sync_api import Page
 from benchmarks.browser import Server, browsing, serving
 from benchmarks.harness import Figure, seconds
 from vlnviz import Ablation, Job, Lab
-from vlnviz.navigation.attribution import word_effects
-from vlnviz.ui.exportable import export_view, open_link
+from vlnviz.attribution.effects import word_effects
+from vlnviz.export.views import export_view, open_link
 
 # Times a key press or a click in the browser, up to the frame after the last figure to change has changed.
 _TIME_REDRAW = """async ([figure, key, target]) => {

@@ -13,12 +13,12 @@ import numpy as np
 import torch
 
 from benchmarks.harness import Figure
-from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
-from vlnviz.agents.fast import Fast, FastConfig
-from vlnviz.agents.hamt import Hamt, HamtConfig
+from vlnviz.agents.indoor.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.indoor.fast import Fast, FastConfig
+from vlnviz.agents.indoor.hamt import Hamt, HamtConfig
+from vlnviz.agents.indoor.prevalent import Prevalent, PrevalentConfig
+from vlnviz.agents.indoor.recbert import RecBert, RecBertConfig
 from vlnviz.agents.interface import Traits
-from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
-from vlnviz.agents.recbert import RecBert, RecBertConfig
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.search import Search

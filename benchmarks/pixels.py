@@ -26,8 +26,8 @@ from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.vision.encoders import Encoder, get_encoder
-from vlnviz.vision.feature_cache import FeatureCache
-from vlnviz.vision.feature_files import Place
+from vlnviz.vision.features.cache import FeatureCache
+from vlnviz.vision.features.files import Place
 from vlnviz.vision.photo_views import PhotoViews
 from vlnviz.vision.photos import panorama_image
 from vlnviz.vision.sources import Look

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from benchmarks.harness import Figure, seconds
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.datasets.catalogue import score_path
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.evaluation.metrics import score_path
-from vlnviz.evaluation.statistics import Clusters
 from vlnviz.figures import colours
-from vlnviz.figures.map import draw_map, track_of
-from vlnviz.figures.street_ground import street_ground
+from vlnviz.figures.maps.paths import draw_map, track_of
+from vlnviz.figures.maps.street_ground import street_ground
 from vlnviz.figures.svg import markup
+from vlnviz.metrics.statistics import Clusters
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.trace import Trace

@@ -18,8 +18,8 @@ import torch
 from benchmarks.harness import Figure, seconds
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.episode import Episode
-from vlnviz.evaluation.work import walk_and_score
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
+from vlnviz.studies.work import walk_and_score
 
 AGENT = "envdrop-mini"
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.evaluation.inventory import agent_findings, data_findings
+from vlnviz.session.inventory import agent_findings, data_findings
 from vlnviz.ui import data
 from vlnviz.ui.explorer import current_folder
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.evaluation.pairs import Pairs
+from vlnviz.session.pairs import Pairs
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu
 from vlnviz.ui.landmarks import diagnosis, overall, tools

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from vlnviz.demo.tour import TOUR
-from vlnviz.evaluation.saved_views import saved_views
+from vlnviz.session.saved_views import saved_views
 from vlnviz.ui import controls, present
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.notices import shown_errors

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from vlnviz.evaluation.counts import COUNT_TABLES
-from vlnviz.figures.effects import draw_effects
+from vlnviz.export.tables import Export
+from vlnviz.figures.results.effects import draw_effects
+from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.ui import results
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import table_menu
-from vlnviz.ui.exportable_tables import Export
 from vlnviz.ui.flipped import flipped_episodes
 from vlnviz.ui.study_runner import study_form, study_status
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.figures.instruction import draw_class_legend
+from vlnviz.figures.episode.instruction import draw_class_legend
 from vlnviz.ui import causes, controls, walkthrough
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu

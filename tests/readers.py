@@ -6,16 +6,16 @@ import json
 from tests.landmark_world import guide_records, landmark_records, write_fine_grained, write_landmarks
 from tests.street_world import write_lines, write_street_folder
 from tests.tiny_world import write, write_tiny_folder
-from vlnviz.datasets.annotations import Annotations
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import read_results
 from vlnviz.datasets.sub_instructions import read_sub_instructions
-from vlnviz.evaluation.request import read_request
-from vlnviz.vision.availability import find_feature_file
+from vlnviz.landmarks.annotations import Annotations
+from vlnviz.studies.request import read_request
 from vlnviz.vision.encoders import Encoder
-from vlnviz.vision.feature_files import open_features
+from vlnviz.vision.features.availability import find_feature_file
+from vlnviz.vision.features.files import open_features
 
 
 def write_every_kind(root):
@@ -55,7 +55,7 @@ def _pairs(folder, dataset):
 
 
 def _vocabulary(folder):
-    from vlnviz.agents.checkpoints import read_vocabulary
+    from vlnviz.agents.checkpoints.reading import read_vocabulary
 
     return read_vocabulary(folder.require("vocab", "envdrop.txt"), ["<PAD>", "<UNK>", "<EOS>"], 5)
 

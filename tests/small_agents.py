@@ -3,12 +3,12 @@
 import torch
 
 from tests.tiny_world import ROOMS, ROUTES
-from vlnviz.agents.fast import Fast, FastConfig
-from vlnviz.agents.hamt import Hamt, HamtConfig
+from vlnviz.agents.indoor.fast import Fast, FastConfig
+from vlnviz.agents.indoor.hamt import Hamt, HamtConfig
+from vlnviz.agents.indoor.prevalent import Prevalent, PrevalentConfig
+from vlnviz.agents.indoor.recbert import RecBert, RecBertConfig
 from vlnviz.agents.interface import Instruction, Traits
-from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
-from vlnviz.agents.recbert import RecBert, RecBertConfig
-from vlnviz.agents.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
+from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
 
 _TEXT = " ".join([*ROOMS, *(text for _, _, text in ROUTES)])
 VOCABULARY = [PAD, UNKNOWN, END, BEGIN, *sorted({word for word, _ in split_runs(Instruction(_TEXT))})]

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from vlnviz.ablations.ablation import Ablation
     from vlnviz.agents.interface import Agent, Decision, Instruction, Observation, Traits
+    from vlnviz.datasets.catalogue import score_path
     from vlnviz.datasets.episode import Episode
     from vlnviz.demo.folder import open_demo
-    from vlnviz.evaluation.metrics import score_path
     from vlnviz.navigation.lab import Lab
     from vlnviz.navigation.rollout import Job
     from vlnviz.navigation.trace import Trace
@@ -30,9 +30,9 @@ __all__ = [
 _MODULES = {
     "ablations.ablation": ["Ablation"],
     "agents.interface": ["Agent", "Decision", "Instruction", "Observation", "Traits"],
+    "datasets.catalogue": ["score_path"],
     "datasets.episode": ["Episode"],
     "demo.folder": ["open_demo"],
-    "evaluation.metrics": ["score_path"],
     "navigation.lab": ["Lab"],
     "navigation.rollout": ["Job"],
     "navigation.trace": ["Trace"],

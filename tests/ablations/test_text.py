@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vlnviz.ablations.ablation import WORD_SETTINGS, Ablation
-from vlnviz.ablations.taggers import OfflineTagger
 from vlnviz.ablations.text import MASK, edit_text
-from vlnviz.ablations.words import NUMBERS, split_words
 from vlnviz.agents.interface import Instruction
-from vlnviz.agents.tokens import split_runs
+from vlnviz.agents.layers.tokens import split_runs
 from vlnviz.datasets.episode import Episode
 from vlnviz.storage.errors import InputError
+from vlnviz.text.taggers import OfflineTagger
+from vlnviz.text.words import NUMBERS, split_words
 
 EXAMPLE = "Go left down the hallway toward the exit sign. Go into the door on the left and stop by the table."
 TAGGER = OfflineTagger()

@@ -79,7 +79,7 @@ def test_the_manuals_files_go_out_and_come_back(module, tiny_data, cli):
 
 
 def test_the_manuals_checkpoint_runs(module, tiny_data, cli):
-    from tests.agents.test_published import WORDS, put, released, write_features
+    from tests.agents.checkpoints.test_published import WORDS, put, released, write_features
 
     write_features(tiny_data, 512)
     put(tiny_data / "vocab" / "envdrop.txt", "\n".join(WORDS).encode())

@@ -11,11 +11,11 @@ from tests.formula import formula_features, formula_parts, formula_weight
 from tests.tiny_world import write
 from vlnviz.ablations.text import EditedText
 from vlnviz.ablations.visual import ViewPlan
-from vlnviz.agents import loaders
+from vlnviz.agents.checkpoints import indoor as loaders
+from vlnviz.agents.checkpoints.published import PUBLISHED
+from vlnviz.agents.checkpoints.releases import Release, vocabulary_needs
 from vlnviz.agents.interface import Instruction, Observation
-from vlnviz.agents.published import PUBLISHED
-from vlnviz.agents.releases import Release, vocabulary_needs
-from vlnviz.agents.tokens import Token
+from vlnviz.agents.layers.tokens import Token
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.rollout import Briefing, Job, walk_greedily

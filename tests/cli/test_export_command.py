@@ -10,9 +10,9 @@ from PIL import Image
 from pypdf import PdfReader
 
 from tests.tiny_world import connectivity, write
-from vlnviz.evaluation.saved_views import SavedView, save_view
-from vlnviz.figures.ground import floors_apart
-from vlnviz.ui.exportable_figures import FIGURES
+from vlnviz.export.figures import FIGURES
+from vlnviz.figures.maps.ground import floors_apart
+from vlnviz.session.saved_views import SavedView, save_view
 from vlnviz.world.house import read_house
 
 VIEW = "http://localhost:8501/?episode=3_0&words=mask-object&step=2"

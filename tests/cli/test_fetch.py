@@ -10,10 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from filelock import FileLock
 
-from vlnviz.ablations.taggers import stanza_folder
 from vlnviz.datasets import downloads
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.public_files import SOURCES
+from vlnviz.text.taggers import stanza_folder
 
 PUBLISHED = dict(SOURCES)
 CAPTIONS = {"one.json": b"1" * 300_000, "two.json": b"2" * 10}
@@ -177,7 +177,10 @@ def test_stanzas_model_lands_where_the_tagger_looks(fetch, server, tmp_path):
     server.files["pos/combined.pt"] = b"damaged"
     assert fetch("stanza").code == 2 and not list(tmp_path.glob("stanza/en/pos/*"))
     server.files["pos/combined.pt"] = b"model"
-    assert fetch("stanza").code == 0 and stanza_folder(DataFolder(tmp_path)) == tmp_path / "stanza"
+    assert (
+        fetch("stanza").code == 0
+        and stanza_folder(DataFolder(tmp_path).folders("stanza")) == tmp_path / "stanza"
+    )
 
 
 def test_photos_are_explained_never_fetched(fetch, cli, server, tmp_path):

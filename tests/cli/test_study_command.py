@@ -7,10 +7,10 @@ import pytest
 
 from tests.tiny_world import ROUTES, write
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.evaluation.imported import find_run, imported_runs, stored_path, successes
-from vlnviz.evaluation.layouts import LAYOUTS
-from vlnviz.evaluation.store import all_runs
-from vlnviz.evaluation.tables import build_table
+from vlnviz.studies.imported import find_run, imported_runs, stored_path, successes
+from vlnviz.studies.store import all_runs
+from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.layouts import LAYOUTS
 
 
 @pytest.fixture(autouse=True)

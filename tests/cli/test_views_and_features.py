@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from tests.photo_world import CPU, POOLED, SCAN, look, register_pooled, write_photos
-from vlnviz.vision.feature_files import open_features
-from vlnviz.vision.feature_writing import read_origin
+from vlnviz.vision.features.files import open_features
+from vlnviz.vision.features.writing import read_origin
 from vlnviz.vision.opening import open_encoded_views
 from vlnviz.vision.photo_views import PhotoViews
 

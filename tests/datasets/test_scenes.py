@@ -2,8 +2,8 @@ import pytest
 
 from tests.tiny_world import captions, write
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.nouns import concept, head_concept
 from vlnviz.storage.errors import InputError
+from vlnviz.text.nouns import concept, head_concept
 
 
 def summary(root):

@@ -1,5 +1,5 @@
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.evaluation.metrics import score_path
+from vlnviz.datasets.catalogue import score_path
 from vlnviz.navigation.lab import Lab
 
 

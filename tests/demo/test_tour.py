@@ -1,7 +1,7 @@
 from vlnviz import Lab, open_demo
 from vlnviz.demo.tour import TOUR
-from vlnviz.evaluation.story import succeeded
-from vlnviz.ui.exportable import open_link
+from vlnviz.export.views import open_link
+from vlnviz.navigation.story import succeeded
 
 
 def test_each_stop_shows_what_its_title_says():

@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from vlnviz import Ablation, Agent, Decision, InputError, Job, Lab, Traits, score_path
-from vlnviz.navigation import attribution, progress
+from vlnviz.attribution import effects as attribution
+from vlnviz.navigation import progress
 from vlnviz.navigation.trace import parting_step
 
 
@@ -118,7 +119,7 @@ class Listener(Agent):
 
 
 def test_a_causal_map_finds_the_one_word_that_matters(tiny_lab, episodes):
-    from vlnviz.evaluation.smallest_edit import smallest_edit
+    from vlnviz.attribution.smallest_edit import smallest_edit
 
     agent = Listener()
     trace = tiny_lab.rollout(agent, episodes[0])

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from tests.small_agents import small_agent
-from vlnviz.agents.fast import FastMini
+from vlnviz.agents.indoor.fast import FastMini
 from vlnviz.agents.interface import Decision, Traits
 from vlnviz.agents.registry import list_agents
 from vlnviz.agents.searching import Searching

@@ -7,10 +7,10 @@ from safetensors.torch import save_file
 
 from vlnviz import InputError, Job, Traits
 from vlnviz.ablations.visual import ViewPlan
-from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
 from vlnviz.agents.header import HEADER_KEY, read_header
+from vlnviz.agents.indoor.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.layers.recurrent import _run_gated, _run_packed
 from vlnviz.agents.network import read_agent
-from vlnviz.agents.recurrent import _run_gated, _run_packed
 from vlnviz.agents.registry import WEIGHTS
 from vlnviz.navigation.walkers import observe
 from vlnviz.training.courses import caption_course, caption_vocabulary, hold_out_houses, success_on

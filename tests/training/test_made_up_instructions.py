@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import torch
 
-from vlnviz.ablations.words import split_words
+from vlnviz.text.words import split_words
 from vlnviz.training import speaker
 from vlnviz.training.courses import caption_vocabulary
 from vlnviz.training.templates import templated_episodes

@@ -16,7 +16,7 @@ from pypdf import PdfReader
 from benchmarks.browser import serving
 from tests.landmark_world import write_fine_grained
 from tests.tiny_world import write
-from vlnviz.evaluation.saved_views import SavedView, save_view
+from vlnviz.session.saved_views import SavedView, save_view
 
 pytestmark = pytest.mark.browser
 CHECKOUT = Path(__file__).resolve().parents[2]

@@ -6,7 +6,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.tiny_world import write
-from vlnviz.evaluation.saved_views import saved_views
+from vlnviz.session.saved_views import saved_views
 from vlnviz.ui import causes, episodes, panorama, walkthrough
 from vlnviz.ui.notices import advice, plain
 

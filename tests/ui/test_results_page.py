@@ -5,18 +5,19 @@ from xml.etree.ElementTree import fromstring
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tests.studies import carry_out, made_up_run
-from vlnviz.evaluation import store
-from vlnviz.evaluation.layouts import LAYOUTS
-from vlnviz.evaluation.provenance import Condition
-from vlnviz.evaluation.slices import flips, slices
-from vlnviz.evaluation.store import list_runs, studies_dir
-from vlnviz.evaluation.tables import build_table
-from vlnviz.figures.effects import draw_effects
-from vlnviz.figures.heat_table import draw_heat_table
+from tests.stored_runs import carry_out, made_up_run
+from vlnviz.export import tables as exportable_tables
+from vlnviz.figures.results.effects import draw_effects
+from vlnviz.figures.results.heat_table import draw_heat_table
 from vlnviz.figures.svg import markup
 from vlnviz.navigation.trace import parting_step
-from vlnviz.ui import exportable_tables, flipped, results
+from vlnviz.studies import store
+from vlnviz.studies.provenance import Condition
+from vlnviz.studies.store import list_runs, studies_dir
+from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.layouts import LAYOUTS
+from vlnviz.studies.tables.slices import flips, slices
+from vlnviz.ui import flipped, results
 from vlnviz.ui.study_runner import StudyProcess
 
 APP = Path(__file__).parents[2] / "app.py"

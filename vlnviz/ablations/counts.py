@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from vlnviz.ablations.taggers import Tagger
 from vlnviz.ablations.text import object_vocabulary
-from vlnviz.ablations.words import has_number
 from vlnviz.datasets.episode import Episode
+from vlnviz.text.taggers import Tagger
+from vlnviz.text.words import has_number
 
 INSTRUCTION_COUNTS = {
     "instructions": ("Instructions", ",.0f"),

@@ -4,13 +4,13 @@ from functools import cache
 from pathlib import Path
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
-from vlnviz.ablations.taggers import Tagger
 from vlnviz.ablations.text import MASK, edit_text, object_vocabulary
-from vlnviz.ablations.words import has_number
-from vlnviz.datasets.catalogue import Dataset
+from vlnviz.datasets.dataset import Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
+from vlnviz.text.taggers import Tagger
+from vlnviz.text.words import has_number
 
 
 def authors_folder(ablation: Ablation) -> Path:

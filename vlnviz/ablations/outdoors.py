@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from vlnviz.ablations.ablation import VANILLA, VISUAL_SETTINGS, Ablation
 from vlnviz.ablations.visual import ViewPlan
-from vlnviz.datasets.catalogue import WorldKind
+from vlnviz.datasets.dataset import WorldKind
 from vlnviz.storage.errors import InputError
 
 NO_BOXES = "there are no object boxes outdoors"

@@ -10,8 +10,9 @@ from functools import cached_property
 from itertools import accumulate
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
-from vlnviz.ablations.taggers import Tagger
-from vlnviz.ablations.words import (
+from vlnviz.datasets.episode import Episode
+from vlnviz.text.taggers import Tagger
+from vlnviz.text.words import (
     DIRECTION_GROUPS,
     NUMBERS,
     Span,
@@ -20,7 +21,6 @@ from vlnviz.ablations.words import (
     split_with_gaps,
     split_words,
 )
-from vlnviz.datasets.episode import Episode
 
 MASK = "[MASK]"
 

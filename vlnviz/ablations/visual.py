@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
-from vlnviz.ablations.taggers import Tagger
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.nouns import concept, head_concept
 from vlnviz.storage.errors import InputError
+from vlnviz.text.nouns import concept, head_concept
+from vlnviz.text.taggers import Tagger
 from vlnviz.world.views import VIEWS
 
 

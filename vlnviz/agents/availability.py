@@ -2,9 +2,9 @@
 
 from vlnviz.agents.entry import Entry
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.vision.availability import why_no_features
 from vlnviz.vision.captions import CAPTIONS
-from vlnviz.vision.street_photos import RESNET18_MAPS, why_no_maps
+from vlnviz.vision.features.availability import why_no_features
+from vlnviz.vision.street.photos import RESNET18_MAPS, why_no_maps
 
 
 def why_unavailable(folder: DataFolder, entry: Entry) -> str:

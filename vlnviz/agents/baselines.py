@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 
 from vlnviz.agents.interface import Agent, Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.street_baselines import wandering_actions
+from vlnviz.agents.street.baselines import wandering_actions
 from vlnviz.world.street import MAX_ACTIONS
 
 _INDOOR_MOVES = 5

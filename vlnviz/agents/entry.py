@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vlnviz.datasets.catalogue import WorldKind
+from vlnviz.datasets.dataset import WorldKind
 from vlnviz.storage.cache import content_key
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 
 from torch import Tensor
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.interface import Agent, Decision, Instruction, Observation, State
 from vlnviz.storage.errors import InputError
+from vlnviz.text.words import Span
 from vlnviz.world.views import VIEWS
 
 

@@ -13,15 +13,15 @@ FORMAT_VERSION = 1
 HEADER_KEY = "vlnviz.agent"
 
 ARCHITECTURES = {
-    "envdrop": "vlnviz.agents.envdrop:EnvDrop",
-    "recbert": "vlnviz.agents.recbert:RecBert",
-    "prevalent": "vlnviz.agents.prevalent:Prevalent",
-    "hamt": "vlnviz.agents.hamt:Hamt",
-    "rcm": "vlnviz.agents.rcm:RCM",
-    "rconcat": "vlnviz.agents.rconcat:RConcat",
-    "arc": "vlnviz.agents.arc:Arc",
-    "vlntrans": "vlnviz.agents.vlntrans:VlnTransformer",
-    "vlntrans-mini": "vlnviz.agents.vlntrans_mini:VlnTransformerMini",
+    "envdrop": "vlnviz.agents.indoor.envdrop:EnvDrop",
+    "recbert": "vlnviz.agents.indoor.recbert:RecBert",
+    "prevalent": "vlnviz.agents.indoor.prevalent:Prevalent",
+    "hamt": "vlnviz.agents.indoor.hamt:Hamt",
+    "rcm": "vlnviz.agents.indoor.rcm:RCM",
+    "rconcat": "vlnviz.agents.street.rconcat:RConcat",
+    "arc": "vlnviz.agents.street.arc:Arc",
+    "vlntrans": "vlnviz.agents.street.vlntrans:VlnTransformer",
+    "vlntrans-mini": "vlnviz.agents.street.vlntrans_mini:VlnTransformerMini",
 }
 
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span, word_spans
-from vlnviz.datasets.catalogue import WorldKind
+from vlnviz.datasets.dataset import WorldKind
+from vlnviz.text.words import Span, word_spans
 from vlnviz.world.moves import Moves
 
 State = dict[str, Tensor]

@@ -11,12 +11,12 @@ import msgspec
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from vlnviz.ablations.words import Span
 from vlnviz.agents.header import ARCHITECTURES, FORMAT_VERSION, HEADER_KEY, read_header
 from vlnviz.agents.interface import Agent, Instruction, State, Traits
-from vlnviz.agents.tokens import Token, pad_tokens
+from vlnviz.agents.layers.tokens import Token, pad_tokens
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, write_bytes
+from vlnviz.text.words import Span
 
 
 class Network(Agent):

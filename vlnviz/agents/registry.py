@@ -7,12 +7,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from vlnviz.agents.checkpoints.published import PUBLISHED
+from vlnviz.agents.checkpoints.releases import published_entry
 from vlnviz.agents.entry import Entry
 from vlnviz.agents.header import read_header
 from vlnviz.agents.plugins import installed_plugins, named_plugin
-from vlnviz.agents.published import PUBLISHED
-from vlnviz.agents.releases import published_entry
-from vlnviz.datasets.catalogue import WorldKind
+from vlnviz.datasets.dataset import WorldKind
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
 
@@ -41,7 +41,9 @@ def _from_file(path: Path) -> Entry:
 def _searching(policy: Entry) -> Entry:
     """fast-mini has no file of its own, so its fingerprint follows its policy's."""
     return replace(
-        policy, name="fast-mini", load=lambda: resolve_name("vlnviz.agents.fast:FastMini")(policy.load())
+        policy,
+        name="fast-mini",
+        load=lambda: resolve_name("vlnviz.agents.indoor.fast:FastMini")(policy.load()),
     )
 
 
@@ -82,7 +84,7 @@ def list_agents(folder: DataFolder) -> dict[str, Entry]:
         _trained_arc(folder),
         _built_in("shortest", None, "vlnviz.agents.baselines:Shortest"),
         _built_in("random", None, "vlnviz.agents.baselines:RandomWalk"),
-        _built_in("straight", "street", "vlnviz.agents.street_baselines:Straight"),
+        _built_in("straight", "street", "vlnviz.agents.street.baselines:Straight"),
     ]
     listed = {entry.name: entry for entry in entries}
     return listed | {entry.name: entry for entry in installed_plugins() if entry.name not in listed}

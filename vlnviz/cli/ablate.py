@@ -25,17 +25,15 @@ def ablate(
     """Write a split with its words masked or replaced, for your own agent's code to read."""
     from vlnviz.ablations.ablation import Ablation
     from vlnviz.ablations.export import authors_folder, write_ablated
-    from vlnviz.ablations.taggers import open_tagger
     from vlnviz.datasets.catalogue import get_dataset
+    from vlnviz.text.taggers import open_tagger
 
     ablation, source = Ablation.named(setting, rate, seed, "literal"), get_dataset(dataset)
     folder = options.open_folder(context, data)
     split = source.split_named(folder, split)
-    tagging = open_tagger(tagger, folder)
+    tagging = open_tagger(tagger, folder.folders("stanza"))
     if out.suffix.lower() not in (".json", ".jsonl", ".gz"):
-        original = source.file(folder, split).name
-        name = f"{source.title}_{split.lower()}.json" if source.name == "rxr" else original
-        out = out / authors_folder(ablation) / name
+        out = out / authors_folder(ablation) / source.ablated_name(folder, split)
     write_ablated(folder, source, split, ablation, tagging, out, mask)
     tagged = f" Object words by {tagging.label}." if ablation.needs_tagger else ""
     options.note(f"Wrote {out}, with {ablation.describe()}.{tagged}")

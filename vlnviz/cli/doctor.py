@@ -15,10 +15,10 @@ def doctor(
 ) -> None:
     """Say what the data folder holds, what is missing, and how to get it."""
     folder = options.open_folder(context, data)
-    from vlnviz.evaluation.inventory import agent_findings, data_findings
     from vlnviz.navigation.devices import choose_device
+    from vlnviz.session.inventory import agent_findings, data_findings
     from vlnviz.storage.cache import cache_dir, user_dir
-    from vlnviz.vision.closeness import compare_feature_files
+    from vlnviz.vision.features.closeness import compare_feature_files
 
     chosen = choose_device(device).type
     places = {"data": str(folder.root), "cache": str(cache_dir()), "home": str(user_dir()), "device": chosen}

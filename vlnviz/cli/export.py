@@ -13,8 +13,8 @@ from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
 
 if TYPE_CHECKING:
-    from vlnviz.evaluation.explorer import Explorer
     from vlnviz.navigation.lab import Lab
+    from vlnviz.session.explorer import Explorer
 
 _WHAT = (
     "episode, map, instruction, panorama, views, heatmap, probabilities, causes, view-causes, object-causes, "
@@ -42,13 +42,13 @@ def export(
     device: options.Device = "auto",
 ) -> None:
     """Write a figure, a table, an animation or an offline page."""
-    from vlnviz.evaluation.layouts import CUSTOM, LAYOUTS
-    from vlnviz.evaluation.tables import SUCCESS
-    from vlnviz.figures.export import SIZES, STILL_FORMATS
-    from vlnviz.navigation.selection import parse_link
-    from vlnviz.ui.exportable import MOVING_FORMATS, export_view, open_link
-    from vlnviz.ui.exportable_figures import FIGURES
-    from vlnviz.ui.exportable_tables import LANDMARK_SCORES, TEXT_FORMATS, stored_table
+    from vlnviz.export.figures import FIGURES
+    from vlnviz.export.files import SIZES, STILL_FORMATS
+    from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, stored_table
+    from vlnviz.export.views import MOVING_FORMATS, export_view, open_link
+    from vlnviz.session.selection import parse_link
+    from vlnviz.studies.tables.building import SUCCESS
+    from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS
 
     formats: dict[str, Sequence[str]] = dict.fromkeys(FIGURES, STILL_FORMATS)
     formats |= {"episode": STILL_FORMATS + MOVING_FORMATS, "tour": ["html"], "findings": ["html"]}
@@ -86,9 +86,9 @@ def export(
 
 
 def _result_map(lab: "Lab", files: Sequence[Path], link: str, form: str, size: str) -> bytes:
-    from vlnviz.figures.export import SIZES, export_figure
-    from vlnviz.figures.result_map import draw_result_files
-    from vlnviz.ui.exportable import open_link
+    from vlnviz.export.files import SIZES, export_figure
+    from vlnviz.export.views import open_link
+    from vlnviz.figures.maps.result_files import draw_result_files
 
     view = open_link(lab, link)
     named = (f"--results={file.name}" for file in files)
@@ -98,9 +98,9 @@ def _result_map(lab: "Lab", files: Sequence[Path], link: str, form: str, size: s
 
 
 def _landmark_scores(view: "Explorer", form: str, size: str) -> bytes:
-    from vlnviz.evaluation.landmark_table import landmark_table
-    from vlnviz.evaluation.pairs import Pairs
-    from vlnviz.ui.exportable_tables import Export
+    from vlnviz.export.tables import Export
+    from vlnviz.session.landmark_table import landmark_table
+    from vlnviz.session.pairs import Pairs
 
     if not (pairs := Pairs(view)).everything():
         raise InputError(pairs.why_absent())
@@ -110,10 +110,10 @@ def _landmark_scores(view: "Explorer", form: str, size: str) -> bytes:
 def _tour(lab: "Lab", which: str, own_agents: tuple[str, ...], tagger: str) -> bytes:
     from vlnviz.demo.folder import open_demo
     from vlnviz.demo.tour import TOUR
-    from vlnviz.evaluation.saved_views import saved_views
-    from vlnviz.figures.player import player_page
+    from vlnviz.export.player import player_page
+    from vlnviz.export.views import tour_stop
     from vlnviz.navigation.lab import Lab
-    from vlnviz.ui.exportable import tour_stop
+    from vlnviz.session.saved_views import saved_views
 
     tour = TOUR if which == "findings" else saved_views()
     if not tour:

@@ -54,7 +54,7 @@ def features(
     from rich.progress import Progress
 
     from vlnviz.navigation.devices import choose_device
-    from vlnviz.vision import export
+    from vlnviz.vision.features import export
 
     export.check_setting(ablation)
     path = export.target_file(out, chosen, ablation, f".{file_format.lower()}")

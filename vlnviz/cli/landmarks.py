@@ -13,7 +13,7 @@ from vlnviz.storage.errors import InputError
 
 if TYPE_CHECKING:
     from vlnviz.datasets.division import Division
-    from vlnviz.evaluation.statistics import Interval
+    from vlnviz.metrics.statistics import Interval
     from vlnviz.navigation.lab import Lab
 
 app = typer.Typer(rich_markup_mode=None)
@@ -49,7 +49,7 @@ def _as_json(scores: Mapping[str, "Interval"]) -> dict[str, object]:
 
 
 def _print_scores(title: str, scores: Mapping[str, dict[str, "Interval"]]) -> None:
-    from vlnviz.evaluation.landmark_report import COLUMNS, figures
+    from vlnviz.landmarks.report import COLUMNS, figures
 
     columns = [[" ".join(cell).strip() for cell in figures(own)] for own in scores.values()]
     options.print_table(title, ("Metric", *scores), zip(COLUMNS, *columns, strict=True))
@@ -86,7 +86,7 @@ def landmarks(
 
     ablation = Ablation.named(setting, rate, seed, mask_style)
     lab = options.open_lab(context, data, tagger, device)
-    from vlnviz.evaluation.landmark_report import landmark_report
+    from vlnviz.landmarks.report import landmark_report
 
     divisions = _divisions(lab, dataset, split, skip_faulty, pairs)
     walker = lab.agent(agent or ("demo-mini" if lab.folder.stand_in else "rcm-mini"))
@@ -127,7 +127,7 @@ def compare(
     if train_split.lower() == split.lower():
         raise InputError(f"This would train on {split} and report on it. Give --train-split another split.")
     lab = options.open_lab(context, data, device=device)
-    from vlnviz.evaluation.landmark_report import COLUMNS, PUBLISHED, PUBLISHED_SOURCE, landmark_report
+    from vlnviz.landmarks.report import COLUMNS, PUBLISHED, PUBLISHED_SOURCE, landmark_report
     from vlnviz.training.baseline import default_views, train_on_each_cut
 
     learned, scored = (_divisions(lab, dataset, name, skip_faulty) for name in (train_split, split))
@@ -179,9 +179,9 @@ def export(
     seed: options.Seed = 0,
 ) -> None:
     """Write your annotations, or a split's pairs under some cut, in Landmark-RxR's format."""
-    from vlnviz.ablations.cuts import CUTS, recut
-    from vlnviz.datasets.annotations import Annotations
     from vlnviz.datasets.sub_instructions import find_sub_instructions, landmark_records
+    from vlnviz.landmarks.annotations import Annotations
+    from vlnviz.landmarks.cuts import CUTS, recut
     from vlnviz.storage.errors import unknown_name
     from vlnviz.storage.files import write_json
 

@@ -30,12 +30,11 @@ def run(
     from vlnviz.datasets.catalogue import get_dataset
     from vlnviz.navigation.limits import count_cut, cut_note
     from vlnviz.navigation.rollout import Job
-    from vlnviz.navigation.trace import write_results
 
     split = get_dataset(dataset).split_named(lab.folder, split)
     walker, jobs = lab.agent(agent), [Job(episode, ablation) for episode in lab.episodes(dataset, split)]
     traces = lab.rollouts(walker, jobs, keep_steps=False)
-    write_results(out, traces)
+    get_dataset(dataset).write_results(out, ((it.episode.id, it.path, it.poses) for it in traces))
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
     if cut := count_cut(walker, traces):
         options.note(cut_note(walker, cut, len(traces)))

@@ -24,10 +24,11 @@ def score(
     as_json: options.AsJson = False,
 ) -> None:
     """Score a result file, with 95% intervals clustered by path."""
-    from vlnviz.datasets.catalogue import get_dataset
-    from vlnviz.evaluation.metrics import checked_paths, metric_label, score_path
-    from vlnviz.evaluation.provenance import Condition
-    from vlnviz.evaluation.statistics import Clusters
+    from vlnviz.datasets.catalogue import get_dataset, score_path
+    from vlnviz.datasets.results import checked_paths
+    from vlnviz.metrics.names import metric_label
+    from vlnviz.metrics.statistics import Clusters
+    from vlnviz.studies.provenance import Condition
 
     condition, folder = Condition.named(setting, rate), options.open_folder(context, data)
     split = get_dataset(dataset).split_named(folder, split)
@@ -37,7 +38,7 @@ def score(
     clusters = Clusters([episode.path_id for episode in episodes])
     found = {metric: clusters.mean([row[metric] for row in scores]) for metric in scores[0]}
     if save_as is not None:
-        from vlnviz.evaluation.imported import import_results
+        from vlnviz.studies.imported import import_results
 
         run = import_results(folder, file, dataset, split, save_as, setting, seed, rate)
         options.note(f"Saved as {run.about.label}, in {run.file}.")

@@ -21,13 +21,13 @@ def stats(
 ) -> None:
     """Count a split's instructions, word classes (the paper's Tables 4 and 7) and sub-instructions."""
     from vlnviz.ablations.counts import INSTRUCTION_COUNTS, NUMERIC_COUNTS, word_counts
-    from vlnviz.ablations.taggers import open_tagger
     from vlnviz.datasets.catalogue import get_dataset
     from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
+    from vlnviz.text.taggers import open_tagger
 
     folder, source = options.open_folder(context, data), get_dataset(dataset)
     split = source.split_named(folder, split)
-    tagging = open_tagger(tagger, folder)
+    tagging = open_tagger(tagger, folder.folders("stanza"))
     episodes = source.episodes(folder, split)
     counts = word_counts(episodes, tagging)
     if episodes[0].has_goal and find_sub_instructions(folder, source.name, split):

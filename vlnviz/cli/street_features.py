@@ -5,10 +5,10 @@ from pathlib import Path
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.outdoors import check_applicable
 from vlnviz.cli import options
-from vlnviz.datasets.catalogue import Dataset
+from vlnviz.datasets.dataset import Dataset
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
-from vlnviz.vision.street_photos import RESNET18_MAPS
+from vlnviz.vision.street.photos import RESNET18_MAPS
 
 
 def street_features(
@@ -28,7 +28,7 @@ def street_features(
     from rich.progress import track
 
     from vlnviz.navigation.devices import choose_device
-    from vlnviz.vision.street_encoder import photographed, write_maps
+    from vlnviz.vision.street.encoder import photographed, write_maps
 
     routes = (
         [episode.path for episode in dataset.episodes(folder, split)] if split else [folder.streets.panoids]

@@ -11,8 +11,8 @@ from vlnviz.cli import options
 from vlnviz.storage.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
-    from vlnviz.evaluation.request import Request
-    from vlnviz.evaluation.sheets import Sheet
+    from vlnviz.studies.request import Request
+    from vlnviz.studies.tables.sheets import Sheet
 
 _PRESETS = (
     "paper, table-4, table-6 to table-12, figure-2, baselines, dose-response, mask-style, or a .toml file."
@@ -45,8 +45,8 @@ def study(
     ship: Annotated[bool, typer.Option("--ship", hidden=True)] = False,
 ) -> None:
     """Run agents under ablations, and print the paper's tables with intervals."""
-    from vlnviz.evaluation.metrics import METRICS
-    from vlnviz.evaluation.tables import CLUSTERS, SUCCESS
+    from vlnviz.metrics.names import METRICS
+    from vlnviz.studies.tables.building import CLUSTERS, SUCCESS
 
     flags = {"agents": agent, "datasets": dataset, "split": split, "settings": setting, "rates": rate}
     request = _request(presets or [], flags | {"mask_styles": mask_style, "seeds": seeds})
@@ -56,13 +56,13 @@ def study(
             raise unknown_name(kind, name, known)
     lab = options.open_lab(context, data, tagger, device)
 
-    from vlnviz.evaluation.planning import plan_study
-    from vlnviz.evaluation.report import report_study
-    from vlnviz.evaluation.shipping import ship_study
-    from vlnviz.evaluation.store import studies_dir
-    from vlnviz.evaluation.study import run_study
-    from vlnviz.evaluation.work import Bench
-    from vlnviz.evaluation.workers import Workers
+    from vlnviz.studies.planning import plan_study
+    from vlnviz.studies.running import run_study
+    from vlnviz.studies.shipping import ship_study
+    from vlnviz.studies.store import studies_dir
+    from vlnviz.studies.tables.report import report_study
+    from vlnviz.studies.work import Bench
+    from vlnviz.studies.workers import Workers
 
     bench = Bench(lab)
     plan = plan_study(bench, request)
@@ -95,7 +95,7 @@ def _request(arguments: list[str], flags: dict[str, Any]) -> "Request":
     """Flags win over the file."""
     from msgspec.structs import replace
 
-    from vlnviz.evaluation.request import Request, read_request
+    from vlnviz.studies.request import Request, read_request
 
     files = [Path(name) for name in arguments if name.lower().endswith(".toml")]
     if len(files) > 1:

@@ -26,9 +26,9 @@ def views(
 ) -> None:
     """Write a viewpoint's 36 views as an agent gets them."""
     from vlnviz.ablations.ablation import VISUAL_SETTINGS, Ablation
-    from vlnviz.ablations.taggers import open_tagger
     from vlnviz.ablations.visual import check_boxes, plan_views
     from vlnviz.datasets.episode import check_instruction
+    from vlnviz.text.taggers import open_tagger
 
     ablation = Ablation.named(setting, rate, seed)
     if ablation.edits_words:
@@ -42,7 +42,7 @@ def views(
     folder, viewpoint = options.open_folder(context, data), viewpoint.lower()
     folder.house(scan).check_path([viewpoint], "VIEWPOINT")
     check_boxes(folder, ablation.vision)
-    tagging = open_tagger(tagger, folder)
+    tagging = open_tagger(tagger, folder.folders("stanza"))
     edit = plan_views(instruction, ablation, tagging).edit(folder, scan, viewpoint)
     from PIL import Image
 

@@ -2,23 +2,18 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from vlnviz.datasets.scenes import Scene, SceneFiles, index_scenes, read_scene
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.memo import kept
 from vlnviz.world.house import House, read_house
 from vlnviz.world.street_graph import StreetGraph, read_street_graph
 
 LAYOUT = {
     "connectivity": ("connectivity",),
-    "r2r": ("R2R", "tasks/R2R/data", "r2r/data/default", "R2R/annotations"),
-    "rxr": ("RxR", "rxr-data", "rxr/data/default", "RxR/annotations"),
-    "fgr2r": ("FGR2R", "Fine-Grained-R2R/data"),
-    "landmark_rxr": ("Landmark-RxR", "LandmarkRxR", "RxR"),
     "streets": ("touchdown/graph", "graph", "touchdown/datasets/touchdown/graph", "map2seq/graph"),
-    "touchdown": ("touchdown/data", "touchdown", "touchdown/datasets/touchdown/data"),
-    "map2seq": ("map2seq", "map2seq/data"),
     "street-photos": ("touchdown/panoramas",),
     "street-features": ("touchdown/features", "touchdown/datasets/touchdown/features"),
     "captions": ("captions", "img_features/r2r_blip_DETR_vis2text"),
@@ -34,6 +29,9 @@ LAYOUT = {
 }
 """Where each kind of file may lie: our own place first, then those of the simulator and of Diagnose_VLN."""
 
+Kind = str | tuple[str, ...]
+"""A key of `LAYOUT`, or a dataset's own places."""
+
 _NESTED_ROOTS = (
     "",
     "data_processing/Matterport3DSimulator",
@@ -41,6 +39,10 @@ _NESTED_ROOTS = (
     "r2r/data",
     "touchdown/model/VLN-Transformer",
 )
+
+
+def places_of(kind: Kind) -> tuple[str, ...]:
+    return LAYOUT[kind] if isinstance(kind, str) else kind
 
 
 class DataFolder:
@@ -57,10 +59,7 @@ class DataFolder:
             )
         self.stand_in = stand_in
         self._prepare = prepare
-        self._houses: dict[str, House] = {}
         self._listings: dict[Path, dict[str, Path]] = {}
-        self._scene_index = lru_cache(maxsize=128)(self._index_scenes)
-        self.scene = lru_cache(maxsize=4096)(self._scene)
 
     def __reduce__(self) -> tuple[type["DataFolder"], tuple[object, ...]]:
         return DataFolder, (self.root, self.stand_in, self._prepare)
@@ -85,12 +84,12 @@ class DataFolder:
     def _roots(self) -> list[Path]:
         return [root for nested in _NESTED_ROOTS if (root := self._descend(self.root, nested))]
 
-    def folders(self, kind: str) -> list[Path]:
-        """The folders of a kind in `LAYOUT` that exist."""
-        found = (self._descend(root, place) for root in self._roots for place in LAYOUT[kind])
+    def folders(self, kind: Kind) -> list[Path]:
+        """The folders of a kind that exist."""
+        found = (self._descend(root, place) for root in self._roots for place in places_of(kind))
         return list(dict.fromkeys(folder for folder in found if folder and folder.is_dir()))
 
-    def find(self, kind: str, name: str) -> Path | None:
+    def find(self, kind: Kind, name: str) -> Path | None:
         found = (self._descend(folder, name) for folder in self.folders(kind))
         return next(filter(None, found), None)
 
@@ -101,7 +100,7 @@ class DataFolder:
             f"{self.root / LAYOUT[kind][0] / name}: not found. `vlnviz doctor` says how to get it."
         )
 
-    def matches(self, kind: str, pattern: str) -> dict[str, Path]:
+    def matches(self, kind: Kind, pattern: str) -> dict[str, Path]:
         """The files of a kind whose names match a regular expression, by the pattern's one group."""
         named = re.compile(pattern + r"(?:\.gz)?", re.IGNORECASE)
         files = (file for folder in reversed(self.folders(kind)) for file in sorted(folder.iterdir()))
@@ -120,12 +119,11 @@ class DataFolder:
         if self._prepare:
             self._prepare(scan, viewpoint)
 
+    @kept(1024)
     def house(self, scan: str) -> House:
-        if scan not in self._houses:
-            if not re.fullmatch(r"[\w-]{1,100}", scan):
-                raise InputError(f"{scan[:80]!r} is no house name. Use letters, digits, - and _ alone.")
-            self._houses[scan] = read_house(self.require("connectivity", f"{scan}_connectivity.json"), scan)
-        return self._houses[scan]
+        if not re.fullmatch(r"[\w-]{1,100}", scan):
+            raise InputError(f"{scan[:80]!r} is no house name. Use letters, digits, - and _ alone.")
+        return read_house(self.require("connectivity", f"{scan}_connectivity.json"), scan)
 
     @cached_property
     def streets(self) -> StreetGraph:
@@ -141,13 +139,15 @@ class DataFolder:
 
         return list(map(SceneFiles, viewpoints, box_files("foreground"), box_files("objects")))
 
-    def _index_scenes(self, scan: str) -> Callable[[str], Scene] | None:
+    @kept(128)
+    def _scene_index(self, scan: str) -> Callable[[str], Scene] | None:
         captions = self.find("captions", f"{scan}.json")
         if captions is None:
             return None
         return index_scenes(captions, self._scene_files(scan, self.house(scan).viewpoints))
 
-    def _scene(self, scan: str, viewpoint: str) -> Scene:
+    @kept(4096)
+    def scene(self, scan: str, viewpoint: str) -> Scene:
         """The objects and captions at a viewpoint. Both are empty where the folder has none."""
         if indexed := self._scene_index(scan):
             return indexed(viewpoint)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from vlnviz.datasets.folder import LAYOUT
+from vlnviz.datasets.r2r import R2R
 
 MATTERPORT = "matterport"
 
@@ -46,7 +47,7 @@ SOURCES = {
         title="Room-to-Room's four splits, by Anderson et al. 2018 (6 MB).",
         terms=_MATTERPORT_TERMS,
         address=f"{_FGR2R}/source/R2R-original",
-        folder=LAYOUT["r2r"][0],
+        folder=R2R.places[0],
         files=tuple(f"R2R_{split}.json" for split in ("train", "val_seen", "val_unseen", "test")),
         digest="c8b86c1043dec05df6cfa62501a7a9798724844e08fe364f2c7213972b532e7c",
     ),

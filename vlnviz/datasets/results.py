@@ -1,13 +1,14 @@
 """Result files: the paths that some agent took, as leaderboards and the field's programs write them."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import read_records
 
@@ -60,18 +61,18 @@ def read_results(file: Path) -> dict[str, list[str]]:
     return found
 
 
-def listed_paths(file: Path, episodes: Sequence[Episode]) -> list[list[str]]:
-    """What a result file lists for each of `episodes`. Results for other episodes are passed over."""
-    results = read_results(file)
+def checked_paths(folder: DataFolder, file: Path, episodes: Sequence[Episode]) -> list[tuple[str, ...]]:
+    """A result file's path for each episode, walkable from its start. Other results are passed over."""
+    results, paths = read_results(file), []
     if missing := [episode.id for episode in episodes if episode.id not in results]:
         raise InputError(
             f"{file}: has no result for {len(missing):,} of the {len(episodes):,} instructions of "
             f"{episodes[0].dataset} {episodes[0].split}, such as {', '.join(missing[:3])}. "
             "Check the split, or run the missing ones."
         )
-    return [results[episode.id] for episode in episodes]
-
-
-def without_turns(viewpoints: Sequence[str]) -> tuple[str, ...]:
-    """Turning on the spot repeats a viewpoint in indoor result files."""
-    return tuple(viewpoint for viewpoint, _ in groupby(viewpoint.lower() for viewpoint in viewpoints))
+    for episode in episodes:
+        place = f"{file}, instruction {episode.id}"
+        paths.append(get_dataset(episode.dataset).walked(folder, episode.scan, results[episode.id], place))
+        if paths[-1][0] != episode.path[0]:
+            raise InputError(f"{place}: starts at {paths[-1][0]}. List the start, {episode.path[0]}, first.")
+    return paths

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 from zipfile import BadZipFile
@@ -11,13 +11,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from vlnviz.datasets.dataset import Dataset, Edit, PairFiles, Walk, without_turns
 from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.results import without_turns
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_records, stream_records, write_bytes, write_json
-
-LANDMARK_FILES = r"Landmark-?RxR_(\w+)\.json"
 
 _OF_THE_OLD_TEXT = ("timed_instruction", "instr_encoding", "instr_encodings", "sub_instructions", "sub_paths")
 
@@ -42,17 +40,6 @@ class _Record(msgspec.Struct):
 class _TimedWord(msgspec.Struct):
     word: str
     start_time: float | None = None
-
-
-def splits(folder: DataFolder) -> dict[str, Path]:
-    """RxR's own files come before Diagnose_VLN's. Landmark-RxR's repeat the episodes, and so serve too."""
-    found = (
-        folder.matches("landmark_rxr", LANDMARK_FILES)
-        | folder.matches("rxr", r"RxR-en_(\w+)\.json")
-        | folder.matches("rxr", r"rxr_(\w+?)(?:_public)?_guide_enc_xlmr\.jsonl")
-        | folder.matches("rxr", r"rxr_(\w+?)(?:_public)?_guide\.jsonl")
-    )
-    return {split.lower(): file for split, file in found.items()}
 
 
 def is_json_lines(file: Path) -> bool:
@@ -87,40 +74,63 @@ def _episode(folder: DataFolder, split: str, file: Path, record: _Record, has_go
     return Episode(record.scan, path, record.heading, key, path_id, record.text, "rxr", split, has_goal)
 
 
-def read(folder: DataFolder, split: str, file: Path) -> list[Episode]:
-    records = [record for _, record in _english(file)]
-    for key, count in Counter(str(record.instruction_id) for record in records).most_common(1):
-        if count > 1:
-            raise InputError(f"{file}, instruction {key}: this id occurs {count} times. Give each its own.")
-    has_goals = any(len(record.path) > 1 for record in records)
-    return [_episode(folder, split, file, record, has_goals) for record in records]
-
-
-def rewrite(
-    folder: DataFolder, split: str, file: Path, edit: Callable[[Episode], str | None], out: Path
-) -> None:
-    """JSON lines as RxR has them, or under any other name a list as Diagnose_VLN has it."""
-    kept = []
-    for fields, record in _english(file):
-        if text := edit(_episode(folder, split, file, record, len(record.path) > 1)):
-            edited = {name: value for name, value in fields.items() if name not in _OF_THE_OLD_TEXT}
-            listed = {"instructions": [text]} if record.instructions or not is_json_lines(out) else {}
-            kept.append(edited | {"instruction": text} | listed)
-    if is_json_lines(out):
-        write_bytes(out, msgspec.json.Encoder().encode_lines(kept))
-    else:
-        write_json(out, kept)
-
-
 def written_id(key: str) -> int | str:
     """RxR's ids are numbers, and its tools compare them as such."""
     return int(key) if key.isascii() and key.isdigit() and len(key) < 19 and key == str(int(key)) else key
 
 
-def write_paths(out: Path, paths: Iterable[tuple[str, Sequence[str]]]) -> None:
-    """Writes each instruction id's path as RxR's follower annotations have it."""
-    lines = [{"instruction_id": written_id(key), "path": path} for key, path in paths]
-    write_bytes(out, msgspec.json.Encoder().encode_lines(lines))
+class RxR(Dataset):
+    name, title, source = "rxr", "RxR-en", "github.com/google-research-datasets/RxR"
+    places = ("RxR", "rxr-data", "rxr/data/default", "RxR/annotations")
+    pair_files: PairFiles = PairFiles(
+        ("Landmark-RxR", "LandmarkRxR", "RxR"),
+        r"Landmark-?RxR_(\w+)\.json",
+        "LandmarkRxR_{}.json",
+        "hekj/Landmark-RxR",
+    )
+
+    def splits(self, folder: DataFolder) -> dict[str, Path]:
+        """RxR's own files come before Diagnose_VLN's. Landmark-RxR's repeat the episodes."""
+        found = (
+            folder.matches(self.pair_files.places, self.pair_files.pattern)
+            | folder.matches(self.places, r"RxR-en_(\w+)\.json")
+            | folder.matches(self.places, r"rxr_(\w+?)(?:_public)?_guide_enc_xlmr\.jsonl")
+            | folder.matches(self.places, r"rxr_(\w+?)(?:_public)?_guide\.jsonl")
+        )
+        return {split.lower(): file for split, file in found.items()}
+
+    def read(self, folder: DataFolder, split: str, file: Path) -> list[Episode]:
+        records = [record for _, record in _english(file)]
+        for key, count in Counter(str(record.instruction_id) for record in records).most_common(1):
+            if count > 1:
+                raise InputError(
+                    f"{file}, instruction {key}: this id occurs {count} times. Give each its own."
+                )
+        has_goals = any(len(record.path) > 1 for record in records)
+        return [_episode(folder, split, file, record, has_goals) for record in records]
+
+    def rewrite(self, folder: DataFolder, split: str, file: Path, edit: Edit, out: Path) -> None:
+        """JSON lines as RxR has them, or under any other name a list as Diagnose_VLN has it."""
+        kept = []
+        for fields, record in _english(file):
+            if text := edit(_episode(folder, split, file, record, len(record.path) > 1)):
+                edited = {name: value for name, value in fields.items() if name not in _OF_THE_OLD_TEXT}
+                listed = {"instructions": [text]} if record.instructions or not is_json_lines(out) else {}
+                kept.append(edited | {"instruction": text} | listed)
+        if is_json_lines(out):
+            write_bytes(out, msgspec.json.Encoder().encode_lines(kept))
+        else:
+            write_json(out, kept)
+
+    def write_results(self, out: Path, walks: Iterable[Walk]) -> None:
+        """In a .jsonl file, as RxR's follower annotations have it."""
+        if not is_json_lines(out):
+            return super().write_results(out, walks)
+        lines = [{"instruction_id": written_id(key), "path": path} for key, path, _ in walks]
+        return write_bytes(out, msgspec.json.Encoder().encode_lines(lines))
+
+    def ablated_name(self, folder: DataFolder, split: str) -> str:
+        return f"{self.title}_{split.lower()}.json"
 
 
 def word_timings(file: Path) -> dict[str, NDArray[np.float64]]:
@@ -144,7 +154,7 @@ def word_timings(file: Path) -> dict[str, NDArray[np.float64]]:
 def arrival_times(folder: DataFolder, episode: Episode) -> list[float] | None:
     """The second at which the guide reaches each viewpoint, if the folder has a pose trace of the path."""
     name = f"pose_traces/rxr_{episode.split}/{episode.id:0>6}_guide_pose_trace.npz"
-    if not episode.id.isdigit() or not (file := folder.find("rxr", name)):
+    if not episode.id.isdigit() or not (file := folder.find(RxR.places, name)):
         return None
     try:
         with np.load(file) as trace:

@@ -7,10 +7,10 @@ from typing import Annotated, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from vlnviz.datasets.nouns import head_concept
 from vlnviz.storage.cache import cached, content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import read_json
+from vlnviz.text.nouns import head_concept
 from vlnviz.world.views import HEIGHT, VIEWS, WIDTH, pixel_directions
 
 _STRUCTURE = {"wall", "floor", "ceiling"}

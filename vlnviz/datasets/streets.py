@@ -2,16 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
+from vlnviz.datasets.dataset import Dataset, Edit
 from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.metrics.names import Scores
+from vlnviz.metrics.street import street_scores
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import read_records, write_bytes
 from vlnviz.world.street_graph import STREETS
@@ -32,15 +34,14 @@ class _Record(msgspec.Struct):
         return self.id if self.route_id is None else self.route_id
 
 
-@dataclass(frozen=True)
-class RouteFiles:
-    dataset: str
-    kind: str  # in `LAYOUT`
-    uses_start_heading: bool
+class Touchdown(Dataset):
+    name, title, source, world = "touchdown", "Touchdown", "touchdown", "street"
+    places: tuple[str, ...] = ("touchdown/data", "touchdown", "touchdown/datasets/touchdown/data")
+    uses_start_heading = False
 
     def splits(self, folder: DataFolder) -> dict[str, Path]:
         """Those to report on come first: unseen streets before seen ones, dev before test, train last."""
-        found = folder.matches(self.kind, r"((?:\w+_)?(?:train|dev|test))\.jsonl?")
+        found = folder.matches(self.places, r"((?:\w+_)?(?:train|dev|test))\.jsonl?")
         files = {split.lower(): file for split, file in found.items()}
         order = sorted(files, key=lambda split: ("train" in split, "unseen" not in split, split))
         return {split: files[split] for split in order}
@@ -62,7 +63,7 @@ class RouteFiles:
             folder.streets.check_path(record.route_panoids, place)
             path = tuple(panoid for panoid, _ in groupby(record.route_panoids))
             heading, text = self._heading(record, place), record.navigation_text
-            episodes[key] = Episode(STREETS, path, heading, key, route, text, self.dataset, split)
+            episodes[key] = Episode(STREETS, path, heading, key, route, text, self.name, split)
         return list(episodes.values())
 
     def _heading(self, record: _Record, place: str) -> float:
@@ -72,15 +73,25 @@ class RouteFiles:
             raise InputError(f"{place}: `start_heading` is {record.start_heading}. Give it in degrees.")
         return math.radians(int(record.start_heading) % 360)
 
-    def rewrite(
-        self, folder: DataFolder, split: str, file: Path, edit: Callable[[Episode], str | None], out: Path
-    ) -> None:
+    def rewrite(self, folder: DataFolder, split: str, file: Path, edit: Edit, out: Path) -> None:
         texts = map(edit, self.read(folder, split, file))
         records = zip(read_records(file, dict[str, Any]), texts, strict=True)
         edited = [record | {"navigation_text": text} for record, text in records if text is not None]
         write_bytes(out, msgspec.json.Encoder().encode_lines(edited))
 
+    def score(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> Scores:
+        return street_scores(folder.streets, episode.path, path)
 
-TOUCHDOWN = RouteFiles("touchdown", "touchdown", uses_start_heading=False)
-TOUCHDOWN_HEADING = RouteFiles("touchdown-heading", "touchdown", uses_start_heading=True)
-MAP2SEQ = RouteFiles("map2seq", "map2seq", uses_start_heading=True)
+    def walked(self, folder: DataFolder, scan: str, listed: Sequence[str], place: str) -> tuple[str, ...]:
+        """Panorama ids differ by letter case, and Touchdown's scorer counts a repeated one."""
+        folder.streets.check_path(listed, place)
+        return tuple(listed)
+
+
+class TouchdownFromItsHeading(Touchdown):
+    name, title, source, uses_start_heading = "touchdown-heading", "Touchdown (start heading)", "", True
+
+
+class Map2Seq(Touchdown):
+    name, title, source, uses_start_heading = "map2seq", "map2seq", "github.com/raphael-sch/VELMA", True
+    places = ("map2seq", "map2seq/data")

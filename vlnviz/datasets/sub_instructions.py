@@ -9,19 +9,14 @@ from typing import Any
 import msgspec
 
 from vlnviz.datasets import rxr
+from vlnviz.datasets.catalogue import DATASETS, get_dataset
+from vlnviz.datasets.dataset import without_turns
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.episode import Episode, check_instruction
-from vlnviz.datasets.folder import LAYOUT, DataFolder
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.lemmas import parse_lemmas, text_ends
-from vlnviz.datasets.results import without_turns
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_records
-
-_FILES = {
-    "r2r": ("fgr2r", r"FGR2R_(\w+)\.json", "FGR2R_{}.json", "YicongHong/Fine-Grained-R2R"),
-    "rxr": ("landmark_rxr", rxr.LANDMARK_FILES, "LandmarkRxR_{}.json", "hekj/Landmark-RxR"),
-}
-"""For each dataset that has sub-instructions: their kind of folder, their names and their source."""
 
 
 @dataclass(frozen=True)
@@ -74,17 +69,17 @@ class _Entry:
 
 
 def find_sub_instructions(folder: DataFolder, dataset: str, split: str) -> Path | None:
-    if dataset not in _FILES:
-        return None
-    files = folder.matches(*_FILES[dataset][:2])
+    wanted = get_dataset(dataset).pair_files
+    files = folder.matches(wanted.places, wanted.pattern) if wanted else {}
     return {name.lower(): file for name, file in files.items()}.get(split)
 
 
 def how_to_get(folder: DataFolder, dataset: str, split: str) -> str:
-    if dataset not in _FILES:
-        return f"Sub-instructions exist for {' and '.join(_FILES)} alone. Choose one of these datasets."
-    kind, _, name, source = _FILES[dataset]
-    return f"{folder.root / LAYOUT[kind][0] / name.format(split)}: not found. Get it from {source} on GitHub."
+    if not (wanted := get_dataset(dataset).pair_files):
+        others = " and ".join(name for name, other in DATASETS.items() if other.pair_files)
+        return f"Sub-instructions exist for {others} alone. Choose one of these datasets."
+    file = folder.root / wanted.places[0] / wanted.name.format(split)
+    return f"{file}: not found. Get it from {wanted.repository} on GitHub."
 
 
 def read_sub_instructions(
@@ -93,7 +88,7 @@ def read_sub_instructions(
     """The pairs of one split's episodes, from `file` or else from the data folder, in either format."""
     dataset, split = episodes[0].dataset, episodes[0].split
     file = file or find_sub_instructions(folder, dataset, split)
-    if file is None or dataset not in _FILES:
+    if file is None or not get_dataset(dataset).pair_files:
         raise InputError(how_to_get(folder, dataset, split))
     if not episodes[0].has_goal:
         raise InputError(f"The {split} split has no paths, and so no sub-paths. Choose another.")

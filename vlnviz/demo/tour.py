@@ -1,6 +1,6 @@
 """A tour of the findings of Diagnosing VLN, each on an episode of the demo that was picked to show it."""
 
-from vlnviz.evaluation.saved_views import SavedView
+from vlnviz.session.saved_views import SavedView
 
 _STOPS = {
     "Indoor agents lean on object words": "episode=15_1&words=mask-object",

@@ -1,6 +1,6 @@
 """Colours mean the same in every figure. Most come from palettes made for colour-blind readers."""
 
-from vlnviz.ablations.words import WordClass
+from vlnviz.text.words import WordClass
 
 WORD_CLASS: dict[WordClass, str] = {"object": "#009E73", "direction": "#AA4499", "numeric": "#B8860B"}
 TRUE_PATH = "#8A8F98"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
-from vlnviz.ablations.taggers import Classes
 from vlnviz.ablations.text import MASK, EditedText
-from vlnviz.ablations.words import word_spans
 from vlnviz.figures import colours
 from vlnviz.figures.svg import canvas, element, label, lines
+from vlnviz.text.taggers import Classes
+from vlnviz.text.words import word_spans
 from vlnviz.world.views import Floats
 
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"

@@ -10,7 +10,7 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
-from vlnviz.vision.file_views import FileViews
+from vlnviz.vision.features.views import FileViews
 from vlnviz.vision.sources import Views
 
 

@@ -1,11 +1,10 @@
 """The lab: a data folder, a tagger and a device, with everything loaded from them kept at hand."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache, partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.taggers import open_tagger
 from vlnviz.ablations.text import edit_text, object_vocabulary
 from vlnviz.ablations.visual import plan_views
 from vlnviz.agents.interface import Agent
@@ -22,6 +21,8 @@ from vlnviz.navigation.rollout import Briefing, Job, walk_greedily
 from vlnviz.navigation.search import walk_searching
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.memo import kept
+from vlnviz.text.taggers import open_tagger
 from vlnviz.vision.captions import CAPTIONS, CaptionViews
 from vlnviz.vision.opening import open_views
 from vlnviz.vision.sources import Views
@@ -36,21 +37,19 @@ BATCH_SIZE = 256
 class Lab:
     def __init__(self, data: DataFolder | Path | str, *, tagger: str = "auto", device: str = "auto") -> None:
         self.folder = data if isinstance(data, DataFolder) else DataFolder(data)
-        self.tagger = open_tagger(tagger, self.folder)
+        self.tagger = open_tagger(tagger, self.folder.folders("stanza"))
         self.device = choose_device(device)
-        self._episodes = cache(self._read_episodes)
-        self._object_words = cache(self._list_object_words)
-        self._agents = lru_cache(maxsize=16)(self._load_agent)
-        self._views = lru_cache(maxsize=16)(self._open_views)
-        self._indoors = lru_cache(maxsize=32)(self._join_houses)
-        self._streets = cache(lambda: StreetWorld(self.folder.streets, self.device))
 
     def episodes(self, dataset: str, split: str) -> Sequence[Episode]:
         return self._episodes(dataset.lower(), split.lower())
 
+    @kept(16)
     def agent(self, name: str) -> Agent:
         """An agent on this lab's device, by any name that `--agent` takes."""
-        return self._agents(name)
+        entry = find_agent(name, self.folder)
+        if entry.missing:
+            raise InputError(entry.missing)
+        return entry.load().to(self.device).eval()
 
     def rollout(self, agent: Agent, episode: Episode, ablation: Ablation = Ablation()) -> Trace:
         return self.rollouts(agent, [Job(episode, ablation)])[0]
@@ -94,12 +93,15 @@ class Lab:
 
     def world(self, episodes: Sequence[Episode]) -> World:
         if episodes and episodes[0].scan == STREETS:
-            return self._streets()
+            return self._streets
         return self._indoors(tuple(sorted({episode.scan for episode in episodes})))
 
+    @kept(16)
     def views(self, agent: Agent) -> Views | None:
         """What `agent` looks through, or None if it is blind."""
-        return self._views(agent)
+        if agent.traits.sees == CAPTIONS and isinstance(agent, Network):
+            return CaptionViews(self.folder, agent.vocabulary, agent.word_embedding)
+        return None if agent.traits.sees is None else open_views(self.folder, agent.traits.sees, self.device)
 
     def stand_ins(self, agent: Agent, ablation: Ablation) -> list[str]:
         """Sentences that say what a run really used. They belong wherever its output shows."""
@@ -119,22 +121,18 @@ class Lab:
             for dataset, split in {key[:2] for key in needy}:
                 self._object_words(dataset, split)
 
-    def _read_episodes(self, dataset: str, split: str) -> tuple[Episode, ...]:
+    @kept(32)
+    def _episodes(self, dataset: str, split: str) -> tuple[Episode, ...]:
         return tuple(get_dataset(dataset).episodes(self.folder, split))
 
-    def _list_object_words(self, dataset: str, split: str) -> list[str]:
+    @kept(32)
+    def _object_words(self, dataset: str, split: str) -> list[str]:
         return object_vocabulary(self.episodes(dataset, split), self.tagger)
 
-    def _load_agent(self, name: str) -> Agent:
-        entry = find_agent(name, self.folder)
-        if entry.missing:
-            raise InputError(entry.missing)
-        return entry.load().to(self.device).eval()
+    @cached_property
+    def _streets(self) -> StreetWorld:
+        return StreetWorld(self.folder.streets, self.device)
 
-    def _open_views(self, agent: Agent) -> Views | None:
-        if agent.traits.sees == CAPTIONS and isinstance(agent, Network):
-            return CaptionViews(self.folder, agent.vocabulary, agent.word_embedding)
-        return None if agent.traits.sees is None else open_views(self.folder, agent.traits.sees, self.device)
-
-    def _join_houses(self, scans: tuple[str, ...]) -> IndoorWorld:
+    @kept(32)
+    def _indoors(self, scans: tuple[str, ...]) -> IndoorWorld:
         return IndoorWorld([self.folder.house(scan) for scan in scans], self.device)

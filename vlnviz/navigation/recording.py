@@ -6,10 +6,10 @@ import numpy as np
 from torch import Tensor
 
 from vlnviz.ablations.text import EditedText
-from vlnviz.ablations.words import Span
 from vlnviz.agents.interface import Decision, Observation
 from vlnviz.navigation.trace import Candidate, Step
 from vlnviz.storage.errors import InputError
+from vlnviz.text.words import Span
 from vlnviz.world.moves import World
 from vlnviz.world.views import Floats
 

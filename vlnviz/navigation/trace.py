@@ -1,14 +1,10 @@
 """A trace: what one agent did in one episode, as plain data."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import EditedText
-from vlnviz.datasets import rxr
 from vlnviz.datasets.episode import Episode
-from vlnviz.storage.files import write_json
 from vlnviz.world.views import Floats
 
 
@@ -69,19 +65,3 @@ def parting_step(first: Trace, second: Trace) -> int | None:
         if one.chosen.action and other.chosen.action and one.chosen.action != other.chosen.action:
             return index
     return None
-
-
-def write_results(path: Path, traces: Iterable[Trace]) -> None:
-    """Writes a result file in the format of R2R's leaderboard, or RxR's for its episodes in a .jsonl file."""
-    traces = list(traces)
-    if rxr.is_json_lines(path) and all(trace.episode.dataset == "rxr" for trace in traces):
-        rxr.write_paths(path, ((trace.episode.id, trace.path) for trace in traces))
-        return
-    results = [
-        {
-            "instr_id": trace.episode.id,
-            "trajectory": [(at, *pose) for at, pose in zip(trace.path, trace.poses, strict=True)],
-        }
-        for trace in traces
-    ]
-    write_json(path, results)

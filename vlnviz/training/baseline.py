@@ -9,13 +9,13 @@ import torch
 from msgspec import structs
 from torch import nn
 
-from vlnviz.ablations.cuts import Cut, recut
+from vlnviz.agents.indoor.rcm import RCM, RCMConfig
 from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
-from vlnviz.agents.rcm import RCM, RCMConfig
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import read_sub_instructions
-from vlnviz.evaluation.landmarks import MAX_STEPS
+from vlnviz.landmarks.cuts import Cut, recut
+from vlnviz.landmarks.legs import MAX_STEPS
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.training.courses import caption_vocabulary, hold_out_houses, word_vocabulary

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 from vlnviz.agents.interface import Instruction, Traits
+from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
 from vlnviz.agents.network import Network
-from vlnviz.agents.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
 from vlnviz.datasets.episode import Episode
-from vlnviz.evaluation.story import succeeded
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.story import succeeded
 from vlnviz.storage.errors import InputError
 from vlnviz.training.loop import Course
 from vlnviz.training.word_vectors import word_vectors

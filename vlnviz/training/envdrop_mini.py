@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.indoor.envdrop import EnvDrop, EnvDropConfig
 from vlnviz.agents.network import Network
 from vlnviz.navigation.lab import Lab
 from vlnviz.training.courses import caption_traits, caption_vocabulary, start_on_captions

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from vlnviz.ablations.cuts import by_clause
+from vlnviz.agents.indoor.rcm import RCM, RCMConfig
 from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
-from vlnviz.agents.rcm import RCM, RCMConfig
+from vlnviz.landmarks.cuts import by_clause
 from vlnviz.navigation.lab import Lab
 from vlnviz.training.courses import caption_vocabulary, start_on_captions
 from vlnviz.training.loop import Course, Schedule

@@ -12,8 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Instruction
-from vlnviz.agents.recurrent import run_lstm
-from vlnviz.agents.tokens import BEGIN, END, PAD, UNKNOWN, WordTokenizer, pad_tokens
+from vlnviz.agents.layers.recurrent import run_lstm
+from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN, WordTokenizer, pad_tokens
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.training.courses import word_vocabulary

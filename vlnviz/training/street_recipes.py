@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from vlnviz.agents.arc import Arc
 from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
-from vlnviz.agents.rconcat import START, RConcat
-from vlnviz.agents.street_pilots import StreetLstmConfig
-from vlnviz.agents.vlntrans_mini import VlnTransformerMini, VlnTransMiniConfig
+from vlnviz.agents.street.arc import Arc
+from vlnviz.agents.street.pilots import StreetLstmConfig
+from vlnviz.agents.street.rconcat import START, RConcat
+from vlnviz.agents.street.vlntrans_mini import VlnTransformerMini, VlnTransMiniConfig
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation.lab import Lab
@@ -19,8 +19,8 @@ from vlnviz.training.loop import Course, Schedule
 from vlnviz.training.rehearsal import STRIDE, Rehearsal
 from vlnviz.training.street_routes import mirror_episode, with_mirror_image
 from vlnviz.training.street_speaker import generate_episodes
-from vlnviz.vision.junctions import JUNCTIONS, JunctionViews
-from vlnviz.vision.street_photos import RESNET18_MAPS
+from vlnviz.vision.street.junctions import JUNCTIONS, JunctionViews
+from vlnviz.vision.street.photos import RESNET18_MAPS
 from vlnviz.world.street import MAX_ACTIONS, StreetWorld
 
 GENERATED = 32_000

@@ -6,8 +6,8 @@ import re
 from collections.abc import Set
 from itertools import islice
 
-from vlnviz.ablations.words import NUMBERS
 from vlnviz.datasets.episode import Episode
+from vlnviz.text.words import NUMBERS
 from vlnviz.training.street_phrases import GRAMMAR
 from vlnviz.training.street_routes import Junction, Walk, random_walks
 from vlnviz.world.street_graph import STREETS, StreetGraph

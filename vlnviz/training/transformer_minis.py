@@ -5,11 +5,11 @@ from typing import Any
 
 from torch import nn
 
-from vlnviz.agents.hamt import Hamt, HamtConfig
+from vlnviz.agents.indoor.hamt import Hamt, HamtConfig
+from vlnviz.agents.indoor.prevalent import Prevalent, PrevalentConfig
+from vlnviz.agents.indoor.recbert import RecBert, RecBertConfig
+from vlnviz.agents.indoor.transformer import TransformerAgent
 from vlnviz.agents.network import Network
-from vlnviz.agents.prevalent import Prevalent, PrevalentConfig
-from vlnviz.agents.recbert import RecBert, RecBertConfig
-from vlnviz.agents.transformer import TransformerAgent
 from vlnviz.navigation.lab import Lab
 from vlnviz.training.courses import caption_traits, caption_vocabulary, start_on_captions
 from vlnviz.training.loop import Course, Schedule

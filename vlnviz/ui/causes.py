@@ -3,14 +3,14 @@
 import streamlit as st
 
 from vlnviz.ablations.ablation import VANILLA
-from vlnviz.ablations.words import split_words
-from vlnviz.evaluation.causes import object_effects, view_effects, word_effects
-from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.smallest_edit import smallest_edit
-from vlnviz.evaluation.story import ending
-from vlnviz.figures.causal import CausalMap, object_map, view_map, word_map
-from vlnviz.figures.decisions import candidate_name
+from vlnviz.attribution.effects import object_effects, view_effects, word_effects
+from vlnviz.attribution.smallest_edit import smallest_edit
+from vlnviz.figures.episode.causal import CausalMap, object_map, view_map, word_map
+from vlnviz.figures.episode.decisions import candidate_name
+from vlnviz.navigation.story import ending
 from vlnviz.navigation.trace import Trace
+from vlnviz.session.explorer import Explorer
+from vlnviz.text.words import split_words
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
@@ -36,16 +36,16 @@ def _show(drawn: CausalMap) -> None:
 
 
 def _words(view: Explorer, trace: Trace, index: int) -> None:
-    _show(word_map(view, trace, index, word_effects(view.lab, view.agent, trace), _WIDTH))
+    _show(word_map(view.subject, trace, index, word_effects(view.lab, view.agent, trace), _WIDTH))
 
 
 def _views(view: Explorer, trace: Trace, index: int) -> None:
-    _show(view_map(view, trace, index, view_effects(view.lab, view.agent, trace, index), _WIDTH))
+    _show(view_map(view.subject, trace, index, view_effects(view.lab, view.agent, trace, index), _WIDTH))
 
 
 def _objects(view: Explorer, trace: Trace, index: int) -> None:
     if effects := object_effects(view.lab, view.agent, trace, index):
-        _show(object_map(view, trace, index, effects, _WIDTH))
+        _show(object_map(view.subject, trace, index, effects, _WIDTH))
     else:
         st.caption("No object has a box at this viewpoint. Try another step.")
 

@@ -5,11 +5,11 @@ from functools import partial
 import streamlit as st
 
 from vlnviz.ablations.ablation import VANILLA
-from vlnviz.ablations.words import WORD_CLASSES
 from vlnviz.datasets.episode import MAX_CHARACTERS, check_instruction
-from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.story import tell
+from vlnviz.navigation.story import tell
+from vlnviz.session.explorer import Explorer
 from vlnviz.storage.errors import InputError
+from vlnviz.text.words import WORD_CLASSES
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import arrow_keys
 from vlnviz.ui.selection import select, selection

@@ -11,11 +11,11 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from vlnviz.ablations.ablation import SETTINGS
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.evaluation.imported import MAX_NAME, import_results, imported_runs
-from vlnviz.evaluation.inventory import Finding
-from vlnviz.evaluation.offers import found_splits
+from vlnviz.session.inventory import Finding
+from vlnviz.session.offers import found_splits
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path
+from vlnviz.studies.imported import MAX_NAME, import_results, imported_runs
 from vlnviz.ui.explorer import look_again
 from vlnviz.ui.notices import advice, plain, shown_errors
 from vlnviz.ui.selection import selection

@@ -1,30 +1,24 @@
 """The parts of the Episodes page."""
 
-from functools import lru_cache
-
 import pandas as pd
 import streamlit as st
 
-from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.formats import as_csv
-from vlnviz.evaluation.outcomes import OUTCOMES, Outcomes, outcome_note
-from vlnviz.figures.instruction import draw_class_legend, draw_instruction
-from vlnviz.figures.runs import run_tracks
-from vlnviz.figures.scenery import episode_ground, floors_map
-from vlnviz.figures.zoom_map import draw_zoom_map
+from vlnviz.export.text_tables import as_csv
+from vlnviz.figures.episode.instruction import draw_class_legend, draw_instruction
+from vlnviz.figures.episode.runs import run_tracks
+from vlnviz.figures.episode.scenery import episode_ground, floors_map
+from vlnviz.figures.maps.zoom import draw_zoom_map
 from vlnviz.navigation.lab import Lab
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.outcomes import OUTCOMES, measure_outcomes, outcome_note, outcomes
+from vlnviz.storage.memo import kept
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
 from vlnviz.ui.waiting import waiting
 
 
-@st.cache_resource(show_spinner=False)
-def _outcomes() -> Outcomes:
-    return Outcomes()
-
-
-@lru_cache(maxsize=8)
+@kept(8)
 def _listing(lab: Lab, dataset: str, split: str) -> pd.DataFrame:
     rows = [(e.id, e.scan, e.instruction) for e in lab.episodes(dataset, split)]
     return pd.DataFrame(rows, columns=["Episode", "House", "Instruction"])
@@ -32,8 +26,8 @@ def _listing(lab: Lab, dataset: str, split: str) -> pd.DataFrame:
 
 def searchable_table(view: Explorer) -> None:
     table = _listing(view.lab, view.chosen.dataset, view.chosen.split).copy()
-    measured = _outcomes().of(view)
-    search, houses, outcomes = st.columns([3, 2, 2], vertical_alignment="bottom")
+    measured = outcomes(view)
+    search, houses, results = st.columns([3, 2, 2], vertical_alignment="bottom")
     query = search.text_input("Search", placeholder="Words or an id", icon=":material/search:")
     on_street = view.dataset.world == "street"
     house = houses.selectbox(
@@ -46,18 +40,18 @@ def searchable_table(view: Explorer) -> None:
     if measured:
         table.insert(2, "Outcome", table["Episode"].map(measured))
         help_text = "How the episode ends without and with the sidebar's ablation."
-        if outcome := outcomes.selectbox(
+        if outcome := results.selectbox(
             "Outcome", list(OUTCOMES.values()), index=None, placeholder="All", help=help_text
         ):
             table = table[table["Outcome"] == outcome]
-    elif outcomes.button(
+    elif results.button(
         "Find outcomes",
         help="Runs every episode with and without the ablation, to show which ones it flips.",
         disabled=not (view.episode.has_goal and all(view.is_live(agent) for agent, _ in view.sides)),
         width="stretch",
     ):
         with waiting("Running every episode…"):
-            _outcomes().measure(view)
+            measure_outcomes(view)
         st.rerun()
     if house:
         table = table[table["House"] == house]
@@ -111,9 +105,9 @@ def instruction_panel(view: Explorer) -> None:
 
 
 def map_panel(view: Explorer, zoomable: bool) -> None:
-    tracks = run_tracks(view, view.runs())
+    tracks = run_tracks(view.subject, view.runs())
     if zoomable:
-        figure = draw_zoom_map(episode_ground(view, tracks), view.episode.path, tracks)
+        figure = draw_zoom_map(episode_ground(view.subject, tracks), view.episode.path, tracks)
         st.plotly_chart(figure, config={"scrollZoom": True, "displayModeBar": False})
     else:
         picture(floors_map(view.folder, view.episode, tracks, 380, 330), "map")

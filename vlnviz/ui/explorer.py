@@ -4,8 +4,8 @@ import streamlit as st
 
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.demo.folder import open_demo
-from vlnviz.evaluation.explorer import Explorer
 from vlnviz.navigation.lab import Lab
+from vlnviz.session.explorer import Explorer
 from vlnviz.ui.selection import selection
 from vlnviz.ui.server import current_launch
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from vlnviz.evaluation.explorer import Explorer
-from vlnviz.figures.export import SIZES, STILL_FORMATS
-from vlnviz.ui.exportable import MOVING_FORMATS, export_view
-from vlnviz.ui.exportable_figures import FIGURES
-from vlnviz.ui.exportable_tables import TEXT_FORMATS, Export
+from vlnviz.export.figures import FIGURES
+from vlnviz.export.files import SIZES, STILL_FORMATS
+from vlnviz.export.tables import TEXT_FORMATS, Export
+from vlnviz.export.views import MOVING_FORMATS, export_view
+from vlnviz.session.explorer import Explorer
 from vlnviz.ui.notices import shown_errors
 from vlnviz.ui.waiting import waiting
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import streamlit as st
 
-from vlnviz.evaluation.explorer import Explorer, describe_split
-from vlnviz.evaluation.offers import found_splits
-from vlnviz.evaluation.provenance import Condition, Data, Provenance
-from vlnviz.evaluation.slices import flips
-from vlnviz.evaluation.tables import Column
-from vlnviz.figures.heat_table import draw_flips
+from vlnviz.figures.results.heat_table import draw_flips
 from vlnviz.navigation.lab import Lab
-from vlnviz.navigation.selection import Selection
 from vlnviz.navigation.trace import parting_step
+from vlnviz.session.explorer import Explorer, describe_split
+from vlnviz.session.offers import found_splits
+from vlnviz.session.selection import Selection
+from vlnviz.studies.provenance import Condition, Data, Provenance
+from vlnviz.studies.tables.building import Column
+from vlnviz.studies.tables.slices import flips
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import open_page

@@ -6,15 +6,15 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import VANILLA, Ablation
 from vlnviz.ablations.outdoors import why_inapplicable
-from vlnviz.evaluation.explorer import Explorer
 from vlnviz.figures import colours
-from vlnviz.figures.instruction import draw_instruction
-from vlnviz.figures.object_list import draw_object_list
-from vlnviz.figures.panorama import draw_panorama
-from vlnviz.figures.scenery import mentions, panorama_at, view_edit
+from vlnviz.figures.episode.instruction import draw_instruction
+from vlnviz.figures.episode.object_list import draw_object_list
+from vlnviz.figures.episode.panorama import draw_panorama
+from vlnviz.figures.episode.scenery import mentions, panorama_at, view_edit
+from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.figures.svg import element
-from vlnviz.figures.view_grid import draw_view_grid
 from vlnviz.navigation.trace import Step
+from vlnviz.session.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select, selection
@@ -56,12 +56,15 @@ def _title(text: str, colour: str, note: str, key: str) -> None:
 def before_and_after(view: Explorer, step: Step, filled: bool) -> None:
     ablation = view.chosen.ablation
     before, after = (
-        panorama_at(view, step.viewpoint, step.heading, shown, _PIXELS) for shown in (Ablation(), ablation)
+        panorama_at(view.subject, step.viewpoint, step.heading, shown, _PIXELS)
+        for shown in (Ablation(), ablation)
     )
     if not filled:
         unmasked = Ablation(vision="flip") if after.edit.flip else Ablation()
-        after = replace(after, photo=panorama_at(view, step.viewpoint, step.heading, unmasked, _PIXELS).photo)
-    named = mentions(view, before.scene, ablation.text or view.episode.instruction)
+        after = replace(
+            after, photo=panorama_at(view.subject, step.viewpoint, step.heading, unmasked, _PIXELS).photo
+        )
+    named = mentions(view.subject, before.scene, ablation.text or view.episode.instruction)
     kind = "photo" if before.photo is not None else "schematic, for want of photos"
     _title(
         "Before",
@@ -85,21 +88,27 @@ def object_list(view: Explorer, step: Step) -> None:
     if not scene.objects:
         st.caption("No object has a box here. Try another step; the Data page says how to get boxes.")
         return
-    hidden = view_edit(view, step.viewpoint, view.chosen.ablation).hidden
-    picture(draw_object_list(scene, hidden, mentions(view, scene, text.source)), "objects", tallest="26rem")
+    hidden = view_edit(view.subject, step.viewpoint, view.chosen.ablation).hidden
+    picture(
+        draw_object_list(scene, hidden, mentions(view.subject, scene, text.source)),
+        "objects",
+        tallest="26rem",
+    )
     if any(thing.source == "detected" for thing in scene.objects):
         st.caption("Italics: boxes that a model detected, which stand in for the paper's visible objects.")
 
 
 def view_grid(view: Explorer, step: Step) -> None:
-    views = view.lab.views(view.agent) if view.is_live(view.chosen.agent) else None
+    views = view.views
     gets = (
         f"{view.chosen.agent} gets {views.description}."
         if views
         else f"{view.chosen.agent} is given no views here."
     )
     st.markdown(f"**The 36 views after the ablation.** {plain(gets)}")
-    if (grid := draw_view_grid(view, step, _GRID_WIDTH)) is not None:
+    if (
+        grid := draw_view_grid(view.subject, step, view.chosen.ablation, view.views, _GRID_WIDTH)
+    ) is not None:
         picture(grid, "grid")
     else:
         st.caption("There are no photos to show. The Data page says how to get them.")

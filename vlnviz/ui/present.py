@@ -7,14 +7,14 @@ from xml.etree.ElementTree import Element
 
 import streamlit as st
 
-from vlnviz.evaluation import saved_views
-from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.saved_views import MAX_NAME, SavedView
-from vlnviz.figures.player import player_asset, player_markup, player_page
-from vlnviz.navigation.selection import parse_link
+from vlnviz.export.player import player_asset, player_markup, player_page
+from vlnviz.export.views import tour_stop
+from vlnviz.session import saved_views
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.saved_views import MAX_NAME, SavedView
+from vlnviz.session.selection import parse_link
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.explorer import current_lab
-from vlnviz.ui.exportable import tour_stop
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import asset
 from vlnviz.ui.selection import store

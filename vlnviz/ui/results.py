@@ -5,20 +5,20 @@ from xml.etree.ElementTree import Element
 
 import streamlit as st
 
-from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.layouts import Layout
-from vlnviz.evaluation.metrics import METRICS, metric_label
-from vlnviz.evaluation.provenance import Condition
-from vlnviz.evaluation.sheets import (
+from vlnviz.export.tables import Export
+from vlnviz.figures.results.heat_table import Place, draw_heat_table, draw_sheet
+from vlnviz.metrics.names import METRICS, metric_label
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.table_choice import TableChoice, mark, stored_runs
+from vlnviz.studies.provenance import Condition
+from vlnviz.studies.tables.building import CLUSTERS, Table
+from vlnviz.studies.tables.layouts import Layout
+from vlnviz.studies.tables.sheets import (
     method_notes,
     published_for,
     stand_in_notes,
 )
-from vlnviz.evaluation.slices import SLICES
-from vlnviz.evaluation.table_choice import TableChoice, mark, stored_runs
-from vlnviz.evaluation.tables import CLUSTERS, Table
-from vlnviz.figures.heat_table import Place, draw_heat_table, draw_sheet
-from vlnviz.ui.exportable_tables import Export
+from vlnviz.studies.tables.slices import SLICES
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection

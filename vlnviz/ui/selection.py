@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from vlnviz.navigation.selection import Selection, parse_selection
+from vlnviz.session.selection import Selection, parse_selection
 
 
 def selection() -> Selection:

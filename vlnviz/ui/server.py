@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from vlnviz.ablations.taggers import TAGGERS
 from vlnviz.agents.registry import find_agent
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.demo.folder import open_demo
 from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.text.taggers import TAGGERS
 
 _VARIABLE = "VLNVIZ_LAUNCH"
 

@@ -5,9 +5,9 @@ import streamlit as st
 from vlnviz.ablations.ablation import MASK_STYLES, VANILLA, VISUAL_SETTINGS, WORD_SETTINGS
 from vlnviz.ablations.outdoors import why_inapplicable
 from vlnviz.datasets.catalogue import DATASETS
-from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.offers import found_splits
 from vlnviz.navigation.devices import available_devices
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.offers import found_splits
 from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import bound, select, selection
 

@@ -4,15 +4,15 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.outdoors import NO_BOXES
-from vlnviz.agents.vlntrans import VlnTransformer
-from vlnviz.agents.vlntrans_mini import VlnTransformerMini
-from vlnviz.evaluation.explorer import Explorer
+from vlnviz.agents.street.vlntrans import VlnTransformer
+from vlnviz.agents.street.vlntrans_mini import VlnTransformerMini
 from vlnviz.figures import colours
-from vlnviz.figures.instruction import draw_instruction
-from vlnviz.figures.scenery import street_view_at
-from vlnviz.figures.street_view import draw_street_view
+from vlnviz.figures.episode.instruction import draw_instruction
+from vlnviz.figures.episode.scenery import street_view_at
+from vlnviz.figures.episode.street_view import draw_street_view
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Step
+from vlnviz.session.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 
@@ -31,7 +31,7 @@ def before_and_after(view: Explorer, step: Step) -> None:
     with pictures:
         sides = zip(("Before", "After"), (Ablation(), view.chosen.ablation), colours.RUNS, strict=True)
         for title, ablation, colour in sides:
-            shown = street_view_at(view, step.viewpoint, step.heading, ablation)
+            shown = street_view_at(view.subject, step.viewpoint, step.heading, ablation)
             picture(element("b", text=title, style=f"color:{colour}"), f"street_title_{title}")
             moves = step if title == "Before" else None
             picture(draw_street_view(shown, _WIDE, step=moves, colour=colour), f"street_{title}")

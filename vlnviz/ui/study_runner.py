@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from vlnviz.evaluation.explorer import Explorer
-from vlnviz.evaluation.layouts import PRESETS
-from vlnviz.evaluation.request import MAX_SEEDS
+from vlnviz.session.explorer import Explorer
+from vlnviz.studies.request import MAX_SEEDS
+from vlnviz.studies.tables.layouts import PRESETS
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.server import current_launch
 

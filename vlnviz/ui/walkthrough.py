@@ -6,22 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from vlnviz.evaluation.explorer import Explorer
 from vlnviz.figures import colours
-from vlnviz.figures.decisions import draw_probabilities
-from vlnviz.figures.instruction import draw_instruction
-from vlnviz.figures.panorama import view_caption
-from vlnviz.figures.runs import (
+from vlnviz.figures.episode.decisions import draw_probabilities
+from vlnviz.figures.episode.instruction import draw_instruction
+from vlnviz.figures.episode.panorama import view_caption
+from vlnviz.figures.episode.runs import (
     draw_attention,
     draw_surroundings,
     run_status,
-    run_title,
     run_tracks,
     word_attention,
 )
-from vlnviz.figures.scenery import episode_map, panorama_at
+from vlnviz.figures.episode.scenery import episode_map, panorama_at
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace, parting_step
+from vlnviz.session.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection
@@ -98,7 +97,7 @@ def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
 
 def _run_title(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> None:
     parts = [
-        element("b", text=run_title(view, side), style=f"color:{colours.RUNS[side]}"),
+        element("b", text=view.run_titles[side], style=f"color:{colours.RUNS[side]}"),
         element("span", text=run_status(runs[side], index), style="opacity:.7"),
     ]
     if side and (parting := parting_step(*runs)) is not None:
@@ -120,7 +119,7 @@ def _run_title(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> 
 
 def _caption(view: Explorer, side: int, trace: Trace, index: int) -> None:
     viewpoint, heading = trace.stand_at(index)
-    panorama, step = panorama_at(view, viewpoint, heading, trace.ablation), trace.step_at(index)
+    panorama, step = panorama_at(view.subject, viewpoint, heading, trace.ablation), trace.step_at(index)
     if panorama.scene.captions:
         moving = step is not None and step.chosen.viewpoint is not None
         caption = view_caption(panorama, step.chosen.view if step and moving else start_view(heading))
@@ -134,13 +133,13 @@ def run_panel(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> N
     """One run at one step: its panorama and its words, each shaded by attention."""
     trace = runs[side]
     _run_title(view, side, runs, index)
-    picture(draw_surroundings(view, trace, side, index), f"panorama{side}")
+    picture(draw_surroundings(view.subject, trace, side, index), f"panorama{side}")
     if view.dataset.world == "indoor":
         _caption(view, side, trace, index)
     words = draw_instruction(
         trace.text,
         view.lab.tagger.classes(trace.text.source),
-        word_attention(trace, index, view.chosen),
+        word_attention(trace, index, view.subject),
         colours.RUNS[side],
         trace.cut_words,
         clickable=trace.text.source == runs[1].text.source,
@@ -152,7 +151,7 @@ def run_panel(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> N
 
 def map_panel(view: Explorer, runs: Sequence[Trace], index: int) -> None:
     st.caption("From above", help="The dashed circle is where a stop counts as success.")
-    picture(episode_map(view, run_tracks(view, runs, index), 320, 238), "map")
+    picture(episode_map(view.subject, run_tracks(view.subject, runs, index), 320, 238), "map")
 
 
 def probability_panel(runs: Sequence[Trace], index: int) -> None:
@@ -162,7 +161,7 @@ def probability_panel(runs: Sequence[Trace], index: int) -> None:
 
 def heatmap_panel(view: Explorer, runs: Sequence[Trace], index: int) -> None:
     st.caption("Attention on each word at each step", help="Click a row to go to that step.")
-    for number, heatmap in enumerate(draw_attention(view, runs, index)):
+    for number, heatmap in enumerate(draw_attention(view.subject, runs, index)):
         picture(heatmap, f"heatmap{number}")
     for name in dict.fromkeys(run.agent for run in runs if run.steps[0].word_attention is None):
         st.caption(plain(f"{name} has no attention on words, so none is drawn."))

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from vlnviz.ablations.visual import ViewEdit
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.nouns import concept
 from vlnviz.datasets.scenes import Scene
 from vlnviz.storage.errors import InputError
+from vlnviz.text.nouns import concept
 from vlnviz.vision.sources import Look, rearrange
 from vlnviz.world.views import FLIPPED_VIEWS, VIEWS
 

@@ -3,14 +3,14 @@
 import torch
 
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.vision.availability import chosen_file
 from vlnviz.vision.encoders import get_encoder
-from vlnviz.vision.file_views import FileViews
-from vlnviz.vision.junctions import JUNCTIONS, JunctionViews
+from vlnviz.vision.features.availability import chosen_file
+from vlnviz.vision.features.views import FileViews
 from vlnviz.vision.photo_views import PhotoViews
 from vlnviz.vision.sources import Views
-from vlnviz.vision.street_maps import MapViews
-from vlnviz.vision.street_photos import RESNET18_MAPS
+from vlnviz.vision.street.junctions import JUNCTIONS, JunctionViews
+from vlnviz.vision.street.maps import MapViews
+from vlnviz.vision.street.photos import RESNET18_MAPS
 
 
 def open_views(folder: DataFolder, name: str, device: torch.device) -> Views:

@@ -19,8 +19,8 @@ from vlnviz.datasets.scenes import Box
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import Encoder
-from vlnviz.vision.feature_cache import FeatureCache
-from vlnviz.vision.feature_files import Features
+from vlnviz.vision.features.cache import FeatureCache
+from vlnviz.vision.features.files import Features
 from vlnviz.vision.photos import hidden_boxes
 from vlnviz.vision.projection import as_cube, face_size_for, fill_boxes, project_views
 from vlnviz.vision.skybox import Skybox, find_skybox, read_faces

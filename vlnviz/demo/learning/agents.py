@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vlnviz.agents.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.indoor.envdrop import EnvDrop, EnvDropConfig
 from vlnviz.agents.interface import Traits
 from vlnviz.agents.network import Network
 from vlnviz.demo.learning.renders import training_folder

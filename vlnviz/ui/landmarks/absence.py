@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.evaluation.pairs import Pairs
+from vlnviz.session.pairs import Pairs
 from vlnviz.ui.notices import advice
 
 

@@ -6,13 +6,14 @@ from functools import partial
 import streamlit as st
 
 from vlnviz.datasets.division import Division
-from vlnviz.evaluation.alignment import words_of_pair
-from vlnviz.evaluation.diagnosis import Diagnosis, diagnose, masked_words, stories
-from vlnviz.evaluation.explorer import Explorer
 from vlnviz.figures import colours
-from vlnviz.figures.diagnosis import draw_due_attention, draw_turn_map, draw_whole_map
-from vlnviz.figures.pair_table import draw_pair_table
+from vlnviz.figures.landmarks.diagnosis import draw_due_attention, draw_turn_map, draw_whole_map
+from vlnviz.figures.landmarks.pair_table import draw_pair_table
 from vlnviz.figures.svg import element
+from vlnviz.landmarks.alignment import words_of_pair
+from vlnviz.landmarks.diagnosis import Diagnosis
+from vlnviz.session.diagnosis import diagnose, masked_words, stories
+from vlnviz.session.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select

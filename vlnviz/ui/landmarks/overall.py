@@ -5,17 +5,17 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 import streamlit as st
 
-from vlnviz.evaluation.landmark_report import (
+from vlnviz.export.tables import Export
+from vlnviz.figures import colours
+from vlnviz.figures.svg import element
+from vlnviz.landmarks.legs import LANDMARK_METRICS
+from vlnviz.landmarks.report import (
     COLUMNS,
     LandmarkReport,
 )
-from vlnviz.evaluation.landmark_table import LandmarkTable, covered_divisions, landmark_table
-from vlnviz.evaluation.landmarks import LANDMARK_METRICS
-from vlnviz.evaluation.pairs import Pairs
-from vlnviz.figures import colours
-from vlnviz.figures.svg import element
+from vlnviz.session.landmark_table import LandmarkTable, covered_divisions, landmark_table
+from vlnviz.session.pairs import Pairs
 from vlnviz.ui.export_menu import table_menu
-from vlnviz.ui.exportable_tables import Export
 from vlnviz.ui.landmarks.absence import explain_absence
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture

@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from vlnviz.ablations.words import split_words
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.episode import MAX_CHARACTERS
-from vlnviz.evaluation.pairs import Pairs
+from vlnviz.session.pairs import Pairs
 from vlnviz.storage.errors import InputError
+from vlnviz.text.words import split_words
 from vlnviz.ui.landmarks import workbench
 from vlnviz.ui.landmarks.workbench import Cursor, last_word, point_at, save
 from vlnviz.ui.selection import bound, select

@@ -9,19 +9,19 @@ import msgspec
 import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.words import word_spans
-from vlnviz.datasets.annotations import Status
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import landmark_records
-from vlnviz.evaluation.pairs import Pairs
 from vlnviz.figures import colours
-from vlnviz.figures.map import Track
-from vlnviz.figures.pairs import draw_pairs_map, draw_pairs_text
-from vlnviz.figures.panorama import draw_panorama
-from vlnviz.figures.panorama_frame import Frame
-from vlnviz.figures.scenery import panorama_at
+from vlnviz.figures.episode.panorama import draw_panorama
+from vlnviz.figures.episode.panorama_frame import Frame
+from vlnviz.figures.episode.scenery import panorama_at
+from vlnviz.figures.landmarks.pairs import draw_pairs_map, draw_pairs_text
+from vlnviz.figures.maps.paths import Track
 from vlnviz.figures.svg import element, haloed
+from vlnviz.landmarks.annotations import Status
+from vlnviz.session.pairs import Pairs
 from vlnviz.storage.errors import InputError
+from vlnviz.text.words import word_spans
 from vlnviz.ui import controls
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
@@ -90,7 +90,7 @@ def scene(pairs: Pairs, division: Division, cursor: Cursor, open_end: bool = Fal
     here, heading = path[cursor.position], division.heading_at(house, cursor.position)
     panorama_column, map_column = st.columns([_PANORAMA_WIDTH, 340])
     with panorama_column:
-        panorama = panorama_at(pairs.view, here, heading, Ablation())
+        panorama = panorama_at(pairs.view.subject, here, heading, Ablation())
         figure = draw_panorama(panorama, _PANORAMA_WIDTH, most_labels=0 if panorama.photo is not None else 16)
         if cursor.position + 1 < len(path):
             frame = Frame(_PANORAMA_WIDTH, heading)

@@ -1,0 +1,1 @@
+"""The published agents' files: where they lie, and how they load."""

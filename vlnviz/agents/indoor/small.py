@@ -1,0 +1,60 @@
+"""What the small Transformer agents add, to make up for having no pretraining."""
+
+import torch
+from torch import Tensor, nn
+
+from vlnviz.agents.layers.sight import Surroundings
+
+_WAVES = 8
+_USUAL_ACTIONS = 4
+
+
+class Aids(nn.Module):
+    """Word vectors shared by the text and the caption views, a direct match between the two, and progress."""
+
+    def __init__(self, vocabulary: int, features: int, width: int, state: int, dropout: float) -> None:
+        super().__init__()
+        self.vectors = nn.Embedding(vocabulary, features).requires_grad_(False)
+        self.candidates = Surroundings(features)
+        self.phrases = nn.Linear(3 * features + _WAVES, width)
+        self.spread = nn.Parameter(torch.full((5, 1), 0.2))
+        self.match = nn.Linear(features, features, bias=False)
+        self.progress = nn.Linear(state, 1)
+        self.dropout = nn.Dropout(dropout)
+        nn.init.eye_(self.match.weight)  # on caption views, a word starts out matching itself
+
+    def read(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+        """What to add to each token's embedding, and what each token looks for in a view.
+
+        The first tells a token of its two neighbours and of how far through the instruction it is.
+        """
+        vectors = self.dropout(self.vectors(ids)) * real[..., None]
+        windows = nn.functional.pad(vectors, (0, 0, 2, 2)).unfold(1, 5, 1).mT
+        through = torch.arange(ids.shape[1], device=ids.device) / real.sum(1, keepdim=True)
+        waves = (through[..., None] * torch.arange(1, _WAVES + 1, device=ids.device) * torch.pi).cos()
+        added = self.phrases(torch.cat([windows[:, :, 1:4].flatten(2), waves], dim=2))
+        return added, self.match((windows * self.spread).sum(2))
+
+    def matches(self, images: Tensor, sought: Tensor, on_words: Tensor) -> Tensor:
+        """How well each action's view fits its attended words, given as [episode, action or 1, token]."""
+        return ((images @ sought.mT) * on_words).sum(2)
+
+
+class Survey(nn.Module):
+    """Tells a decoder which actions are on offer before it reads on, and scores each with one more layer.
+
+    From the panorama alone it cannot tell whether the "turn left" of the instruction is possible yet.
+    """
+
+    def __init__(self, row: int, width: int, pose: int, state: int) -> None:
+        super().__init__()
+        self.options, self.summary = nn.Linear(row, width), nn.Linear(2 * width, pose)
+        self.wish, self.verdict = nn.Linear(state, 2 * width), nn.Linear(width, 1)
+
+    def overview(self, options: Tensor, allowed: Tensor) -> Tensor:
+        offered = options.relu() * allowed[..., None]
+        return self.summary(torch.cat([offered.amax(1), offered.sum(1) / _USUAL_ACTIONS], dim=1)).tanh()
+
+    def scores(self, options: Tensor, state: Tensor) -> Tensor:
+        gain, shift = self.wish(state)[:, None].chunk(2, dim=2)
+        return self.verdict((options * (1 + gain) + shift).relu())[..., 0]

@@ -1,0 +1,1 @@
+"""Tokenizers and layers that several architectures share."""

@@ -1,0 +1,1 @@
+"""What masking each word, object or view does to a run."""

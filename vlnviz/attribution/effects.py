@@ -1,0 +1,73 @@
+"""Causal maps: what each word, object or view does to a decision.
+
+Attention shows where an agent looks, not what it needs. Here each item is masked in turn, the agent is led
+along its own earlier choices so that it faces the same decision, and the effect is the fall in the
+probability of the action that it took. All the masks of a map run as one batch.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.interface import Agent
+from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.trace import Step, Trace
+from vlnviz.storage.memo import kept
+from vlnviz.world.views import VIEWS, Floats
+
+
+def _probability(steps: Sequence[Step], index: int, original: Step) -> float:
+    # A search may expand other viewpoints once its scores change; then the decision never comes up.
+    if index >= len(steps) or steps[index].viewpoint != original.viewpoint:
+        return 0.0
+    return steps[index].candidates[original.choice].probability
+
+
+def _effects(lab: Lab, agent: Agent, trace: Trace, ablations: Sequence[Ablation], steps: int) -> Floats:
+    """[step, ablation] for the first `steps` steps."""
+    taken = trace.steps[:steps]
+    jobs = [Job(trace.episode, ablation, tuple(step.choice for step in taken)) for ablation in ablations]
+    runs = lab.rollouts(agent, jobs, max_steps=steps)
+    return np.array(
+        [
+            [step.chosen.probability - _probability(run.steps, at, step) for run in runs]
+            for at, step in enumerate(taken)
+        ]
+    )
+
+
+@kept(32)
+def word_effects(lab: Lab, agent: Agent, trace: Trace) -> Floats:
+    """[step, word]"""
+    base = trace.ablation
+    masks = [replace(base, masked_words=base.masked_words | {word}) for word in range(len(trace.text.spans))]
+    return _effects(lab, agent, trace, masks, len(trace.steps))
+
+
+@kept(64)
+def object_effects(lab: Lab, agent: Agent, trace: Trace, step: int) -> dict[str, float]:
+    """By the id of each object in sight at `step`."""
+    base, scene = trace.ablation, lab.folder.scene(trace.episode.scan, trace.steps[step].viewpoint)
+    keys = [thing.id for thing in scene.objects]
+    masks = [replace(base, masked_objects=base.masked_objects | {key}) for key in keys]
+    return dict(zip(keys, _effects(lab, agent, trace, masks, step + 1)[step].tolist(), strict=True))
+
+
+@kept(64)
+def view_effects(lab: Lab, agent: Agent, trace: Trace, step: int) -> Floats:
+    """[36], for the panorama at `step`."""
+    base, viewpoint = trace.ablation, trace.steps[step].viewpoint
+    masks = [replace(base, blank_views=base.blank_views | {(viewpoint, view)}) for view in range(VIEWS)]
+    return _effects(lab, agent, trace, masks, step + 1)[step]
+
+
+def agreement(attention: Floats, effects: Floats) -> float | None:
+    """Spearman's rank correlation of attention with the size of the effects, or None if either is flat."""
+    from scipy.stats import spearmanr
+
+    if len(effects) < 3 or np.ptp(attention) == 0 or np.ptp(np.abs(effects)) < 1e-6:
+        return None
+    return float(spearmanr(attention, np.abs(effects)).statistic)

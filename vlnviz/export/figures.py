@@ -1,0 +1,164 @@
+"""Every figure of an episode, by name, at any width."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from vlnviz.attribution.effects import object_effects, view_effects, word_effects
+from vlnviz.datasets.division import Division
+from vlnviz.figures import colours
+from vlnviz.figures.episode.causal import CausalMap, object_map, view_map, word_map
+from vlnviz.figures.episode.composed import draw_episode, draw_instructions, draw_panoramas
+from vlnviz.figures.episode.decisions import draw_probabilities
+from vlnviz.figures.episode.runs import draw_attention, run_tracks
+from vlnviz.figures.episode.scenery import floors_map
+from vlnviz.figures.episode.subject import Subject
+from vlnviz.figures.episode.view_grid import draw_view_grid
+from vlnviz.figures.landmarks.diagnosis import draw_due_attention, draw_pair_list, draw_turn_map
+from vlnviz.figures.landmarks.pairs import draw_pairs_map
+from vlnviz.figures.layout import abreast, column_width, fitted, in_columns, stacked
+from vlnviz.figures.typeset import draw_paragraph
+from vlnviz.navigation.trace import Trace
+from vlnviz.session.diagnosis import diagnose
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.pairs import Pairs
+from vlnviz.storage.errors import InputError
+
+
+def shown_runs(view: Explorer) -> Sequence[Trace]:
+    return view.runs()[: 1 + view.is_comparison]
+
+
+def _step(view: Explorer, runs: Sequence[Trace]) -> int:
+    return min(max(view.chosen.step, 1), max(len(run.steps) for run in runs)) - 1
+
+
+def _at_the_step(
+    draw: Callable[[Subject, Sequence[Trace], int, float], Element], view: Explorer, width: float
+) -> Element:
+    runs = shown_runs(view)
+    return draw(view.subject, runs, _step(view, runs), width)
+
+
+def _map(view: Explorer, width: float) -> Element:
+    return floors_map(view.folder, view.episode, run_tracks(view.subject, shown_runs(view)), width)
+
+
+def _heatmap(view: Explorer, width: float) -> Element:
+    if not (heatmaps := draw_attention(view.subject, shown_runs(view), None, width)):
+        raise InputError(f"{view.chosen.agent} has no attention on words. Choose another figure or agent.")
+    return fitted(stacked(heatmaps), width)
+
+
+def _probabilities(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
+    column = (width - 14 * (len(runs) - 1)) / len(runs)
+    bars = [
+        draw_probabilities([run.step_at(index)], column, colours.RUNS[side:]) for side, run in enumerate(runs)
+    ]
+    return abreast(
+        [
+            stacked([draw_paragraph(name, column), it])
+            for name, it in zip(subject.run_names, bars, strict=False)
+        ]
+    )
+
+
+def _indoor_step(view: Explorer) -> tuple[Trace, int]:
+    """The original run, and the selection's step in it."""
+    if view.dataset.world != "indoor":
+        raise InputError(f"This figure needs a house's panoramas, and {view.dataset.title} has none.")
+    original = view.runs()[0]
+    return original, _step(view, [original])
+
+
+def _views(view: Explorer, width: float) -> Element:
+    trace, index = _indoor_step(view)
+    if (
+        grid := draw_view_grid(view.subject, trace.steps[index], view.chosen.ablation, view.views, width)
+    ) is None:
+        raise InputError("There are no photos to show. `vlnviz doctor` says how to get them.")
+    return grid
+
+
+def _causal(draw: Callable[[float], CausalMap], index: int, width: float) -> Element:
+    column = column_width(width)
+    drawn = draw(column)
+    panels = [
+        stacked([draw_paragraph(title, column, 10.5), fitted(it, column)], 3) for title, it in drawn.panels
+    ]
+    verdict = draw_paragraph(f"Step {index + 1}. {drawn.verdict}", width, 11)
+    return stacked([in_columns(panels, width), verdict])
+
+
+def _word_causes(view: Explorer, width: float) -> Element:
+    trace = view.runs()[0]
+    index, effects = _step(view, [trace]), word_effects(view.lab, view.agent, trace)
+    return _causal(partial(word_map, view.subject, trace, index, effects), index, width)
+
+
+def _view_causes(view: Explorer, width: float) -> Element:
+    trace, index = _indoor_step(view)
+    effects = view_effects(view.lab, view.agent, trace, index)
+    return _causal(partial(view_map, view.subject, trace, index, effects), index, width)
+
+
+def _object_causes(view: Explorer, width: float) -> Element:
+    trace, index = _indoor_step(view)
+    if not (effects := object_effects(view.lab, view.agent, trace, index)):
+        raise InputError(f"No object has a box at step {index + 1}. Choose another step.")
+    return _causal(partial(object_map, view.subject, trace, index, effects), index, width)
+
+
+def _division(view: Explorer) -> Division:
+    pairs = Pairs(view)
+    if view.dataset.world != "indoor" or pairs.current is None:
+        raise InputError(pairs.why_absent())
+    return pairs.current
+
+
+def _landmarks(view: Explorer, width: float) -> Element:
+    division, tracks = _division(view), run_tracks(view.subject, shown_runs(view))
+    drawn = draw_pairs_map(
+        view.folder.house(view.episode.scan), division, tracks, width, min(width * 0.7, 360)
+    )
+    return stacked([drawn, draw_pair_list(division, width)], 3)
+
+
+def _in_turn(view: Explorer, width: float) -> Element:
+    division = _division(view)
+    drawn = draw_turn_map(view.folder, division, diagnose(view, division), width, min(width * 0.7, 360))
+    key = draw_paragraph("A cross: lost, and restarted at the landmark (dashed).", width, 11)
+    return stacked([drawn, key, draw_pair_list(division, width)], 3)
+
+
+def _landmark_attention(view: Explorer, width: float) -> Element:
+    division, column = _division(view), column_width(width)
+    drawn = [draw_due_attention(run, side, column) for side, run in enumerate(diagnose(view, division))]
+    panels = [stacked([grid, draw_paragraph(said, column, 11)], 2) for grid, said in filter(None, drawn)]
+    if not panels:
+        raise InputError(f"{view.chosen.agent} has no attention on words. Choose another figure or agent.")
+    return stacked([in_columns(panels, width), draw_pair_list(division, width)])
+
+
+class Figure(NamedTuple):
+    title: str
+    draw: Callable[[Explorer, float], Element]
+    marks_words: bool = False  # and so shows the tagger's work
+
+
+FIGURES = {
+    "episode": Figure("The episode, as papers show it", partial(_at_the_step, draw_episode), True),
+    "map": Figure("Map", _map),
+    "instruction": Figure("Instruction with attention", partial(_at_the_step, draw_instructions), True),
+    "panorama": Figure("Panoramas", partial(_at_the_step, draw_panoramas), True),
+    "views": Figure("The 36 views", _views),
+    "heatmap": Figure("Attention heatmap", _heatmap),
+    "probabilities": Figure("Action probabilities", partial(_at_the_step, _probabilities)),
+    "causes": Figure("Causal map of words", _word_causes),
+    "view-causes": Figure("Causal map of views", _view_causes),
+    "object-causes": Figure("Causal map of objects", _object_causes),
+    "landmarks": Figure("Landmarks: whole instruction", _landmarks),
+    "landmarks-in-turn": Figure("Landmarks: in turn", _in_turn),
+    "landmarks-attention": Figure("Landmarks: attention", _landmark_attention),
+}

@@ -1,0 +1,1 @@
+"""What runs of one episode read, see and choose."""

@@ -1,0 +1,57 @@
+"""An instruction with its word classes, its edits and an agent's attention marked."""
+
+from collections.abc import Collection
+from xml.etree.ElementTree import Element
+
+from vlnviz.ablations.text import MASK, EditedText
+from vlnviz.figures import colours
+from vlnviz.figures.svg import element
+from vlnviz.text.taggers import Classes
+from vlnviz.text.words import word_spans
+from vlnviz.world.views import Floats
+
+
+def draw_instruction(
+    text: EditedText,
+    classes: Classes,
+    attention: Floats | None = None,
+    colour: str = colours.ORIGINAL,
+    cut: Collection[int] = (),
+    clickable: bool = False,
+) -> Element:
+    """HTML. A word's click is "word:<position>"."""
+    spans = word_spans(text.source)
+    paragraph = element("p", class_="instruction", style="margin:0;line-height:1.6;overflow-wrap:anywhere")
+    peak = max(float(attention.max(initial=0)), 1e-9) if attention is not None else 1.0
+    for position, ((start, end), word_class) in enumerate(zip(spans, classes, strict=True)):
+        word, change = text.source[start:end], text.changes.get(position)
+        style, notes = ["border-radius:3px;padding:0 1px"], [f"{word_class} word"] if word_class else []
+        if word_class:
+            style.append(f"border-bottom:2.5px solid {colours.WORD_CLASS[word_class]};font-weight:600")
+        if attention is not None:
+            style.append(f"background:{colour}{round(130 * attention[position] / peak):02x}")
+            notes.append(f"{attention[position]:.0%} of the attention")
+        if position in cut:
+            style.append("opacity:.35")
+            notes.append("beyond the agent's length limit")
+        shown = element("span", text=word)
+        if change is not None:
+            shown.set("style", f"opacity:.55;text-decoration:line-through {colours.ABLATED} 2px")
+            style.append(f"outline:1px dashed {colours.ABLATED};outline-offset:-1px")
+            notes.append("masked" if change == MASK else f"replaced by “{change}”")
+        parts = [shown] if change in (None, MASK) else [shown, element("i", text=f" {change}")]
+        click = f"word:{position}" if clickable else ""
+        notes += ["click to mask or unmask"] * clickable
+        mark = element("span", *parts, style=";".join(style), tip=" · ".join(notes), click=click)
+        mark.tail = text.source[end : spans[position + 1][0]] if position + 1 < len(spans) else ""
+        paragraph.append(mark)
+    return paragraph
+
+
+def draw_class_legend(tagger: str) -> Element:
+    keys = [
+        element("span", text=name, style=f"border-bottom:2.5px solid {colour};margin-right:.8em")
+        for name, colour in colours.WORD_CLASS.items()
+    ]
+    source = element("span", text=f"Object words by {tagger}.", style="opacity:.65")
+    return element("p", *keys, source, style="margin:0;font-size:.8rem")

@@ -1,0 +1,80 @@
+"""The figures of one run at one step, for pages, slides and exports alike."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from vlnviz.figures import colours
+from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
+from vlnviz.figures.episode.panorama import draw_panorama
+from vlnviz.figures.episode.scenery import mentions, panorama_at, street_view_at
+from vlnviz.figures.episode.street_view import draw_street_view
+from vlnviz.figures.episode.subject import Subject
+from vlnviz.figures.maps.paths import Track, track_of
+from vlnviz.navigation.trace import Trace
+from vlnviz.text.words import split_words
+from vlnviz.world.street_graph import STREETS
+from vlnviz.world.views import Floats
+
+
+def chosen_head(attention: Floats | None, subject: Subject) -> Floats | None:
+    """One row of [layer, head, item]. Agents with fewer layers or heads give their last."""
+    if attention is None:
+        return None
+    layer = attention[min(subject.layer, len(attention)) - 1]
+    return layer[min(subject.head, len(layer)) - 1] if subject.head else layer.mean(0)
+
+
+def word_attention(trace: Trace, index: int, subject: Subject) -> Floats | None:
+    step = trace.step_at(index)
+    return chosen_head(step.word_attention, subject) if step else None
+
+
+def word_heat(trace: Trace, subject: Subject) -> Floats | None:
+    """[step, word]"""
+    rows = [row for step in trace.steps if (row := chosen_head(step.word_attention, subject)) is not None]
+    return np.stack(rows) if rows else None
+
+
+def run_status(trace: Trace, index: int) -> str:
+    if step := trace.step_at(index):
+        return f"step {index + 1} of {len(trace.steps)}" + ", after a backtrack" * bool(step.backtrack)
+    return f"ended at step {len(trace.steps)}"
+
+
+def run_tracks(subject: Subject, runs: Sequence[Trace], index: int | None = None) -> list[Track]:
+    return [track_of(*run, index) for run in zip(runs, subject.run_names, colours.RUNS, strict=False)]
+
+
+def draw_surroundings(subject: Subject, trace: Trace, side: int, index: int, width: float = 540) -> Element:
+    """What a run sees at a step, with its attention and its candidates."""
+    step, colour = trace.step_at(index), colours.RUNS[side]
+    if subject.episode.scan == STREETS:
+        street = street_view_at(subject, *trace.stand_at(index), trace.ablation)
+        return draw_street_view(street, width, step=step, colour=colour)
+    panorama = panorama_at(subject, *trace.stand_at(index), trace.ablation)
+    return draw_panorama(
+        panorama,
+        width,
+        step=step,
+        attention=chosen_head(step.view_attention, subject) if step else None,
+        colour=colour,
+        mentions=mentions(subject, panorama.scene, trace.text.source),
+        most_labels=0 if panorama.photo is not None else round(width / 45),
+    )
+
+
+def draw_attention(
+    subject: Subject, runs: Sequence[Trace], index: int | None, width: float = 520, height: float = 238
+) -> list[Element]:
+    """The runs' attention on words: a figure for each text that is read with attention."""
+    by_text: dict[str, list[Heat]] = {}
+    for run, colour in zip(runs, colours.RUNS, strict=False):
+        if (values := word_heat(run, subject)) is not None:
+            heat = Heat(values, colour, "of the attention", frozenset(run.text.changes))
+            by_text.setdefault(run.text.source, []).append(heat)
+    return [
+        draw_heatmaps(split_words(text), heats, index, width, height / len(by_text))
+        for text, heats in by_text.items()
+    ]

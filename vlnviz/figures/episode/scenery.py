@@ -1,0 +1,82 @@
+"""Gathers what the panorama and the map of the selected episode are drawn from."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from xml.etree.ElementTree import Element
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.outdoors import street_edit
+from vlnviz.ablations.text import words_of_objects
+from vlnviz.ablations.visual import ViewEdit, ViewPlan, plan_views
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.scenes import Scene
+from vlnviz.figures.episode.panorama_frame import Panorama
+from vlnviz.figures.episode.street_view import StreetView
+from vlnviz.figures.episode.subject import Subject
+from vlnviz.figures.maps.ground import Ground, floors_apart, indoor_ground
+from vlnviz.figures.maps.paths import Track, draw_map, snug_height, viewpoints_on
+from vlnviz.figures.maps.street_ground import street_ground
+from vlnviz.storage.memo import kept
+from vlnviz.storage.stamps import Stamp, stamp
+from vlnviz.text.nouns import concept, head_concept
+from vlnviz.vision.photos import panorama_image
+from vlnviz.vision.skybox import Pixels, has_photos
+from vlnviz.vision.street.photos import find_panorama, read_panorama
+from vlnviz.world.street_graph import STREETS
+
+_photo = kept(64)(panorama_image)
+
+
+def view_edit(subject: Subject, viewpoint: str, ablation: Ablation) -> ViewEdit:
+    plan = plan_views(ablation.text or subject.episode.instruction, ablation, subject.tagger)
+    return plan.edit(subject.folder, subject.episode.scan, viewpoint)
+
+
+def panorama_at(
+    subject: Subject, viewpoint: str, heading: float, ablation: Ablation, pixels: int = 1152
+) -> Panorama:
+    folder, scan, edit = subject.folder, subject.episode.scan, view_edit(subject, viewpoint, ablation)
+    photo = _photo(folder, scan, viewpoint, edit, pixels) if has_photos(folder, scan) else None
+    return Panorama(folder.scene(scan, viewpoint), heading, edit, photo)
+
+
+@lru_cache(maxsize=64)
+def _street_photo(file: Stamp) -> Pixels:
+    return read_panorama(file.path, 1440)
+
+
+def street_view_at(subject: Subject, panoid: str, heading: float, ablation: Ablation) -> StreetView:
+    path, edit = find_panorama(subject.folder, panoid), street_edit(ViewPlan(ablation), panoid)
+    return StreetView(
+        subject.folder.streets, panoid, heading, edit, _street_photo(stamp(path)) if path else None
+    )
+
+
+def mentions(subject: Subject, scene: Scene, instruction: str) -> dict[str, list[str]]:
+    """The instruction's words that name each object."""
+    words = dict.fromkeys(words_of_objects(instruction, subject.tagger))
+    return {thing.id: [w for w in words if concept(w) == head_concept(thing.name)] for thing in scene.objects}
+
+
+def episode_ground(subject: Subject, tracks: Sequence[Track]) -> Ground:
+    visited = viewpoints_on(subject.episode.path, tracks)
+    if subject.episode.scan == STREETS:
+        return street_ground(subject.folder.streets, visited)
+    return indoor_ground(subject.folder.house(subject.episode.scan), visited)
+
+
+def episode_map(subject: Subject, tracks: Sequence[Track], width: float, height: float) -> Element:
+    return draw_map(episode_ground(subject, tracks), subject.episode.path, tracks, width, height)
+
+
+def floors_map(
+    folder: DataFolder, episode: Episode, tracks: Sequence[Track], width: float, height: float = 0
+) -> Element:
+    """Each floor that the paths touch is drawn apart. Without a height, the paths decide it."""
+    visited, most = viewpoints_on(episode.path, tracks), height or min(width * 0.8, 440)
+    if episode.scan == STREETS:
+        ground = street_ground(folder.streets, visited)
+    else:
+        ground = floors_apart(folder.house(episode.scan), visited, width / most)
+    return draw_map(ground, episode.path, tracks, width, height or snug_height(ground, visited, width, most))

@@ -1,0 +1,17 @@
+"""What the figures of an episode need to know beside its traces."""
+
+from typing import NamedTuple
+
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.text.taggers import Tagger
+
+
+class Subject(NamedTuple):
+    folder: DataFolder
+    tagger: Tagger
+    episode: Episode
+    run_names: tuple[str, ...] = ("original", "ablated")  # in keys
+    titles: tuple[str, ...] = ("Original", "Ablated")  # over panels
+    layer: int = 0  # of the attention, from 1; 0 is the last
+    head: int = 0  # from 1; 0 is the mean of all

@@ -1,0 +1,1 @@
+"""Sub-instructions and their sub-paths."""

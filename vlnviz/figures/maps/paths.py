@@ -1,0 +1,211 @@
+"""Paths seen from above, to scale, with north up."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from vlnviz.figures import colours
+from vlnviz.figures.maps.ground import Ground
+from vlnviz.figures.svg import Point, canvas, element, haloed, label, lines
+from vlnviz.figures.typeset import text_width
+from vlnviz.navigation.trace import Trace
+from vlnviz.world.views import Floats
+
+_LEGEND = 18
+_LABEL_ROOM = 48
+_BAR_METRES = (1, 2, 5, 10, 20, 50, 100, 200, 500)
+
+
+@dataclass(frozen=True)
+class Track:
+    name: str
+    path: Sequence[str]
+    colour: str
+    here: tuple[str, float] | None = None  # a viewpoint and a heading, drawn as an arrow
+    backtracks: Sequence[Sequence[str]] = ()  # drawn dashed
+
+
+def viewpoints_on(reference: Sequence[str], tracks: Sequence[Track]) -> list[str]:
+    return [*reference, *(at for track in tracks for at in track.path)]
+
+
+def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> Track:
+    """A run's track, with the agent shown at `step` or, past its last one, where it ended."""
+    here = None if step is None else trace.stand_at(step)
+    backtracks = [
+        (before.viewpoint, *after.backtrack, after.viewpoint)
+        for before, after in zip(trace.steps, trace.steps[1:], strict=False)
+        if after.backtrack
+    ]
+    return Track(name, trace.path, colour, here, backtracks)
+
+
+def _extent(ground: Ground, shown: Sequence[str]) -> tuple[Floats, Floats]:
+    """The middle and the size, in metres, of what a map must hold."""
+    points = np.array([ground.positions[viewpoint] for viewpoint in shown])
+    margin = max(1.5 * ground.walkway, ground.goal_radius * 1.05) + 1.5 * bool(ground.floors)
+    return (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0) + 2 * margin
+
+
+def snug_height(ground: Ground, shown: Sequence[str], width: float, most: float) -> float:
+    """The height at which a map of this width wastes none."""
+    across, down = _extent(ground, shown)[1]
+    return float(min(width * down / across + 3 * _LEGEND, most))
+
+
+class Projection:
+    """Fits some viewpoints into a picture."""
+
+    def __init__(self, ground: Ground, shown: Sequence[str], width: float, height: float) -> None:
+        self._positions, self._middle = ground.positions, (width / 2, height / 2)
+        self._centre, spans = _extent(ground, shown)
+        rise = np.ptp([ground.positions[viewpoint][1] for viewpoint in shown])
+        labelled = (height - _LABEL_ROOM) / max(rise, 1)  # binds on long street routes
+        self.scale = float(min(width / spans[0], height / spans[1], labelled))  # pixels a metre
+
+    def __call__(self, viewpoint: str, shift: float = 0.0) -> Point:
+        east, north = self._positions[viewpoint]
+        return (
+            self._middle[0] + (east - self._centre[0]) * self.scale + shift,
+            self._middle[1] - (north - self._centre[1]) * self.scale + shift,
+        )
+
+
+def _floor(ground: Ground, place: Projection, width: float, height: float) -> list[Element]:
+    def in_sight(point: Point) -> bool:
+        return abs(point[0] - width / 2) < width and abs(point[1] - height / 2) < height
+
+    edges = [ends for a, b in ground.edges if any(map(in_sight, ends := (place(a), place(b))))]
+    return [
+        lines(edges, colours.NEUTRAL, max(ground.walkway * place.scale, 3), opacity=0.13),
+        lines(edges, colours.NEUTRAL, 0.6, opacity=0.3),
+        lines(
+            [(point, point) for point in sorted({end for ends in edges for end in ends})],
+            colours.NEUTRAL,
+            3,
+            opacity=0.5,
+        ),
+    ]
+
+
+def _walk(
+    path: Sequence[str],
+    ground: Ground,
+    place: Projection,
+    colour: str,
+    width: float,
+    shift: float = 0,
+    **style: str | float,
+) -> Element:
+    """A path, dotted where it goes from one floor to another that is drawn apart."""
+    legs = [[place(at, shift) for at in leg] for _, leg in groupby(path, ground.floors.get)]
+    stairs = [(leg[-1], onward[0]) for leg, onward in pairwise(legs)]
+    dotted = lines(stairs, colour, min(width, 1.5), stroke_dasharray="1 4")
+    return element("g", lines([[leg[0], *leg] for leg in legs], colour, width), dotted, **style)  # type: ignore[arg-type]
+
+
+def _floor_names(ground: Ground, place: Projection, width: float) -> list[Element]:
+    names = []
+    for floor in sorted(set(ground.floors.values())):
+        x, y = np.array([place(at) for at, its in ground.floors.items() if its == floor]).T
+        top = max(y.min() - ground.walkway * place.scale / 2 - 8, 8)
+        middle = np.clip((x.min() + x.max()) / 2, 24, width - 24)
+        names.append(haloed(middle, top, f"floor {floor}", "middle", font_weight=700, font_size=11))
+    return names
+
+
+def _track(track: Track, ground: Ground, place: Projection, shift: float) -> list[Element]:
+    back = [[place(viewpoint, shift) for viewpoint in walk] for walk in track.backtracks]
+    x, y = place(track.path[-1], shift)
+    parts = [
+        _walk(track.path, ground, place, track.colour, 2.5, shift, tip=track.name),
+        lines(back, colours.PAPER, 3, stroke_dasharray="3 4", stroke_linecap="butt", tip="backtrack"),
+        element(
+            "rect", x=x - 4, y=y - 4, width=8, height=8, fill=track.colour, tip=f"{track.name} ends here"
+        ),
+    ]
+    if track.here:
+        parts.append(agent_arrow(place(track.here[0], shift), track.here[1], track.colour))
+    return parts
+
+
+def agent_arrow(at: Point, heading: float, colour: str) -> Element:
+    return element(
+        "path",
+        d="M0 -11L7.5 7L0 3L-7.5 7Z",
+        transform=f"translate({at[0]:.1f} {at[1]:.1f}) rotate({math.degrees(heading):.1f})",
+        fill=colour,
+        stroke=colours.PAPER,
+        stroke_width=1.2,
+        class_="agent",
+    )
+
+
+def scale_bar(metres: int, scale: float, height: float) -> list[Element]:
+    return [
+        lines([[(8, height - 8), (8 + metres * scale, height - 8)]], colours.INK, 1.5, stroke_linecap="butt"),
+        haloed(8, height - 17, f"{metres} m", font_size=11),
+    ]
+
+
+def _legend(keys: Sequence[tuple[str, str]], width: float) -> tuple[list[Element], float]:
+    """The keys from the top left, in as many lines as they need, and their height."""
+    parts, x, y = [], 2.0, _LEGEND / 2 + 1
+    for name, colour in keys:
+        breadth = 17 + text_width(name[:40], 11)
+        if x > 2 and x + breadth > width:
+            x, y = 2.0, y + 14
+        parts += [lines([[(x + 2, y), (x + 12, y)]], colour, 3.5), label(x + 17, y, name[:40], font_size=11)]
+        x += breadth + 10
+    return parts, y + _LEGEND / 2 - 1
+
+
+def draw_map(
+    ground: Ground,
+    reference: Sequence[str],
+    tracks: Sequence[Track],
+    width: float = 320,
+    height: float = 238,
+    marks: Callable[[Projection], tuple[Element, Element]] | None = None,
+) -> Element:
+    """`marks` gives a true path drawn in some other way, and what goes on top of the tracks."""
+    has_goal = len(reference) > 1
+    keys = [("true path", colours.TRUE_PATH)] * (has_goal and not marks)
+    legend, legend_height = _legend(keys + [(track.name, track.colour) for track in tracks], width)
+    inner = height - legend_height
+    place = Projection(ground, viewpoints_on(reference, tracks), width, inner)
+    (start_x, start_y), (goal_x, goal_y) = place(reference[0]), place(reference[-1])
+    parts = _floor(ground, place, width, inner)
+    plain_path = _walk(reference, ground, place, colours.TRUE_PATH, 10, opacity=0.55, tip="true path")
+    true_path, *on_top = marks(place) if marks else (plain_path,)
+    if has_goal:
+        parts += [
+            element(
+                "circle",
+                cx=goal_x,
+                cy=goal_y,
+                r=ground.goal_radius * place.scale,
+                fill="none",
+                stroke=colours.TRUE_PATH,
+                stroke_dasharray="3 3",
+            ),
+            true_path,
+            element(
+                "circle", cx=goal_x, cy=goal_y, r=7, fill=colours.PAPER, stroke=colours.INK, stroke_width=1.5
+            ),
+        ]
+    parts.append(element("circle", cx=start_x, cy=start_y, r=4.5, fill=colours.INK))
+    for number, track in enumerate(tracks):
+        shift = 3.6 * (number - (len(tracks) - 1) / 2)  # apart, where paths agree
+        parts += _track(track, ground, place, shift)
+    parts.append(haloed(start_x, start_y + 17, "start", "middle", font_size=11))
+    if has_goal:
+        parts.append(haloed(goal_x, goal_y - 16, "goal", "middle", font_size=11))
+    parts += [*on_top, *_floor_names(ground, place, width)]
+    metres = max((length for length in _BAR_METRES if length * place.scale < width / 4), default=1)
+    picture = element("svg", *parts, *scale_bar(metres, place.scale, inner), width=width, height=inner)
+    return canvas(width, height, "Map", picture, element("g", *legend, transform=f"translate(0 {inner:g})"))

@@ -1,0 +1,58 @@
+"""A map to pan and zoom, which names each viewpoint on hover."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Any
+
+from plotly import graph_objects as go
+
+from vlnviz.figures import colours
+from vlnviz.figures.maps.ground import Ground
+from vlnviz.figures.maps.paths import Track
+
+
+def draw_zoom_map(ground: Ground, reference: Sequence[str], tracks: Sequence[Track]) -> go.Figure:
+    def scatter(
+        strokes: Iterable[Sequence[str]], name: str, colour: str, width: float, **style: Any
+    ) -> go.Scatter:
+        viewpoints = [at for stroke in strokes for at in (*stroke, None)]
+        x, y = zip(*(ground.positions[at] if at else (None, None) for at in viewpoints), strict=True)
+        names = [at and escape(at) for at in viewpoints]  # Plotly reads labels as HTML
+        line = {"color": colour, "width": width}
+        return go.Scatter(
+            x=x,
+            y=y,
+            text=names,
+            hoverinfo="text",
+            name=escape(name),
+            mode="lines+markers",
+            line=line,
+            **style,
+        )
+
+    figure = go.Figure(
+        [
+            scatter(
+                ground.edges or [reference],
+                "graph",
+                colours.NEUTRAL,
+                0.6,
+                opacity=0.5,
+                marker_size=4,
+                showlegend=False,
+            ),
+            scatter([reference], "true path", colours.TRUE_PATH, 10, opacity=0.55),
+            *(
+                scatter([track.path], track.name, track.colour, 4 - 2 * min(at, 1))
+                for at, track in enumerate(tracks)
+            ),
+        ]
+    )
+    return figure.update_layout(
+        dragmode="pan",
+        height=330,
+        margin={"l": 0, "r": 0, "t": 0, "b": 0},
+        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+        xaxis={"ticksuffix": " m", "showgrid": False, "zeroline": False},
+        yaxis={"ticksuffix": " m", "showgrid": False, "zeroline": False, "scaleanchor": "x"},
+    )

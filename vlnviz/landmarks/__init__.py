@@ -1,0 +1,1 @@
+"""Sub-instructions: their scores, and splitting and verifying them."""

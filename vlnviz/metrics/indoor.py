@@ -1,0 +1,39 @@
+"""R2R's metrics. Distances are geodesic, in metres."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from vlnviz.metrics.names import Scores
+from vlnviz.metrics.warping import warping_cost
+from vlnviz.world.house import House
+
+SUCCESS_RADIUS = 3.0
+
+
+def indoor_scores(house: House, reference: Sequence[str], path: Sequence[str]) -> Scores:
+    walked, wanted = house.nodes(path), house.nodes(reference)
+    between: list[list[float]] = house.distances.take(wanted, 0).take(walked, 1).tolist()
+    length, reference_length = (
+        sum(house.distances.item(*edge) for edge in pairwise(nodes)) for nodes in (walked, wanted)
+    )
+    error, shortest = between[-1][-1], house.distances.item(wanted[0], wanted[-1])
+    success = float(error < SUCCESS_RADIUS)
+    ndtw = math.exp(-warping_cost(between) / (SUCCESS_RADIUS * len(wanted)))
+    coverage = sum(math.exp(-min(row) / SUCCESS_RADIUS) for row in between) / len(wanted)
+    expected = coverage * reference_length
+    return {
+        "sr": success,
+        "spl": success * _share(shortest, max(length, shortest)),
+        "ne": error,
+        "osr": float(min(between[-1]) < SUCCESS_RADIUS),
+        "tl": float(length),
+        "ndtw": ndtw,
+        "sdtw": success * ndtw,
+        "cls": coverage * _share(expected, expected + abs(expected - length)),
+    }
+
+
+def _share(part: float, whole: float) -> float:
+    """Standing still on a route of no length is a perfect match."""
+    return part / whole if whole else 1.0

@@ -1,0 +1,23 @@
+"""What each metric is called and means."""
+
+METRICS = {
+    "sr": "Success rate: the agent stops within 3 m of the goal.",
+    "spl": "Success weighted by the shortest path's share of the length walked.",
+    "ne": "Navigation error: metres from where the agent stops to the goal.",
+    "osr": "Oracle success rate: the agent comes within 3 m of the goal at any point.",
+    "tl": "Trajectory length in metres.",
+    "tc": "Task completion: the agent stops at the goal or at a panorama next to it.",
+    "spd": "Shortest-path distance: links from where the agent stops to the goal.",
+    "sed": "Task completion weighted by how few edits turn the path into the reference.",
+    "ndtw": "Normalised dynamic time warping: how closely the path follows the reference.",
+    "sdtw": "nDTW of the successful episodes, and 0 for the others.",
+    "cls": "Coverage of the reference path, weighted by how well the lengths agree.",
+}
+DISTANCES = frozenset({"ne", "tl", "spd"})
+"""Metrics that are not rates from 0 to 1."""
+
+Scores = dict[str, float]
+
+
+def metric_label(metric: str) -> str:
+    return "nDTW" if metric == "ndtw" else metric.upper()

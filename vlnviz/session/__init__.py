@@ -1,0 +1,1 @@
+"""What the explorer has selected, found and saved. No Streamlit."""

@@ -1,0 +1,186 @@
+"""Turns a selection into things: an episode, agents and their runs."""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.interface import Agent
+from vlnviz.datasets.catalogue import DATASETS
+from vlnviz.datasets.dataset import Dataset
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.figures.episode.subject import Subject
+from vlnviz.navigation import progress
+from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.replay import replay
+from vlnviz.navigation.trace import Trace
+from vlnviz.session.offers import Offer, offered_agents
+from vlnviz.session.selection import Selection
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.memo import kept
+from vlnviz.studies.imported import find_run, imported_runs, stored_path
+from vlnviz.studies.provenance import Data, describe_data
+from vlnviz.studies.store import Run
+from vlnviz.vision.sources import Views
+
+T = TypeVar("T")
+
+
+@kept(8)
+def _by_id(lab: Lab, dataset: str, split: str) -> dict[str, Episode]:
+    return {episode.id: episode for episode in lab.episodes(dataset, split)}
+
+
+@kept(8)
+def describe_split(lab: Lab, dataset: str, split: str) -> Data:
+    return describe_data(lab.folder, lab.episodes(dataset, split))
+
+
+@kept(256)
+def _run(lab: Lab, agent: Agent, episode: Episode, ablation: Ablation) -> Trace:
+    return lab.rollout(agent, episode, ablation)
+
+
+def original_and_ablated(measure: Callable[[Ablation], T], ablation: Ablation) -> list[T]:
+    """The second is left out if the ablation edits nothing."""
+    ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
+    measured = []
+    for done, each in enumerate(ablations):
+        with progress.part(done, len(ablations)):
+            measured.append(measure(each))
+    return measured
+
+
+@dataclass(frozen=True)
+class Explorer:
+    lab: Lab
+    chosen: Selection
+    own_agents: tuple[str, ...] = ()  # from the command line; a link can never add to these
+
+    def showing(self, chosen: Selection) -> "Explorer":
+        return Explorer(self.lab, chosen, self.own_agents)
+
+    @property
+    def folder(self) -> DataFolder:
+        return self.lab.folder
+
+    @property
+    def dataset(self) -> Dataset:
+        return DATASETS[self.chosen.dataset]
+
+    @property
+    def episodes(self) -> dict[str, Episode]:
+        return _by_id(self.lab, self.chosen.dataset, self.chosen.split)
+
+    @property
+    def episode(self) -> Episode:
+        return self.episodes[self.chosen.episode]
+
+    @cached_property
+    def offers(self) -> dict[str, Offer]:
+        """The agents of this dataset's world."""
+        offers = offered_agents(self.folder, self.own_agents)
+        return {
+            name: offer for name, offer in offers.items() if offer.entry.world in (None, self.dataset.world)
+        }
+
+    @property
+    def agent_names(self) -> list[str]:
+        """Those that can run, then those that users ran themselves."""
+        return [*(name for name, offer in self.offers.items() if not offer.unavailable), *self._imported]
+
+    @cached_property
+    def _imported(self) -> dict[str, tuple[str, ...]]:
+        """The agents of this split's imported result files, with their notes."""
+        return {run.about.agent: run.about.notes for run in imported_runs(self.data)}
+
+    @property
+    def data(self) -> Data:
+        return describe_split(self.lab, self.chosen.dataset, self.chosen.split)
+
+    def is_live(self, agent: str) -> bool:
+        """Whether it can be run here. Of an imported agent there are only its result files."""
+        return agent not in self._imported
+
+    def stored_run(self, agent: str, ablation: Ablation) -> Run | None:
+        weights = self.offers[agent].weights if self.is_live(agent) else ""
+        tagger = self.lab.tagger.fingerprint if weights and ablation.needs_tagger else ""
+        return find_run(self.data, agent, ablation, weights, tagger)
+
+    def load(self, name: str) -> Agent:
+        if not self.is_live(name):
+            raise InputError(
+                f"{name} was run outside vlnviz, and this needs to run it. Choose another agent."
+            )
+        return self.lab.agent(self.offers[name].source)
+
+    @property
+    def agent(self) -> Agent:
+        return self.load(self.chosen.agent)
+
+    def run(self, agent: str, ablation: Ablation) -> Trace:
+        if self.is_live(agent):
+            return _run(self.lab, self.load(agent), self.episode, ablation)
+        stored = self.stored_run(agent, ablation)
+        if not (path := stored and stored_path(stored, self.episode.id)):
+            raise InputError(
+                f"{agent} was run outside vlnviz, and no result file has this episode with "
+                f"{ablation.describe()}. Add one on the Data page, or change the ablation."
+            )
+        # The files that `vlnviz ablate` writes are in the literal style.
+        return replay(
+            self.lab, agent, self.episode, dataclasses.replace(ablation, mask_style="literal"), path
+        )
+
+    @property
+    def sides(self) -> tuple[tuple[str, Ablation], tuple[str, Ablation]]:
+        """The agent and ablation of the original run, and of the one that it is compared with."""
+        chosen = self.chosen
+        return (chosen.agent, Ablation(seed=chosen.seed)), (chosen.versus or chosen.agent, chosen.ablation)
+
+    @property
+    def whole_split(self) -> "Explorer":
+        """Retyping and clicks belong to one episode, so they are left out."""
+        return self.showing(self.chosen.changed(text="", masked=(), objects=()))
+
+    def runs(self) -> tuple[Trace, Trace]:
+        first, second = self.sides
+        with progress.part(0, 2):
+            original = self.run(*first)
+        with progress.part(1, 2):
+            return original, self.run(*second)
+
+    @property
+    def is_comparison(self) -> bool:
+        """Whether the two runs can differ."""
+        return bool(self.chosen.versus) or self.chosen.ablation.edits_anything
+
+    @property
+    def run_names(self) -> tuple[str, str]:
+        return (self.chosen.agent, self.chosen.versus) if self.chosen.versus else ("original", "ablated")
+
+    @property
+    def run_titles(self) -> tuple[str, ...]:
+        return self.run_names if self.chosen.versus else ("Original", "Ablated")
+
+    @property
+    def subject(self) -> Subject:
+        chosen, titles = self.chosen, self.run_titles if self.is_comparison else (self.chosen.agent,) * 2
+        return Subject(
+            self.folder, self.lab.tagger, self.episode, self.run_names, titles, chosen.layer, chosen.head
+        )
+
+    @property
+    def views(self) -> Views | None:
+        """What the first agent looks through, where that is known."""
+        return self.lab.views(self.agent) if self.is_live(self.chosen.agent) else None
+
+    def stand_ins(self) -> list[str]:
+        notes = (
+            self.lab.stand_ins(self.load(agent), ablation) if self.is_live(agent) else self._imported[agent]
+            for agent, ablation in self.sides
+        )
+        return list(dict.fromkeys(note for listed in notes for note in listed))

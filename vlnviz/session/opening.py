@@ -1,0 +1,87 @@
+"""Opens a selection: fills what it leaves open, with an episode that is worth a first look."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.interface import Agent
+from vlnviz.datasets.episode import Episode
+from vlnviz.navigation import progress
+from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.story import succeeded
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.offers import found_splits
+from vlnviz.session.selection import Selection
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.memo import kept
+
+_FIRST_CHOICES = ("envdrop-mini", "demo-mini", "arc-mini")
+_BATCH_ENDS = (0, 1, 2, 4, 16, 64)  # the first ones alone, since a look may mean rendering a house
+
+
+def _spoilt(lab: Lab, agent: Agent, episodes: Sequence[Episode], ablation: Ablation) -> list[Episode]:
+    with progress.part(0, 2):
+        traces = lab.rollouts(agent, [Job(episode) for episode in episodes], keep_steps=False)
+    jobs = [Job(trace.episode, ablation) for trace in traces if succeeded(lab.folder, trace)]
+    with progress.part(1, 2):
+        traces = lab.rollouts(agent, jobs, keep_steps=False)
+    return [trace.episode for trace in traces if not succeeded(lab.folder, trace)]
+
+
+def telling_episode(lab: Lab, agent: Agent, episodes: Sequence[Episode], ablation: Ablation) -> Episode:
+    """The first episode that the agent solves, but not under `ablation`; failing that, the first of all."""
+    for number, (first, end) in enumerate(pairwise(_BATCH_ENDS)):
+        # Most searches end early, so each round gets half of what is left of the bar.
+        with progress.part(2 ** (number + 1) - 2, 2 ** (number + 1)):
+            spoilt = _spoilt(lab, agent, episodes[first:end], ablation)
+        if spoilt:
+            return spoilt[0]
+    return episodes[0]
+
+
+@kept(32)
+def _opener(lab: Lab, agent: Agent, dataset: str, split: str, ablation: Ablation) -> Episode:
+    return telling_episode(lab, agent, lab.episodes(dataset, split), ablation)
+
+
+def complete(lab: Lab, wanted: Selection, own_agents: tuple[str, ...] = ()) -> tuple[Explorer, list[str]]:
+    """Fills what a selection leaves open, with a message for each thing that it names in vain."""
+    problems = []
+
+    def settle(kind: str, name: str, known: Sequence[str], reason: str = "") -> str:
+        if name and name not in known:
+            problems.append(f"The {kind} “{name[:80]}” is not at hand. {reason}")
+        return name if name in known else known[0]
+
+    splits = found_splits(lab.folder)
+    if not splits:
+        raise InputError(f"{lab.folder.root}: holds no dataset. The Data page says what to put where.")
+    chosen = replace(wanted, dataset=settle("dataset", wanted.dataset.lower(), list(splits)))
+    chosen = replace(chosen, split=settle("split", chosen.split.lower(), splits[chosen.dataset]))
+    view = Explorer(lab, chosen, own_agents)
+    own = [name for name, it in view.offers.items() if it.source in own_agents and not it.unavailable]
+    agents = [*own, *(name for name in _FIRST_CHOICES if name in view.agent_names), *view.agent_names]
+    offer = view.offers.get(chosen.agent)
+    chosen = replace(chosen, agent=settle("agent", chosen.agent, agents, offer.unavailable if offer else ""))
+    if chosen.versus and chosen.versus not in agents:
+        problems.append(f"The agent “{chosen.versus[:80]}” is not at hand.")
+        chosen = replace(chosen, versus="")
+    if chosen.episode not in view.episodes:
+        if chosen.episode:
+            problems.append(f"{chosen.split} has no episode “{chosen.episode[:80]}”.")
+            chosen = chosen.changed(episode="")
+        chosen = replace(chosen, episode=_first_look(view.showing(chosen)).id)
+    return view.showing(chosen), problems
+
+
+def _first_look(view: Explorer) -> Episode:
+    chosen, first = view.chosen, next(iter(view.episodes.values()))
+    if not (view.is_live(chosen.agent) and chosen.ablation.edits_anything):
+        return first
+    try:
+        return _opener(view.lab, view.agent, chosen.dataset, chosen.split, chosen.ablation)
+    except InputError:
+        return first  # the page runs the agent too, and shows the cause there

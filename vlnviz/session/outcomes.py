@@ -1,0 +1,58 @@
+"""Which episodes of a split succeed, without and with the selection's ablation."""
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.navigation import progress
+from vlnviz.navigation.lab import BATCH_SIZE, Lab
+from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.story import succeeded
+from vlnviz.session.explorer import Explorer
+from vlnviz.storage.memo import kept
+from vlnviz.studies.imported import successes
+from vlnviz.studies.provenance import Data
+from vlnviz.text.words import has_number
+
+OUTCOMES = {
+    (True, True): "succeeds in both",
+    (False, False): "fails in both",
+    (True, False): "flips to failure",
+    (False, True): "flips to success",
+}
+
+
+def outcome_note(view: Explorer) -> str:
+    (agent, _), (other, ablation) = view.whole_split.sides
+    return f"Outcomes compare {agent} unchanged and {other} with {ablation.describe()}."
+
+
+@kept(64)
+def _known(lab: Lab, data: Data, agent: str, ablation: Ablation) -> dict[str, bool]:
+    """Filled batch by batch, so that a run that is interrupted goes on later."""
+    return {}
+
+
+def outcomes(view: Explorer) -> dict[str, str]:
+    """One of `OUTCOMES` for every episode, measured here or stored. Empty while any is unknown."""
+    found = []
+    for agent, ablation in view.whole_split.sides:
+        known = _known(view.lab, view.data, agent, ablation)
+        stored = None if len(known) == len(view.episodes) else view.stored_run(agent, ablation)
+        found.append(known if stored is None else successes(stored))
+    before, after = found
+    if after and view.chosen.ablation.is_numeric:  # a study leaves out what has no number to edit
+        plain = (key for key in before if not has_number(view.episodes[key].instruction))
+        after = {key: before[key] for key in plain} | after
+    if min(len(before), len(after)) < len(view.episodes):
+        return {}
+    return {key: OUTCOMES[before[key], after[key]] for key in view.episodes}
+
+
+def measure_outcomes(view: Explorer) -> None:
+    by_house = sorted(view.episodes.values(), key=lambda episode: episode.scan)
+    size = min(BATCH_SIZE, len(by_house) // 10 + 1)
+    for first in range(0, len(by_house), size):
+        for side, (agent, ablation) in enumerate(view.whole_split.sides):
+            known = _known(view.lab, view.data, agent, ablation)
+            jobs = [Job(it, ablation) for it in by_house[first : first + size] if it.id not in known]
+            with progress.part(2 * first + side * size, 2 * len(by_house), size):
+                traces = view.lab.rollouts(view.load(agent), jobs, keep_steps=False)
+            known.update((trace.episode.id, succeeded(view.folder, trace)) for trace in traces)

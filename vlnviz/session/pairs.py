@@ -1,0 +1,76 @@
+"""A view's sub-instructions and sub-paths: the user's annotations first, then the dataset's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vlnviz.datasets.division import Division
+from vlnviz.datasets.sub_instructions import (
+    SubInstructions,
+    find_sub_instructions,
+    how_to_get,
+    read_sub_instructions,
+)
+from vlnviz.landmarks.annotations import Annotations, Revision
+from vlnviz.navigation.lab import Lab
+from vlnviz.session.explorer import Explorer
+from vlnviz.storage.memo import kept
+
+
+@kept(8)
+def _read(lab: Lab, dataset: str, split: str, file: Path) -> SubInstructions:
+    return read_sub_instructions(lab.folder, lab.episodes(dataset, split), file)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    view: Explorer
+
+    @cached_property
+    def annotations(self) -> Annotations:
+        return Annotations.of(self.view.folder, self.view.chosen.dataset, self.view.chosen.split)
+
+    @cached_property
+    def history(self) -> list[Revision]:
+        return self.annotations.history(self.view.episode)
+
+    @cached_property
+    def finished(self) -> Revision | None:
+        return next((revision for revision in reversed(self.history) if revision.status != "draft"), None)
+
+    @cached_property
+    def given(self) -> SubInstructions | None:
+        dataset, split = self.view.chosen.dataset, self.view.chosen.split
+        file = find_sub_instructions(self.view.folder, dataset, split)
+        return _read(self.view.lab, dataset, split, file) if file else None
+
+    @cached_property
+    def current(self) -> Division | None:
+        """The selected episode's."""
+        if self.finished:
+            return self.annotations.division(self.view.episode, self.finished)
+        return self.given.divisions.get(self.view.episode.id) if self.given else None
+
+    def mine(self) -> dict[str, Division]:
+        return self.annotations.finished(list(self.view.episodes.values()))
+
+    def everything(self) -> dict[str, Division]:
+        return (self.given.divisions if self.given else {}) | self.mine()
+
+    def credit(self) -> str:
+        if self.finished:
+            return f"Your pairs ({self.finished.status})"
+        if not self.given or not self.current:
+            return "No pairs yet"
+        return (
+            "The demo generator's pairs" if self.view.folder.stand_in else f"Pairs of {self.given.file.name}"
+        )
+
+    def why_absent(self) -> str:
+        """Why the selected episode has no pairs."""
+        view = self.view
+        if not self.given:
+            return how_to_get(view.folder, view.chosen.dataset, view.chosen.split)
+        if fault := self.given.faults.get(view.episode.id):
+            return f"{self.given.file}, instruction {view.episode.id}: {fault}"
+        return f"{self.given.file.name} lacks episode {view.episode.id}."

@@ -1,0 +1,146 @@
+"""What a run's numbers depend on. Two runs with one key are the same work, whichever study asked for them."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Self
+
+import msgspec
+
+from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.dataset import WorldKind
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.cache import content_key
+from vlnviz.storage.errors import InputError
+from vlnviz.text.words import has_number
+from vlnviz.world.street_graph import STREETS
+
+REVISION = 1
+"""Raise this when a change to the code changes a run's numbers, so that stored runs are made again."""
+
+
+class Condition(msgspec.Struct, frozen=True):
+    """A row of a table: an ablation without its seed."""
+
+    setting: str = VANILLA
+    rate: float = 1.0
+    mask_style: str = "token"
+
+    @classmethod
+    def named(cls, setting: str, rate: float = 1.0, mask_style: str = "token") -> Self:
+        """Checks the names, and drops what makes no difference, so that equal work has one spelling."""
+        ablation = Ablation.named(setting, rate, mask_style=mask_style)
+        setting = ablation.words if ablation.edits_words else ablation.vision
+        if setting == VANILLA or not rate:
+            return cls()
+        return cls(setting, float(rate), mask_style if ablation.edits_words else "token")
+
+    def ablation(self, seed: int = 0) -> Ablation:
+        return Ablation.named(self.setting, self.rate, seed, self.mask_style)
+
+    def seeds(self, count: int) -> range:
+        return range(count if self.ablation().is_random else 1)
+
+    def covered(self, episodes: Iterable[Episode]) -> list[Episode]:
+        """The episodes that a run under this condition takes."""
+        covered = [it for it in episodes if not self.is_numeric or has_number(it.instruction)]
+        if not covered:
+            raise InputError(
+                "No instruction of this split has a number, so numeric settings have no episodes."
+            )
+        return covered
+
+    @property
+    def is_numeric(self) -> bool:
+        """Such runs cover only the instructions that have a number."""
+        return self.setting.endswith("-numeric")
+
+    @property
+    def label(self) -> str:
+        details = [f"{self.rate:.0%}"] * (self.rate < 1) + ["literal"] * (self.mask_style == "literal")
+        return f"{self.setting} ({', '.join(details)})" if details else self.setting
+
+
+class Data(msgspec.Struct, frozen=True):
+    """A split. The fingerprint tells the demo's r2r from the real one."""
+
+    dataset: str
+    title: str
+    split: str
+    world: WorldKind
+    episodes: int
+    fingerprint: str
+    stand_in: str = ""
+
+    @property
+    def label(self) -> str:
+        return f"{'Demo' if self.stand_in else self.title} {self.split}"
+
+
+class Provenance(msgspec.Struct, frozen=True, kw_only=True):
+    """Fingerprints are empty where the run does not depend on them."""
+
+    data: Data
+    agent: str
+    condition: Condition
+    seed: int = 0
+    weights: str = ""
+    graphs: str = ""
+    encoder: str = ""  # "captions" or an encoder's name
+    features: str = ""  # the encoder's weights or the feature file
+    scenes: str = ""  # captions and boxes
+    tagger: str = ""
+    revision: int = REVISION
+    # The rest describes the run, and is no part of its key.
+    architecture: str = ""
+    result_file: str = ""  # the name of the user's file, if the run was imported
+    notes: tuple[str, ...] = ()  # the stand-ins, which must show with its numbers
+    code: str = ""
+    device: str = ""
+    created: str = ""
+
+    @property
+    def key(self) -> str:
+        work = (self.data.fingerprint, self.agent, self.condition, self.seed, self.revision)
+        inputs = (self.weights, self.graphs, self.encoder, self.features, self.scenes, self.tagger)
+        return content_key([msgspec.json.encode((work, inputs))])
+
+    @property
+    def label(self) -> str:
+        seed = f", seed {self.seed}" if self.seed or self.condition.ablation().is_random else ""
+        return f"{self.agent} on {self.data.label}: {self.condition.label}{seed}"
+
+    def stamped(self, device: str = "") -> Self:
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        return msgspec.structs.replace(self, code=f"vlnviz {version('vlnviz')}", device=device, created=now)
+
+
+def describe_data(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
+    """`episodes` are a whole split. Neither their order nor the layout of their file matters."""
+    dataset = get_dataset(episodes[0].dataset)
+    content = sorted((it.id, it.scan, it.path, round(it.heading, 4), it.instruction) for it in episodes)
+    fingerprint = content_key([dataset.name, repr(content)])
+    split = episodes[0].split
+    return Data(dataset.name, dataset.title, split, dataset.world, len(content), fingerprint, folder.stand_in)
+
+
+def graphs_fingerprint(folder: DataFolder, scans: Sequence[str]) -> str:
+    if STREETS in scans:
+        return content_key(
+            part.astype("<i8").tobytes() for part in (folder.streets.targets, folder.streets.headings)
+        )
+    houses = map(folder.house, scans)
+    return content_key(part.tobytes() for it in houses for part in (it.positions.round(4), it.linked))
+
+
+def scenes_fingerprint(folder: DataFolder, scans: Sequence[str]) -> str:
+    """Of the captions and boxes as they are read, so that gzipping or moving their files changes nothing."""
+    if folder.stand_in:
+        return content_key([folder.root.name])  # rendered on demand, in a folder named after its version
+    return content_key(
+        msgspec.msgpack.encode(folder.scene(scan, viewpoint))
+        for scan in scans
+        for viewpoint in folder.house(scan).viewpoints
+    )

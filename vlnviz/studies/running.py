@@ -1,0 +1,109 @@
+"""Carries out a plan: finds the runs that are finished, computes the rest, and stores each as it ends."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import product
+
+from filelock import FileLock, Timeout
+
+from vlnviz.storage.cache import content_key
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.planning import NO_STREET_BOXES, Plan
+from vlnviz.studies.store import SHIPPED, Run, list_runs, save_run, studies_dir
+from vlnviz.studies.tables.counts import COUNT_TABLES, Counts, count, save_counts
+from vlnviz.studies.work import Bench, Task
+from vlnviz.studies.workers import Workers, compute_all
+
+
+@dataclass
+class Findings:
+    runs: dict[str, Run] = field(default_factory=dict)  # by key
+    counts: list[Counts] = field(default_factory=list)
+    computed: int = 0
+    failures: dict[str, list[str]] = field(default_factory=dict)  # the runs that failed, by the reason
+
+
+def run_study(
+    bench: Bench,
+    plan: Plan,
+    workers: Workers,
+    *,
+    fresh: bool = False,
+    say: Callable[[str], None] = lambda _: None,
+    progress: Callable[[int, int, str], None] = lambda done, total, label: None,
+) -> Findings:
+    """`fresh` computes every run again. `progress` hears of each run that ends, with how many have."""
+    findings = Findings({} if fresh else _finished(plan, say))
+    with ExitStack() as held:
+        if _claim((task for key, task in plan.tasks.items() if key not in findings.runs), held, say):
+            findings.runs = {} if fresh else _finished(plan, lambda _: None)
+        # An agent's runs follow one another, so that it is loaded once.
+        pending = sorted(
+            (task for key, task in plan.tasks.items() if key not in findings.runs),
+            key=lambda task: (task.about.agent, task.about.data.label),
+        )
+        done = len(findings.runs)
+        progress(done, len(plan.tasks), f"{done} finished earlier, {len(pending)} to run")
+        for task, outcome in compute_all(bench, pending, workers, say):
+            if isinstance(outcome, InputError):
+                findings.failures.setdefault(str(outcome), []).append(task.about.label)
+            else:
+                findings.runs[task.about.key] = save_run(studies_dir(), *outcome)
+                findings.computed += 1
+            done += 1
+            progress(done, len(plan.tasks), task.about.label)
+    findings.counts = list(_count(bench, plan))
+    return findings
+
+
+def _count(bench: Bench, plan: Plan) -> Iterator[Counts]:
+    for layout, data in product(plan.layouts, plan.data):
+        if layout.name not in COUNT_TABLES:
+            continue
+        try:
+            if layout.indoor and data.world != "indoor":
+                raise InputError(NO_STREET_BOXES)
+            episodes = bench.lab.episodes(data.dataset, data.split)
+            counts = count(layout.name, data, bench.lab.folder, episodes, bench.lab.tagger)
+        except InputError as error:
+            plan.skip(f"{layout.name} on {data.label}", str(error))
+        else:
+            save_counts(studies_dir(), counts)
+            yield counts
+
+
+def _finished(plan: Plan, say: Callable[[str], None]) -> dict[str, Run]:
+    def warn(problem: str) -> None:
+        say(f"Warning: {problem}")
+
+    finished = {}
+    for run in list_runs([studies_dir(), SHIPPED], warn):
+        if run.about.key in plan.tasks:
+            try:
+                run.rows()
+            except InputError as error:
+                warn(str(error))
+            else:
+                finished[run.about.key] = run
+    return finished
+
+
+def _claim(tasks: Iterable[Task], held: ExitStack, say: Callable[[str], None]) -> bool:
+    """Locks each agent and split, in one order, against other studies. Says whether it had to wait."""
+    waited = False
+    claims = {(about.agent, about.data.label, about.data.fingerprint) for _, about in tasks}
+    for agent, split, data in sorted(claims):
+        lock = FileLock(studies_dir() / ".locks" / content_key([agent, data]))
+        try:
+            try:
+                held.enter_context(lock.acquire(blocking=False))
+            except Timeout:
+                say(f"Another study is running {agent} on {split}. Waiting for it, to reuse its runs.")
+                held.enter_context(lock.acquire())
+                waited = True
+        except OSError as error:
+            raise InputError(
+                f"{studies_dir()}: cannot be written ({error.strerror}). Set VLNVIZ_HOME to another folder."
+            ) from error
+    return waited

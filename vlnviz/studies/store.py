@@ -1,0 +1,146 @@
+"""Runs on disk: Parquet with a row for each episode of each run, and the provenance in the metadata."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from vlnviz.datasets.catalogue import score_path
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.cache import user_dir
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import atomic_path, check_version, conform
+from vlnviz.storage.stamps import Stamp, stamp
+from vlnviz.studies.provenance import Provenance
+from vlnviz.text.words import has_number, split_words
+
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "shipped"
+FACTS = ("episode", "path_id", "house", "path_length", "words", "has_number")
+"""The first columns. Then come the metrics, success first, and in users' files the `path` walked."""
+
+_VERSION_KEY, _RUNS_KEY = b"vlnviz.version", b"vlnviz.runs"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One agent on one split under one ablation."""
+
+    about: Provenance
+    file: Path
+    metrics: tuple[str, ...]  # the first is the measure of success
+    key: str  # of its rows in the file
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.file.parent == SHIPPED
+
+    def rows(self) -> pa.Table:
+        """Sorted by episode id."""
+        try:
+            return _rows(stamp(self.file), self.key)
+        except (OSError, pa.ArrowException) as error:
+            raise _damaged(self.file) from error
+
+
+def studies_dir() -> Path:
+    return user_dir() / "studies"
+
+
+def imported_dir() -> Path:
+    return user_dir() / "imported"
+
+
+def score_rows(folder: DataFolder, episodes: Sequence[Episode], paths: Sequence[Sequence[str]]) -> pa.Table:
+    walks = sorted(zip(episodes, paths, strict=True), key=lambda walk: walk[0].id)
+    facts = [(it.id, it.path_id, it.scan, len(it.path), *_text_facts(it.instruction)) for it, _ in walks]
+    scores = [score_path(folder, episode, path) for episode, path in walks]
+    columns = dict(zip(FACTS, zip(*facts, strict=True), strict=True))
+    metrics = {name: pa.array([row[name] for row in scores], pa.float32()) for name in scores[0]}
+    return pa.table(columns | metrics | {"path": [list(path) for _, path in walks]})
+
+
+@lru_cache(maxsize=2**15)
+def _text_facts(instruction: str) -> tuple[int, bool]:
+    return len(split_words(instruction)), has_number(instruction)
+
+
+def write_runs(path: Path, runs: Sequence[tuple[Provenance, pa.Table]]) -> None:
+    keyed = [rows.append_column("run", pa.repeat(about.key, len(rows))) for about, rows in runs]
+    # An episode's runs often walk the same path, and lying side by side they compress to little.
+    table = pa.concat_tables(keyed).sort_by("episode")
+    described = msgspec.json.encode({about.key: about for about, _ in runs})
+    table = table.replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION), _RUNS_KEY: described})
+    with atomic_path(path) as scratch:
+        pq.write_table(
+            table,
+            scratch,
+            compression="zstd",
+            compression_level=19 if len(runs) > 1 else 3,
+            use_dictionary=["run", "path.list.element"],
+            write_page_checksum=True,
+        )
+
+
+def save_run(folder: Path, about: Provenance, rows: pa.Table) -> Run:
+    path = folder / f"{about.key}.parquet"
+    write_runs(path, [(about, rows)])
+    return read_runs(path)[0]
+
+
+def read_runs(path: Path) -> list[Run]:
+    try:
+        return _describe(stamp(path))
+    except (OSError, KeyError, pa.ArrowException, msgspec.DecodeError) as error:
+        raise _damaged(path) from error
+
+
+def list_runs(folders: Iterable[Path], warn: Callable[[str], None] = lambda _: None) -> list[Run]:
+    """The runs in some folders. Of two with one key the first counts. `warn` hears of unreadable files."""
+    found: dict[str, Run] = {}
+    for path in (path for folder in folders for path in sorted(folder.glob("*.parquet"))):
+        try:
+            for run in read_runs(path):
+                found.setdefault(run.about.key, run)
+        except InputError as error:
+            warn(str(error))
+    return list(found.values())
+
+
+def all_runs(warn: Callable[[str], None] = lambda _: None) -> list[Run]:
+    """The user's studies, imported result files and the shipped studies."""
+    return list_runs([studies_dir(), imported_dir(), SHIPPED], warn)
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(
+        f"{path}: damaged or half written, so it is not used. Run its study again, or delete it."
+    )
+
+
+@lru_cache(maxsize=2**14)
+def _describe(file: Stamp) -> list[Run]:
+    schema = pq.read_schema(file.path)
+    metadata = schema.metadata or {}
+    check_version(file.path, metadata[_VERSION_KEY].decode(errors="replace"), FORMAT_VERSION)
+    described = conform(msgspec.json.decode(metadata[_RUNS_KEY]), dict[str, Provenance], file.path)
+    metrics = tuple(name for name in schema.names if name not in (*FACTS, "path", "run"))
+    return [Run(about, file.path, metrics, key) for key, about in described.items()]
+
+
+@lru_cache(maxsize=32)
+def _table(file: Stamp) -> pa.Table:
+    with pq.ParquetFile(file.path, page_checksum_verification=True) as opened:
+        return opened.read(use_threads=False)
+
+
+@lru_cache(maxsize=512)
+def _rows(file: Stamp, key: str) -> pa.Table:
+    table = _table(file)
+    return table.filter(pc.equal(table["run"], key)).drop_columns("run").replace_schema_metadata()

@@ -1,0 +1,51 @@
+"""The paper's own figures, to show beside ours."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from vlnviz.studies.provenance import Condition, Data
+
+_SPLITS = {"r2r": ("val_unseen",), "rxr": ("val_unseen",), "touchdown": ("test", "dev")}
+
+
+class PublishedAgent(msgspec.Struct, frozen=True):
+    dataset: str
+    agent: str
+    title: str
+    features: str
+    vanilla: float  # success, in percent
+    changes: dict[str, int]  # relative, in percent
+    numeric: bool = False
+
+    def change(self, row: Condition) -> float | None:
+        percent = self.changes.get(row.setting) if row.rate == 1 else None
+        return None if percent is None else percent / 100
+
+
+class Paper(msgspec.Struct, frozen=True):
+    source: str
+    counts: dict[str, dict[str, float]]
+    agents: list[PublishedAgent]
+
+
+@cache
+def paper() -> Paper:
+    return msgspec.convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")), Paper)
+
+
+def _is_comparable(data: Data) -> bool:
+    return not data.stand_in and data.split in _SPLITS.get(data.dataset, ())
+
+
+def namesake(agent: str, data: Data, numeric: bool = False) -> PublishedAgent | None:
+    """What the paper reports for this agent, or for the full-size one that a mini is named after."""
+    wanted = (data.dataset, agent.removesuffix("-mini"), numeric)
+    found = (it for it in paper().agents if (it.dataset, it.agent, it.numeric) == wanted)
+    return next(found, None) if _is_comparable(data) else None
+
+
+def published_counts(data: Data) -> dict[str, float]:
+    return paper().counts.get(data.dataset, {}) if _is_comparable(data) else {}

@@ -1,0 +1,47 @@
+"""Parts of a split, and the episodes behind a cell."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vlnviz.metrics.names import DISTANCES
+from vlnviz.studies.store import Run
+from vlnviz.studies.tables.building import Slice, column_values, within
+
+SLICES = {"house": "house", "path_length": "path length", "words": "instruction length"}
+_UNITS = {"path_length": "viewpoints", "words": "tokens"}
+_BINS = 4
+
+
+class Flip(NamedTuple):
+    episode: str
+    lost: bool  # succeeds in vanilla and fails under the ablation, or else the reverse
+    before: float  # how far from the goal each run ends
+    after: float
+
+
+def slices(run: Run, column: str) -> list[Slice]:
+    """One for each house, or up to four ranges of lengths with about as many episodes each."""
+    values = column_values(run, column)
+    if column == "house":
+        return [Slice(house, column, house, house) for house in np.unique(values).tolist()]
+    tops = np.unique(np.quantile(values, np.arange(1, _BINS + 1) / _BINS, method="lower")).tolist()
+    bottoms = [int(values.min()), *(top + 1 for top in tops[:-1])]
+    return [
+        Slice(f"{low}{f'–{high}' * (high > low)} {_UNITS[column]}", column, low, high)
+        for low, high in zip(bottoms, tops, strict=True)
+    ]
+
+
+def flips(vanilla: Run, ablated: Run, part: Slice | None = None) -> list[Flip]:
+    """The episodes whose success differs between two runs, the farthest moved first."""
+    numeric = ablated.about.condition.is_numeric
+    success, error = vanilla.metrics[0], next(name for name in vanilla.metrics if name in DISTANCES)
+    ids = column_values(vanilla, "episode", numeric)
+    (won, before), (still_won, after) = (
+        (column_values(run, success, numeric), column_values(run, error, numeric))
+        for run in (vanilla, ablated)
+    )
+    flipped = np.flatnonzero((won != still_won) & within(part, vanilla, numeric))
+    found = [Flip(ids[at], bool(won[at]), float(before[at]), float(after[at])) for at in flipped]
+    return sorted(found, key=lambda flip: -abs(flip.after - flip.before))

@@ -1,0 +1,122 @@
+"""Where runs are computed: in this process, in several, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor, as_completed
+from contextlib import contextmanager
+from copy import copy
+from multiprocessing import get_context, parent_process
+from typing import NamedTuple
+
+import pyarrow as pa
+import torch
+
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.lab import Lab
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.provenance import Provenance
+from vlnviz.studies.work import Bench, Task
+
+Outcome = tuple[Provenance, pa.Table] | InputError
+
+CONNECT_SECONDS = 10
+_MOST_WORKERS = 8  # unless the user asks for more: each holds its own agents and features
+_RUNS_WORTH_A_WORKER = 4
+_KEPT = "Finished runs are kept: start the study again to go on."
+
+_benches: dict[tuple[str, ...], Bench] = {}
+_one_at_a_time = threading.Lock()
+
+
+class Workers(NamedTuple):
+    processes: int = 0  # on this machine; 0 chooses
+    scheduler: str = ""
+    device: str = "auto"  # each worker resolves it for itself
+
+
+def compute_all(
+    bench: Bench, tasks: Sequence[Task], workers: Workers, say: Callable[[str], None]
+) -> Iterator[tuple[Task, Outcome]]:
+    """Each task with its outcome, as they finish."""
+    count = min(workers.processes or _suitable_count(bench.lab, len(tasks)), len(tasks))
+    if not tasks or (count <= 1 and not workers.scheduler):
+        yield from ((task, _attempt(bench, task)) for task in tasks)
+        return
+    lab = bench.lab
+    folder = copy(lab.folder)
+    folder.root = folder.root.resolve()  # workers may start in another folder
+    with _cluster(workers.scheduler, say) if workers.scheduler else _processes(count) as executor:
+        futures = {
+            executor.submit(_compute, folder, lab.tagger.name, workers.device, task): task for task in tasks
+        }
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+
+
+def _suitable_count(lab: Lab, runs: int) -> int:
+    cores = torch.get_num_threads() if lab.device.type == "cpu" else 1
+    return min(cores, _MOST_WORKERS, runs // _RUNS_WORTH_A_WORKER)
+
+
+def _attempt(bench: Bench, task: Task) -> Outcome:
+    try:
+        return bench.compute(task)
+    except InputError as error:
+        return error
+
+
+def _compute(folder: DataFolder, tagger: str, device: str, task: Task) -> Outcome:
+    """Runs on a worker, which keeps its lab from task to task while the weights stay the same."""
+    key = (str(folder.root), tagger, device, task.about.data.fingerprint, task.about.weights)
+    with _one_at_a_time:
+        if key not in _benches:
+            _benches.clear()
+            _benches[key] = Bench(Lab(folder, tagger=tagger, device=device))
+        return _attempt(_benches[key], task)
+
+
+def _follow_parent() -> None:
+    """Ends this worker when its study ends, even by a kill."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    pool = ProcessPoolExecutor(count, get_context("spawn"), _follow_parent)
+    try:
+        yield pool
+    except BrokenExecutor as error:
+        raise InputError(f"A worker died, perhaps out of memory: try fewer --workers. {_KEPT}") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _cluster(address: str, say: Callable[[str], None]) -> Iterator[Executor]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask. Run `pip install 'vlnviz[dask]'`.") from error
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Check the address, such as tcp://host:8786, "
+            "or leave out --scheduler. Finished runs are kept."
+        ) from error
+    with client:
+        if not client.nthreads():
+            say(f"Waiting for a worker to join {address}.")
+        try:
+            yield client.get_executor(pure=False)
+        except (CancelledError, KilledWorker) as error:
+            raise InputError(f"The cluster at {address} lost the study's work. {_KEPT}") from error

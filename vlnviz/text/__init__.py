@@ -1,0 +1,1 @@
+"""Words, their classes, and the taggers that find them."""

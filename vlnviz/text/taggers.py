@@ -1,0 +1,177 @@
+"""Part-of-speech taggers, which find the object words."""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from vlnviz.storage.cache import cached, content_key
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.text.words import WordClass, closed_class, split_words
+
+TAGGERS = ("auto", "stanza", "offline")
+
+Classes = tuple[WordClass | None, ...]
+
+_WORTH_CACHING = 50  # instructions
+_SENTENCE_ENDS = {".", "!", "?"}
+_LONGEST_SENTENCE = 200
+
+
+class Tagger(ABC):
+    name: str
+    label: str  # shown wherever the tagger's output is
+
+    def __init__(self) -> None:
+        self._classes: dict[str, Classes] = {}
+        self._lock = threading.Lock()
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Changes whenever the tags may."""
+
+    @abstractmethod
+    def _nouns(self, sentences: list[list[str]]) -> list[list[bool]]: ...
+
+    def classes(self, text: str) -> Classes:
+        """The class of each of `split_words(text)`."""
+        if text not in self._classes:
+            self._classes[text] = self._tag([text])[0]
+        return self._classes[text]
+
+    def prepare(self, texts: Sequence[str]) -> None:
+        """Tags many texts in one go, and keeps the tags in the cache."""
+        if sum(text not in self._classes for text in texts) >= _WORTH_CACHING:
+            key = content_key([self.fingerprint, "\0".join(texts)])
+            tags = cached("tags-1", key, list[Classes], lambda: self._tag(texts))
+            self._classes.update(zip(texts, tags, strict=True))
+
+    def _tag(self, texts: Sequence[str]) -> list[Classes]:
+        words = [[word.lower() for word in split_words(text)] for text in texts]
+        with self._lock:
+            tagged = self._nouns([sentence for listed in words for sentence in _sentences(listed)])
+        is_noun = (flag for sentence in tagged for flag in sentence)
+        return [
+            tuple(
+                closed_class(word) or ("object" if noun and word[0].isalnum() else None)
+                for word, noun in zip(listed, islice(is_noun, len(listed)), strict=True)
+            )
+            for listed in words
+        ]
+
+
+def _sentences(words: list[str]) -> list[list[str]]:
+    sentences: list[list[str]] = [[]]
+    for word in words:
+        sentences[-1].append(word)
+        if word in _SENTENCE_ENDS or len(sentences[-1]) == _LONGEST_SENTENCE:
+            sentences.append([])
+    return [sentence for sentence in sentences if sentence]
+
+
+class StanzaTagger(Tagger):
+    """The paper's tagger: nouns and proper nouns by Stanza's English model in `folder`."""
+
+    name = "stanza"
+    label = "Stanza"
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return f"Stanza {version('stanza')} {content_key(sorted(self._folder.glob('en/pos/*.pt')))[:12]}"
+
+    @cached_property
+    def _pipeline(self) -> Any:
+        import stanza
+
+        try:
+            # Without download_method=None, every pipeline fetches resources.json.
+            return stanza.Pipeline(
+                "en",
+                dir=str(self._folder),
+                processors="tokenize,pos",
+                tokenize_pretokenized=True,
+                download_method=None,
+                logging_level="ERROR",
+            )
+        except Exception as error:  # Stanza reports a damaged model with many kinds of error
+            raise InputError(
+                f"{self._folder}: Stanza cannot load its English model ({str(error)[:200]}). "
+                "Run `vlnviz fetch stanza`, or choose --tagger offline."
+            ) from error
+
+    def _nouns(self, sentences: list[list[str]]) -> list[list[bool]]:
+        tagged = self._pipeline(sentences).sentences
+        # By token, since Stanza may read one token as several words.
+        return [
+            [token.words[0].upos in ("NOUN", "PROPN") for token in sentence.tokens] for sentence in tagged
+        ]
+
+
+class OfflineTagger(Tagger):
+    """HanTa, whose English model comes with its package, corrected for the imperatives of directions."""
+
+    name = "offline"
+    label = "offline tagger (HanTa), a stand-in for Stanza"
+
+    _COMMANDS = frozenset(
+        {"walk", "turn", "head", "exit", "step", "face", "pass", "go", "wait", "stand", "move", "cross"}
+        | {"veer", "climb", "travel", "pivot", "approach", "bear", "look", "park", "round", "curve", "rotate"}
+    )
+    _OPENS_NOUN_PHRASE = ("AT0", "DT0", "DPS", "AJ", "ORD", "CRD")
+
+    @property
+    def fingerprint(self) -> str:
+        return f"HanTa {version('HanTa')} with imperatives 1"
+
+    @cached_property
+    def _model(self) -> Any:
+        from HanTa import HanoverTagger
+
+        # By its full path: HanTa would unpickle a file of this name from the working folder first.
+        return HanoverTagger.HanoverTagger(str(Path(HanoverTagger.__file__).with_name("morphmodel_en.pgz")))
+
+    def _nouns(self, sentences: list[list[str]]) -> list[list[bool]]:
+        return [self._sentence_nouns(sentence) for sentence in sentences]
+
+    def _sentence_nouns(self, words: list[str]) -> list[bool]:
+        # The model analyses a word in time that grows with the square of its length.
+        tags = self._model.tag_sent([word[:30] for word in words], taglevel=0, casesensitive=False)
+        nouns, in_noun_phrase = [], False
+        for word, tag in zip(words, tags, strict=True):
+            nouns.append(tag.startswith(("NN", "NP")) and (in_noun_phrase or word not in self._COMMANDS))
+            if word not in ("left", "right"):  # "a left turn", but "go left turn right"
+                in_noun_phrase = tag.startswith(self._OPENS_NOUN_PHRASE)
+        return nouns
+
+
+def stanza_folder(given: Sequence[Path]) -> Path | None:
+    """Where Stanza's English tagger lies: in one of `given`, or where Stanza itself keeps it."""
+    own = os.environ.get("STANZA_RESOURCES_DIR")
+    usual = [platformdirs.user_cache_path("stanza", "StanfordNLP"), Path.home() / "stanza_resources"]
+    places = [Path(own)] if own else [*sorted(usual[0].glob("*/resources"), reverse=True), usual[1]]
+    return next((place for place in [*given, *places] if any(place.glob("en/pos/*.pt"))), None)
+
+
+def open_tagger(name: str, models: Sequence[Path] = ()) -> Tagger:
+    """`auto` takes Stanza where its model is installed, and the offline tagger elsewhere."""
+    if name not in TAGGERS:
+        raise unknown_name("tagger", name, TAGGERS)
+    if name != "offline" and (model := stanza_folder(models)):
+        return StanzaTagger(model)
+    if name == "stanza":
+        raise InputError(
+            "Stanza's English model is not installed. Run `vlnviz fetch stanza`, or choose --tagger offline."
+        )
+    return OfflineTagger()

@@ -1,0 +1,1 @@
+"""Encoded views in files and in the cache."""

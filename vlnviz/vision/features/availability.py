@@ -1,0 +1,76 @@
+"""Which source, feature files or photos, gives an encoder's views in a data folder. This needs no torch."""
+
+import os
+from pathlib import Path
+
+from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.datasets.folder import LAYOUT, DataFolder
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.vision.encoders import ENCODERS, Encoder, get_encoder
+from vlnviz.vision.features.files import SUFFIXES
+
+MODES = {
+    "mask-visible": "all_visible",
+    "mask-foreground": "foreground",
+    "control-foreground": "foreground_controlled_trial",
+    "flip": "flip",
+}
+"""The settings that a feature file can hold, with their names in Diagnose_VLN's file names."""
+
+_SOURCES = ("auto", "files", "photos")
+
+
+def name_ending(ablation: Ablation) -> str:
+    """What follows the encoder's part of a feature file's name."""
+    if ablation.vision == VANILLA:
+        return ""
+    return f"_{MODES[ablation.vision]}_m{ablation.rate:.2f}_{ablation.seed}"
+
+
+def find_feature_file(folder: DataFolder, encoder: Encoder, ending: str = "") -> Path | None:
+    stems = dict.fromkeys((encoder.stem, encoder.name))
+    found = (folder.find("features", stem + ending + suffix) for stem in stems for suffix in SUFFIXES)
+    path = next(filter(None, found), None)
+    if path and path.suffix.lower() == ".gz":
+        raise InputError(f"{path}: feature files are read in place. Unpack it with gunzip.")
+    return path
+
+
+def cannot_encode(folder: DataFolder, encoder: Encoder) -> str:
+    """Why photos cannot be encoded here, and the fix. Empty if they can."""
+    reasons = [encoder.lacks_weights(folder)]
+    if encoder.build and not (folder.renders_on_demand or folder.folders("photos")):
+        reasons.insert(0, "There are no photos to encode: `vlnviz fetch matterport` says how to get them.")
+    return " ".join(filter(None, reasons))
+
+
+def chosen_file(folder: DataFolder, encoder: Encoder) -> Path | None:
+    """The file of unchanged views, or None where photos are to be encoded. Refuses if neither can be.
+
+    A file comes first, unless the user has supplied weights as well as photos.
+    """
+    wish = (os.environ.get("VLNVIZ_FEATURES") or "auto").lower()
+    if wish not in _SOURCES:
+        raise unknown_name("VLNVIZ_FEATURES", wish, _SOURCES)
+    problem = cannot_encode(folder, encoder)
+    if wish == "photos" and problem:
+        raise InputError(f"VLNVIZ_FEATURES is photos. {problem}")
+    if wish == "photos" or (wish == "auto" and not problem and encoder.own_weights(folder)):
+        return None
+    file = find_feature_file(folder, encoder)
+    if file or (wish == "auto" and not problem):
+        return file
+    wanted = folder.root / LAYOUT["features"][0] / encoder.stem
+    raise InputError(
+        f"{encoder.title} features are not here. Put them at {wanted}.tsv or .hdf5. {problem}".strip()
+    )
+
+
+def why_no_features(folder: DataFolder, encoder_name: str) -> str:
+    """Why an agent cannot see through this encoder here, and the fix. Empty if it can."""
+    try:
+        chosen_file(folder, get_encoder(encoder_name))
+    except InputError as error:
+        for_demo = encoder_name in ENCODERS and ENCODERS[encoder_name].for_demo
+        return "It is made for the demo: leave out `--data`." if for_demo else str(error)
+    return ""

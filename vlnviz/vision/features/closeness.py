@@ -1,0 +1,73 @@
+"""How close views encoded here are to those in a user's feature files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import InputError
+from vlnviz.vision.encoders import ENCODERS, Encoder
+from vlnviz.vision.features.availability import cannot_encode, find_feature_file
+from vlnviz.vision.features.files import Features, open_features
+from vlnviz.vision.skybox import has_photos
+
+_VIEWS = (0, 7, 14, 21, 28, 35)  # two of each ring, all at different headings
+
+
+@dataclass(frozen=True)
+class Closeness:
+    encoder: str
+    file: Path
+    summary: str  # the figures in a sentence, or why there are none
+    views: int = 0  # how many were compared
+    cosine: float | None = None  # the mean, between a view encoded here and the file's row for it
+    cosine_to_others: float | None = None  # the same with the file's rows for the other views
+    relative_error: float | None = None
+
+
+def _unit(rows: Features) -> Features:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+
+
+def _compare(folder: DataFolder, encoder: Encoder, path: Path, device: str) -> Closeness:
+    file = open_features(path, encoder.width)
+    if problem := cannot_encode(folder, encoder):
+        raise InputError(problem)
+    if encoder.needs_download(folder):
+        raise InputError(
+            f"The weights of {encoder.name} are not downloaded yet. "
+            f"`vlnviz features --encoder {encoder.name}` downloads them."
+        )
+    houses = dict(file.places.values())
+    scan = next((scan for scan in houses if has_photos(folder, scan)), None)
+    if scan is None:
+        raise InputError("None of its houses has photos here.")
+    import torch
+
+    from vlnviz.vision.photo_views import PhotoViews
+
+    viewpoint = houses[scan].lower()
+    theirs = file.read(scan, viewpoint)[list(_VIEWS)]
+    ours = PhotoViews(folder, encoder, torch.device(device)).some_views(scan, viewpoint, _VIEWS)
+    cosines, same = _unit(ours) @ _unit(theirs).T, np.eye(len(_VIEWS), dtype=bool)
+    cosine, to_others = float(cosines[same].mean()), float(cosines[~same].mean())
+    error = float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs).clip(1e-12))
+    summary = (
+        f"{len(_VIEWS)} views of {scan} encoded here have a mean cosine of {cosine:.4f} with the file's "
+        f"({to_others:.4f} with its other views) and a relative error of {error:.1%}."
+    )
+    return Closeness(encoder.name, path, summary, len(_VIEWS), cosine, to_others, error)
+
+
+def compare_feature_files(folder: DataFolder, device: str = "cpu") -> list[Closeness]:
+    """One entry for each encoder that has a file of unchanged views. It downloads no weights."""
+    found = []
+    for encoder in ENCODERS.values():
+        path = folder.root
+        try:
+            if file := find_feature_file(folder, encoder):
+                found.append(_compare(folder, encoder, path := file, device))
+        except InputError as error:
+            found.append(Closeness(encoder.name, path, f"Not compared with photos. {error}"))
+    return found

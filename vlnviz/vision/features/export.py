@@ -1,0 +1,86 @@
+"""Writes every viewpoint of some houses to a feature file, under one setting."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import torch
+
+from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.visual import ViewPlan, check_boxes
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import InputError
+from vlnviz.vision.encoders import Encoder
+from vlnviz.vision.features.availability import MODES, cannot_encode, name_ending
+from vlnviz.vision.features.files import SUFFIXES, Features, Place
+from vlnviz.vision.features.views import FileViews
+from vlnviz.vision.features.writing import Origin, read_origin, write_features
+from vlnviz.vision.opening import open_encoded_views
+from vlnviz.vision.photo_views import PhotoViews
+from vlnviz.vision.skybox import has_photos
+from vlnviz.vision.sources import Look
+
+_VIEWPOINTS_AT_ONCE = 8
+
+
+def check_setting(ablation: Ablation) -> None:
+    if ablation.words != VANILLA or ablation.vision not in (VANILLA, *MODES):
+        raise InputError(
+            f"A feature file cannot hold {ablation.vision if ablation.words == VANILLA else ablation.words}. "
+            f"Choose from: {', '.join((VANILLA, *MODES))}."
+        )
+
+
+def target_file(out: Path, encoder: Encoder, ablation: Ablation, suffix: str) -> Path:
+    """`out` itself if it names a file, or else the file in that folder under Diagnose_VLN's name."""
+    if out.suffix.lower() in SUFFIXES:
+        return out
+    if not out.is_dir() and out.suffix[1:].isalpha():
+        raise InputError(f"{out}: is no feature file's name. Give a .tsv or .hdf5 file, or a folder.")
+    if ablation.vision != VANILLA and round(ablation.rate, 2) != ablation.rate:
+        raise InputError(f"The rate is {ablation.rate}, and file names hold two decimals. Round it.")
+    return out / f"{encoder.stem}{name_ending(ablation)}{suffix}"
+
+
+def export_source(folder: DataFolder, encoder: Encoder, device: torch.device) -> FileViews | PhotoViews:
+    """Photos where they can be encoded. Elsewhere the folder's files, which are then converted."""
+    if cannot_encode(folder, encoder):
+        return open_encoded_views(folder, encoder.name, device)
+    return PhotoViews(folder, encoder, device)
+
+
+def places_of(folder: DataFolder, views: FileViews | PhotoViews, scans: Sequence[str]) -> list[Place]:
+    """The viewpoints of these houses. Without any, all that `views` can give."""
+    if not scans and isinstance(views, FileViews):
+        return list(views.unchanged.places.values())
+    graphs = folder.matches("connectivity", r"(.+)_connectivity\.json")
+    scans = scans or [scan for scan in graphs if has_photos(folder, scan)]
+    if not scans:
+        raise InputError(
+            f"{folder.root}: no house has both a graph and photos. `vlnviz doctor` says how to get them."
+        )
+    return [(scan, viewpoint) for scan in scans for viewpoint in folder.house(scan).viewpoints]
+
+
+def export_features(
+    folder: DataFolder,
+    views: FileViews | PhotoViews,
+    places: Sequence[Place],
+    ablation: Ablation,
+    path: Path,
+    advance: Callable[[int], None],
+) -> None:
+    """`advance` is told each number of viewpoints that are done."""
+    if path.exists() and read_origin(path) is None:
+        raise InputError(f"{path}: exists, and vlnviz did not write it. Move it, or choose another --out.")
+    if isinstance(views, PhotoViews):
+        check_boxes(folder, ablation.vision)
+    origin = views.origin if isinstance(views, FileViews) else Origin(views.encoder.name, views.fingerprint)
+
+    def rows() -> Iterator[tuple[Place, Features]]:
+        for first in range(0, len(places), _VIEWPOINTS_AT_ONCE):
+            part = places[first : first + _VIEWPOINTS_AT_ONCE]
+            panoramas = views.look([Look(*place, 0, ViewPlan(ablation)) for place in part])
+            yield from zip(part, panoramas.cpu().numpy(), strict=True)
+            advance(len(part))
+
+    write_features(path, rows(), origin)

@@ -1,0 +1,1 @@
+"""What an agent sees on the street."""
