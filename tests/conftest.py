@@ -1,5 +1,6 @@
 import os
 import sys
+from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -25,6 +26,17 @@ def pytest_runtest_setup(item):
             pytest.skip("needs a CUDA device")
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)  # outermost, so that only pytest's own total follows
+def pytest_terminal_summary(terminalreporter):
+    """A green run may have compared nothing with real data or reference code, so it says what it lacked."""
+    result = yield
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    listed = "; ".join(f"{count} × {reason}" for reason, count in reasons.most_common())
+    terminalreporter.write_line(f"Skipped tests: {len(skipped)}. {listed}".strip(), yellow=bool(skipped))
+    return result
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_folders(tmp_path_factory):
     """Keeps tests away from the user's cache, studies, data and Stanza model."""
@@ -35,20 +47,20 @@ def private_folders(tmp_path_factory):
         yield
 
 
-def _material(name):
+def _material(name, content):
     if not (SHARED / name).is_dir():
-        pytest.skip(f"needs the {name} folder; VLNVIZ_TEST_MATERIAL names its parent")
+        pytest.skip(f"needs {content}: set VLNVIZ_TEST_MATERIAL to the folder that holds {name}/")
     return SHARED / name
 
 
 @pytest.fixture(scope="session")
 def real_data():
-    return _material("data")
+    return _material("data", "real data (docs/data.md)")
 
 
 @pytest.fixture(scope="session")
 def golden():
-    return _material("golden")
+    return _material("golden", "the reference programs' outputs")
 
 
 @pytest.fixture(scope="session")
