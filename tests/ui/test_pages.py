@@ -1,12 +1,15 @@
 """The indoor pages under Streamlit's test runner, on the made-up houses."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.tiny_world import write
+from vlnviz import Ablation, Job, score_path
 from vlnviz.session.saved_views import saved_views
+from vlnviz.text.words import split_words
 from vlnviz.ui import causes, episodes, panorama, walkthrough
 from vlnviz.ui.notices import advice, plain
 
@@ -80,13 +83,54 @@ def test_retyping_reruns_and_an_empty_text_is_refused(pictures):
     assert "is empty" in words(retype(" ").toast)
 
 
-@pytest.mark.parametrize("analysis", ["words", "views", "objects", "edit"])
-def test_each_causal_analysis_answers(analysis):
-    app = open_page("walkthrough", episode="4_0", step="1", cause=analysis)
-    answers = words([*app.markdown, *app.caption])
-    assert any(
-        sign in answers for sign in ("Rank correlation", "No object has a box", "is enough", "No masking")
-    )
+@pytest.fixture
+def original(tiny_lab):
+    """envdrop-mini's run of 3_0, which passes the sofa and the chair."""
+    episode = next(it for it in tiny_lab.episodes("r2r", "val_unseen") if it.id == "3_0")
+    return tiny_lab.rollout(tiny_lab.agent("envdrop-mini"), episode)
+
+
+@pytest.mark.parametrize("analysis", ["words", "views", "objects"])
+def test_a_causal_map_gives_the_largest_fall_of_masking_each_in_turn(tiny_lab, original, pictures, analysis):
+    at = original.path.index("e")
+    step, forced = original.steps[at], tuple(step.choice for step in original.steps)
+    masks = {
+        "words": [Ablation(masked_words=frozenset({word})) for word in range(step.word_attention.shape[-1])],
+        "views": [Ablation(blank_views=frozenset({("e", view)})) for view in range(36)],
+        "objects": [
+            Ablation(masked_objects=frozenset({it.id})) for it in tiny_lab.folder.scene("house3", "e").objects
+        ],
+    }[analysis]
+    jobs = [Job(original.episode, mask, forced) for mask in masks]
+    runs = tiny_lab.rollouts(tiny_lab.agent("envdrop-mini"), jobs)
+    falls = [step.chosen.probability - run.steps[at].chosen.probability for run in runs]
+    app = open_page("walkthrough", agent="envdrop-mini", step=str(at + 1), cause=analysis)
+    assert f"Largest fall at this step: {max(falls) * 100:z.0f} points" in words(app.markdown)
+    assert f"over the {len(masks)} {analysis}" in words(app.markdown)
+    assert pictures["cause0"] != pictures["cause1"]
+    if analysis == "objects":  # their effects are small here, and only the bars show tenths
+        assert all(f"{fall:z.1%}".replace("-", "−") in pictures["cause1"] for fall in falls)
+
+
+def test_a_viewpoint_without_objects_has_no_causal_map_of_them(pictures):
+    app = open_page("walkthrough", agent="envdrop-mini", step="1", cause="objects")
+    assert "No object has a box" in words(app.caption) and "cause0" not in pictures
+
+
+def test_the_smallest_edit_names_words_that_do_send_the_agent_elsewhere(tiny_lab, original):
+    app = open_page("walkthrough", agent="envdrop-mini", cause="edit")
+    claim = words(app.markdown)
+    masked = checked(button(app, "Show that run").click().run()).session_state["selection"].masked
+    named = ", ".join(f"“{split_words(original.episode.instruction)[at]}”" for at in masked)
+    assert f"Masking {named} is enough" in claim
+
+    def strays(positions):
+        run = tiny_lab.rollout(
+            tiny_lab.agent("envdrop-mini"), original.episode, Ablation(masked_words=frozenset(positions))
+        )
+        return not score_path(tiny_lab.folder, replace(original.episode, path=original.path), run.path)["sr"]
+
+    assert strays(masked) and not any(strays(set(masked) - {at}) for at in masked)
 
 
 def test_a_masked_object_leaves_the_words_that_the_agent_gets(pictures):

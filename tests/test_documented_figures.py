@@ -1,0 +1,186 @@
+"""The figures in the docs are those of the shipped studies. A failure prints the text that should stand."""
+
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from vlnviz.metrics.statistics import Clusters
+from vlnviz.studies.store import SHIPPED, list_runs
+from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.layouts import LAYOUTS
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+INDOOR = ["envdrop-mini", "fast-mini", "hamt-mini", "prevalent-mini", "rcm-mini", "recbert-mini"]
+STREET = ["rconcat-mini", "arc-mini", "vlntrans-mini"]
+
+
+def place(run):
+    return "demo" if run.about.data.stand_in else run.about.data.dataset
+
+
+def name(run):
+    setting = run.about.condition.setting
+    return f"{setting} literal" if run.about.condition.mask_style == "literal" else setting
+
+
+@cache
+def cells(table, demo=False):
+    """By dataset, agent and setting. As in the command, Holm's correction covers all datasets together."""
+    runs = [run for run in list_runs([SHIPPED]) if (place(run) == "demo") == demo]
+    found = (cell for column in build_table(LAYOUTS[table], runs).columns for cell in column.cells.values())
+    return {(place(cell.runs[0]), cell.runs[0].about.agent, name(cell.runs[0])): cell for cell in found}
+
+
+@cache
+def rows(dataset, agent, setting="vanilla"):
+    runs = [
+        it
+        for it in list_runs([SHIPPED])
+        if (place(it), it.about.agent, name(it)) == (dataset, agent, setting)
+    ]
+    return min(runs, key=lambda run: run.about.seed).rows().to_pydict()
+
+
+def written(interval, form=".1f", unit="", scale=100):
+    value, low, high = (format(scale * it, form).replace("-", "−") for it in interval)
+    return f"{value}{unit} [{low}, {high}]"
+
+
+def score(dataset, agent, metric, setting="vanilla"):
+    own = rows(dataset, agent, setting)
+    return written(Clusters(own["path_id"]).mean(own[metric]), scale=1 if metric in ("ne", "tl") else 100)
+
+
+def gap(own, other, metric):
+    return Clusters(own["path_id"]).difference(own[metric], other[metric])
+
+
+def percent(change):
+    return f"{change:+.0%}".replace("-", "−") if round(100 * change) else "0%"
+
+
+def minis(table, dataset, setting, agents=None):
+    return [
+        cells(table)[dataset, agent, setting] for agent in agents or (INDOOR if dataset == "r2r" else STREET)
+    ]
+
+
+def span(*where):
+    changes = [cell.change.value for cell in minis(*where)]
+    return f"{percent(max(changes))} to {percent(min(changes))}"
+
+
+def assert_says(page, *texts):
+    said = " ".join((CHECKOUT / page).read_text("utf-8").split())
+    assert [text for text in texts if text not in said] == [], page
+
+
+def test_the_readme():
+    assert_says(
+        "README.md",
+        f"`prevalent-mini`: {score('r2r', 'prevalent-mini', 'sr')}",
+        f"the same | {score('r2r', 'fast-mini', 'sr')}",
+        f"`arc-mini`: {score('touchdown', 'arc-mini', 'tc')}",
+        f"pixels | {score('demo', 'demo-mini', 'sr')}",
+    )
+
+
+@pytest.mark.parametrize("agent", INDOOR)
+def test_an_indoor_model_card(agent):
+    if agent == "rcm-mini":
+        texts = [f"| {label} | {score('r2r', agent, label.lower())} |" for label in ("SR", "nDTW", "SDTW")]
+    else:
+        texts = [" | ".join(score("r2r", agent, metric) for metric in ("sr", "spl", "ndtw", "ne", "tl"))]
+    assert_says(f"docs/model-cards/{agent}.md", *texts)
+
+
+@pytest.mark.parametrize("dataset", ["touchdown", "map2seq"])
+def test_the_street_minis_card(dataset):
+    def completion(agent):
+        return score(dataset, agent, "tc").split()[0]
+
+    def margin(agent, baseline):
+        return "+" + written(gap(rows(dataset, agent), rows(dataset, baseline), "tc"))
+
+    assert_says(
+        "docs/model-cards/street-minis.md",
+        *(
+            f"`{it}` | {completion(it)} | {margin(it, 'random')} | {margin(it, 'straight')} |"
+            for it in STREET
+        ),
+        f"`random`, seed 0 | {completion('random')} | | | | `straight` | {completion('straight')} |",
+    )
+
+
+def test_the_demos_card():
+    def line(setting):
+        parts = []
+        for agent in ("demo-mini", "demo-colour-mini"):
+            change = gap(rows("demo", agent, setting), rows("demo", agent), "sr")
+            parts += [score("demo", agent, "sr", setting), "" if setting == "vanilla" else written(change)]
+        return " ".join(f"| `{setting}` | {' | '.join(parts)} |".split())
+
+    settings = ("vanilla", "mask-object", "mask-direction", "flip", "no-instruction", "no-vision")
+    assert_says("docs/demo.md", *map(line, settings))
+
+
+@pytest.mark.parametrize("kind", ["object", "direction"])
+def test_the_findings_on_words(kind):
+    for dataset, where in (("r2r", ""), ("touchdown", " on Touchdown")):
+        masked, control = (span("table-6", dataset, f"{edit}-{kind}") for edit in ("mask", "control"))
+        assert_says("docs/findings.md", f"{masked}{where}, against {control}. Significant for all")
+        assert all(cell.is_significant for cell in minis("table-6", dataset, f"mask-{kind}"))
+    assert kind == "object" or all(it.is_significant for it in minis("table-6", "map2seq", "mask-direction"))
+
+
+def test_the_findings_on_numbers_and_replacing():
+    for dataset in ("r2r", "touchdown", "map2seq"):
+        assert not any(
+            it.is_significant and it.gap.value < 0 for it in minis("table-8", dataset, "mask-numeric")
+        )
+    replaced = minis("figure-2", "r2r", "mask-object")
+    low, high = (f"{100 * end(it.gap.value for it in replaced):+.1f}".replace("-", "−") for end in (min, max))
+    assert_says("docs/findings.md", f"from {low} to {high} points, and none is significant")
+    assert not any(cell.is_significant for cell in replaced)
+
+
+def test_the_findings_on_views():
+    greedy, (searching,) = (
+        sorted(set(INDOOR) - {"fast-mini"}),
+        minis("table-10", "r2r", "flip", ["fast-mini"]),
+    )
+    loss = [-cells("table-10", demo=True)["demo", "demo-mini", "mask-visible"].change[at] for at in (0, 2, 1)]
+    assert_says(
+        "docs/findings.md",
+        f"| {span('table-10', 'r2r', 'mask-visible')}. ",
+        f"| {span('table-10', 'r2r', 'mask-foreground')} |",
+        f"| {span('table-10', 'r2r', 'flip', greedy)}, and {percent(searching.change.value)} for `fast-mini`",
+        f"| {span('table-12', 'r2r', 'mask-mentioned')}, with no significant gap",
+        f"`demo-mini` loses {written(loss, '.0f', '%')}",
+    )
+    assert not any(cell.is_significant for cell in minis("table-12", "r2r", "mask-mentioned"))
+
+
+def test_the_figures_of_envdrop_mini():
+    own = {
+        setting: cell
+        for table in ("table-6", "baselines", "mask-style")
+        for (_, agent, setting), cell in cells(table).items()
+        if agent == "envdrop-mini" and setting != "vanilla"
+    }
+    change = {setting: written(cell.change, "+.0f", "%") for setting, cell in own.items()}
+    literal = [setting for setting in own if setting.endswith("literal")]
+    assert (len(own), len(literal)) == (8, 2)
+    assert_says(
+        "docs/findings.md",
+        *(f"| `{setting}` | {change[setting]} |" for setting in own if setting not in literal),
+        f"`random` has {score('r2r', 'random', 'sr')}",
+    )
+    assert_says(
+        "docs/studies.md",
+        *(
+            f"{change[it]} | {written(own[it].gap, '+.1f')} | {written(own[it].share, '.0f', '%')}"
+            for it in literal
+        ),
+    )
