@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import typer
 
+import vlnviz
 from vlnviz.cli.main import app
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -27,10 +28,16 @@ def test_the_export_examples_run(cli, tiny_data, tmp_path, monkeypatch):
         assert "--out" not in arguments or Path(arguments[-1]).stat().st_size
 
 
-def test_the_library_example_runs(tiny_data, capsys):
-    (script,) = blocks("architecture.md", "python")
-    exec(script.replace('"DIR"', repr(str(tiny_data))), {})
-    assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 1
+def test_the_library_examples_run(tiny_data, capsys):
+    (first,) = blocks("api.md", "python")
+    for script in [first, *blocks("architecture.md", "python")]:
+        exec(script.replace('"DIR"', repr(str(tiny_data))), {})
+        assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 1
+
+
+def test_the_api_page_lists_exactly_the_public_names():
+    headings = re.findall(r"^### `(\w+)`", (CHECKOUT / "docs" / "api.md").read_text("utf-8"), re.MULTILINE)
+    assert sorted(headings) == sorted(vlnviz.__all__)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

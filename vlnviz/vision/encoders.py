@@ -103,7 +103,7 @@ _LISTED = (
     ),
     Encoder(
         name="clip-vit-b32",
-        title="CLIP ViT-B/32 (blue-first input)",
+        title="CLIP ViT-B/32 (BGR input)",
         width=512,
         build=f"{_NETWORKS}:clip_vit_b32",
         hub=_CLIP,
