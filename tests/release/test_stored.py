@@ -15,6 +15,7 @@ from streamlit.testing.v1 import AppTest
 
 from tests.release.stored import FIXTURES, STUDIES, read_table, recorded
 from vlnviz import Ablation, Agent, Decision, Lab, Traits
+from vlnviz.landmarks.annotations import Annotations
 
 APP = Path(__file__).parents[2] / "app.py"
 STORED = recorded("stored")
@@ -105,6 +106,13 @@ def test_annotations_give_their_newest_finished_pairs(cli):
             ["Walk forward past the table,", "turn left and stop by the second door."],
         )
     ]
+
+
+def test_annotations_keep_their_earlier_revisions_and_drafts():
+    lab = Lab("data", device="cpu")
+    mine, episodes = Annotations.of(lab.folder, "r2r", "val_unseen"), lab.episodes("r2r", "val_unseen")
+    histories = [[(it.number, it.status, it.landmarks) for it in mine.history(episodes[at])] for at in (0, 3)]
+    assert histories == [[(1, "split", (1, 3)), (2, "corrected", (2, 3))], [(1, "draft", (2, 3))]]
 
 
 def test_saved_views_keep_their_order_links_and_data():
