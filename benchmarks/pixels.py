@@ -20,8 +20,10 @@ from safetensors.torch import save_file
 from torch import nn
 
 from benchmarks.harness import Figure, seconds
-from vlnviz.ablations.ablation import VISUAL_SETTINGS, Ablation
-from vlnviz.ablations.visual import ViewEdit, ViewPlan
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import VISUAL_SETTINGS
+from vlnviz.ablations.setting import ViewEdit
+from vlnviz.ablations.visual import ViewPlan
 from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vlnviz.ablations.ablation import WORD_SETTINGS, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import WORD_SETTINGS
 from vlnviz.ablations.text import MASK, edit_text
 from vlnviz.agents.interface import Instruction
 from vlnviz.agents.layers.tokens import split_runs

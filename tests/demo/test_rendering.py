@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from vlnviz.ablations.visual import ViewEdit
+from vlnviz.ablations.setting import ViewEdit
 from vlnviz.demo.house import bearing, generate_house
 from vlnviz.demo.photos import _camera
 from vlnviz.demo.records import ROTATION

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vlnviz import InputError
-from vlnviz.ablations.ablation import VISUAL_SETTINGS, WORD_SETTINGS
+from vlnviz.ablations.registry import VISUAL_SETTINGS, WORD_SETTINGS
 from vlnviz.session.saved_views import SavedView, move_view, remove_view, save_view, saved_views
 from vlnviz.session.selection import Selection, parse_link, parse_selection
 

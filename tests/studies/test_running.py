@@ -100,7 +100,7 @@ def test_a_run_of_a_later_format_is_left_alone(tiny_lab):
     _, findings = carry_out(tiny_lab, settings=("vanilla",))
     (run,) = findings.runs.values()
     table = pq.read_table(run.file)
-    pq.write_table(table.replace_schema_metadata(table.schema.metadata | {b"vlnviz.version": b"2"}), run.file)
+    pq.write_table(table.replace_schema_metadata(table.schema.metadata | {b"vlnviz.version": b"9"}), run.file)
     said = []
     assert not list_runs([studies_dir()], said.append)
     assert "Upgrade vlnviz" in said[0]
@@ -110,7 +110,7 @@ def test_a_second_study_waits_for_the_first_and_reuses_its_runs(tiny_lab):
     second, waiting = [], threading.Event()
     rival = threading.Thread(
         target=lambda: second.append(
-            carry_out(tiny_lab, say=lambda text: "Another" in text and waiting.set())
+            carry_out(tiny_lab, progress=lambda done, total, text: "Another" in text and waiting.set())
         )
     )
 

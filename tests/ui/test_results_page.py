@@ -1,4 +1,3 @@
-import time
 from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
@@ -13,12 +12,11 @@ from vlnviz.figures.svg import markup
 from vlnviz.navigation.trace import parting_step
 from vlnviz.studies import store
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import list_runs, studies_dir
+from vlnviz.studies.store import studies_dir
 from vlnviz.studies.tables.building import build_table
 from vlnviz.studies.tables.layouts import LAYOUTS
 from vlnviz.studies.tables.slices import flips, slices
 from vlnviz.ui import flipped, results
-from vlnviz.ui.study_runner import StudyProcess
 
 APP = Path(__file__).parents[2] / "app.py"
 
@@ -121,22 +119,3 @@ def test_figures_keep_names_as_text_and_survive_missing_intervals(tmp_path, name
         assert table.columns[0].title in set(fromstring(exported).itertext())
         assert "nan" not in exported
         assert agent not in markup(draw_heat_table(table))
-
-
-def test_a_study_in_its_own_process_is_watched_and_cancelled(tiny_lab):
-    study = StudyProcess(
-        [f"--data={tiny_lab.folder.root}", "--agent=envdrop-mini", "--seeds=100", "--workers=1"]
-    )
-    while study.is_running and study.done < 2:
-        time.sleep(0.02)
-    study.cancel()
-    assert (study.is_running, study.failed, study.total) == (False, False, 203)
-    assert 2 <= len(list_runs([studies_dir()])) < 203
-
-
-def test_a_study_that_fails_keeps_its_message():
-    study = StudyProcess(["tabel-6"])
-    while study.is_running:
-        time.sleep(0.02)
-    assert study.failed
-    assert "Did you mean 'table-6'?" in study.messages[-1]

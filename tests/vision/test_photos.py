@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from tests.photo_world import SCAN, direction, marker, rainbow, skybox_path, turn_camera, write_skybox
 from tests.tiny_world import write
-from vlnviz.ablations.visual import ViewEdit
+from vlnviz.ablations.setting import ViewEdit
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.photos import panorama_image, view_images

@@ -6,40 +6,16 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Literal, TypeVar
 
-from vlnviz.datasets.episode import check_instruction
+from vlnviz.ablations.registry import SETTINGS, VISUAL_SETTINGS, WORD_SETTINGS, get_setting
+from vlnviz.ablations.setting import VANILLA, Setting
+from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.text.words import has_number
 
 T = TypeVar("T")
 MaskStyle = Literal["token", "literal"]
 
-VANILLA = "vanilla"
 MASK_STYLES: tuple[MaskStyle, ...] = ("token", "literal")
-WORD_SETTINGS = {
-    VANILLA: "the instruction unchanged",
-    "mask-object": "object words masked",
-    "replace-object": "object words replaced",
-    "control-object": "as many random words masked as there are object words",
-    "mask-direction": "direction words masked",
-    "replace-direction": "direction words replaced",
-    "control-direction": "as many random words masked as there are direction words",
-    "mask-numeric": "numbers masked",
-    "replace-numeric": "numbers replaced",
-    "control-numeric": "as many random words masked as there are numbers",
-    "no-instruction": "every word masked",
-}
-VISUAL_SETTINGS = {
-    VANILLA: "the views unchanged",
-    "mask-visible": "all visible objects masked",
-    "mask-foreground": "objects within 3 m masked",
-    "control-foreground": "as many random objects masked as lie within 3 m",
-    "mask-mentioned": "the objects that the instruction names masked",
-    "control-mentioned": "as many random objects masked as the instruction names",
-    "flip": "the panorama flipped",
-    "no-vision": "every view blank",
-}
-"""Each setting, with words that complete "With …"."""
-
-SETTINGS = WORD_SETTINGS | VISUAL_SETTINGS | {VANILLA: "nothing changed"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,9 +45,7 @@ class Ablation:
     @classmethod
     def named(cls, setting: str, rate: float = 1.0, seed: int = 0, mask_style: str = "token") -> "Ablation":
         """The ablation of one word setting or visual setting."""
-        name = setting.strip().lower().replace("_", "-")
-        if name not in SETTINGS:
-            raise unknown_name("setting", setting, SETTINGS)
+        name = get_setting(setting).name
         words, vision = (name, VANILLA) if name in WORD_SETTINGS else (VANILLA, name)
         return cls(words=words, vision=vision, rate=rate, seed=seed, mask_style=mask_style)  # type: ignore[arg-type]
 
@@ -88,23 +62,34 @@ class Ablation:
         return self.edits_words or self.edits_views
 
     @property
+    def settings(self) -> list[Setting]:
+        """Those that are on."""
+        return [SETTINGS[name] for name in (self.words, self.vision) if name != VANILLA]
+
+    @property
     def is_numeric(self) -> bool:
         """Such a setting covers only the instructions that have a number."""
-        return self.words.endswith("-numeric")
+        return SETTINGS[self.words].numbers_only
+
+    def covers(self, episode: Episode) -> bool:
+        return not self.is_numeric or has_number(episode.instruction)
 
     @property
     def needs_boxes(self) -> bool:
-        return self.vision.startswith(("mask-", "control-"))
+        return bool(VISUAL_SETTINGS[self.vision].boxes)
 
     @property
     def needs_tagger(self) -> bool:
-        return self.words.endswith("-object") or self.vision.endswith("-mentioned")
+        return SETTINGS[self.words].needs_tagger or SETTINGS[self.vision].needs_tagger
 
     @property
     def is_random(self) -> bool:
         """Whether the seed matters."""
-        settings = {self.words, self.vision} - {VANILLA}
-        return any(self.rate < 1 or setting.startswith(("replace-", "control-")) for setting in settings)
+        return any(self.rate < 1 or setting.is_random for setting in self.settings)
+
+    def strikes(self, *about: str) -> bool:
+        """True with the rate as its chance."""
+        return self.rate == 1 or self.draws(*about).random() < self.rate
 
     def draws(self, *about: str) -> random.Random:
         """Random numbers that depend on the seed and on `about` alone, never on a batch."""
@@ -122,7 +107,7 @@ class Ablation:
         """Words that complete "With …"."""
         share = f" (rate {self.rate:g})" if self.rate < 1 else ""
         parts = ["the instruction retyped"] if self.text is not None else []
-        parts += [SETTINGS[setting] + share for setting in (self.words, self.vision) if setting != VANILLA]
+        parts += [setting.meaning + share for setting in self.settings]
         for chosen, noun in (
             (self.masked_words, "word"),
             (self.masked_objects, "object"),
@@ -130,4 +115,4 @@ class Ablation:
         ):
             if chosen:
                 parts.append(f"{len(chosen)} chosen {noun}{'s' * (len(chosen) > 1)} masked")
-        return " and ".join(parts) or SETTINGS[VANILLA]
+        return " and ".join(parts) or SETTINGS[VANILLA].meaning

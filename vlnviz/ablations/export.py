@@ -3,23 +3,24 @@
 from functools import cache
 from pathlib import Path
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import SETTINGS
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.text import MASK, edit_text, object_vocabulary
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.text.taggers import Tagger
-from vlnviz.text.words import has_number
 
 
 def authors_folder(ablation: Ablation) -> Path:
     """Where Diagnose_VLN's scripts look for a setting's files, such as mask_object/mo1.00_0."""
     if ablation.words == VANILLA:
         return Path("default")
-    words = ablation.words.replace("control", "random-mask-for").split("-")
-    label = "".join(word[0] for word in words)
-    return Path("_".join(words), f"{label}{ablation.rate:.2f}_{ablation.seed}")
+    name = SETTINGS[ablation.words].authors_name or ablation.words.replace("-", "_")
+    label = "".join(word[0] for word in name.split("_"))
+    return Path(name, f"{label}{ablation.rate:.2f}_{ablation.seed}")
 
 
 def write_ablated(
@@ -42,7 +43,7 @@ def write_ablated(
         object_words()  # tags the split in one go
 
     def edit(episode: Episode) -> str | None:
-        if ablation.is_numeric and not has_number(episode.instruction):
+        if not ablation.covers(episode):
             return None
         return edit_text(episode, ablation, tagger, object_words, mask).text
 

@@ -1,23 +1,17 @@
-"""Masking and replacing an instruction's words.
-
-A mask alone proves little: it also leaves the agent fewer words. So each class has a control that masks as
-many words at random, and only the gap between the two is the class's doing.
-"""
+"""An instruction as an ablation leaves it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import WORD_SETTINGS
+from vlnviz.ablations.setting import VANILLA, Reading
 from vlnviz.datasets.episode import Episode
 from vlnviz.text.taggers import Tagger
 from vlnviz.text.words import (
-    DIRECTION_GROUPS,
-    NUMBERS,
     Span,
-    closed_class,
-    closed_classes,
     split_with_gaps,
     split_words,
 )
@@ -68,35 +62,11 @@ def edit_text(
     source = episode.instruction if ablation.text is None else ablation.text
     if ablation.words == VANILLA and not ablation.masked_words:
         return EditedText(source, {})
-    words = split_words(source)
-    everywhere = range(len(words))
-    mode, _, word_class = ablation.words.partition("-")
-    members: Sequence[int] = everywhere if ablation.words == "no-instruction" else []
-    if mode in ("mask", "replace", "control"):
-        classes = tagger.classes(source) if word_class == "object" else closed_classes(source)
-        members = [position for position, found in enumerate(classes) if found == word_class]
-    about = (episode.id, word_class)
-    chosen = ablation.sample(everywhere if mode == "control" else members, len(members), *about)
-    changes = dict.fromkeys(chosen, mask)
-    if mode == "replace":
-        draws = ablation.draws(*about, mode)
-        pool = object_words() if word_class == "object" else ()
-        drawn = {at: _replacement(words[at].lower(), pool, draws.random()) for at in members}
-        changes = {position: drawn[position] for position in chosen}
-    changes |= {position: mask for position in ablation.masked_words if position in everywhere}
+    reading = Reading(episode.id, source, ablation, tagger, object_words, mask)
+    changes = WORD_SETTINGS[ablation.words].edit(reading)
+    if ablation.masked_words:
+        changes |= dict.fromkeys(ablation.masked_words.intersection(range(len(split_words(source)))), mask)
     return EditedText(source, changes, ablation.mask_style == "literal")
-
-
-def _replacement(word: str, object_words: Sequence[str], draw: float) -> str:
-    match closed_class(word):
-        case "direction":
-            others = [other for group in DIRECTION_GROUPS if word not in group for other in group]
-        case "numeric":
-            kind, value = NUMBERS[word]
-            others = [other for other, (its, worth) in NUMBERS.items() if its == kind and worth != value]
-        case _:
-            others = [other for other in object_words if other != word] or [word]
-    return others[int(draw * len(others))]
 
 
 def object_vocabulary(episodes: Sequence[Episode], tagger: Tagger) -> list[str]:

@@ -2,21 +2,15 @@
 
 from dataclasses import dataclass
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import VISUAL_SETTINGS
+from vlnviz.ablations.setting import NO_BOXES, Sight, StreetEdit, ViewEdit
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
-from vlnviz.text.nouns import concept, head_concept
+from vlnviz.text.nouns import concept
 from vlnviz.text.taggers import Tagger
-from vlnviz.world.views import VIEWS
-
-
-@dataclass(frozen=True)
-class ViewEdit:
-    hidden: frozenset[str] = frozenset()  # ids of objects, masked in every view that shows them
-    blank: frozenset[int] = frozenset()  # slots of the finished panorama whose features are zero
-    flip: bool = False
-
+from vlnviz.text.wording import listing
 
 NO_EDIT = ViewEdit()
 
@@ -33,42 +27,44 @@ class ViewPlan:
         ablation = self.ablation
         if not ablation.edits_views:
             return NO_EDIT
-        blank = frozenset(view for at, view in ablation.blank_views if at == viewpoint)
-        if ablation.vision == "no-vision":
-            blank |= frozenset(ablation.sample(range(VIEWS), VIEWS, viewpoint))
-        flip = ablation.vision == "flip" and ablation.draws(viewpoint).random() < ablation.rate
-        return ViewEdit(self._hidden(folder, scan, viewpoint), blank, flip)
+        objects = (
+            folder.scene(scan, viewpoint).objects if ablation.needs_boxes or ablation.masked_objects else ()
+        )
+        edit = VISUAL_SETTINGS[ablation.vision].edit(Sight(viewpoint, ablation, objects, self.mentioned))
+        if not (ablation.masked_objects or ablation.blank_views):
+            return edit
+        return edit._replace(
+            hidden=edit.hidden | ablation.masked_objects.intersection(thing.id for thing in objects),
+            blank=edit.blank.union(view for at, view in ablation.blank_views if at == viewpoint),
+        )
 
-    def _hidden(self, folder: DataFolder, scan: str, viewpoint: str) -> frozenset[str]:
-        ablation = self.ablation
-        mode, _, kind = ablation.vision.partition("-")
-        if mode not in ("mask", "control") and not ablation.masked_objects:
-            return frozenset()
-        objects = folder.scene(scan, viewpoint).objects
-        members = [
-            thing.id
-            for thing in objects
-            if kind == "visible"
-            or (kind == "foreground" and thing.source == "foreground")
-            or (kind == "mentioned" and head_concept(thing.name) in self.mentioned)
-        ]
-        visible = [thing.id for thing in objects]
-        chosen = ablation.sample(visible if mode == "control" else members, len(members), viewpoint)
-        return ablation.masked_objects.intersection(visible).union(chosen)
+
+def street_edit(plan: ViewPlan, panoid: str) -> StreetEdit:
+    """On the street an agent has one view, and nothing in it has a box."""
+    edit = VISUAL_SETTINGS[plan.ablation.vision].on_street
+    return edit if edit and plan.ablation.strikes(panoid) else StreetEdit()
 
 
 def plan_views(instruction: str, ablation: Ablation, tagger: Tagger) -> ViewPlan:
-    if not ablation.vision.endswith("-mentioned"):
+    if not VISUAL_SETTINGS[ablation.vision].needs_tagger:
         return ViewPlan(ablation)
     return ViewPlan(ablation, frozenset(map(concept, words_of_objects(instruction, tagger))))
 
 
+def check_applicable(ablation: Ablation, world: str, has_pixels: bool = True) -> None:
+    for setting in ablation.settings:
+        if reason := setting.why_not(world, has_pixels):
+            others = [name for name, it in VISUAL_SETTINGS.items() if not it.why_not(world, has_pixels)]
+            choices = listing([*others[1:], "a word setting"], "or")
+            raise InputError(f"{setting.name} does not apply here: {reason}. Choose {choices}.")
+    if world == "street" and (ablation.masked_objects or ablation.blank_views):
+        raise InputError(f"Single objects and views cannot be masked here: {NO_BOXES}. Choose no-vision.")
+
+
 def check_boxes(folder: DataFolder, setting: str) -> None:
     """Refuses a setting that would mask nothing for want of boxes, and so pass for having no effect."""
-    if setting in (VANILLA, "flip", "no-vision") or folder.stand_in:
-        return
-    kinds = ["foreground"] if setting.endswith("-foreground") else ["foreground", "objects", "captions"]
-    if not any(folder.folders(kind) for kind in kinds):
+    kinds = VISUAL_SETTINGS[setting].boxes
+    if kinds and not folder.stand_in and not any(folder.folders(kind) for kind in kinds):
         raise InputError(
             f"{folder.root}: {setting} needs object boxes, and there is no REVERIE/BBox folder. "
             "Run `vlnviz fetch reverie`."

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from vlnviz.ablations.registry import IN_FEATURE_FILES, VISUAL_SETTINGS
 from vlnviz.cli import options
 from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.text.wording import listing
 
 _FORMATS = ("tsv", "hdf5")
 
@@ -24,9 +26,7 @@ def features(
     split: Annotated[
         str, typer.Option(help="Only this split's houses. Without it, all that have photos.")
     ] = "",
-    setting: Annotated[
-        str, typer.Option(help="vanilla, mask-visible, mask-foreground, control-foreground or flip.")
-    ] = "vanilla",
+    setting: Annotated[str, typer.Option(help=f"{listing(IN_FEATURE_FILES, 'or')}.")] = "vanilla",
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
     file_format: Annotated[str, typer.Option("--format", help="tsv or hdf5, if --out is a folder.")] = "tsv",
@@ -67,7 +67,8 @@ def features(
         )
     options.note(f"Wrote {len(places):,} viewpoints to {path}, with {ablation.describe()}.")
     options.note(f"Source: {views.description}.")
-    if ablation.vision in ("mask-visible", "control-foreground") and not folder.folders("objects"):
+    kind = VISUAL_SETTINGS[ablation.vision]
+    if (kind.is_control or "objects" in kind.boxes) and not folder.folders("objects"):
         options.note(
             "Without objects/, all visible objects means REVERIE's boxes and the captions' detections."
         )

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vlnviz.ablations.registry import SETTINGS
+from vlnviz.text.wording import listing
+
 if TYPE_CHECKING:
     from vlnviz.datasets.folder import DataFolder
     from vlnviz.navigation.lab import Lab
@@ -20,7 +23,8 @@ Agent = Annotated[
     str,
     typer.Option("--agent", help="A name that `vlnviz doctor` lists, a checkpoint or package.module:Class."),
 ]
-Setting = Annotated[str, typer.Option("--setting", help="Such as mask-object, control-direction or flip.")]
+SETTING_HELP = f"One of {listing(SETTINGS, 'or')}."
+Setting = Annotated[str, typer.Option("--setting", help=SETTING_HELP)]
 Rate = Annotated[float, typer.Option("--rate", help="The share that the setting edits, from 0 to 1.")]
 Seed = Annotated[int, typer.Option("--seed")]
 MaskStyle = Annotated[

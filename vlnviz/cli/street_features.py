@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.outdoors import check_applicable
+from vlnviz.ablations.visual import check_applicable
 from vlnviz.cli import options
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.datasets.folder import DataFolder

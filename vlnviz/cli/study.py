@@ -28,7 +28,9 @@ def study(
         list[str] | None, typer.Option(help="Repeat for several. Default: all at hand.")
     ] = None,
     split: Annotated[str | None, typer.Option(help="Default: the unseen validation split.")] = None,
-    setting: Annotated[list[str] | None, typer.Option(help="A row of your own table. Repeat it.")] = None,
+    setting: Annotated[
+        list[str] | None, typer.Option(help=f"A row of your own table. Repeat it. {options.SETTING_HELP}")
+    ] = None,
     rate: Annotated[list[float] | None, typer.Option(help="For --setting. Repeat for several.")] = None,
     mask_style: Annotated[list[str] | None, typer.Option(help="For --setting: token or literal.")] = None,
     seeds: Annotated[
@@ -85,10 +87,9 @@ def study(
     options.note(f"Runs: {findings.computed} computed, {earlier} from {studies_dir()}, {shipped} shipped.")
     if ship:
         options.note(ship_study(findings, lab.folder))
-    if findings.failures:
-        raise InputError(f"Some runs failed, and the others are kept. {next(iter(findings.failures))}")
+    findings.check(plan)
     if not reports:
-        raise InputError(f"No table could be filled. {next(reversed(plan.skipped), '')}")
+        raise plan.nothing_to_show()
 
 
 def _request(arguments: list[str], flags: dict[str, Any]) -> "Request":

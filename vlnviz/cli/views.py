@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.cli import options
 from vlnviz.storage.errors import InputError
+from vlnviz.text.wording import listing
 
 
 def views(
@@ -15,9 +17,7 @@ def views(
     viewpoint: str,
     out: Annotated[Path, typer.Option(help="The folder for 00.png to 35.png.")],
     data: options.Data = None,
-    setting: Annotated[
-        str, typer.Option(help="A visual setting, such as mask-foreground or flip.")
-    ] = "vanilla",
+    setting: Annotated[str, typer.Option(help=f"{listing(VISUAL_SETTINGS, 'or')}.")] = "vanilla",
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
     instruction: Annotated[str, typer.Option(help="The text for mask-mentioned and its control.")] = "",
@@ -25,7 +25,7 @@ def views(
     device: options.Device = "auto",
 ) -> None:
     """Write a viewpoint's 36 views as an agent gets them."""
-    from vlnviz.ablations.ablation import VISUAL_SETTINGS, Ablation
+    from vlnviz.ablations.ablation import Ablation
     from vlnviz.ablations.visual import check_boxes, plan_views
     from vlnviz.datasets.episode import check_instruction
     from vlnviz.text.taggers import open_tagger
@@ -59,4 +59,4 @@ def views(
         names = [thing.name + " (detected by a model)" * (thing.source == "detected") for thing in hidden]
         options.note(f"Masked here: {', '.join(names) or 'nothing'}.")
     if ablation.needs_tagger:
-        options.note(f"Object words by {tagging.label}.")
+        options.note(tagging.note)

@@ -19,7 +19,7 @@ MOVING_FORMATS = ("gif", "html")
 
 
 def export_notes(view: Explorer, marks_words: bool = True) -> list[str]:
-    notes = [*view.stand_ins(), *[f"Object words by {view.lab.tagger.label}."] * marks_words]
+    notes = [*view.stand_ins(), *[view.lab.tagger.note] * marks_words]
     return list(dict.fromkeys(notes))
 
 

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import SETTINGS
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.text import MASK, EditedText
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.division import Division
@@ -83,7 +85,7 @@ def agent_legs(
 
     def walk(parts: Sequence[Episode]) -> list[Walk]:
         jobs = [Job(part, ablations[part.id]) for part in parts]
-        if ablation.vision.endswith("-mentioned"):
+        if SETTINGS[ablation.vision].needs_tagger:
             lab.tagger.prepare([job.ablation.text or job.episode.instruction for job in jobs])
         traces = lab.rollouts(agent, jobs, keep_steps=False, max_steps=min(MAX_STEPS, agent.traits.max_steps))
         return [Walk(trace.path, trace.poses[-1][0]) for trace in traces]

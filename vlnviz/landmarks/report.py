@@ -16,7 +16,6 @@ from vlnviz.navigation.lab import BATCH_SIZE, Lab
 from vlnviz.navigation.limits import cut_note
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
-from vlnviz.text.words import has_number
 
 WHOLE_METRICS = ("ndtw", "sdtw", "sr")
 COLUMNS = ("SA", "SSA", "SA, moving", "LN", "LN share", "nDTW", "SDTW", "SR")
@@ -73,7 +72,7 @@ def landmark_report(
     ablation = replace(ablation, text=None, masked_words=frozenset())
     notes = lab.stand_ins(agent, ablation)
     if ablation.is_numeric:
-        divisions = [division for division in divisions if has_number(division.episode.instruction)]
+        divisions = [division for division in divisions if ablation.covers(division.episode)]
         notes.append("Numeric settings use only the instructions that have a number.")
     if not divisions:
         raise InputError("No instruction with pairs is left to score. Choose another split or setting.")

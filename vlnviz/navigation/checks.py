@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from vlnviz.ablations.outdoors import check_applicable
-from vlnviz.ablations.visual import check_boxes
+from vlnviz.ablations.visual import check_applicable, check_boxes
 from vlnviz.agents.interface import Traits
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
+from vlnviz.vision.captions import CaptionViews
 from vlnviz.vision.features.views import FileViews
 from vlnviz.vision.sources import Views
 
@@ -29,7 +29,7 @@ def check_agent(traits: Traits, episode: Episode) -> None:
 def check_ablations(folder: DataFolder, views: Views | None, jobs: Sequence[Job]) -> None:
     world, ablations = get_dataset(jobs[0].episode.dataset).world, {job.ablation for job in jobs}
     for ablation in ablations:
-        check_applicable(ablation, world)
+        check_applicable(ablation, world, has_pixels=not isinstance(views, CaptionViews))
     if isinstance(views, FileViews):  # a setting's feature file needs no boxes
         ablations = {ablation for ablation in ablations if not views.holds(ablation)}
     for setting in {ablation.vision for ablation in ablations}:

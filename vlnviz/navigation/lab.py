@@ -111,7 +111,7 @@ class Lab:
         if views := self.views(agent):
             notes.append(f"It sees {views.description}.")
         if ablation.needs_tagger:
-            notes.append(f"Object words by {self.tagger.label}.")
+            notes.append(self.tagger.note)
         return notes
 
     def _tag_splits(self, episodes: Iterable[Episode]) -> None:

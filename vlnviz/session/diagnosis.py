@@ -10,6 +10,7 @@ from vlnviz.landmarks.alignment import words_of_pair
 from vlnviz.landmarks.diagnosis import Diagnosis, diagnose_run
 from vlnviz.navigation.story import ending
 from vlnviz.session.explorer import Explorer, original_and_ablated
+from vlnviz.text.wording import listing
 
 _MOST_LISTED = 4
 
@@ -21,8 +22,7 @@ def masked_words(view: Explorer, division: Division) -> frozenset[int]:
 
 
 def _listed(pairs: Sequence[int]) -> str:
-    *others, last = (str(pair + 1) for pair in pairs)
-    return f"sub-instructions {', '.join(others)} and {last}" if others else f"sub-instruction {last}"
+    return f"sub-instruction{'s' * (len(pairs) > 1)} {listing(pair + 1 for pair in pairs)}"
 
 
 def _story(view: Explorer, run: Diagnosis) -> str:

@@ -19,7 +19,6 @@ from vlnviz.session.explorer import Explorer, original_and_ablated
 from vlnviz.session.pairs import Pairs
 from vlnviz.storage.memo import kept
 from vlnviz.studies.tables.sheets import Record, Sheet
-from vlnviz.text.words import has_number
 
 _report = kept(8)(landmark_report)
 
@@ -73,10 +72,7 @@ class LandmarkTable:
 
 
 def covered_divisions(pairs: Pairs) -> tuple[Division, ...]:
-    numeric = pairs.view.chosen.ablation.is_numeric
-    return tuple(
-        it for it in pairs.everything().values() if not numeric or has_number(it.episode.instruction)
-    )
+    return tuple(it for it in pairs.everything().values() if pairs.view.chosen.ablation.covers(it.episode))
 
 
 def landmark_table(pairs: Pairs) -> LandmarkTable:

@@ -9,7 +9,6 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.storage.memo import kept
 from vlnviz.studies.imported import successes
 from vlnviz.studies.provenance import Data
-from vlnviz.text.words import has_number
 
 OUTCOMES = {
     (True, True): "succeeds in both",
@@ -38,9 +37,9 @@ def outcomes(view: Explorer) -> dict[str, str]:
         stored = None if len(known) == len(view.episodes) else view.stored_run(agent, ablation)
         found.append(known if stored is None else successes(stored))
     before, after = found
-    if after and view.chosen.ablation.is_numeric:  # a study leaves out what has no number to edit
-        plain = (key for key in before if not has_number(view.episodes[key].instruction))
-        after = {key: before[key] for key in plain} | after
+    if after:  # a study leaves out what its setting does not cover
+        covers = view.chosen.ablation.covers
+        after = {key: won for key, won in before.items() if not covers(view.episodes[key])} | after
     if min(len(before), len(after)) < len(view.episodes):
         return {}
     return {key: OUTCOMES[before[key], after[key]] for key in view.episodes}

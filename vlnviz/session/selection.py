@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl, urlencode
 
 import msgspec
 
-from vlnviz.ablations.ablation import VANILLA, Ablation, MaskStyle
+from vlnviz.ablations.ablation import Ablation, MaskStyle
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.storage.errors import InputError
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]

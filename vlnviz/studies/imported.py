@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
@@ -60,7 +61,7 @@ def find_run(data: Data, agent: str, ablation: Ablation, weights: str = "", tagg
 
     Given `Entry.fingerprint()` and `Tagger.fingerprint`, it passes over runs that were made with others.
     """
-    setting = ablation.words if ablation.words != VANILLA else ablation.vision
+    setting = next((it.name for it in ablation.settings), VANILLA)
     if ablation != Ablation.named(setting, ablation.rate, ablation.seed, ablation.mask_style):
         return None  # two settings at once, or edits of one episode
     condition = Condition.named(setting, ablation.rate, ablation.mask_style)

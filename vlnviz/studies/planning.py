@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from vlnviz.ablations.ablation import VANILLA
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.entry import Entry
 from vlnviz.agents.registry import find_agent, list_agents
@@ -17,7 +17,6 @@ from vlnviz.studies.tables.building import with_two_encoders
 from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.studies.tables.layouts import Layout
 from vlnviz.studies.work import Bench, Task
-from vlnviz.text.words import has_number
 
 BASELINES = ("shortest", "random", "straight")
 NO_STREET_BOXES = "Street scenes have no object boxes."
@@ -35,6 +34,9 @@ class Plan:
     def skip(self, what: str, why: str) -> None:
         if what not in self.skipped.setdefault(why, []):
             self.skipped[why].append(what)
+
+    def nothing_to_show(self) -> InputError:
+        return InputError(f"No table could be filled. {next(reversed(self.skipped), '')}")
 
 
 def plan_study(bench: Bench, request: Request) -> Plan:
@@ -88,7 +90,7 @@ def _plan_column(bench: Bench, plan: Plan, layout: Layout, name: str, data: Data
     if layout.indoor and data.world != "indoor":
         plan.skip(f"{layout.name} on {data.label}", NO_STREET_BOXES)
         return
-    if layout.is_numeric and not any(has_number(it.instruction) for it in bench.episodes(data)):
+    if layout.is_numeric and not any(map(layout.rows[0].ablation().covers, bench.episodes(data))):
         plan.skip(f"{layout.name} on {data.label}", "No instruction there has a number.")
         return
     rows = () if layout.baselines and name in BASELINES else layout.rows

@@ -7,14 +7,15 @@ from typing import Self
 
 import msgspec
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import get_setting
+from vlnviz.ablations.setting import VANILLA, Setting
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.dataset import WorldKind
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
-from vlnviz.text.words import has_number
 from vlnviz.world.street_graph import STREETS
 
 REVISION = 1
@@ -32,10 +33,13 @@ class Condition(msgspec.Struct, frozen=True):
     def named(cls, setting: str, rate: float = 1.0, mask_style: str = "token") -> Self:
         """Checks the names, and drops what makes no difference, so that equal work has one spelling."""
         ablation = Ablation.named(setting, rate, mask_style=mask_style)
-        setting = ablation.words if ablation.edits_words else ablation.vision
-        if setting == VANILLA or not rate:
+        if not (ablation.settings and rate):
             return cls()
-        return cls(setting, float(rate), mask_style if ablation.edits_words else "token")
+        return cls(ablation.settings[0].name, float(rate), mask_style if ablation.edits_words else "token")
+
+    @property
+    def kind(self) -> Setting:
+        return get_setting(self.setting)
 
     def ablation(self, seed: int = 0) -> Ablation:
         return Ablation.named(self.setting, self.rate, seed, self.mask_style)
@@ -45,17 +49,12 @@ class Condition(msgspec.Struct, frozen=True):
 
     def covered(self, episodes: Iterable[Episode]) -> list[Episode]:
         """The episodes that a run under this condition takes."""
-        covered = [it for it in episodes if not self.is_numeric or has_number(it.instruction)]
+        covered = list(filter(self.ablation().covers, episodes))
         if not covered:
             raise InputError(
                 "No instruction of this split has a number, so numeric settings have no episodes."
             )
         return covered
-
-    @property
-    def is_numeric(self) -> bool:
-        """Such runs cover only the instructions that have a number."""
-        return self.setting.endswith("-numeric")
 
     @property
     def label(self) -> str:
@@ -96,7 +95,9 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     # The rest describes the run, and is no part of its key.
     architecture: str = ""
     result_file: str = ""  # the name of the user's file, if the run was imported
-    notes: tuple[str, ...] = ()  # the stand-ins, which must show with its numbers
+    stand_in: str = ""  # as in the agent's traits; this and the next two must show with its numbers
+    sees: str = ""  # the views' description
+    notes: tuple[str, ...] = ()  # sentences that hold for any agent
     code: str = ""
     device: str = ""
     created: str = ""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 
 from filelock import FileLock, Timeout
@@ -23,6 +24,12 @@ class Findings:
     computed: int = 0
     failures: dict[str, list[str]] = field(default_factory=dict)  # the runs that failed, by the reason
 
+    def check(self, plan: Plan) -> None:
+        if self.failures:
+            raise InputError(f"Some runs failed, and the others are kept. {next(iter(self.failures))}")
+        if not (self.runs or self.counts):
+            raise plan.nothing_to_show()
+
 
 def run_study(
     bench: Bench,
@@ -36,7 +43,8 @@ def run_study(
     """`fresh` computes every run again. `progress` hears of each run that ends, with how many have."""
     findings = Findings({} if fresh else _finished(plan, say))
     with ExitStack() as held:
-        if _claim((task for key, task in plan.tasks.items() if key not in findings.runs), held, say):
+        unfinished = (task for key, task in plan.tasks.items() if key not in findings.runs)
+        if _claim(unfinished, held, partial(progress, len(findings.runs), len(plan.tasks))):
             findings.runs = {} if fresh else _finished(plan, lambda _: None)
         # An agent's runs follow one another, so that it is loaded once.
         pending = sorted(

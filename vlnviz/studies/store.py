@@ -20,7 +20,7 @@ from vlnviz.storage.stamps import Stamp, stamp
 from vlnviz.studies.provenance import Provenance
 from vlnviz.text.words import has_number, split_words
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "shipped"
 FACTS = ("episode", "path_id", "house", "path_length", "words", "has_number")
 """The first columns. Then come the metrics, success first, and in users' files the `path` walked."""
@@ -124,12 +124,29 @@ def _damaged(path: Path) -> InputError:
     )
 
 
+def _from_version_1(about: Provenance) -> Provenance:
+    """That stored what an agent stands in for and what it sees as sentences among the notes."""
+    said = {"stand_in": "", "sees": ""}
+    notes = []
+    for note in about.notes:
+        subject, _, stand_in = note.partition(" is ")
+        if note.startswith("It sees "):
+            said["sees"] = note.removeprefix("It sees ")[:-1]
+        elif stand_in and not about.result_file and not subject.startswith(("Data: ", "Object words by ")):
+            said["stand_in"] = stand_in[:-1]
+        else:
+            notes.append(note)
+    return msgspec.structs.replace(about, notes=tuple(notes), **said)
+
+
 @lru_cache(maxsize=2**14)
 def _describe(file: Stamp) -> list[Run]:
     schema = pq.read_schema(file.path)
     metadata = schema.metadata or {}
     check_version(file.path, metadata[_VERSION_KEY].decode(errors="replace"), FORMAT_VERSION)
     described = conform(msgspec.json.decode(metadata[_RUNS_KEY]), dict[str, Provenance], file.path)
+    if metadata[_VERSION_KEY] == b"1":
+        described = {key: _from_version_1(about) for key, about in described.items()}
     metrics = tuple(name for name in schema.names if name not in (*FACTS, "path", "run"))
     return [Run(about, file.path, metrics, key) for key, about in described.items()]
 

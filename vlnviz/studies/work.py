@@ -9,7 +9,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import torch
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.agents.registry import find_agent
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
@@ -44,7 +45,7 @@ class Bench:
 
     def task(self, name: str, data: Data, condition: Condition, seed: int) -> Task:
         agent, ablation = self.lab.agent(name), condition.ablation(seed)
-        label, weights = self._identity(name)
+        (label, weights), views = self._identity(name), self.lab.views(agent)
         about = Provenance(
             data=data,
             agent=label,
@@ -53,11 +54,13 @@ class Bench:
             weights=weights,
             graphs=self._graphs(data),
             encoder=agent.traits.sees or "",
-            features=getattr(self.lab.views(agent), "fingerprint", ""),
+            features=getattr(views, "fingerprint", ""),
             scenes=self.scenes(data) if ablation.needs_boxes or agent.traits.sees == CAPTIONS else "",
             tagger=self.lab.tagger.fingerprint if ablation.needs_tagger else "",
             architecture=getattr(agent, "architecture", ""),
-            notes=tuple(self.lab.stand_ins(agent, ablation)),
+            stand_in=agent.traits.stand_in,
+            sees=views.description if views else "",
+            notes=(*self.lab.folder.notes, *[self.lab.tagger.note] * ablation.needs_tagger),
         )
         return Task(name, about)
 
@@ -82,8 +85,6 @@ class Bench:
             agent = self.lab.agent(name)
             if vision != VANILLA and agent.traits.sees is None:
                 return "The agent sees no views."
-            if vision not in (VANILLA, "no-vision") and data.world != "indoor":
-                return "This setting is for indoor panoramas."
             job = Job(self.episodes(data)[0], Ablation(vision=vision))
             self.lab.rollouts(agent, [job], keep_steps=False, max_steps=1)
         except InputError as error:

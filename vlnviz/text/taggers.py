@@ -34,6 +34,10 @@ class Tagger(ABC):
         self._lock = threading.Lock()
 
     @property
+    def note(self) -> str:
+        return f"Object words by {self.label}."
+
+    @property
     @abstractmethod
     def fingerprint(self) -> str:
         """Changes whenever the tags may."""

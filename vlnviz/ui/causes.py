@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.ablations.ablation import VANILLA
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.attribution.effects import object_effects, view_effects, word_effects
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.figures.episode.causal import CausalMap, object_map, view_map, word_map

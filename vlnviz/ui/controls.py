@@ -4,12 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from vlnviz.ablations.ablation import VANILLA
+from vlnviz.ablations.registry import SETTINGS
+from vlnviz.ablations.setting import VANILLA
+from vlnviz.ablations.settings.word_classes import CLASS_MASKS
 from vlnviz.datasets.episode import MAX_CHARACTERS, check_instruction
 from vlnviz.navigation.story import tell
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.errors import InputError
-from vlnviz.text.words import WORD_CLASSES
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import arrow_keys
 from vlnviz.ui.selection import select, selection
@@ -24,15 +25,13 @@ def class_toggles() -> bool:
 
     def toggle() -> None:
         st.session_state["class_toggled"] = True
-        picked = st.session_state["masked_class"]
-        select(words=f"mask-{picked}" if picked else VANILLA)
+        select(words=st.session_state["masked_class"] or VANILLA)
 
-    mode, _, word_class = selection().words.partition("-")
-    st.session_state["masked_class"] = word_class if mode == "mask" else None
+    st.session_state["masked_class"] = selection().words if selection().words in CLASS_MASKS else None
     st.pills(
         "Mask a word class",
-        WORD_CLASSES,
-        format_func="mask {}".format,
+        CLASS_MASKS,
+        format_func=lambda name: f"mask {SETTINGS[name].word_class}",
         key="masked_class",
         on_change=toggle,
         label_visibility="collapsed",

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from vlnviz.ablations.ablation import SETTINGS
+from vlnviz.ablations.registry import SETTINGS
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.session.inventory import Finding
 from vlnviz.session.offers import found_splits

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
-from vlnviz.ablations.outdoors import why_inapplicable
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.setting import VANILLA
+from vlnviz.ablations.settings.flip import FLIP
 from vlnviz.figures import colours
 from vlnviz.figures.episode.instruction import draw_instruction
 from vlnviz.figures.episode.object_list import draw_object_list
@@ -23,11 +24,11 @@ _WIDTH, _GRID_WIDTH, _PIXELS = 780, 1020, 1440
 
 
 def flip_control() -> None:
-    st.session_state["flipped"] = selection().vision == "flip"
+    st.session_state["flipped"] = selection().vision == FLIP.name
     st.toggle(
         "Flip",
         key="flipped",
-        on_change=lambda: select(vision="flip" if st.session_state["flipped"] else VANILLA),
+        on_change=lambda: select(vision=FLIP.name if st.session_state["flipped"] else VANILLA),
         help="Mirrors the panorama. Moves keep their true angles, so they show the wrong content.",
     )
 
@@ -39,7 +40,7 @@ def fill_control(view: Explorer) -> bool:
         default="filled",
         required=True,
         format_func="masks {}".format,
-        disabled=bool(why_inapplicable("mask-visible", view.dataset.world)),
+        disabled=view.dataset.world == "street",
         label_visibility="collapsed",
     )
     return shown == "filled"
@@ -60,7 +61,7 @@ def before_and_after(view: Explorer, step: Step, filled: bool) -> None:
         for shown in (Ablation(), ablation)
     )
     if not filled:
-        unmasked = Ablation(vision="flip") if after.edit.flip else Ablation()
+        unmasked = Ablation(vision=FLIP.name) if after.edit.flip else Ablation()
         after = replace(
             after, photo=panorama_at(view.subject, step.viewpoint, step.heading, unmasked, _PIXELS).photo
         )

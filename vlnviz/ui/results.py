@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 
 import streamlit as st
 
+from vlnviz.agents.namesakes import NAMESAKES
 from vlnviz.export.tables import Export
 from vlnviz.figures.results.heat_table import Place, draw_heat_table, draw_sheet
 from vlnviz.metrics.names import METRICS, metric_label
@@ -103,10 +104,10 @@ def heading(choice: TableChoice, table: Table) -> None:
     size = "" if first.part else f" ({first.episodes:,} episodes)"
     text = f"Measured {source}{size}{origin}."
     if selection().published and any(
-        published_for(table, it) and it.agent.endswith("-mini") for it in table.columns
+        published_for(table, it) and it.agent in NAMESAKES for it in table.columns
     ):
         text += " “paper” is a mini's full-size namesake as published: not like for like."
-    elif any(column.agent.endswith("-mini") for column in table.columns):
+    elif any(column.runs[0].about.stand_in for column in table.columns):
         text += " A mini is a small stand-in for a published agent."
     with st.container(horizontal=True, vertical_alignment="center"):
         if first.part:

@@ -1,9 +1,12 @@
 """The sidebar that every page shares."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
-from vlnviz.ablations.ablation import MASK_STYLES, VANILLA, VISUAL_SETTINGS, WORD_SETTINGS
-from vlnviz.ablations.outdoors import why_inapplicable
+from vlnviz.ablations.ablation import MASK_STYLES
+from vlnviz.ablations.registry import VISUAL_SETTINGS, WORD_SETTINGS
+from vlnviz.ablations.setting import NO_BOXES, VANILLA, Setting
 from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.navigation.devices import available_devices
 from vlnviz.session.explorer import Explorer
@@ -12,21 +15,24 @@ from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import bound, select, selection
 
 _SPLIT_HELP = "**unseen** splits lie in places that no agent was trained in. **test** may withhold its goals."
-_WORDS_HELP = (
-    "**mask** hides a class of words and **replace** swaps them for others. **control** hides as many words "
-    "at random: only what a mask costs beyond its control is the class's doing."
-)
-_VISION_HELP = (
-    "**visible**: every object. **foreground**: those within 3 m. **mentioned**: those that the instruction "
-    "names. **control** masks as many at random. **flip** mirrors the panorama; moves keep their angles."
-)
+_CONTROL_HELP = "Only what a mask costs beyond its **control** is the doing of what it hides."
 _STYLE_HELP = (
     "**token**: a mask is one unknown token. **literal**: the paper's text, which LSTM agents read as three."
 )
 
 
-def _setting_name(setting: str) -> str:
-    return "none" if setting == VANILLA else setting
+def _setting_picker(title: str, field: str, settings: Mapping[str, Setting], world: str) -> None:
+    usable = [
+        name for name, it in settings.items() if not it.why_not(world) or name == getattr(selection(), field)
+    ]
+    meanings = (f"- **{name}**: {settings[name].meaning}" for name in usable[1:])
+    st.selectbox(
+        title,
+        usable,
+        format_func=lambda name: "none" if name == VANILLA else name,
+        help="\n".join([_CONTROL_HELP, *meanings]),
+        **bound(field),
+    )
 
 
 def _choose_dataset() -> None:
@@ -62,23 +68,10 @@ def sidebar(view: Explorer) -> None:
         st.selectbox(
             "Agent", view.agent_names, help="The Data page says what the others need.", **bound("agent")
         )
-        st.selectbox(
-            "Word ablation",
-            list(WORD_SETTINGS),
-            format_func=_setting_name,
-            help=_WORDS_HELP,
-            **bound("words"),
-        )
-        reasons = {setting: why_inapplicable(setting, view.dataset.world) for setting in VISUAL_SETTINGS}
-        st.selectbox(
-            "Visual ablation",
-            [setting for setting, reason in reasons.items() if not reason or setting == chosen.vision],
-            format_func=_setting_name,
-            help=_VISION_HELP,
-            **bound("vision"),
-        )
-        if reason := max(reasons.values()):
-            st.caption(f"Object masks are off: {reason}.")
+        _setting_picker("Word ablation", "words", WORD_SETTINGS, view.dataset.world)
+        _setting_picker("Visual ablation", "vision", VISUAL_SETTINGS, view.dataset.world)
+        if view.dataset.world == "street":
+            st.caption(f"Object masks are off: {NO_BOXES}.")
         left, right = st.columns(2)
         left.number_input(
             "Rate", 0.0, 1.0, step=0.1, format="%g", help="The share that is edited.", **bound("rate")

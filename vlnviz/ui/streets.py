@@ -3,7 +3,7 @@
 import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.outdoors import NO_BOXES
+from vlnviz.ablations.setting import NO_BOXES
 from vlnviz.agents.street.vlntrans import VlnTransformer
 from vlnviz.agents.street.vlntrans_mini import VlnTransformerMini
 from vlnviz.figures import colours

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from vlnviz.ablations.visual import ViewEdit
+from vlnviz.ablations.setting import ViewEdit
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Scene
 from vlnviz.storage.errors import InputError

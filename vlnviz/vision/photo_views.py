@@ -1,5 +1,6 @@
 """Views encoded from photos. Only those that are looked at and not yet in the cache are encoded."""
 
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +14,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vlnviz.ablations.visual import ViewEdit
+from vlnviz.ablations.setting import ViewEdit
+from vlnviz.ablations.visual import NO_EDIT
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Box
 from vlnviz.storage.cache import content_key
@@ -25,7 +27,7 @@ from vlnviz.vision.photos import hidden_boxes
 from vlnviz.vision.projection import as_cube, face_size_for, fill_boxes, project_views
 from vlnviz.vision.skybox import Skybox, find_skybox, read_faces
 from vlnviz.vision.sources import Look, rearrange
-from vlnviz.world.views import VIEWS
+from vlnviz.world.views import VERTICAL_FIELD, VIEWS
 
 _MEMORY_BYTES = 2**29
 _PANORAMAS_AT_ONCE = 16
@@ -40,15 +42,14 @@ class _Sight(NamedTuple):
 
     scan: str
     viewpoint: str
-    hidden: frozenset[str]
-    mirrored: bool
+    edit: ViewEdit = NO_EDIT  # without its blanks
 
 
 class _View(NamedTuple):
     skybox: Skybox
     view: int
     boxes: list[Box]
-    mirrored: bool
+    edit: ViewEdit
 
 
 class PhotoViews:
@@ -82,7 +83,7 @@ class PhotoViews:
     def panoramas(self, places: Sequence[tuple[str, str, ViewEdit]]) -> Tensor:
         """[place, 36, feature] for each scan, viewpoint and edit."""
         sights = [
-            None if len(edit.blank) == VIEWS else _Sight(scan, viewpoint, edit.hidden, edit.flip)
+            None if len(edit.blank) == VIEWS else _Sight(scan, viewpoint, edit._replace(blank=frozenset()))
             for scan, viewpoint, edit in places
         ]
         with self._lock:
@@ -93,7 +94,7 @@ class PhotoViews:
 
     def some_views(self, scan: str, viewpoint: str, views: Sequence[int]) -> Features:
         """[view, feature], unchanged."""
-        keyed = list(self._keyed_views(_Sight(scan, viewpoint, frozenset(), mirrored=False)))
+        keyed = list(self._keyed_views(_Sight(scan, viewpoint)))
         return self._features([keyed[view] for view in views])
 
     def _recall(self, sights: Iterable[_Sight]) -> dict[_Sight, Tensor]:
@@ -112,11 +113,14 @@ class PhotoViews:
     def _keyed_views(self, sight: _Sight) -> Iterator[tuple[str, _View]]:
         """A view that no box touches has the key of the unchanged view, whatever the setting."""
         skybox = find_skybox(self._folder, sight.scan, sight.viewpoint)
-        photo = content_key([self.fingerprint, skybox.key(), str(sight.mirrored)])
-        for view, boxes in enumerate(hidden_boxes(self._folder, sight.scan, sight.viewpoint, sight.hidden)):
+        edit = sight.edit._replace(hidden=frozenset())
+        photo = content_key([self.fingerprint, skybox.key(), f"{edit.flip}{edit.repaint or ''}"])
+        for view, boxes in enumerate(
+            hidden_boxes(self._folder, sight.scan, sight.viewpoint, sight.edit.hidden)
+        ):
             rectangles = sorted({(box.x, box.y, box.width, box.height) for box in boxes})
             masked = content_key([repr(rectangles)]) if boxes else ""
-            yield f"{photo}/{view}/{masked}", _View(skybox, view, boxes, sight.mirrored)
+            yield f"{photo}/{view}/{masked}", _View(skybox, view, boxes, edit)
 
     def _load(self, sights: Sequence[_Sight]) -> list[Tensor]:
         table = self._features([pair for sight in sights for pair in self._keyed_views(sight)])
@@ -135,16 +139,17 @@ class PhotoViews:
     def _images(self, views: Sequence[_View], batch: int) -> Iterator[Tensor]:
         """The views in order, at most `batch` at a time. Later photos are decoded meanwhile."""
         size = self.encoder.size
-        groups = [(*key, list(run)) for key, run in groupby(views, lambda at: (at.skybox, at.mirrored))]
+        groups = [(*key, list(run)) for key, run in groupby(views, lambda at: (at.skybox, at.edit))]
         with ThreadPoolExecutor(_DECODERS) as decoders:
             decoded = decoders.map(lambda group: read_faces(group[0].files, face_size_for(size)), groups)
-            for (skybox, mirrored, run), faces in zip(groups, decoded, strict=True):
+            for (skybox, edit, run), faces in zip(groups, decoded, strict=True):
                 cube = as_cube(faces, self._device)
                 for first in range(0, len(run), batch):
                     part = run[first : first + batch]
                     images = project_views(cube, skybox.rotation, [at.view for at in part], size)
                     fill_boxes(images, [at.boxes for at in part])
-                    yield images.flip(3) if mirrored else images
+                    images = edit.repaint(images, math.degrees(VERTICAL_FIELD)) if edit.repaint else images
+                    yield images.flip(3) if edit.flip else images
 
     @torch.no_grad()
     def _encode(self, views: Sequence[_View]) -> Tensor:

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from vlnviz.ablations.visual import NO_EDIT, ViewEdit
+from vlnviz.ablations.setting import ViewEdit
+from vlnviz.ablations.visual import NO_EDIT
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Box
 from vlnviz.vision.projection import (
@@ -28,6 +29,7 @@ from vlnviz.world.views import (
     HEIGHT,
     RING,
     TURN,
+    VERTICAL_FIELD,
     VIEW_HEADINGS,
     VIEWS,
     WIDTH,
@@ -61,6 +63,12 @@ def _plain_views(skybox: Skybox, size: Size, device: str) -> tuple[Pixels, Pixel
     return images, means
 
 
+def _repainted(images: Pixels, edit: ViewEdit, degrees: float) -> Pixels:
+    if not edit.repaint:
+        return images
+    return as_pixels(edit.repaint(torch.from_numpy(images).movedim(-1, 1) / 255, degrees))
+
+
 def view_images(
     folder: DataFolder,
     scan: str,
@@ -75,6 +83,7 @@ def view_images(
     for view, boxes in enumerate(hidden_boxes(folder, scan, viewpoint, edit.hidden)):
         for box in boxes:
             images[view, *box_slices(box, size)] = means[view]
+    images = _repainted(images, edit, math.degrees(VERTICAL_FIELD))
     if edit.flip:
         images = torch.from_numpy(images)[torch.from_numpy(FLIPPED_VIEWS)].flip(2).numpy()
     images[sorted(edit.blank)] = 0
@@ -143,6 +152,7 @@ def panorama_image(
         places, sources = _footprint(width, edit.flip, view)
         painter.put(places[covered.take(sources)], view)
     image[painter >= 0] = means[painter[painter >= 0]]
+    image = _repainted(image[None], edit, 120)[0]
     if edit.blank:
         column, row = (np.round(angles / TURN).astype(int) for angles in _panorama_angles(width))
         image[np.isin((row.clip(-1, 1)[:, None] + 1) * RING + column % RING, list(edit.blank))] = 0

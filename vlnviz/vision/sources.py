@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor
 
-from vlnviz.ablations.visual import ViewEdit, ViewPlan
+from vlnviz.ablations.setting import ViewEdit
+from vlnviz.ablations.visual import ViewPlan
 from vlnviz.world.views import FLIPPED_VIEWS
 
 

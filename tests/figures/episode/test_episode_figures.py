@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from vlnviz import Ablation
+from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.text import EditedText
-from vlnviz.ablations.visual import ViewEdit
 from vlnviz.datasets.scenes import Box, Scene, SceneObject
 from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
 from vlnviz.figures.episode.instruction import draw_instruction

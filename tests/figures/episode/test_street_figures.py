@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.street_world import way, write_street_folder
-from vlnviz.ablations.outdoors import StreetEdit
+from vlnviz.ablations.setting import StreetEdit
 from vlnviz.figures.episode.street_view import StreetView, draw_street_view
 from vlnviz.figures.maps.paths import Projection
 from vlnviz.figures.maps.street_ground import street_ground

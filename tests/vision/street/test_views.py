@@ -9,7 +9,6 @@ from safetensors.torch import save_file
 
 from tests.street_world import write_street_folder
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.outdoors import why_inapplicable
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
@@ -39,12 +38,6 @@ def write_marked_photo(path):
     pixels[:, 536:544] = 255
     Image.fromarray(pixels).save(path)
     return path
-
-
-def test_only_settings_that_need_boxes_are_refused_outdoors():
-    assert "no object boxes" in why_inapplicable("control-mentioned", "street")
-    assert not any(why_inapplicable(setting, "street") for setting in ("flip", "no-vision", "mask-object"))
-    assert not why_inapplicable("mask-visible", "indoor")
 
 
 def test_a_junction_view_shows_the_side_street_on_its_side(city):

@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from numpy.typing import NDArray
 
-from vlnviz.ablations.visual import NO_EDIT, ViewEdit
+from vlnviz.ablations.setting import ViewEdit
+from vlnviz.ablations.visual import NO_EDIT
 from vlnviz.datasets.scenes import Scene
 from vlnviz.figures.svg import label
 from vlnviz.world.views import wrap

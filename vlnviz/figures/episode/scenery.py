@@ -5,9 +5,9 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.outdoors import street_edit
+from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.text import words_of_objects
-from vlnviz.ablations.visual import ViewEdit, ViewPlan, plan_views
+from vlnviz.ablations.visual import ViewPlan, plan_views, street_edit
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Scene

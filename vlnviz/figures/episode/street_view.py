@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from vlnviz.ablations.outdoors import StreetEdit
+from vlnviz.ablations.setting import StreetEdit
 from vlnviz.figures import colours
 from vlnviz.figures.episode.panorama_frame import AXIS_HEIGHT, direction_axis
 from vlnviz.figures.maps.paths import agent_arrow, scale_bar

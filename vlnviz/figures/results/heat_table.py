@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element
 
-from vlnviz.ablations.ablation import SETTINGS
 from vlnviz.figures import colours
 from vlnviz.figures.svg import element
 from vlnviz.metrics.names import DISTANCES, metric_label
@@ -56,9 +55,8 @@ def cell_click(table: Table, column: int, row: Condition) -> str:
 
 def setting_colour(row: Condition) -> str:
     """A word class's own colour, grey for a control, and the ablated run's for the rest."""
-    mode, _, kind = row.setting.partition("-")
-    own = next((colour for name, colour in colours.WORD_CLASS.items() if name == kind), colours.ABLATED)
-    return colours.NEUTRAL if mode == "control" else own
+    own = colours.WORD_CLASS[row.kind.word_class] if row.kind.word_class else colours.ABLATED
+    return colours.NEUTRAL if row.kind.is_control else own
 
 
 def cell_tip(column: Column, row: Condition) -> str:
@@ -105,7 +103,7 @@ def _row_heading(row: Condition, metric: str) -> Element:
     if row == Condition():
         return element("th", text=f"vanilla {metric_label(metric)}")
     swatch = element("span", class_="swatch", style=f"background:{setting_colour(row)}")
-    return element("th", swatch, element("span", text=row.label), tip=f"With {SETTINGS[row.setting]}.")
+    return element("th", swatch, element("span", text=row.label), tip=f"With {row.kind.meaning}.")
 
 
 def draw_heat_table(table: Table, with_published: bool = True, chosen: Place | None = None) -> Element:
@@ -123,7 +121,7 @@ def draw_heat_table(table: Table, with_published: bool = True, chosen: Place | N
             heads.append(element("th", text="paper", class_="paper", tip=tip))
             for line, row in zip(lines, table.rows, strict=True):
                 line.append(element("td", text=published_text(published, row), class_="paper", tip=tip))
-    if table.layout.name == "mask-style":
+    if table.layout.splits_by_style:
         lines += [_share_line(table, row) for row in table.layout.rivals if row in table.rows]
     body = element("tbody", *(element("tr", *line) for line in lines))
     return _styled(element("table", element("thead", element("tr", *heads)), body))

@@ -18,6 +18,7 @@ from vlnviz.studies.provenance import Data
 from vlnviz.text.taggers import Tagger
 
 FORMAT_VERSION = 1
+_COUNTED_MASKS = ("mask-visible", "mask-foreground", "mask-mentioned")
 
 COUNT_TABLES = {
     "table-4": INSTRUCTION_COUNTS,
@@ -42,7 +43,7 @@ class Counts(msgspec.Struct, frozen=True):
 def count(table: str, data: Data, folder: DataFolder, episodes: Sequence[Episode], tagger: Tagger) -> Counts:
     notes = folder.notes
     if table != "table-7":
-        notes.append(f"Object words by {tagger.label}.")
+        notes.append(tagger.note)
     if table == "table-9":
         values = object_counts(folder, episodes, tagger)
         notes.append("Means over the viewpoints of every episode's reference path.")
@@ -61,13 +62,13 @@ def object_counts(folder: DataFolder, episodes: Sequence[Episode], tagger: Tagge
     check_boxes(folder, "mask-foreground")
     tagger.prepare([episode.instruction for episode in episodes])
     hidden: Counter[str] = Counter()
-    for kind in ("visible", "foreground", "mentioned"):
-        ablation = Ablation(vision=f"mask-{kind}")
+    for kind, setting in zip(COUNT_TABLES["table-9"], _COUNTED_MASKS, strict=True):
+        ablation = Ablation(vision=setting)
         for episode in episodes:
             plan = plan_views(episode.instruction, ablation, tagger)
             hidden[kind] += sum(len(plan.edit(folder, episode.scan, at).hidden) for at in episode.path)
     panoramas = sum(len(episode.path) for episode in episodes)
-    return {f"{kind}_objects": total / panoramas for kind, total in hidden.items()}
+    return {kind: total / panoramas for kind, total in hidden.items()}
 
 
 def counts_file(folder: Path, counts: Counts) -> Path:

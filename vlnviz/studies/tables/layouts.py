@@ -18,11 +18,13 @@ class Layout:
     rivals: dict[Condition, Condition] = field(default_factory=dict)  # where it is not the row's control
     indoor: bool = False
     by_encoder: bool = False  # only architectures that are there with two encoders
+    is_ours: bool = False  # the paper has no such table
+    splits_by_style: bool = False  # it says how much of each drop the mask's style makes
     baselines: bool = False  # the agents that learn nothing take part
 
     @property
     def is_numeric(self) -> bool:
-        return any(row.is_numeric for row in self.rows)
+        return any(row.kind.numbers_only for row in self.rows)
 
     def is_filled_by(self, run: Provenance) -> bool:
         """Whether a run earns its agent a column. Those that a table borrows from Table 6 do not."""
@@ -35,9 +37,9 @@ class Layout:
         """What a row is tested against: its own control where the table has it, or else vanilla."""
         if row in self.rivals:
             return self.rivals[row]
-        if row.setting.startswith("control-") or row in self.rivals.values():
+        if row.kind.is_control or row in self.rivals.values():
             return None
-        control = Condition(f"control-{row.setting.partition('-')[2]}", row.rate, row.mask_style)
+        control = Condition(row.kind.control, row.rate, row.mask_style)
         return control if control in self.rows else Condition()
 
 
@@ -76,12 +78,14 @@ LAYOUTS = {
             {Condition("mask-object"): Condition("replace-object")},
         ),
         Layout("baselines", "Baselines", _rows("no-instruction no-vision"), baselines=True),
-        Layout("dose-response", "Dose-response: masking a growing share", _rows(_WORDS, DOSES)),
+        Layout("dose-response", "Dose-response: masking a growing share", _rows(_WORDS, DOSES), is_ours=True),
         Layout(
             "mask-style",
             "Mask style: one token against the literal [MASK]",
             tuple(row for literal, token in _STYLES.items() for row in (token, literal)),
             _STYLES,
+            is_ours=True,
+            splits_by_style=True,
         ),
     )
 }
@@ -101,6 +105,8 @@ def preset(name: str) -> tuple[Layout, ...]:
 def custom_layouts(conditions: list[Condition]) -> list[Layout]:
     """Numeric settings have their own episodes and vanilla score, and so a table of their own."""
     rows = [row for row in dict.fromkeys(conditions) if row != Condition()]
-    plain, numeric = (tuple(row for row in rows if row.is_numeric == wanted) for wanted in (False, True))
+    plain, numeric = (
+        tuple(row for row in rows if row.kind.numbers_only == wanted) for wanted in (False, True)
+    )
     layouts = [Layout(CUSTOM[0], "Chosen settings", plain)] if plain or not numeric else []
     return layouts + [Layout(CUSTOM[1], "Chosen numeric settings", numeric)] * bool(numeric)

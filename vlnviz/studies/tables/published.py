@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from vlnviz.agents.namesakes import NAMESAKES
 from vlnviz.studies.provenance import Condition, Data
 
 _SPLITS = {"r2r": ("val_unseen",), "rxr": ("val_unseen",), "touchdown": ("test", "dev")}
@@ -42,7 +43,7 @@ def _is_comparable(data: Data) -> bool:
 
 def namesake(agent: str, data: Data, numeric: bool = False) -> PublishedAgent | None:
     """What the paper reports for this agent, or for the full-size one that a mini is named after."""
-    wanted = (data.dataset, agent.removesuffix("-mini"), numeric)
+    wanted = (data.dataset, NAMESAKES[agent].agent if agent in NAMESAKES else agent, numeric)
     found = (it for it in paper().agents if (it.dataset, it.agent, it.numeric) == wanted)
     return next(found, None) if _is_comparable(data) else None
 

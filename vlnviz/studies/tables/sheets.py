@@ -2,22 +2,23 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from vlnviz.agents.namesakes import NAMESAKES
 from vlnviz.metrics.names import DISTANCES, metric_label
 from vlnviz.metrics.statistics import Interval
-from vlnviz.studies.provenance import Condition
+from vlnviz.studies.provenance import Condition, Provenance
 from vlnviz.studies.tables.building import SIGNIFICANT, Cell, Column, Table
 from vlnviz.studies.tables.counts import COUNT_TABLES, Counts
 from vlnviz.studies.tables.layouts import Layout
 from vlnviz.studies.tables.published import PublishedAgent, namesake, paper, published_counts
+from vlnviz.text.wording import listing
 
 Record = dict[str, object]
 
 _OTHER_SPLIT = "The paper's Touchdown figures are of its test split."
-_SMALL_AGENT = re.compile(r".+ is a small .+? (trained .+), not the published agent\.")
-_OUR_OWN = ("mask-style", "dose-response")
 
 
 class Sheet(NamedTuple):
@@ -70,7 +71,7 @@ def cell_text(column: Column, row: Condition) -> tuple[str, str]:
 
 def published_for(table: Table, column: Column) -> PublishedAgent | None:
     """The paper gives the measure of success alone, and over whole splits."""
-    if column.part or column.metric != column.runs[0].metrics[0] or table.layout.name in _OUR_OWN:
+    if column.part or column.metric != column.runs[0].metrics[0] or table.layout.is_ours:
         return None
     found = namesake(column.agent, column.data, table.layout.is_numeric)
     return found if found and any(found.change(row) is not None for row in table.layout.rows) else None
@@ -88,7 +89,7 @@ def p_text(p: float) -> str:
 
 
 def contrast_label(row: Condition, rival: Condition) -> str:
-    return f"{row.label} − {'control' if rival.setting.startswith('control-') else rival.label}"
+    return f"{row.label} − {'control' if rival.kind.is_control else rival.label}"
 
 
 def method_notes(table: Table, with_published: bool = True) -> list[str]:
@@ -115,7 +116,7 @@ def method_notes(table: Table, with_published: bool = True) -> list[str]:
             notes.append(f"{name} has only one {table.cluster} here, so no intervals.")
     if compared := [column for column in table.columns if with_published and published_for(table, column)]:
         notes.append(f"Published figures: {paper().source}, with literal masks.")
-        if any(column.agent.endswith("-mini") for column in compared):
+        if any(column.agent in NAMESAKES for column in compared):
             notes.append(
                 "Not like for like: the paper ran full-size agents on photos, and a mini is neither."
             )
@@ -125,25 +126,23 @@ def method_notes(table: Table, with_published: bool = True) -> list[str]:
 
 
 def stand_in_notes(table: Table) -> list[str]:
-    """Every run's stand-ins. Agents of which the same is said share a sentence."""
-    said: dict[tuple[str, ...], dict[str, str]] = {}
-    for column in table.columns:
-        for note in (note for run in column.runs for note in run.about.notes):
-            if small := _SMALL_AGENT.fullmatch(note):
-                said.setdefault(("small", small[1]), {})[column.agent] = note
-            else:
-                said.setdefault(("other", note), {})[column.agent] = note
-    notes = []
-    for (kind, text), agents in said.items():
-        *others, last = agents
-        names = f"{', '.join(others)} and {last}" if others else last
-        if kind == "small" and others:
-            notes.append(f"{names} are small versions {text}, not the published agents.")
-        elif text.startswith("It sees "):
-            notes.append(f"{names} {'see' if others else 'sees'} {text.removeprefix('It sees ')}")
-        else:
-            notes.append(agents[last])
-    return notes
+    """Every run's stand-ins, each said once. Agents of which the same is said share a sentence."""
+    runs = [run.about for column in table.columns for run in column.runs]
+    families: dict[str, dict[str, Provenance]] = defaultdict(dict)
+    sights: dict[str, dict[str, None]] = defaultdict(dict)
+    for about in runs:
+        sights[about.sees][about.agent] = None
+        if about.stand_in:
+            family = NAMESAKES[about.agent].trained if about.agent in NAMESAKES else ""
+            families[family or about.agent][about.agent] = about
+    notes = list(dict.fromkeys(note for about in runs for note in about.notes))
+    for trained, members in families.items():
+        first, *others = members.values()
+        family = f"are small versions trained {trained}, not the published agents"
+        notes.append(f"{listing(members)} {family if others else f'is {first.stand_in}'}.")
+    return notes + [
+        f"{listing(who)} see{'s' * (len(who) == 1)} {what}." for what, who in sights.items() if what
+    ]
 
 
 def table_sheet(table: Table, with_published: bool = True) -> Sheet:
@@ -156,7 +155,7 @@ def table_sheet(table: Table, with_published: bool = True) -> Sheet:
     }
     labels = [row.label for row in table.rows] + [contrast_label(*pair) for pair in contrasts.items()]
     measures = set(map(_measure, table.columns))
-    shares = list(contrasts) if table.layout.name == "mask-style" else []
+    shares = list(contrasts) if table.layout.splits_by_style else []
     columns = [
         ["Setting", *labels, *(f"{row.setting}: share of the drop due to the style" for row in shares)]
     ]

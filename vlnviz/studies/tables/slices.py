@@ -35,7 +35,7 @@ def slices(run: Run, column: str) -> list[Slice]:
 
 def flips(vanilla: Run, ablated: Run, part: Slice | None = None) -> list[Flip]:
     """The episodes whose success differs between two runs, the farthest moved first."""
-    numeric = ablated.about.condition.is_numeric
+    numeric = ablated.about.condition.kind.numbers_only
     success, error = vanilla.metrics[0], next(name for name in vanilla.metrics if name in DISTANCES)
     ids = column_values(vanilla, "episode", numeric)
     (won, before), (still_won, after) = (

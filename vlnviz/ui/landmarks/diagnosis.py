@@ -63,7 +63,7 @@ def diagnosis(view: Explorer, division: Division) -> None:
     with text_column:
         table = draw_pair_table(division, runs[-1].whole, [run.legs for run in runs])
         picture(table, "pairs", partial(_toggle_mask, view, division), tallest="38vh")
-        advised = "rcm-mini" in view.agent_names and not view.chosen.agent.startswith("rcm")
+        advised = "rcm-mini" in view.agent_names and getattr(view.agent, "architecture", "") != "rcm"
         st.caption(
             "How far from its landmark each sub-instruction ends (✓ on it), read **alone** from its true "
             "start, or **in turn** from where the last one ended (✕ lost)."

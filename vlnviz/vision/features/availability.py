@@ -3,19 +3,13 @@
 import os
 from pathlib import Path
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import SETTINGS
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.vision.encoders import ENCODERS, Encoder, get_encoder
 from vlnviz.vision.features.files import SUFFIXES
-
-MODES = {
-    "mask-visible": "all_visible",
-    "mask-foreground": "foreground",
-    "control-foreground": "foreground_controlled_trial",
-    "flip": "flip",
-}
-"""The settings that a feature file can hold, with their names in Diagnose_VLN's file names."""
 
 _SOURCES = ("auto", "files", "photos")
 
@@ -24,7 +18,7 @@ def name_ending(ablation: Ablation) -> str:
     """What follows the encoder's part of a feature file's name."""
     if ablation.vision == VANILLA:
         return ""
-    return f"_{MODES[ablation.vision]}_m{ablation.rate:.2f}_{ablation.seed}"
+    return f"_{SETTINGS[ablation.vision].authors_name}_m{ablation.rate:.2f}_{ablation.seed}"
 
 
 def find_feature_file(folder: DataFolder, encoder: Encoder, ending: str = "") -> Path | None:

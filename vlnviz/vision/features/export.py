@@ -5,12 +5,14 @@ from pathlib import Path
 
 import torch
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import IN_FEATURE_FILES
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.visual import ViewPlan, check_boxes
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import Encoder
-from vlnviz.vision.features.availability import MODES, cannot_encode, name_ending
+from vlnviz.vision.features.availability import cannot_encode, name_ending
 from vlnviz.vision.features.files import SUFFIXES, Features, Place
 from vlnviz.vision.features.views import FileViews
 from vlnviz.vision.features.writing import Origin, read_origin, write_features
@@ -23,10 +25,10 @@ _VIEWPOINTS_AT_ONCE = 8
 
 
 def check_setting(ablation: Ablation) -> None:
-    if ablation.words != VANILLA or ablation.vision not in (VANILLA, *MODES):
+    if ablation.words != VANILLA or ablation.vision not in IN_FEATURE_FILES:
         raise InputError(
             f"A feature file cannot hold {ablation.vision if ablation.words == VANILLA else ablation.words}. "
-            f"Choose from: {', '.join((VANILLA, *MODES))}."
+            f"Choose from: {', '.join(IN_FEATURE_FILES)}."
         )
 
 

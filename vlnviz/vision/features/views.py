@@ -8,14 +8,16 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from vlnviz.ablations.ablation import VANILLA, Ablation
-from vlnviz.ablations.visual import NO_EDIT, ViewEdit, ViewPlan
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import IN_FEATURE_FILES, VISUAL_SETTINGS
+from vlnviz.ablations.setting import VANILLA, ViewEdit
+from vlnviz.ablations.visual import NO_EDIT, ViewPlan
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.stamps import stamp
 from vlnviz.vision.encoders import Encoder
-from vlnviz.vision.features.availability import MODES, cannot_encode, find_feature_file, name_ending
+from vlnviz.vision.features.availability import cannot_encode, find_feature_file, name_ending
 from vlnviz.vision.features.files import FeatureFile, open_features
 from vlnviz.vision.features.writing import Origin, read_origin
 from vlnviz.vision.photo_views import PhotoViews
@@ -72,10 +74,12 @@ class FileViews:
         setting = Ablation(vision=ablation.vision, rate=ablation.rate, seed=ablation.seed)
         if ablation.masked_objects:
             return self._fall_back("has no views with chosen objects masked")
-        if setting.vision in (VANILLA, "no-vision") or not setting.rate:
+        kind = VISUAL_SETTINGS[setting.vision]
+        if not (setting.rate and (kind.authors_name or kind.boxes or kind.needs_pixels)):
             return self.unchanged
-        if setting.vision not in MODES:
-            return self._fall_back(f"has no views for {setting.vision}, which depends on the instruction")
+        if not kind.authors_name:
+            cause = "depends on the instruction" if kind.needs_tagger else "no feature file holds"
+            return self._fall_back(f"has no views for {setting.vision}, which {cause}")
         if round(setting.rate, 2) != setting.rate:
             return self._fall_back(f"has no twin for rate {setting.rate}: file names hold two decimals")
         alike = [setting] if setting.is_random else [setting, replace(setting, seed=0)]
@@ -108,7 +112,9 @@ class FileViews:
         ablation = look.plan.ablation
         if not ablation.edits_views:
             return NO_EDIT
-        plan = ViewPlan(replace(ablation, vision=VANILLA) if ablation.vision in MODES else ablation)
+        plan = ViewPlan(
+            replace(ablation, vision=VANILLA) if ablation.vision in IN_FEATURE_FILES else ablation
+        )
         return plan.edit(self._folder, look.scan, look.viewpoint)
 
     def look(self, looks: Sequence[Look]) -> Tensor:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vlnviz.ablations.outdoors import street_edit
+from vlnviz.ablations.visual import street_edit
 from vlnviz.vision.sources import Look
 from vlnviz.world.street_graph import StreetGraph
 from vlnviz.world.views import wrap

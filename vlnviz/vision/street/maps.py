@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from vlnviz.ablations.outdoors import street_edit
+from vlnviz.ablations.visual import street_edit
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.sources import Look

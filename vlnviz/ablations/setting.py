@@ -1,0 +1,85 @@
+"""A setting: one way to change what an agent reads or sees, with all that is known about it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from vlnviz.text.words import WordClass
+
+if TYPE_CHECKING:  # `vlnviz --help` lists the settings, and must start at once
+    from torch import Tensor
+
+    from vlnviz.ablations.ablation import Ablation
+    from vlnviz.datasets.scenes import SceneObject
+    from vlnviz.text.taggers import Tagger
+
+VANILLA = "vanilla"
+NO_BOXES = "there are no object boxes outdoors"
+
+
+class Reading(NamedTuple):
+    """What a word setting edits."""
+
+    episode: str
+    text: str
+    ablation: "Ablation"
+    tagger: "Tagger"
+    object_words: Callable[[], Sequence[str]]  # those of the whole split
+    mask: str
+
+
+class Sight(NamedTuple):
+    """What a visual setting edits."""
+
+    viewpoint: str
+    ablation: "Ablation"
+    objects: Sequence["SceneObject"]  # empty unless the setting has `boxes`
+    mentioned: frozenset[str]  # the concepts of the instruction's object words, if it needs the tagger
+
+
+class ViewEdit(NamedTuple):
+    hidden: frozenset[str] = frozenset()  # ids of objects, masked in every view that shows them
+    blank: frozenset[int] = frozenset()  # slots of the finished panorama whose features are zero
+    flip: bool = False
+    repaint: Callable[["Tensor", float], "Tensor"] | None = None
+    """Takes [image, 3, height, width] and the degrees that they span upwards. Its repr keys the cache."""
+
+
+class StreetEdit(NamedTuple):
+    blank: bool = False
+    flip: bool = False  # the view is mirrored about the agent's heading
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    name: str
+    meaning: str  # completes "With …"
+    control: str = ""  # the setting that takes as much away at random
+    is_control: bool = False
+    is_random: bool = False  # even at rate 1, so that a study gives it several seeds
+    needs_tagger: bool = False
+    word_class: WordClass | None = None  # which gives it its colour
+    numbers_only: bool = False  # it covers only the instructions that have a number
+    authors_name: str = ""  # in Diagnose_VLN's file names; a visual setting without one has no feature files
+
+    def why_not(self, world: str, has_pixels: bool = True) -> str:
+        """Why it does not apply, as a clause. Empty where it does."""
+        return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordSetting(Setting):
+    edit: Callable[[Reading], dict[int, str]]  # what stands in the place of each edited word
+
+
+@dataclass(frozen=True, kw_only=True)
+class VisualSetting(Setting):
+    edit: Callable[[Sight], ViewEdit]
+    on_street: StreetEdit | None = None  # the rate is the chance that a panorama gets it
+    boxes: tuple[str, ...] = ()  # the kinds of folder that can supply its objects
+    needs_pixels: bool = False
+
+    def why_not(self, world: str, has_pixels: bool = True) -> str:
+        if world == "street" and self.on_street is None:
+            return NO_BOXES if self.boxes else "street agents get maps or junctions, not pixels"
+        return "caption views are words, and have no pixels" if self.needs_pixels and not has_pixels else ""

@@ -1,0 +1,79 @@
+"""A study in a process of its own, which can be watched and cancelled."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from typing import BinaryIO
+
+import msgspec
+
+from vlnviz.navigation.lab import Lab
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.planning import plan_study
+from vlnviz.studies.request import Request
+from vlnviz.studies.running import run_study
+from vlnviz.studies.work import Bench
+from vlnviz.studies.workers import Workers
+
+
+class Status(msgspec.Struct):
+    done: int = 0
+    total: int = 0
+    doing: str = "Loading the agents"
+    remarks: list[str] = []  # warnings, and what was skipped
+    error: str = ""
+
+
+class StudyProcess:
+    def __init__(self, lab: Lab, request: Request) -> None:
+        self.status, self.cancelled = Status(), False
+        command = [sys.executable, "-P", "-m", __name__]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        job = pickle.dumps((lab.folder, lab.tagger.name, lab.device.type, request))
+        self._reader = threading.Thread(target=self._follow, args=[job], daemon=True)
+        self._reader.start()
+
+    @property
+    def is_running(self) -> bool:
+        return self._reader.is_alive()
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self._process.terminate()
+        self._reader.join(5)
+
+    def _follow(self, job: bytes) -> None:
+        with self._process as process:
+            assert process.stdin and process.stdout
+            process.stdin.write(job)
+            process.stdin.flush()
+            for line in process.stdout:
+                self.status = msgspec.json.decode(line, type=Status)
+        if process.returncode and not self.cancelled:
+            self.status.error = "The study ended unexpectedly. The terminal may say why."
+
+
+def _work(channel: BinaryIO) -> None:
+    (folder, tagger, device, request), status = pickle.load(sys.stdin.buffer), Status()
+
+    def tell(done: int, total: int, doing: str) -> None:
+        status.done, status.total, status.doing = done, total, doing
+        channel.write(msgspec.json.encode(status) + b"\n")
+
+    try:
+        bench = Bench(Lab(folder, tagger=tagger, device=device))
+        plan = plan_study(bench, request)
+        findings = run_study(bench, plan, Workers(1), say=status.remarks.append, progress=tell)
+        status.remarks += [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
+        findings.check(plan)
+    except InputError as error:
+        status.error = str(error)
+    tell(status.done, status.total, "")
+
+
+if __name__ == "__main__":
+    with os.fdopen(os.dup(1), "wb", buffering=0) as own_channel:
+        os.dup2(2, 1)  # whatever an agent prints stays out of the channel
+        _work(own_channel)
