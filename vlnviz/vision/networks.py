@@ -109,7 +109,7 @@ def resnet152(weights: Path) -> nn.Module:
 
 
 def caffe_resnet152(weights: Path) -> nn.Module:
-    """As the simulator's script runs it: the whole view, blue first, from 0 to 255 less the mean.
+    """As the simulator's script runs it: the whole view, as BGR, from 0 to 255 less the mean.
 
     Caffe's ResNet also strides in a stage's first 1×1 convolution, where PyTorch's strides in the 3×3, and
     pools without padding. The tensors fit either way, so only the features would show a mistake here.

@@ -1,4 +1,4 @@
-"""The interface between a world's viewpoints and an agent's eyes."""
+"""The interface between a world's viewpoints and what an agent sees."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol

@@ -37,7 +37,7 @@ class FileViews:
         self.unchanged = open_features(path, encoder.width)
         self.description = f"{encoder.title} features from {path.name}"
         if not self.origin.fingerprint:
-            self.description += " and its ablated twins, whose masks may differ from those drawn here"
+            self.description += " and its ablated files, whose masks may differ from those drawn here"
         self._nothing = torch.zeros(VIEWS, encoder.width, device=device)
         self.file_for = lru_cache(maxsize=1024)(self._file_for)
         self._read = lru_cache(maxsize=_MEMORY_BYTES // (VIEWS * encoder.width * 4))(self._load)
@@ -81,7 +81,7 @@ class FileViews:
             cause = "depends on the instruction" if kind.needs_tagger else "no feature file holds"
             return self._fall_back(f"has no views for {setting.vision}, which {cause}")
         if round(setting.rate, 2) != setting.rate:
-            return self._fall_back(f"has no twin for rate {setting.rate}: file names hold two decimals")
+            return self._fall_back(f"has no file for rate {setting.rate}: file names hold two decimals")
         alike = [setting] if setting.is_random else [setting, replace(setting, seed=0)]
         found = (find_feature_file(self._folder, self.encoder, name_ending(each)) for each in alike)
         path = next(filter(None, found), None)
