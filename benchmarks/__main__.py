@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.harness import report
+from benchmarks.harness import measured_in, report
 
 TOPICS = [
     module.name
@@ -20,7 +20,12 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--device", default="auto")
     parser.add_argument("--only", nargs="+", choices=TOPICS, default=TOPICS)
+    parser.add_argument(
+        "--beside", type=Path, help="Another checkout, to give each figure as a ratio to its own."
+    )
     arguments = parser.parse_args()
     for name in arguments.only:
+        job = (name, arguments.data, arguments.device)
+        earlier = measured_in(arguments.beside, *job) if arguments.beside else {}
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            process.submit(report, name, arguments.data, arguments.device).result()
+            process.submit(report, *job, earlier).result()

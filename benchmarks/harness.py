@@ -1,5 +1,8 @@
 """What every benchmark shares."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,9 +31,25 @@ def seconds(work: Callable[[], object], repeats: int = 1, warm_up: bool = False)
     return median(times)
 
 
-def report(topic: str, data: Path, device: str) -> None:
+def measured_in(checkout: Path, topic: str, data: Path, device: str) -> dict[str, float]:
+    """The figures of another checkout, by its own benchmarks and with its own cache."""
+    command = [sys.executable, "-m", "benchmarks", f"--data={data.resolve()}", f"--device={device}"]
+    environment = os.environ | {"PYTHONPATH": str(checkout.resolve()), "VLNVIZ_CACHE": ""}
+    printed = subprocess.run([*command, "--only", topic], cwd=checkout, env=environment, capture_output=True)
+    rows = (line.split(" | ") for line in printed.stdout.decode().splitlines() if line.startswith("| "))
+    return {row[1]: float(row[2].split()[0]) for row in rows}
+
+
+def report(topic: str, data: Path, device: str, earlier: dict[str, float]) -> None:
     for figure in import_module(f"benchmarks.{topic}").measure(data, device):
-        verdict = ""
+        verdicts = []
         if figure.limit is not None:
-            verdict = f"{'within' if figure.value <= figure.limit else 'OVER'} {figure.limit:g} {figure.unit}"
-        print(f"| {topic} | {figure.name} | {figure.value:.3g} {figure.unit} | {verdict} |", flush=True)
+            verdicts.append(
+                f"{'within' if figure.value <= figure.limit else 'OVER'} {figure.limit:g} {figure.unit}"
+            )
+        if before := earlier.get(figure.name):
+            verdicts.append(f"{figure.value / before:.2f} of the other checkout's {before:g} {figure.unit}")
+        print(
+            f"| {topic} | {figure.name} | {figure.value:.3g} {figure.unit} | {'; '.join(verdicts)} |",
+            flush=True,
+        )

@@ -7,16 +7,14 @@ from vlnviz.studies.provenance import Condition, Data, Provenance
 from vlnviz.studies.request import Request
 from vlnviz.studies.running import run_study
 from vlnviz.studies.store import save_run
-from vlnviz.studies.work import Bench
 from vlnviz.studies.workers import Workers
 
 DATA = Data("r2r", "R2R", "val_unseen", "indoor", 120, "made-up")
 
 
 def carry_out(lab, *presets, workers=None, agents=("envdrop-mini",), seeds=2, settings=(), **options):
-    bench = Bench(lab)
-    plan = plan_study(bench, Request(presets=presets, agents=agents, seeds=seeds, settings=settings))
-    return plan, run_study(bench, plan, workers or Workers(1), **options)
+    plan = plan_study(lab, Request(presets=presets, agents=agents, seeds=seeds, settings=settings))
+    return plan, run_study(lab, plan, workers or Workers(1), **options)
 
 
 def contents(runs):

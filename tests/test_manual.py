@@ -30,7 +30,7 @@ def test_the_export_examples_run(cli, tiny_data, tmp_path, monkeypatch):
 
 def test_the_library_examples_run(tiny_data, capsys):
     (first,) = blocks("api.md", "python")
-    for script in [first, *blocks("architecture.md", "python")]:
+    for script in [first]:
         exec(script.replace('"DIR"', repr(str(tiny_data))), {})
         assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 1
 

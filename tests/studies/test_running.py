@@ -17,7 +17,7 @@ from vlnviz.storage.errors import InputError
 from vlnviz.studies import workers
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import list_runs, studies_dir
-from vlnviz.studies.work import Bench
+from vlnviz.studies.work import compute, describe_split, describe_task
 from vlnviz.studies.workers import Workers
 
 
@@ -54,8 +54,7 @@ def test_numeric_settings_run_only_instructions_with_a_number(tiny_lab):
 
 def test_the_key_follows_what_a_run_depends_on_and_nothing_else(tiny_data, tiny_lab):
     def key(lab, agent="envdrop-mini"):
-        bench = Bench(lab)
-        return bench.task(agent, bench.data("r2r", "val_unseen"), Condition(), 0).about.key
+        return describe_task(lab, agent, describe_split(lab, "r2r", "val_unseen"), Condition(), 0).about.key
 
     assert key(Lab(tiny_data, device="cpu")) == key(tiny_lab)
     changed = captions()
@@ -127,24 +126,22 @@ def test_a_second_study_waits_for_the_first_and_reuses_its_runs(tiny_lab):
 
 
 def test_a_failing_run_loses_no_other(tiny_lab, monkeypatch):
-    compute = Bench.compute
-
-    def fail_on_flip(bench, task):
+    def fail_on_flip(lab, task):
         if task.about.condition.setting == "flip":
             raise InputError("No mirror.")
-        return compute(bench, task)
+        return compute(lab, task)
 
-    monkeypatch.setattr(Bench, "compute", fail_on_flip)
+    monkeypatch.setattr(workers, "compute", fail_on_flip)
     _, findings = carry_out(tiny_lab, settings=("flip", "no-vision"))
     assert findings.failures == {"No mirror.": ["envdrop-mini on R2R val_unseen: flip"]}
     assert len(list_runs([studies_dir()])) == 2
 
 
 def test_a_worker_with_other_weights_refuses(tiny_lab):
-    bench = Bench(tiny_lab)
-    task = bench.task("envdrop-mini", bench.data("r2r", "val_unseen"), Condition(), 0)
+    lab = tiny_lab
+    task = describe_task(lab, "envdrop-mini", describe_split(lab, "r2r", "val_unseen"), Condition(), 0)
     with pytest.raises(InputError, match="differ from the study's"):
-        bench.compute(task._replace(about=replace(task.about, weights="other")))
+        compute(lab, task._replace(about=replace(task.about, weights="other")))
 
 
 def test_dask_gives_the_same_numbers_though_a_worker_is_killed(tiny_lab):

@@ -11,7 +11,7 @@ from vlnviz.studies import running as study
 from vlnviz.studies.provenance import REVISION
 from vlnviz.studies.shipping import pack_runs
 from vlnviz.studies.store import FACTS, SHIPPED, list_runs, save_run, score_rows
-from vlnviz.studies.work import Bench
+from vlnviz.studies.work import describe_split, describe_task, sorted_episodes
 
 PACKS = sorted(SHIPPED.glob("*.parquet"))
 SAMPLE = 12
@@ -49,14 +49,15 @@ def test_a_sample_of_shipped_runs_is_recomputed(pack, request):
     runs = [run for run in list_runs([SHIPPED]) if run.file == pack]
     on_demo = bool(runs[0].about.data.stand_in)
     lab = Lab(open_demo(), device="cpu") if on_demo else request.getfixturevalue("real_lab")
-    bench = Bench(lab)
     runs = [run for run in runs if run.about.tagger in ("", lab.tagger.fingerprint)]
     words_only = [run for run in runs if not run.about.condition.ablation().edits_views]
     for run in words_only[:1] if on_demo else runs[:: max(len(runs) // 3, 1)][:3]:
         about, stored = run.about, {row["episode"]: row for row in run.rows().to_pylist()}
-        data = bench.data(about.data.dataset, about.data.split)
-        assert bench.task(about.agent, data, about.condition, about.seed).about.key == about.key
-        covered = sorted(about.condition.covered(bench.episodes(data)), key=lambda episode: episode.scan)
+        data = describe_split(lab, about.data.dataset, about.data.split)
+        assert describe_task(lab, about.agent, data, about.condition, about.seed).about.key == about.key
+        covered = sorted(
+            about.condition.covered(sorted_episodes(lab, data)), key=lambda episode: episode.scan
+        )
         episodes, ablation = covered[: 1 if on_demo else SAMPLE], about.condition.ablation(about.seed)
         jobs = [Job(episode, ablation) for episode in episodes]
         traces = lab.rollouts(lab.agent(about.agent), jobs, keep_steps=False)

@@ -10,11 +10,7 @@ from vlnviz.ablations.registry import WORD_SETTINGS
 from vlnviz.ablations.setting import VANILLA, Reading
 from vlnviz.datasets.episode import Episode
 from vlnviz.text.taggers import Tagger
-from vlnviz.text.words import (
-    Span,
-    split_with_gaps,
-    split_words,
-)
+from vlnviz.text.words import Span, split_with_gaps, split_words
 
 MASK = "[MASK]"
 

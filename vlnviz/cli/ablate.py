@@ -5,7 +5,11 @@ from typing import Annotated
 
 import typer
 
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.export import authors_folder, write_ablated
 from vlnviz.cli import options
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.text.taggers import open_tagger
 
 
 def ablate(
@@ -23,10 +27,6 @@ def ablate(
     tagger: options.Tagger = "auto",
 ) -> None:
     """Write a split with its words masked or replaced, for your own agent's code to read."""
-    from vlnviz.ablations.ablation import Ablation
-    from vlnviz.ablations.export import authors_folder, write_ablated
-    from vlnviz.datasets.catalogue import get_dataset
-    from vlnviz.text.taggers import open_tagger
 
     ablation, source = Ablation.named(setting, rate, seed, "literal"), get_dataset(dataset)
     folder = options.open_folder(context, data)

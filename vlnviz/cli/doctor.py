@@ -5,6 +5,7 @@ from dataclasses import asdict
 import typer
 
 from vlnviz.cli import options
+from vlnviz.storage.cache import cache_dir, user_dir
 
 
 def doctor(
@@ -17,7 +18,6 @@ def doctor(
     folder = options.open_folder(context, data)
     from vlnviz.navigation.devices import choose_device
     from vlnviz.session.inventory import agent_findings, data_findings
-    from vlnviz.storage.cache import cache_dir, user_dir
     from vlnviz.vision.features.closeness import compare_feature_files
 
     chosen = choose_device(device).type

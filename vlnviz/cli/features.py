@@ -5,10 +5,16 @@ from typing import Annotated
 
 import typer
 
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import IN_FEATURE_FILES, VISUAL_SETTINGS
+from vlnviz.ablations.visual import check_applicable
 from vlnviz.cli import options
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.dataset import Dataset
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.text.wording import listing
+from vlnviz.vision.encoders import ENCODERS, get_encoder
 
 _FORMATS = ("tsv", "hdf5")
 
@@ -33,15 +39,10 @@ def features(
     device: options.Device = "auto",
 ) -> None:
     """Encode whole houses under one visual setting, for your own agent's code to read."""
-    from vlnviz.ablations.ablation import Ablation
-    from vlnviz.datasets.catalogue import get_dataset
-    from vlnviz.vision.encoders import ENCODERS, get_encoder
 
     ablation, source = Ablation.named(setting, rate, seed), get_dataset(dataset)
     if source.world == "street":
-        from vlnviz.cli.street_features import street_features
-
-        street_features(options.open_folder(context, data), source, split, encoder, ablation, out, device)
+        _street_features(options.open_folder(context, data), source, split, encoder, ablation, out, device)
         return
     if not encoder:
         raise InputError(f"Give --encoder one of: {', '.join(ENCODERS)}.")
@@ -50,9 +51,6 @@ def features(
         raise unknown_name("format", file_format, _FORMATS)
     folder = options.open_folder(context, data)
     scans = sorted({episode.scan for episode in source.episodes(folder, split)}) if split else []
-    from rich.console import Console
-    from rich.progress import Progress
-
     from vlnviz.navigation.devices import choose_device
     from vlnviz.vision.features import export
 
@@ -60,7 +58,7 @@ def features(
     path = export.target_file(out, chosen, ablation, f".{file_format.lower()}")
     views = export.export_source(folder, chosen, choose_device(device))
     places = export.places_of(folder, views, scans)
-    with Progress(console=Console(stderr=True), transient=True) as progress:
+    with options.progress_bar() as progress:
         task = progress.add_task("Viewpoints", total=len(places))
         export.export_features(
             folder, views, places, ablation, path, lambda done: progress.advance(task, done)
@@ -72,3 +70,35 @@ def features(
         options.note(
             "Without objects/, all visible objects means REVERIE's boxes and the captions' detections."
         )
+
+
+def _street_features(
+    folder: DataFolder, dataset: Dataset, split: str, encoder: str, ablation: Ablation, out: Path, device: str
+) -> None:
+    """Writes one `<panoid>.npy` for each photo, or for each on a split's routes."""
+    from vlnviz.navigation.devices import choose_device
+    from vlnviz.vision.street.encoder import photographed, write_maps
+    from vlnviz.vision.street.photos import RESNET18_MAPS
+
+    check_applicable(ablation, "street")
+    if ablation.edits_anything:
+        raise InputError(
+            "Street maps are written unchanged. Leave out --setting, and give it to `vlnviz run`."
+        )
+    if encoder.lower() not in ("", "resnet18", RESNET18_MAPS.name):
+        raise InputError("Street agents read ResNet-18 maps alone. Leave out --encoder.")
+    if out.is_file() or out.suffix.lower() in (".tsv", ".hdf5", ".h5"):
+        raise InputError(f"{out}: each panorama gets a file of its own. Give --out a folder.")
+    routes = (
+        [episode.path for episode in dataset.episodes(folder, split)] if split else [folder.streets.panoids]
+    )
+    panoids = list(dict.fromkeys(panoid for route in routes for panoid in route))
+    photos = photographed(folder, panoids)
+    maps = write_maps(folder, photos, out, choose_device(device))
+    with options.progress_bar() as bar:
+        written = sum(bar.track(maps, len(photos), description="Panoramas"))
+    options.note(
+        f"Wrote {written:,} maps to {out}; {len(photos) - written:,} were up to date, and "
+        f"{len(panoids) - len(photos):,} panoramas have no photo."
+    )
+    options.note("The authors published no extractor, so these maps may differ from theirs.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from vlnviz.cli import options
+from vlnviz.datasets.public_files import MATTERPORT, SOURCES, how_to_get_photos
 from vlnviz.storage.errors import InputError, unknown_name
 
 
@@ -21,7 +22,6 @@ def fetch(
     yes: Annotated[bool, typer.Option("--yes", help="Accept the terms without being asked.")] = False,
 ) -> None:
     """Download public files into your data folder. Run it again to resume."""
-    from vlnviz.datasets.public_files import MATTERPORT, SOURCES, how_to_get_photos
 
     name, root = name.lower(), options.chosen_data(context, data)
     if name == MATTERPORT:
@@ -31,9 +31,6 @@ def fetch(
         raise unknown_name("download", name, [*SOURCES, MATTERPORT])
     if not root:
         raise InputError(f"Say where the files go: `vlnviz fetch {name} --data FOLDER`.")
-    from rich.console import Console
-    from rich.progress import Progress
-
     from vlnviz.datasets.downloads import download, is_complete
 
     source, root = SOURCES[name], Path(root).expanduser()
@@ -47,7 +44,7 @@ def fetch(
         accepted = False
     if not accepted:
         raise InputError("Nothing was downloaded. To accept the terms without being asked, add --yes.")
-    with Progress(console=Console(stderr=True), transient=True) as progress:
+    with options.progress_bar() as progress:
         task = progress.add_task(name, total=None)
         notes = download(
             source,

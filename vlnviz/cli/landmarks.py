@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.cli import options
-from vlnviz.storage.errors import InputError
+from vlnviz.datasets.division import Division
+from vlnviz.datasets.sub_instructions import find_sub_instructions, landmark_records, read_sub_instructions
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.files import write_json
 
 if TYPE_CHECKING:
-    from vlnviz.datasets.division import Division
     from vlnviz.metrics.statistics import Interval
     from vlnviz.navigation.lab import Lab
 
@@ -28,8 +31,7 @@ _UNITS = "Rates in percent, with 95% intervals over paths. nDTW, SDTW and SR are
 
 def _divisions(
     lab: "Lab", dataset: str, split: str, skip_faulty: bool, file: Path | None = None
-) -> list["Division"]:
-    from vlnviz.datasets.sub_instructions import read_sub_instructions
+) -> list[Division]:
 
     pairs = read_sub_instructions(lab.folder, lab.episodes(dataset, split), file)
     if not pairs.divisions:
@@ -82,7 +84,6 @@ def landmarks(
         ):
             raise InputError(f"Put the options after `{command}`.")
         return
-    from vlnviz.ablations.ablation import Ablation
 
     ablation = Ablation.named(setting, rate, seed, mask_style)
     lab = options.open_lab(context, data, tagger, device)
@@ -179,11 +180,8 @@ def export(
     seed: options.Seed = 0,
 ) -> None:
     """Write your annotations, or a split's pairs under some cut, in Landmark-RxR's format."""
-    from vlnviz.datasets.sub_instructions import find_sub_instructions, landmark_records
     from vlnviz.landmarks.annotations import Annotations
     from vlnviz.landmarks.cuts import CUTS, recut
-    from vlnviz.storage.errors import unknown_name
-    from vlnviz.storage.files import write_json
 
     cut, dataset, split = cut.lower(), dataset.lower(), split.lower()
     if cut != "mine" and cut not in CUTS:

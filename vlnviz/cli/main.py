@@ -1,40 +1,20 @@
 """The `vlnviz` command."""
 
 import sys
+from pkgutil import resolve_name
 
 import typer
 
-from vlnviz.cli import (
-    ablate,
-    doctor,
-    explore,
-    export,
-    features,
-    fetch,
-    landmarks,
-    run,
-    score,
-    stats,
-    study,
-    train,
-    views,
-)
+from vlnviz.cli import explore, landmarks
 from vlnviz.cli.options import note
 from vlnviz.storage.errors import InputError
 
+_COMMANDS = "doctor stats ablate run score study views features fetch export train"
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(explore.explore)
-app.command()(doctor.doctor)
-app.command()(stats.stats)
-app.command()(ablate.ablate)
-app.command()(run.run)
-app.command()(score.score)
-app.command()(study.study)
-app.command()(views.views)
-app.command()(features.features)
-app.command()(fetch.fetch)
-app.command()(export.export)
-app.command()(train.train)
+for _name in _COMMANDS.split():
+    app.command()(resolve_name(f"vlnviz.cli.{_name}:{_name}"))
 app.add_typer(landmarks.app, name="landmarks")
 
 

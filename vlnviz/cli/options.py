@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vlnviz.ablations.registry import SETTINGS
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.text.wording import listing
 
 if TYPE_CHECKING:
-    from vlnviz.datasets.folder import DataFolder
+    from rich.progress import Progress
+
     from vlnviz.navigation.lab import Lab
 
 Data = Annotated[
@@ -43,10 +45,8 @@ def chosen_data(context: typer.Context, data: Path | None) -> Path | None:
     return data if source and source.name == "COMMANDLINE" else context.find_root().params.get("data")
 
 
-def open_folder(context: typer.Context, data: Path | None) -> "DataFolder":
+def open_folder(context: typer.Context, data: Path | None) -> DataFolder:
     if root := chosen_data(context, data):
-        from vlnviz.datasets.folder import DataFolder
-
         return DataFolder(root)
     from vlnviz.demo.folder import open_demo
 
@@ -87,3 +87,10 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
     if not console.is_terminal:
         console.width = 400  # a file or a pipe has no edge to wrap at
     console.print(Text(title, style="bold"), table)
+
+
+def progress_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True)

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.cli import options
+from vlnviz.datasets.catalogue import get_dataset
 
 
 def run(
@@ -23,11 +25,9 @@ def run(
     device: options.Device = "auto",
 ) -> None:
     """Run an agent on a whole split under one setting, and write its trajectories."""
-    from vlnviz.ablations.ablation import Ablation
 
     ablation = Ablation.named(setting, rate, seed, mask_style)
     lab = options.open_lab(context, data, tagger, device)
-    from vlnviz.datasets.catalogue import get_dataset
     from vlnviz.navigation.limits import count_cut, cut_note
     from vlnviz.navigation.rollout import Job
 

@@ -7,6 +7,9 @@ from typing import Annotated
 import typer
 
 from vlnviz.cli import options
+from vlnviz.datasets.catalogue import get_dataset, score_path
+from vlnviz.datasets.results import checked_paths
+from vlnviz.metrics.names import metric_label
 
 
 def score(
@@ -24,9 +27,6 @@ def score(
     as_json: options.AsJson = False,
 ) -> None:
     """Score a result file, with 95% intervals clustered by path."""
-    from vlnviz.datasets.catalogue import get_dataset, score_path
-    from vlnviz.datasets.results import checked_paths
-    from vlnviz.metrics.names import metric_label
     from vlnviz.metrics.statistics import Clusters
     from vlnviz.studies.provenance import Condition
 

@@ -2,7 +2,11 @@
 
 import typer
 
+from vlnviz.ablations.counts import INSTRUCTION_COUNTS, NUMERIC_COUNTS, word_counts
 from vlnviz.cli import options
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
+from vlnviz.text.taggers import open_tagger
 
 _PAIR_COUNTS = {
     "sub_instructions": ("Sub-instructions", ",.0f"),
@@ -20,10 +24,6 @@ def stats(
     as_json: options.AsJson = False,
 ) -> None:
     """Count a split's instructions, word classes (the paper's Tables 4 and 7) and sub-instructions."""
-    from vlnviz.ablations.counts import INSTRUCTION_COUNTS, NUMERIC_COUNTS, word_counts
-    from vlnviz.datasets.catalogue import get_dataset
-    from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
-    from vlnviz.text.taggers import open_tagger
 
     folder, source = options.open_folder(context, data), get_dataset(dataset)
     split = source.split_named(folder, split)

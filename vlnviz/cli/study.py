@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vlnviz.cli import options
+from vlnviz.metrics.names import METRICS
 from vlnviz.storage.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
@@ -47,7 +48,6 @@ def study(
     ship: Annotated[bool, typer.Option("--ship", hidden=True)] = False,
 ) -> None:
     """Run agents under ablations, and print the paper's tables with intervals."""
-    from vlnviz.metrics.names import METRICS
     from vlnviz.studies.tables.building import CLUSTERS, SUCCESS
 
     flags = {"agents": agent, "datasets": dataset, "split": split, "settings": setting, "rates": rate}
@@ -63,14 +63,12 @@ def study(
     from vlnviz.studies.shipping import ship_study
     from vlnviz.studies.store import studies_dir
     from vlnviz.studies.tables.report import report_study
-    from vlnviz.studies.work import Bench
     from vlnviz.studies.workers import Workers
 
-    bench = Bench(lab)
-    plan = plan_study(bench, request)
+    plan = plan_study(lab, request)
     with _progress() as progress:
         crew = Workers(workers, scheduler, device)
-        findings = run_study(bench, plan, crew, fresh=fresh, say=options.note, progress=progress)
+        findings = run_study(lab, plan, crew, fresh=fresh, say=options.note, progress=progress)
     reports = report_study(plan, findings, metric, cluster)
     if as_json:
         tables = [{"name": it.name, "rows": it.records, "notes": it.sheet.notes} for it in reports]

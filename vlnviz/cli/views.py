@@ -5,9 +5,14 @@ from typing import Annotated
 
 import typer
 
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import VISUAL_SETTINGS
+from vlnviz.ablations.visual import check_boxes, plan_views
 from vlnviz.cli import options
+from vlnviz.datasets.episode import check_instruction
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import atomic_path
+from vlnviz.text.taggers import open_tagger
 from vlnviz.text.wording import listing
 
 
@@ -25,10 +30,6 @@ def views(
     device: options.Device = "auto",
 ) -> None:
     """Write a viewpoint's 36 views as an agent gets them."""
-    from vlnviz.ablations.ablation import Ablation
-    from vlnviz.ablations.visual import check_boxes, plan_views
-    from vlnviz.datasets.episode import check_instruction
-    from vlnviz.text.taggers import open_tagger
 
     ablation = Ablation.named(setting, rate, seed)
     if ablation.edits_words:
@@ -47,7 +48,6 @@ def views(
     from PIL import Image
 
     from vlnviz.navigation.devices import choose_device
-    from vlnviz.storage.files import atomic_path
     from vlnviz.vision.photos import view_images
 
     for view, image in enumerate(view_images(folder, scan, viewpoint, edit, device=choose_device(device))):

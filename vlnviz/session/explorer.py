@@ -22,8 +22,9 @@ from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.studies.imported import find_run, imported_runs, stored_path
-from vlnviz.studies.provenance import Data, describe_data
+from vlnviz.studies.provenance import Data
 from vlnviz.studies.store import Run
+from vlnviz.studies.work import describe_split
 from vlnviz.vision.sources import Views
 
 T = TypeVar("T")
@@ -32,11 +33,6 @@ T = TypeVar("T")
 @kept(8)
 def _by_id(lab: Lab, dataset: str, split: str) -> dict[str, Episode]:
     return {episode.id: episode for episode in lab.episodes(dataset, split)}
-
-
-@kept(8)
-def describe_split(lab: Lab, dataset: str, split: str) -> Data:
-    return describe_data(lab.folder, lab.episodes(dataset, split))
 
 
 @kept(256)

@@ -14,7 +14,6 @@ from vlnviz.storage.errors import InputError
 from vlnviz.studies.planning import plan_study
 from vlnviz.studies.request import Request
 from vlnviz.studies.running import run_study
-from vlnviz.studies.work import Bench
 from vlnviz.studies.workers import Workers
 
 
@@ -63,9 +62,9 @@ def _work(channel: BinaryIO) -> None:
         channel.write(msgspec.json.encode(status) + b"\n")
 
     try:
-        bench = Bench(Lab(folder, tagger=tagger, device=device))
-        plan = plan_study(bench, request)
-        findings = run_study(bench, plan, Workers(1), say=status.remarks.append, progress=tell)
+        lab = Lab(folder, tagger=tagger, device=device)
+        plan = plan_study(lab, request)
+        findings = run_study(lab, plan, Workers(1), say=status.remarks.append, progress=tell)
         status.remarks += [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
         findings.check(plan)
     except InputError as error:

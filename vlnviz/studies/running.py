@@ -8,12 +8,13 @@ from itertools import product
 
 from filelock import FileLock, Timeout
 
+from vlnviz.navigation.lab import Lab
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.planning import NO_STREET_BOXES, Plan
 from vlnviz.studies.store import SHIPPED, Run, list_runs, save_run, studies_dir
 from vlnviz.studies.tables.counts import COUNT_TABLES, Counts, count, save_counts
-from vlnviz.studies.work import Bench, Task
+from vlnviz.studies.work import Task
 from vlnviz.studies.workers import Workers, compute_all
 
 
@@ -32,7 +33,7 @@ class Findings:
 
 
 def run_study(
-    bench: Bench,
+    lab: Lab,
     plan: Plan,
     workers: Workers,
     *,
@@ -53,7 +54,7 @@ def run_study(
         )
         done = len(findings.runs)
         progress(done, len(plan.tasks), f"{done} finished earlier, {len(pending)} to run")
-        for task, outcome in compute_all(bench, pending, workers, say):
+        for task, outcome in compute_all(lab, pending, workers, say):
             if isinstance(outcome, InputError):
                 findings.failures.setdefault(str(outcome), []).append(task.about.label)
             else:
@@ -61,19 +62,19 @@ def run_study(
                 findings.computed += 1
             done += 1
             progress(done, len(plan.tasks), task.about.label)
-    findings.counts = list(_count(bench, plan))
+    findings.counts = list(_count(lab, plan))
     return findings
 
 
-def _count(bench: Bench, plan: Plan) -> Iterator[Counts]:
+def _count(lab: Lab, plan: Plan) -> Iterator[Counts]:
     for layout, data in product(plan.layouts, plan.data):
         if layout.name not in COUNT_TABLES:
             continue
         try:
             if layout.indoor and data.world != "indoor":
                 raise InputError(NO_STREET_BOXES)
-            episodes = bench.lab.episodes(data.dataset, data.split)
-            counts = count(layout.name, data, bench.lab.folder, episodes, bench.lab.tagger)
+            episodes = lab.episodes(data.dataset, data.split)
+            counts = count(layout.name, data, lab.folder, episodes, lab.tagger)
         except InputError as error:
             plan.skip(f"{layout.name} on {data.label}", str(error))
         else:

@@ -17,7 +17,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Provenance
-from vlnviz.studies.work import Bench, Task
+from vlnviz.studies.work import Task, compute
 
 Outcome = tuple[Provenance, pa.Table] | InputError
 
@@ -26,7 +26,7 @@ _MOST_WORKERS = 8  # unless the user asks for more: each holds its own agents an
 _RUNS_WORTH_A_WORKER = 4
 _KEPT = "Finished runs are kept: start the study again to go on."
 
-_benches: dict[tuple[str, ...], Bench] = {}
+_labs: dict[tuple[str, ...], Lab] = {}
 _one_at_a_time = threading.Lock()
 
 
@@ -37,14 +37,13 @@ class Workers(NamedTuple):
 
 
 def compute_all(
-    bench: Bench, tasks: Sequence[Task], workers: Workers, say: Callable[[str], None]
+    lab: Lab, tasks: Sequence[Task], workers: Workers, say: Callable[[str], None]
 ) -> Iterator[tuple[Task, Outcome]]:
     """Each task with its outcome, as they finish."""
-    count = min(workers.processes or _suitable_count(bench.lab, len(tasks)), len(tasks))
+    count = min(workers.processes or _suitable_count(lab, len(tasks)), len(tasks))
     if not tasks or (count <= 1 and not workers.scheduler):
-        yield from ((task, _attempt(bench, task)) for task in tasks)
+        yield from ((task, _attempt(lab, task)) for task in tasks)
         return
-    lab = bench.lab
     folder = copy(lab.folder)
     folder.root = folder.root.resolve()  # workers may start in another folder
     with _cluster(workers.scheduler, say) if workers.scheduler else _processes(count) as executor:
@@ -60,9 +59,9 @@ def _suitable_count(lab: Lab, runs: int) -> int:
     return min(cores, _MOST_WORKERS, runs // _RUNS_WORTH_A_WORKER)
 
 
-def _attempt(bench: Bench, task: Task) -> Outcome:
+def _attempt(lab: Lab, task: Task) -> Outcome:
     try:
-        return bench.compute(task)
+        return compute(lab, task)
     except InputError as error:
         return error
 
@@ -71,10 +70,10 @@ def _compute(folder: DataFolder, tagger: str, device: str, task: Task) -> Outcom
     """Runs on a worker, which keeps its lab from task to task while the weights stay the same."""
     key = (str(folder.root), tagger, device, task.about.data.fingerprint, task.about.weights)
     with _one_at_a_time:
-        if key not in _benches:
-            _benches.clear()
-            _benches[key] = Bench(Lab(folder, tagger=tagger, device=device))
-        return _attempt(_benches[key], task)
+        if key not in _labs:
+            _labs.clear()
+            _labs[key] = Lab(folder, tagger=tagger, device=device)
+        return _attempt(_labs[key], task)
 
 
 def _follow_parent() -> None:

@@ -7,7 +7,6 @@ from typing import Literal
 WordClass = Literal["object", "direction", "numeric"]
 Span = tuple[int, int]
 
-WORD_CLASSES: tuple[WordClass, ...] = ("object", "direction", "numeric")
 DIRECTION_GROUPS = (("front", "forward"), ("left",), ("right",), ("back",), ("stop",))
 DIRECTIONS = frozenset(word for group in DIRECTION_GROUPS for word in group)
 

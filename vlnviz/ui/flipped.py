@@ -8,12 +8,13 @@ import streamlit as st
 from vlnviz.figures.results.heat_table import draw_flips
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.trace import parting_step
-from vlnviz.session.explorer import Explorer, describe_split
+from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
 from vlnviz.session.selection import Selection
 from vlnviz.studies.provenance import Condition, Data, Provenance
 from vlnviz.studies.tables.building import Column
 from vlnviz.studies.tables.slices import flips
+from vlnviz.studies.work import describe_split
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import open_page

@@ -14,11 +14,7 @@ from vlnviz.session.table_choice import TableChoice, mark, stored_runs
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.tables.building import CLUSTERS, Table
 from vlnviz.studies.tables.layouts import Layout
-from vlnviz.studies.tables.sheets import (
-    method_notes,
-    published_for,
-    stand_in_notes,
-)
+from vlnviz.studies.tables.sheets import method_notes, published_for, stand_in_notes
 from vlnviz.studies.tables.slices import SLICES
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture

@@ -9,10 +9,7 @@ from vlnviz.export.tables import Export
 from vlnviz.figures import colours
 from vlnviz.figures.svg import element
 from vlnviz.landmarks.legs import LANDMARK_METRICS
-from vlnviz.landmarks.report import (
-    COLUMNS,
-    LandmarkReport,
-)
+from vlnviz.landmarks.report import COLUMNS, LandmarkReport
 from vlnviz.session.landmark_table import LandmarkTable, covered_divisions, landmark_table
 from vlnviz.session.pairs import Pairs
 from vlnviz.ui.export_menu import table_menu
