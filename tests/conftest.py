@@ -43,6 +43,8 @@ def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("VLNVIZ_CACHE", "VLNVIZ_HOME", "STANZA_RESOURCES_DIR"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
+        if warm := os.environ.get("VLNVIZ_TEST_CACHE"):
+            patch.setenv("VLNVIZ_CACHE", warm)
         patch.delenv("VLNVIZ_DATA", raising=False)
         yield
 

@@ -29,10 +29,9 @@ def test_the_export_examples_run(cli, tiny_data, tmp_path, monkeypatch):
 
 
 def test_the_library_examples_run(tiny_data, capsys):
-    (first,) = blocks("api.md", "python")
-    for script in [first]:
+    for script in blocks("api.md", "python"):
         exec(script.replace('"DIR"', repr(str(tiny_data))), {})
-        assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 1
+    assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 1
 
 
 def test_the_api_page_lists_exactly_the_public_names():
