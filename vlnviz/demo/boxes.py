@@ -1,7 +1,5 @@
 """Boxes around the visible pixels of each object, in each of the 36 views."""
 
-from __future__ import annotations
-
 import math
 from functools import cache
 

@@ -1,7 +1,5 @@
 """What a speaker could say to single out one move: a direction, or a landmark that lies that way only."""
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 
@@ -58,10 +56,8 @@ def landmarks(house: House, here: Viewpoint, there: Viewpoint) -> tuple[str, ...
         if item.room != there.room or item.name in _NOT_LANDMARKS:
             continue
         target = item.footprint.centre
-        distance, off = (
-            math.dist(here.point, target),
-            _degrees_off(facing(here, there), bearing(here.point, target)),
-        )
+        distance = math.dist(here.point, target)
+        off = _degrees_off(facing(here, there), bearing(here.point, target))
         below_the_view = (EYE_HEIGHT - 0.6 * item.size.top) / distance > math.tan(TURN)
         if off > 30 or below_the_view or not math.dist(there.point, target) < distance < _FARTHEST_LANDMARK:
             continue

@@ -1,7 +1,5 @@
 """The demo as a data folder in the cache: graphs and episodes at once, photos and boxes on demand."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass

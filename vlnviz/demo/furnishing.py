@@ -1,7 +1,5 @@
 """Decides what stands where in each room, leaving the doorways and the ways between them free."""
 
-from __future__ import annotations
-
 import random
 from dataclasses import dataclass
 from functools import cached_property
@@ -91,31 +89,25 @@ class _Piece(NamedTuple):
     quarter_turns: int = 0
 
 
-_SEATING = (_Piece("sofa", 0, 0.1), _Piece("coffee table", 0, 1.4), _Piece("rug", 0, 0.7))
-_BED = (_Piece("bed"), _Piece("nightstand", -1.12), _Piece("nightstand", 1.12), _Piece("rug", 0, 1.1))
-_DESK = (_Piece("desk"), _Piece("chair", 0, 1.22, 2))
-_BASIN = (_Piece("sink"), _Piece("mirror"))
-_KITCHEN = (
-    _Piece("fridge", -1.56),
-    _Piece("counter", -0.83),
-    _Piece("sink", 0.03),
-    _Piece("small window", 0.03),
-    _Piece("counter", 0.89),
-    _Piece("stove", 1.58),
-)
-_DINING = (
-    _Piece("table", 0, 1.0),
-    *(_Piece("chair", across, 0.5) for across in (-0.42, 0.42)),
-    *(_Piece("chair", across, 2.45, 2) for across in (-0.42, 0.42)),
-    _Piece("rug", 0, 0.62),
-)
 _GROUPS = {
-    "seating": _SEATING,
-    "bed": _BED,
-    "desk": _DESK,
-    "basin": _BASIN,
-    "kitchen": _KITCHEN,
-    "dining": _DINING,
+    "seating": (_Piece("sofa", 0, 0.1), _Piece("coffee table", 0, 1.4), _Piece("rug", 0, 0.7)),
+    "bed": (_Piece("bed"), _Piece("nightstand", -1.12), _Piece("nightstand", 1.12), _Piece("rug", 0, 1.1)),
+    "desk": (_Piece("desk"), _Piece("chair", 0, 1.22, 2)),
+    "basin": (_Piece("sink"), _Piece("mirror")),
+    "kitchen": (
+        _Piece("fridge", -1.56),
+        _Piece("counter", -0.83),
+        _Piece("sink", 0.03),
+        _Piece("small window", 0.03),
+        _Piece("counter", 0.89),
+        _Piece("stove", 1.58),
+    ),
+    "dining": (
+        _Piece("table", 0, 1.0),
+        *(_Piece("chair", across, 0.5) for across in (-0.42, 0.42)),
+        *(_Piece("chair", across, 2.45, 2) for across in (-0.42, 0.42)),
+        _Piece("rug", 0, 0.62),
+    ),
 }
 
 # What each room must have, then what it may have and how likely that is.

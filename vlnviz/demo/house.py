@@ -1,7 +1,5 @@
 """A furnished house with its viewpoints and navigation graph, all decided by its name."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 import random
@@ -84,8 +82,7 @@ def _clearance(points: NDArray[np.float64], obstacles: list[Rect]) -> NDArray[np
     """The distance from each point to the nearest obstacle."""
     boxes = np.array(obstacles).reshape(-1, 4)
     gaps = np.maximum(np.maximum(boxes[:, :2] - points[:, None], points[:, None] - boxes[:, 2:]), 0)
-    nearest: NDArray[np.float64] = np.hypot(gaps[..., 0], gaps[..., 1]).min(axis=1, initial=9.0)
-    return nearest
+    return np.hypot(gaps[..., 0], gaps[..., 1]).min(axis=1, initial=9.0)
 
 
 def _walkable(a: Point, b: Point, obstacles: list[Rect]) -> bool:

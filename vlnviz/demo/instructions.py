@@ -4,8 +4,6 @@ A decision is given by one kind of cue: "go left" names no landmark, and "walk t
 All four directions share their verbs, so a masked one cannot be guessed from the words around it.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Sequence
 from typing import NamedTuple

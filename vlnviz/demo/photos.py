@@ -1,7 +1,5 @@
 """Renders a viewpoint and writes its skybox and its two box files."""
 
-from __future__ import annotations
-
 import threading
 from functools import lru_cache
 from pathlib import Path

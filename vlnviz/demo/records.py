@@ -1,7 +1,5 @@
 """A house's graph and episodes as the records of the Matterport3D simulator, R2R and FGR2R."""
 
-from __future__ import annotations
-
 import math
 import random
 import re

@@ -1,7 +1,5 @@
 """Ray-casts the skybox of a viewpoint with Embree, and notes which object and room each pixel shows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -50,8 +48,7 @@ def pixel_rays(size: int) -> Floats:
     """Through each pixel's centre to the unit cube: face by row by column by xyz."""
     ticks = (np.arange(size, dtype=np.float32) + 0.5) * (2 / size) - 1
     centre, right, down = (_FACES[:, axis, None, None] for axis in range(3))
-    rays: Floats = centre + right * ticks[:, None] + down * ticks[:, None, None]
-    return rays
+    return centre + right * ticks[:, None] + down * ticks[:, None, None]
 
 
 class Camera:
@@ -129,8 +126,7 @@ class Camera:
 
     def _sees_sky(self, points: Floats) -> NDArray[np.bool_]:
         hits = self._caster.run(points, _towards_sun(points))
-        sees: NDArray[np.bool_] = self._is_sky[hits] & (hits >= 0)
-        return sees
+        return self._is_sky[hits] & (hits >= 0)
 
 
 def _towards_sun(points: Floats) -> Floats:
@@ -141,8 +137,7 @@ def _towards_sun(points: Floats) -> Floats:
 def _develop(radiance: Floats) -> Floats:
     """Rolls off highlights as film does, and applies the display's gamma."""
     exposed = 0.95 * radiance
-    shown: Floats = (exposed / (1 + exposed**3) ** (1 / 3)) ** (1 / 2.2)
-    return shown
+    return (exposed / (1 + exposed**3) ** (1 / 3)) ** (1 / 2.2)
 
 
 def _edges(colours: NDArray[np.uint8]) -> NDArray[np.bool_]:

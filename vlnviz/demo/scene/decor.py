@@ -1,7 +1,5 @@
 """Models of windows, lamps, plants and what hangs on walls."""
 
-from __future__ import annotations
-
 import math
 
 from vlnviz.demo.scene.mesh import Builder, Light, Paint, Span, Vector

@@ -1,7 +1,5 @@
 """Models of what is built into kitchens and bathrooms, and of the fireplace."""
 
-from __future__ import annotations
-
 from itertools import product
 
 from vlnviz.demo.plan import CEILING

@@ -1,7 +1,5 @@
 """Models of seats, tables, beds and cupboards. Each fills the size that `furnishing.SIZES` gives it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from itertools import product

@@ -1,7 +1,5 @@
 """Bakes soft shadows and bounced light into a house's vertices, once for all its viewpoints."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -49,8 +47,7 @@ def bake(mesh: Mesh, caster: Any, albedo: Floats, bounce_rays: int) -> Floats:
     for room in np.unique(rooms):
         inside = rooms == room
         total[inside] /= np.percentile(total[inside & exposed].mean(axis=1), 70)
-    light_of_vertex: Floats = (0.085 + total)[probe_of_vertex]
-    return light_of_vertex
+    return (0.085 + total)[probe_of_vertex]
 
 
 def _weld(mesh: Mesh) -> tuple[Ints, Ints]:
@@ -76,8 +73,7 @@ def _smooth(values: Floats, exposed: np.ndarray, blur: Any, passes: int) -> Floa
     for _ in range(passes):
         weighted = blur @ weighted
     fallback = 0.5 * values[exposed].mean(axis=0)
-    smooth: Floats = (weighted[:, :-1] + 1e-5 * fallback) / (weighted[:, -1:] + 1e-5)
-    return smooth
+    return (weighted[:, :-1] + 1e-5 * fallback) / (weighted[:, -1:] + 1e-5)
 
 
 def _look_around(
@@ -125,7 +121,4 @@ def _shine(caster: Any, light: Light, points: Floats, normals: Floats) -> Floats
         cast = np.flatnonzero(strength > 0)
         blocked = caster.run(origins[cast], towards[cast], dists=distance[cast], query="OCCLUDED") >= 0
         strength[cast[blocked]] = 0
-    received: Floats = strength.reshape(-1, samples).mean(axis=1, keepdims=True) * np.array(
-        light.power, np.float32
-    )
-    return received
+    return strength.reshape(-1, samples).mean(axis=1, keepdims=True) * np.array(light.power, np.float32)

@@ -3,8 +3,6 @@
 Light is baked into vertices, so flat faces are cut into a grid that is fine enough to carry shadows.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import lru_cache
@@ -158,11 +156,9 @@ def _grid_triangles(rows: int, columns: int) -> Ints:
 def _sheet(
     points: NDArray[np.float64], normals: NDArray[np.float64] | Vector, uv: NDArray[np.float64]
 ) -> Shape:
-    spread = np.empty(points.shape, np.float32)
-    spread[:] = normals
     return Shape(
         points.reshape(-1, 3).astype(np.float32),
-        spread.reshape(-1, 3),
+        np.full(points.shape, normals, np.float32).reshape(-1, 3),
         uv.reshape(-1, 2).astype(np.float32),
         _grid_triangles(*points.shape[:2]),
     )
@@ -175,12 +171,9 @@ def _upright(columns: NDArray[np.float64], rows: NDArray[np.float64]) -> Shape:
 
 def _join(shapes: list[Shape]) -> Shape:
     starts = np.cumsum([0] + [len(shape.points) for shape in shapes[:-1]], dtype=np.int32)
-    return Shape(
-        np.concatenate([shape.points for shape in shapes]),
-        np.concatenate([shape.normals for shape in shapes]),
-        np.concatenate([shape.uv for shape in shapes]),
-        np.concatenate([shape.triangles + start for shape, start in zip(shapes, starts, strict=True)]),
-    )
+    points, normals, uv, triangles = zip(*shapes, strict=True)
+    renumbered = [corners + start for corners, start in zip(triangles, starts, strict=True)]
+    return Shape(*map(np.concatenate, (points, normals, uv, renumbered)))
 
 
 @lru_cache(maxsize=2048)

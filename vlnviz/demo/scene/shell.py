@@ -1,7 +1,5 @@
 """Floors, walls, doorways and ceiling lights, and the whole house as one mesh."""
 
-from __future__ import annotations
-
 import random
 
 from vlnviz.demo.house import House
@@ -73,11 +71,7 @@ def _half_doorway(build: Builder, width: float) -> None:
     """The lining, casing and threshold on one room's side."""
     reach = (-0.002, WALL / 2 + 0.028)
     for side in (1, -1):
-        build.box(
-            (side * (width / 2 - 0.015), side * (width / 2 + _CASING)),
-            reach,
-            (-0.01, DOOR_HEIGHT - 0.015),
-            WHITE,
-        )
+        jamb = (side * (width / 2 - 0.015), side * (width / 2 + _CASING))
+        build.box(jamb, reach, (-0.01, DOOR_HEIGHT - 0.015), WHITE)
     build.box(width + 2 * _CASING, reach, (DOOR_HEIGHT - 0.015, DOOR_HEIGHT + _CASING), WHITE)
     build.box(width, (0, WALL / 2 + 0.01), (-0.02, 0.006), Paint("#9c7650", "wood"))

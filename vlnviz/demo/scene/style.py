@@ -1,7 +1,5 @@
 """The colours of one room, and the paints that all rooms share."""
 
-from __future__ import annotations
-
 import random
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Procedural textures, kept at several resolutions so that distant floors do not shimmer."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
