@@ -9,8 +9,8 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.catalogue import score_path
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.figures import colours
+from vlnviz.figures.maps.ground import street_ground
 from vlnviz.figures.maps.paths import draw_map, track_of
-from vlnviz.figures.maps.street_ground import street_ground
 from vlnviz.figures.svg import markup
 from vlnviz.metrics.statistics import Clusters
 from vlnviz.navigation.lab import Lab

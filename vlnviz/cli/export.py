@@ -88,7 +88,7 @@ def export(
 def _result_map(lab: "Lab", files: Sequence[Path], link: str, form: str, size: str) -> bytes:
     from vlnviz.export.files import SIZES, export_figure
     from vlnviz.export.views import open_link
-    from vlnviz.figures.maps.result_files import draw_result_files
+    from vlnviz.figures.episode.scenery import draw_result_files
 
     view = open_link(lab, link)
     named = (f"--results={file.name}" for file in files)

@@ -188,11 +188,7 @@ def _download_stanza(source: Source, folder: Path) -> list[str]:
 
     try:
         stanza.download(
-            "en",
-            str(folder),
-            processors="tokenize,pos",
-            resources_url=source.address,
-            logging_level="ERROR",
+            "en", str(folder), processors="tokenize,pos", resources_url=source.address, logging_level="ERROR"
         )
     except Exception as error:  # it lets through the errors of several libraries
         # Stanza checks a file only after it has put it in place, where it would pass for a model.

@@ -56,12 +56,8 @@ def _probabilities(subject: Subject, runs: Sequence[Trace], index: int, width: f
     bars = [
         draw_probabilities([run.step_at(index)], column, colours.RUNS[side:]) for side, run in enumerate(runs)
     ]
-    return abreast(
-        [
-            stacked([draw_paragraph(name, column), it])
-            for name, it in zip(subject.run_names, bars, strict=False)
-        ]
-    )
+    names = [draw_paragraph(name, column) for name in subject.run_names]
+    return abreast([stacked(both) for both in zip(names, bars, strict=False)])
 
 
 def _indoor_step(view: Explorer) -> tuple[Trace, int]:
@@ -74,9 +70,8 @@ def _indoor_step(view: Explorer) -> tuple[Trace, int]:
 
 def _views(view: Explorer, width: float) -> Element:
     trace, index = _indoor_step(view)
-    if (
-        grid := draw_view_grid(view.subject, trace.steps[index], view.chosen.ablation, view.views, width)
-    ) is None:
+    grid = draw_view_grid(view.subject, trace.steps[index], view.chosen.ablation, view.views, width)
+    if grid is None:
         raise InputError("There are no photos to show. `vlnviz doctor` says how to get them.")
     return grid
 

@@ -7,6 +7,7 @@ import base64
 import io
 import re
 from collections.abc import Iterable
+from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
@@ -45,6 +46,14 @@ def canvas(width: float, height: float, description: str, *children: Element) ->
         aria_label=description,
         font_size=12,
     )
+
+
+def rect(x: float, y: float, width: float, height: float, fill: str, **attributes: Any) -> Element:
+    return element("rect", x=x, y=y, width=width, height=height, fill=fill, **attributes)
+
+
+def circle(x: float, y: float, radius: float, fill: str, **attributes: Any) -> Element:
+    return element("circle", cx=x, cy=y, r=radius, fill=fill, **attributes)
 
 
 def label(x: float, y: float, text: str, anchor: str = "start", **attributes: str | float) -> Element:

@@ -63,6 +63,10 @@ def draw_paragraph(
     return canvas(width, len(rows) * size * 1.3, "Text", *parts)
 
 
+def _underline(start: float, end: float, y: float, colour: str, size: float) -> Element:
+    return lines([[(start + 1, y), (end - 1, y)]], colour, size / 7)
+
+
 def draw_marked_words(
     text: EditedText,
     classes: Classes,
@@ -86,13 +90,7 @@ def draw_marked_words(
             shade = {"y": y - size * 0.65, "height": size * 1.3, "opacity": 0.5 * attention[at] / peak}
             parts.append(element("rect", x=x - 1, width=widths[at] + 2, rx=2, fill=colour, **shade))
         if word_class := classes[at]:
-            parts.append(
-                lines(
-                    [[(x + 1, y + size * 0.6), (end - 1, y + size * 0.6)]],
-                    colours.WORD_CLASS[word_class],
-                    size / 7,
-                )
-            )
+            parts.append(_underline(x, end, y + size * 0.6, colours.WORD_CLASS[word_class], size))
         faint = at in text.changes or at in cut
         parts.append(label(x, y, words[at], font_size=size, opacity=0.45 if faint else 1))
         if at in text.changes:
@@ -108,9 +106,6 @@ def draw_class_key(width: float, size: float = 11) -> Element:
     parts, x = [], 0.0
     for name, colour in colours.WORD_CLASS.items():
         end = x + text_width(name, size)
-        parts += [
-            label(x, size * 0.6, name, font_size=size),
-            lines([[(x + 1, size * 1.25), (end - 1, size * 1.25)]], colour, size / 7),
-        ]
+        parts += [label(x, size * 0.6, name, font_size=size), _underline(x, end, size * 1.25, colour, size)]
         x = end + size
     return canvas(width, size * 1.5, "Word classes", *parts)

@@ -79,9 +79,7 @@ class Annotations:
         return {
             episode.id: self.division(episode, done[-1])
             for episode in episodes
-            if (
-                done := [revision for revision in stored.get(_key(episode), []) if revision.status != "draft"]
-            )
+            if (done := [saved for saved in stored.get(_key(episode), []) if saved.status != "draft"])
         }
 
     def save(self, division: Division, status: Status, after: int) -> bool:

@@ -18,11 +18,13 @@ from vlnviz.agents.interface import Agent
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.landmarks.alignment import pair_of_words
+from vlnviz.landmarks.alignment import Alignment, align, pair_of_words
 from vlnviz.metrics.indoor import SUCCESS_RADIUS, indoor_scores
 from vlnviz.metrics.statistics import Clusters, Interval
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.trace import Trace
+from vlnviz.storage.memo import kept
 from vlnviz.world.views import start_view
 
 MAX_STEPS = 10
@@ -73,15 +75,11 @@ def agent_legs(
 ) -> list[list[Leg]]:
     """Words are edited in the whole instruction, so each part reads just as it does there."""
     briefings = lab.brief([Job(division.episode, replace(ablation, text=None)) for division in divisions])
-    ablations = {
-        part.id: own
-        for division, briefing in zip(divisions, briefings, strict=True)
-        for part, own in zip(
-            division.parts(lab.folder.house(division.episode.scan)),
-            _ablations_of_parts(division, briefing.text, ablation),
-            strict=True,
-        )
-    }
+    ablations = {}
+    for division, briefing in zip(divisions, briefings, strict=True):
+        parts = division.parts(lab.folder.house(division.episode.scan))
+        for part, own in zip(parts, _ablations_of_parts(division, briefing.text, ablation), strict=True):
+            ablations[part.id] = own
 
     def walk(parts: Sequence[Episode]) -> list[Walk]:
         jobs = [Job(part, ablations[part.id]) for part in parts]
@@ -151,3 +149,18 @@ def landmark_scores(legs: Sequence[Leg]) -> dict[str, Interval]:
         "ln_share": lost,
         "ln": Interval(sum(leg.lost for leg in legs), lost.low * len(legs), lost.high * len(legs)),
     }
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """Where an agent got lost in one episode: on the whole instruction, and pair by pair."""
+
+    whole: Trace
+    alignment: Alignment
+    legs: list[Leg]
+
+
+@kept(64)
+def diagnose_run(lab: Lab, agent: Agent, division: Division, ablation: Ablation) -> Diagnosis:
+    whole = lab.rollout(agent, division.episode, ablation)
+    return Diagnosis(whole, align(division, whole), agent_legs(lab, agent, [division], ablation)[0])

@@ -7,7 +7,7 @@ from functools import partial
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.division import Division
 from vlnviz.landmarks.alignment import words_of_pair
-from vlnviz.landmarks.diagnosis import Diagnosis, diagnose_run
+from vlnviz.landmarks.legs import Diagnosis, diagnose_run
 from vlnviz.navigation.story import ending
 from vlnviz.session.explorer import Explorer, original_and_ablated
 from vlnviz.text.wording import listing

@@ -1,15 +1,17 @@
-"""Where derived files and users' own files go, and a memo on disk keyed by content."""
+"""Where derived files and users' own files go, a memo on disk, and keys for what is remembered."""
 
 import hashlib
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 import platformdirs
 
+from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import write_bytes
 
 T = TypeVar("T")
@@ -32,15 +34,15 @@ def user_dir() -> Path:
 
 def content_key(parts: Iterable[Path | str | bytes]) -> str:
     """A short digest of texts, bytes and the contents of files."""
-    digest = hashlib.sha256()
+    whole = hashlib.sha256()
     for part in parts:
         if isinstance(part, Path):
             with part.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+                whole.update(hashlib.file_digest(file, "sha256").digest())
         else:
             content = part.encode(errors="backslashreplace") if isinstance(part, str) else part
-            digest.update(hashlib.sha256(content).digest())
-    return digest.hexdigest()[:24]
+            whole.update(hashlib.sha256(content).digest())
+    return whole.hexdigest()[:24]
 
 
 def cached(kind: str, key: str, shape: type[T], build: Callable[[], T]) -> T:
@@ -51,3 +53,24 @@ def cached(kind: str, key: str, shape: type[T], build: Callable[[], T]) -> T:
     value = build()
     write_bytes(path, msgspec.msgpack.encode(value))
     return value
+
+
+class Stamp(NamedTuple):
+    """A file as it is now, so that whatever is remembered by it lapses when the file changes."""
+
+    path: Path
+    size: int
+    changed: int
+
+
+def stamp(path: Path) -> Stamp:
+    status = path.stat()
+    return Stamp(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=2**16)
+def digest(file: Stamp) -> str:
+    try:
+        return content_key([file.path])
+    except OSError as error:
+        raise InputError(f"{file.path}: cannot be read ({error.strerror}). Check the path.") from error

@@ -13,10 +13,9 @@ import pyarrow.parquet as pq
 from vlnviz.datasets.catalogue import score_path
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.storage.cache import user_dir
+from vlnviz.storage.cache import Stamp, stamp, user_dir
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path, check_version, conform
-from vlnviz.storage.stamps import Stamp, stamp
 from vlnviz.studies.provenance import Provenance
 from vlnviz.text.words import has_number, split_words
 

@@ -9,8 +9,8 @@ from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.settings.flip import FLIP
 from vlnviz.figures import colours
 from vlnviz.figures.episode.instruction import draw_instruction
-from vlnviz.figures.episode.object_list import draw_object_list
 from vlnviz.figures.episode.panorama import draw_panorama
+from vlnviz.figures.episode.panorama_objects import draw_object_list
 from vlnviz.figures.episode.scenery import mentions, panorama_at, view_edit
 from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.figures.svg import element

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vlnviz.datasets.folder import LAYOUT, DataFolder
-from vlnviz.storage.cache import content_key
+from vlnviz.storage.cache import content_key, digest, stamp
 from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.storage.stamps import digest, stamp
 from vlnviz.world.views import HEIGHT, WIDTH
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -116,12 +115,7 @@ _LISTED = (
         build=f"{_NETWORKS}:clip_vit_b32_rgb",
         hub=_CLIP,
     ),
-    Encoder(
-        name="vit-b16",
-        title="ViT-B/16",
-        width=768,
-        published="pth_vit_base_patch16_224_imagenet",
-    ),
+    Encoder(name="vit-b16", title="ViT-B/16", width=768, published="pth_vit_base_patch16_224_imagenet"),
     Encoder(
         name="resnet152",
         title="ResNet-152 (PyTorch weights)",

@@ -57,11 +57,8 @@ class BlueFirst(nn.Module):
 
 def _read_tensors(path: Path) -> dict[str, Tensor]:
     try:
-        stored: Any = (
-            load_file(path)
-            if path.suffix.lower() == ".safetensors"
-            else torch.load(path, "cpu", weights_only=True)
-        )
+        is_safetensors = path.suffix.lower() == ".safetensors"
+        stored: Any = load_file(path) if is_safetensors else torch.load(path, "cpu", weights_only=True)
         named = stored.get("state_dict", stored).items()
         return {name.removeprefix("module."): tensor.float() for name, tensor in named}
     except Exception as error:  # a damaged pickle raises almost anything

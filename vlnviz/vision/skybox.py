@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from vlnviz.datasets.folder import LAYOUT, DataFolder
-from vlnviz.storage.cache import content_key
+from vlnviz.storage.cache import Stamp, content_key, digest, stamp
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.stamps import Stamp, digest, stamp
 
 Pixels = NDArray[np.uint8]
 

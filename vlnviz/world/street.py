@@ -50,16 +50,11 @@ class StreetWorld:
 
     def __init__(self, graph: StreetGraph, device: torch.device) -> None:
         self.graph, self.device = graph, device
-        self._target, self._heading, self._degree, self._bearing, self._position = (
-            torch.as_tensor(table).to(device)
-            for table in (
-                graph.targets,
-                graph.headings,
-                graph.degrees,
-                graph.streets.bearing,
-                graph.positions.astype("float32"),
-            )
-        )
+        self._target = torch.as_tensor(graph.targets, device=device)
+        self._heading = torch.as_tensor(graph.headings, device=device)
+        self._degree = torch.as_tensor(graph.degrees, device=device)
+        self._bearing = torch.as_tensor(graph.streets.bearing, device=device)
+        self._position = torch.as_tensor(graph.positions.astype("float32"), device=device)
 
     def routes(self, routes: Sequence[Route]) -> Tensor:
         nodes = [[node for node, _ in groupby(self.graph.nodes(route.path))] for route in routes]

@@ -7,8 +7,8 @@ import pytest
 from tests.street_world import way, write_street_folder
 from vlnviz.ablations.setting import StreetEdit
 from vlnviz.figures.episode.street_view import StreetView, draw_street_view
+from vlnviz.figures.maps.ground import street_ground
 from vlnviz.figures.maps.paths import Projection
-from vlnviz.figures.maps.street_ground import street_ground
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 

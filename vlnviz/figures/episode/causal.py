@@ -14,7 +14,7 @@ from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.runs import chosen_head, word_heat
 from vlnviz.figures.episode.scenery import panorama_at
 from vlnviz.figures.episode.subject import Subject
-from vlnviz.figures.svg import canvas, element, label
+from vlnviz.figures.svg import canvas, label, rect
 from vlnviz.navigation.trace import Trace
 from vlnviz.studies.tables.sheets import number
 from vlnviz.text.words import split_words
@@ -44,11 +44,9 @@ def _verdict(attention: Floats | None, effects: Floats, items: str) -> str:
 def word_map(subject: Subject, trace: Trace, index: int, effects: Floats, width: float) -> CausalMap:
     """`effects` is [step, word]."""
     words, attention = split_words(trace.text.source), word_heat(trace, subject)
-    heats = (
-        {}
-        if attention is None
-        else {"Attention on each word": Heat(attention, colours.ORIGINAL, "of the attention")}
-    )
+    heats = {}
+    if attention is not None:
+        heats["Attention on each word"] = Heat(attention, colours.ORIGINAL, "of the attention")
     heats[f"{_FALL} with the word masked (grey: a rise)"] = Heat(
         effects, colours.ABLATED, "less likely", least_peak=_LEAST_PEAK
     )
@@ -100,7 +98,7 @@ def _bars(names: list[str], shares: Floats, colour: str, width: float) -> Elemen
         y, length, fill = (row + 0.5) * _ROW, abs(share) * scale, colour if share > 0 else colours.NEUTRAL
         parts += [
             label(_NAMES - 6, y, name[:18], "end", font_size=11),
-            element("rect", x=_NAMES, y=y - 6, width=length, height=12, rx=2, fill=fill, opacity=0.7),
+            rect(_NAMES, y - 6, length, 12, fill, rx=2, opacity=0.7),
             label(_NAMES + length + 4, y, number(share, "z.1%"), font_size=11),
         ]
     return canvas(width, len(names) * _ROW, "A bar for each object", *parts)

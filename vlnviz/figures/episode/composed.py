@@ -26,17 +26,10 @@ _GAP, _MARGIN = 14, 18
 
 def _heading(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
     title = subject.titles[side]
-    parts = [
-        label(0, size * 0.6, title, font_size=size, font_weight=700, fill=colours.RUNS[side]),
-        label(
-            text_width(title, size) * 1.1 + 8,
-            size * 0.6,
-            run_status(trace, index),
-            font_size=size,
-            opacity=0.7,
-        ),
-    ]
-    return canvas(width, size * 1.2, "", *parts)
+    name = label(0, size * 0.6, title, font_size=size, font_weight=700, fill=colours.RUNS[side])
+    indent = text_width(title, size) * 1.1 + 8
+    status = label(indent, size * 0.6, run_status(trace, index), font_size=size, opacity=0.7)
+    return canvas(width, size * 1.2, "", name, status)
 
 
 def _words(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
@@ -45,13 +38,8 @@ def _words(subject: Subject, trace: Trace, side: int, index: int, width: float, 
 
 
 def _panel(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float = 12) -> Element:
-    return stacked(
-        [
-            _heading(subject, trace, side, index, width, size),
-            draw_surroundings(subject, trace, side, index, width),
-        ],
-        3,
-    )
+    heading = _heading(subject, trace, side, index, width, size)
+    return stacked([heading, draw_surroundings(subject, trace, side, index, width)], 3)
 
 
 def draw_panoramas(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
@@ -59,12 +47,10 @@ def draw_panoramas(subject: Subject, runs: Sequence[Trace], index: int, width: f
 
 
 def draw_instructions(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
-    parts = [
-        stacked(
-            [_heading(subject, run, side, index, width, 12), _words(subject, run, side, index, width, 13)], 2
-        )
-        for side, run in enumerate(runs)
-    ]
+    parts = []
+    for side, run in enumerate(runs):
+        heading = _heading(subject, run, side, index, width, 12)
+        parts.append(stacked([heading, _words(subject, run, side, index, width, 13)], 2))
     return stacked([*parts, draw_class_key(width)])
 
 

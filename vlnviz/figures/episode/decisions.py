@@ -6,7 +6,7 @@ from string import ascii_uppercase
 from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
-from vlnviz.figures.svg import canvas, element, label
+from vlnviz.figures.svg import canvas, label, rect
 from vlnviz.navigation.trace import Candidate, Step
 
 _ROW = 19
@@ -35,18 +35,10 @@ def _bars(step: Step, colour: str, top: float, width: float) -> list[Element]:
     parts = []
     for row, index in enumerate(ranked[:_MOST_ROWS]):
         candidate, y, chosen = step.candidates[index], top + (row + 0.5) * _ROW, index == step.choice
-        weight = "700" if chosen else "400"
+        weight, opacity = ("700", 0.45) if chosen else ("400", 0.22)
         parts += [
-            element("rect", y=y - 8, width=width, height=16, rx=2, fill=colours.NEUTRAL, opacity=0.1),
-            element(
-                "rect",
-                y=y - 8,
-                width=width * candidate.probability,
-                height=16,
-                rx=2,
-                fill=colour,
-                opacity=0.45 if chosen else 0.22,
-            ),
+            rect(0, y - 8, width, 16, colours.NEUTRAL, rx=2, opacity=0.1),
+            rect(0, y - 8, width * candidate.probability, 16, colour, rx=2, opacity=opacity),
             label(4, y, "" if candidate.action else candidate_letter(step, index), font_weight="700"),
             label(18, y, candidate_name(candidate), font_weight=weight),
             label(width - 4, y, f"{candidate.probability:.0%}", "end", font_weight=weight),

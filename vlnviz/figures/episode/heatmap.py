@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from vlnviz.figures import colours
-from vlnviz.figures.svg import canvas, element, label
+from vlnviz.figures.svg import canvas, label, rect
 from vlnviz.world.views import Floats
 
 _LEFT, _LABELS, _GAP = 20, 52, 6
@@ -28,41 +28,20 @@ def _cells(
 ) -> list[Element]:
     peak = max(float(np.abs(heat.values).max()), heat.least_peak)
     width, height = column * len(words), row * len(heat.values)
-    parts = [element("rect", x=_LEFT, y=top, width=width, height=height, fill=colours.NEUTRAL, opacity=0.08)]
+    parts = [rect(_LEFT, top, width, height, colours.NEUTRAL, opacity=0.08)]
     for step, values in enumerate(heat.values.tolist()):
-        y = top + step * row
-        parts.append(
-            element("rect", y=y, width=_LEFT + width, height=row, fill="transparent", click=f"step:{step}")
-        )
-        parts += [
-            element(
-                "rect",
-                x=_LEFT + position * column,
-                y=y,
-                width=column,
-                height=row,
-                fill=heat.colour if value > 0 else colours.NEUTRAL,
-                fill_opacity=abs(value) / peak,
-                tip=f"Step {step + 1}, “{words[position]}”: {value:.0%} {heat.meaning}",
-                click=f"step:{step}",
-            )
-            for position, value in enumerate(values)
-            if abs(value) > 0.02 * peak
-        ]
+        y, click = top + step * row, f"step:{step}"
+        parts.append(rect(0, y, _LEFT + width, row, "transparent", click=click))
+        for position, value in enumerate(values):
+            if abs(value) > 0.02 * peak:
+                x, fill = _LEFT + position * column, heat.colour if value > 0 else colours.NEUTRAL
+                shade = abs(value) / peak
+                tip = f"Step {step + 1}, “{words[position]}”: {value:.0%} {heat.meaning}"
+                parts.append(rect(x, y, column, row, fill, fill_opacity=shade, tip=tip, click=click))
         if row >= 9 or step % 5 == 4:
             parts.append(label(_LEFT - 4, y + row / 2, str(step + 1), "end", font_size=10, fill=heat.colour))
     if current is not None and current < len(heat.values):
-        parts.append(
-            element(
-                "rect",
-                x=_LEFT,
-                y=top + current * row,
-                width=width,
-                height=row,
-                fill="none",
-                stroke=colours.INK,
-            )
-        )
+        parts.append(rect(_LEFT, top + current * row, width, row, "none", stroke=colours.INK))
     return parts
 
 
@@ -81,17 +60,8 @@ def draw_heatmaps(
     for position, word in enumerate(words):
         x = _LEFT + (position + 0.5) * column
         fill = colours.ABLATED if position in edited else colours.INK
-        parts.append(
-            label(
-                x,
-                top - 1,
-                word[:11],
-                "end",
-                font_size=11,
-                fill=fill,
-                transform=f"rotate(-60 {x:.1f} {top - 1:.1f})",
-            )
-        )
+        slant = f"rotate(-60 {x:.1f} {top - 1:.1f})"
+        parts.append(label(x, top - 1, word[:11], "end", font_size=11, fill=fill, transform=slant))
     figure = canvas(_LEFT + 2 + column * len(words), top + _LABELS, "Heatmap of steps against words", *parts)
     figure.set("style", f"width:{(_LEFT + 2 + column * len(words)) / width:.0%}")  # long texts scroll
     return figure

@@ -11,7 +11,7 @@ from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import candidate_letter, candidate_name
 from vlnviz.figures.episode.panorama_frame import AXIS_HEIGHT, Frame, Panorama, direction_axis
 from vlnviz.figures.episode.panorama_objects import object_marks
-from vlnviz.figures.svg import Point, canvas, element, haloed, jpeg_address, label, lines
+from vlnviz.figures.svg import Point, canvas, circle, element, haloed, jpeg_address, label, lines, rect
 from vlnviz.navigation.trace import Step
 from vlnviz.world import views
 from vlnviz.world.views import Floats
@@ -24,10 +24,9 @@ def _background(frame: Frame, photo: NDArray[np.uint8] | None) -> list[Element]:
     columns = [frame.x((column + 0.5) * views.TURN) for column in range(views.RING)]
     rows = [frame.y((row - 1.5) * views.TURN) for row in range(4)]
     grid = [[(x, rows[0]), (x, rows[-1])] for x in columns] + [[(0, y), (frame.width, y)] for y in rows]
-    shade = {"width": frame.width, "fill": colours.NEUTRAL, "opacity": 0.07}
     return [
-        element("rect", height=frame.height, **shade),  # type: ignore[arg-type]
-        element("rect", y=frame.height / 2, height=frame.height / 2, **shade),  # type: ignore[arg-type]
+        rect(0, 0, frame.width, frame.height, colours.NEUTRAL, opacity=0.07),
+        rect(0, frame.height / 2, frame.width, frame.height / 2, colours.NEUTRAL, opacity=0.07),
         lines(grid, colours.NEUTRAL, 0.5, opacity=0.4),
     ]
 
@@ -47,21 +46,10 @@ def _view_cells(
     for view in range(views.VIEWS):
         weight = float(attention[view]) if attention is not None else 0.0
         notes = [f"View {view}", view_caption(panorama, view), f"{weight:.0%}" * (attention is not None)]
-        blank = view in panorama.edit.blank
-        cells += [
-            element(
-                "rect",
-                x=left,
-                y=frame.y(views.VIEW_ELEVATIONS.item(view)) - side / 2,
-                width=side,
-                height=side,
-                fill=colours.NEUTRAL if blank else colour,
-                fill_opacity=0.9 if blank else 0.5 * weight / peak,
-                tip=" · ".join(filter(None, notes)),
-                data_view=str(view),
-            )
-            for left in frame.lefts(views.VIEW_HEADINGS.item(view), side)
-        ]
+        fill, shade = (colours.NEUTRAL, 0.9) if view in panorama.edit.blank else (colour, 0.5 * weight / peak)
+        top, tip = frame.y(views.VIEW_ELEVATIONS.item(view)) - side / 2, " · ".join(filter(None, notes))
+        for left in frame.lefts(views.VIEW_HEADINGS.item(view), side):
+            cells.append(rect(left, top, side, side, fill, fill_opacity=shade, tip=tip, data_view=str(view)))
     return cells
 
 
@@ -84,7 +72,7 @@ def _candidates(step: Step, places: Sequence[Point], colour: str) -> list[Elemen
         fill, ink = (colour, "white") if chosen else (colours.PAPER, colour)
         pin = element(
             "g",
-            element("circle", cx=x, cy=y, r=8.5, fill=fill, stroke=colour, stroke_width=1.5),
+            circle(x, y, 8.5, fill, stroke=colour, stroke_width=1.5),
             label(x, y, candidate_letter(step, index), "middle", font_size=11, font_weight="700", fill=ink),
             opacity=1 if move.allowed else 0.4,
             tip=candidate_name(move) + f" · {move.probability:.0%}" * bool(step.chosen.probability),

@@ -1,17 +1,17 @@
-"""The boxes and names of a panorama's objects."""
+"""A viewpoint's objects: as boxes and names on its panorama, and as chips to click."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from vlnviz.datasets.scenes import SceneObject
+from vlnviz.datasets.scenes import Scene, SceneObject
 from vlnviz.figures import colours
 from vlnviz.figures.episode.panorama_frame import Frame, Panorama
-from vlnviz.figures.svg import Point, element, haloed
+from vlnviz.figures.svg import Point, element, haloed, rect
 from vlnviz.world import views
 from vlnviz.world.views import wrap
 
@@ -78,6 +78,10 @@ def _name_spots(
     return spots
 
 
+def _colour(masked: bool, words: Sequence[str]) -> str:
+    return colours.ABLATED if masked else colours.WORD_CLASS["object"] if words else colours.NEUTRAL
+
+
 def object_marks(
     frame: Frame, panorama: Panorama, mentions: Mapping[str, Sequence[str]], pins: Sequence[Point], most: int
 ) -> list[Element]:
@@ -94,19 +98,18 @@ def object_marks(
     for placed in largest_first:
         thing, words = placed.thing, mentions.get(placed.thing.id, ())
         masked = thing.id in hidden
-        colour = colours.ABLATED if masked else colours.WORD_CLASS["object"] if words else colours.NEUTRAL
+        colour = _colour(masked, words)
         notes = [thing.name, _SOURCES[thing.source], *["masked"] * masked]
         notes += [f"named by “{'”, “'.join(words)}”"] if words else []
         shown = masked or placed in spots
         boxes.append(
-            element(
-                "rect",
-                x=placed.left,
-                y=placed.top,
-                width=placed.width,
-                height=placed.height,
+            rect(
+                placed.left,
+                placed.top,
+                placed.width,
+                placed.height,
+                colour,
                 rx=2,
-                fill=colour,
                 fill_opacity=0.1 * (shown and panorama.photo is None),
                 stroke=colour,
                 stroke_width=1.4 if thing.id in marked else 1,
@@ -117,14 +120,23 @@ def object_marks(
             )
         )
         if placed in spots:
-            names.append(
-                haloed(
-                    *spots[placed],
-                    thing.name,
-                    "middle",
-                    font_size=11,
-                    fill=colour if thing.id in marked else colours.INK,
-                    font_style="italic" if thing.source == "detected" else "normal",
-                )
-            )
+            ink = colour if thing.id in marked else colours.INK
+            slant = "italic" if thing.source == "detected" else "normal"
+            x, y = spots[placed]
+            names.append(haloed(x, y, thing.name, "middle", font_size=11, fill=ink, font_style=slant))
     return boxes + names
+
+
+def draw_object_list(scene: Scene, hidden: Collection[str], mentions: Mapping[str, Sequence[str]]) -> Element:
+    """HTML, with the objects that the instruction names first. A chip's click is "object:<id>"."""
+    chips = []
+    for thing in sorted(scene.objects, key=lambda thing: (not mentions[thing.id], thing.name)):
+        words, masked = mentions[thing.id], thing.id in hidden
+        colour = _colour(masked, words)
+        style = f"border:1px solid {colour};background:{colour}1a;border-radius:1em;padding:0 .55em"
+        style += ";text-decoration:line-through" * masked
+        style += ";font-style:italic" * (thing.source == "detected")
+        text = " ".join([thing.name, *(f"“{word}”" for word in words if word != thing.name)])
+        tip = f"in views {', '.join(map(str, sorted({box.view for box in thing.boxes})))}"
+        chips.append(element("span", text=text, style=style, tip=tip, click=f"object:{thing.id}"))
+    return element("div", *chips, style="display:flex;flex-wrap:wrap;gap:.3em;font-size:.9rem")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.ablation import Ablation
@@ -10,15 +11,17 @@ from vlnviz.ablations.text import words_of_objects
 from vlnviz.ablations.visual import ViewPlan, plan_views, street_edit
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.results import checked_paths
 from vlnviz.datasets.scenes import Scene
+from vlnviz.figures import colours
 from vlnviz.figures.episode.panorama_frame import Panorama
 from vlnviz.figures.episode.street_view import StreetView
 from vlnviz.figures.episode.subject import Subject
-from vlnviz.figures.maps.ground import Ground, floors_apart, indoor_ground
+from vlnviz.figures.maps.ground import Ground, floors_apart, indoor_ground, street_ground
 from vlnviz.figures.maps.paths import Track, draw_map, snug_height, viewpoints_on
-from vlnviz.figures.maps.street_ground import street_ground
+from vlnviz.storage.cache import Stamp, stamp
+from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
-from vlnviz.storage.stamps import Stamp, stamp
 from vlnviz.text.nouns import concept, head_concept
 from vlnviz.vision.photos import panorama_image
 from vlnviz.vision.skybox import Pixels, has_photos
@@ -80,3 +83,14 @@ def floors_map(
     else:
         ground = floors_apart(folder.house(episode.scan), visited, width / most)
     return draw_map(ground, episode.path, tracks, width, height or snug_height(ground, visited, width, most))
+
+
+def draw_result_files(folder: DataFolder, episode: Episode, files: Sequence[Path], width: float) -> Element:
+    """The paths of any result files on one map."""
+    if len(files) > len(colours.MANY_RUNS):
+        raise InputError(f"A map takes {len(colours.MANY_RUNS)} result files at most. Leave some out.")
+    tracks = [
+        Track(file.name.partition(".")[0], checked_paths(folder, file, [episode])[0], colour)
+        for file, colour in zip(files, colours.MANY_RUNS, strict=False)
+    ]
+    return floors_map(folder, episode, tracks, width)

@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.setting import StreetEdit
 from vlnviz.figures import colours
 from vlnviz.figures.episode.panorama_frame import AXIS_HEIGHT, direction_axis
+from vlnviz.figures.maps.ground import ROAD_WIDTH, street_ground
 from vlnviz.figures.maps.paths import agent_arrow, scale_bar
-from vlnviz.figures.maps.street_ground import ROAD_WIDTH, street_ground
-from vlnviz.figures.svg import Point, canvas, element, haloed, jpeg_address, label, lines
+from vlnviz.figures.svg import Point, canvas, element, haloed, jpeg_address, label, lines, rect
 from vlnviz.navigation.trace import Candidate, Step
 from vlnviz.vision.skybox import Pixels
 from vlnviz.vision.street.photos import centred_on
@@ -32,30 +32,12 @@ class StreetView:
 
 def _pin(candidate: Candidate, chosen: bool, at: Point, colour: str) -> Element:
     x, y = at
-    return element(
-        "g",
-        element(
-            "rect",
-            x=x - _PIN_WIDTH / 2,
-            y=y - _PIN_HEIGHT / 2,
-            width=_PIN_WIDTH,
-            height=_PIN_HEIGHT,
-            rx=_PIN_HEIGHT / 2,
-            fill=colour if chosen else colours.PAPER,
-            stroke=colour,
-        ),
-        label(
-            x,
-            y,
-            f"{candidate.action} {candidate.probability:.0%}",
-            "middle",
-            font_size=11,
-            font_weight="700" if chosen else "400",
-            fill="white" if chosen else colour,
-        ),
-        tip=_effect(candidate),
-        data_action=candidate.action,
-    )
+    fill, ink, weight = (colour, "white", "700") if chosen else (colours.PAPER, colour, "400")
+    left, top = x - _PIN_WIDTH / 2, y - _PIN_HEIGHT / 2
+    pill = rect(left, top, _PIN_WIDTH, _PIN_HEIGHT, fill, rx=_PIN_HEIGHT / 2, stroke=colour)
+    text = f"{candidate.action} {candidate.probability:.0%}"
+    name = label(x, y, text, "middle", font_size=11, font_weight=weight, fill=ink)
+    return element("g", pill, name, tip=_effect(candidate), data_action=candidate.action)
 
 
 def _effect(candidate: Candidate) -> str:
@@ -129,7 +111,7 @@ def _schematic(view: StreetView, width: float, step: Step | None, colour: str) -
     edges = [] if view.edit.blank else [(place(a), place(b)) for a, b in ground.edges]
     picture = element(
         "svg",  # a nested one clips the streets
-        element("rect", width=width, height=height, fill=colours.NEUTRAL, opacity=0.06),
+        rect(0, 0, width, height, colours.NEUTRAL, opacity=0.06),
         lines(edges, colours.NEUTRAL, ROAD_WIDTH * scale, opacity=0.2, class_="streets"),
         lines([(end, end) for end in sorted({end for ends in edges for end in ends})], colours.NEUTRAL, 4),
         *(_moves(step, (x, y), 0.24 * height, colour) if step else ()),

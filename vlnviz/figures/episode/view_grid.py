@@ -8,7 +8,7 @@ from vlnviz.figures import colours
 from vlnviz.figures.episode.scenery import view_edit
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import placed, size_of, stacked
-from vlnviz.figures.svg import canvas, element, haloed, jpeg_address, label
+from vlnviz.figures.svg import canvas, element, haloed, jpeg_address, label, rect
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.navigation.trace import Step
 from vlnviz.vision.captions import CaptionViews
@@ -30,13 +30,10 @@ def _grid(draw_cell: Callable[[int, float], Element], facing: int, width: float)
             views = [ring * RING + (facing + turn) % RING for turn in range(first, first + abreast)]
             cells = [draw_cell(view, pitch - _GAP) for view in views]
             height = max(size_of(cell)[1] for cell in cells)
-            tint = {"width": pitch - _GAP, "height": height, "opacity": 0.1}
-            parts = [element("rect", x=at * pitch, fill=colours.NEUTRAL, **tint) for at in range(abreast)]  # type: ignore[arg-type]
-            rows.append(
-                canvas(
-                    width, height, "", *parts, *(placed(cell, at * pitch, 0) for at, cell in enumerate(cells))
-                )
-            )
+            lefts = [at * pitch for at in range(abreast)]
+            tints = [rect(x, 0, pitch - _GAP, height, colours.NEUTRAL, opacity=0.1) for x in lefts]
+            moved = [placed(cell, x, 0) for x, cell in zip(lefts, cells, strict=True)]
+            rows.append(canvas(width, height, "", *tints, *moved))
         bands.append(stacked(rows, _GAP))
     grid = stacked(bands, 4 * _GAP)
     grid.set("aria-label", "The 36 views")
@@ -49,10 +46,8 @@ def draw_view_grid(
     """After the ablation: the words of caption views, or else photos. None without either."""
     scan, edit = subject.episode.scan, view_edit(subject, step.viewpoint, ablation)
     if isinstance(views, CaptionViews):
-        words, size = (
-            views.words(scan, step.viewpoint, edit),
-            min(width / 90, 11) if width >= _WHOLE_RING else 9,
-        )
+        words = views.words(scan, step.viewpoint, edit)
+        size = min(width / 90, 11) if width >= _WHOLE_RING else 9
 
         def draw_cell(slot: int, breadth: float) -> Element:
             text = draw_paragraph(" ".join(words[slot]), breadth - 4, size)

@@ -11,8 +11,7 @@ from vlnviz.figures.layout import abreast, stacked
 from vlnviz.figures.maps.paths import Track, track_of
 from vlnviz.figures.svg import canvas
 from vlnviz.figures.typeset import draw_paragraph
-from vlnviz.landmarks.diagnosis import Diagnosis
-from vlnviz.landmarks.legs import Leg
+from vlnviz.landmarks.legs import Diagnosis, Leg
 
 _NAMES = ("original", "ablated")
 

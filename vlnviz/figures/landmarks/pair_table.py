@@ -71,21 +71,12 @@ def draw_pair_table(division: Division, shown: Trace, runs: Sequence[Sequence[Le
                 ink = f"color:white;background:{colour};font-weight:600" if lost else f"color:{colour}"
                 chip = element("span", text=text, style=f"padding:.15em .3em;border-radius:4px;{ink}")
                 outcomes.append(element("td", chip, style=_OUTCOME, tip=("original", "ablated")[side]))
-        tint = f"background:{pair_colour(pair)}40;"
-        rows.append(
-            element(
-                "tr",
-                element(
-                    "td", text_badge(pair), style=_CELL + tint + "width:1.3rem;border-radius:4px 0 0 4px"
-                ),
-                element("td", *words, style=_CELL + tint + "overflow-wrap:anywhere;line-height:1.35"),
-                element(
-                    "td",
-                    text=str(len(division.sub_paths[pair]) - 1),
-                    style=_CELL + tint + "width:2rem;text-align:center;border-radius:0 4px 4px 0",
-                ),
-                *outcomes,
-                click=str(pair),
-            )
-        )
+        tint = _CELL + f"background:{pair_colour(pair)}40;"
+        edges = str(len(division.sub_paths[pair]) - 1)
+        cells = [
+            element("td", text_badge(pair), style=tint + "width:1.3rem;border-radius:4px 0 0 4px"),
+            element("td", *words, style=tint + "overflow-wrap:anywhere;line-height:1.35"),
+            element("td", text=edges, style=tint + "width:2rem;text-align:center;border-radius:0 4px 4px 0"),
+        ]
+        rows.append(element("tr", *cells, *outcomes, click=str(pair)))
     return element("table", *rows, style="width:100%;border-spacing:0 3px")

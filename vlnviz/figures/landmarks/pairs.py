@@ -12,7 +12,7 @@ from vlnviz.datasets.division import Division
 from vlnviz.figures import colours
 from vlnviz.figures.maps.ground import indoor_ground
 from vlnviz.figures.maps.paths import Projection, Track, draw_map, viewpoints_on
-from vlnviz.figures.svg import Point, canvas, element, label, lines
+from vlnviz.figures.svg import Point, canvas, circle, element, label, lines
 from vlnviz.landmarks.alignment import pair_of_words
 from vlnviz.landmarks.legs import Leg
 from vlnviz.text.words import word_spans
@@ -38,7 +38,7 @@ def text_badge(pair: int) -> Element:
 
 def picture_badge(pair: int, x: float, y: float, radius: float = _BADGE, tip: str = "") -> Element:
     number = label(x, y, str(pair + 1), "middle", fill=_ON_COLOUR, font_size=radius * 1.3, font_weight="700")
-    return element("g", element("circle", cx=x, cy=y, r=radius, fill=pair_colour(pair)), number, tip=tip)
+    return element("g", circle(x, y, radius, pair_colour(pair)), number, tip=tip)
 
 
 def _free_spot(near: Point, taken: Sequence[Point]) -> Point:
@@ -95,7 +95,7 @@ def draw_pairs_map(
             on_top.append(picture_badge(pair, *spot, tip=tip))
         for position in sorted(set(division.landmarks[:-1])):
             x, y = place(reference[position])
-            stretches.append(element("circle", cx=x, cy=y, r=4.5, fill=colours.PAPER, tip="landmark"))
+            stretches.append(circle(x, y, 4.5, colours.PAPER, tip="landmark"))
         for side, (track, walked) in enumerate(zip(tracks, legs, strict=False)):
             shift = 8 * (side - (len(tracks) - 1) / 2)  # apart, where both are lost in one place
             on_top += [

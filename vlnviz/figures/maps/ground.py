@@ -8,8 +8,11 @@ import numpy as np
 from vlnviz.figures.svg import Point
 from vlnviz.metrics.indoor import SUCCESS_RADIUS
 from vlnviz.world.house import House
+from vlnviz.world.street_graph import StreetGraph
 from vlnviz.world.views import Ints
 
+ROAD_WIDTH = 14.0  # metres
+_LEAST_REACH = 150.0
 _SAME_FLOOR = 1.0  # metres of height
 _WALKWAY = 1.5
 _STOREY = 2.0  # floors are at least this far apart
@@ -56,10 +59,8 @@ def floors_apart(house: House, visited: Sequence[str], aspect: float) -> Ground:
         return indoor_ground(house, visited)
     flat = house.positions[:, :2].copy()
     walked = [flat[nodes[floor_of[nodes] == floor]] for floor in floors]
-    lows, highs = (
-        np.array([it.min(0) for it in walked]) - _AROUND,
-        np.array([it.max(0) for it in walked]) + _AROUND,
-    )
+    lows = np.array([it.min(0) for it in walked]) - _AROUND
+    highs = np.array([it.max(0) for it in walked]) + _AROUND
     sizes = highs - lows + _BETWEEN
     in_row = max(sizes[:, 0].sum() / aspect, sizes[:, 1].max()) <= max(
         sizes[:, 0].max() / aspect, sizes[:, 1].sum()
@@ -78,3 +79,16 @@ def floors_apart(house: House, visited: Sequence[str], aspect: float) -> Ground:
         SUCCESS_RADIUS,
         {names[node]: int(floor_of[node]) + 1 for node in shown.nonzero()[0]},
     )
+
+
+def street_ground(graph: StreetGraph, visited: Iterable[str]) -> Ground:
+    """A square around `visited` that is wide enough to fill a map of any usual shape."""
+    points = graph.positions[graph.nodes(list(visited))]
+    centre, reach = (points.min(0) + points.max(0)) / 2, max(np.ptp(points, axis=0).max(), _LEAST_REACH)
+    near = (np.abs(graph.positions - centre).max(1) <= reach + 3 * ROAD_WIDTH).nonzero()[0].tolist()
+    edges = {(min(node, target), max(node, target)) for node in near for target in graph.links[node]}
+    nodes, names = sorted({*near, *(node for edge in edges for node in edge)}), graph.panoids
+    positions = {
+        names[node]: (x, y) for node, (x, y) in zip(nodes, graph.positions[nodes].tolist(), strict=True)
+    }
+    return Ground(positions, [(names[a], names[b]) for a, b in sorted(edges)], ROAD_WIDTH, goal_radius=0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from vlnviz.figures import colours
 from vlnviz.figures.maps.ground import Ground
-from vlnviz.figures.svg import Point, canvas, element, haloed, label, lines
+from vlnviz.figures.svg import Point, canvas, circle, element, haloed, label, lines, rect
 from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.trace import Trace
 from vlnviz.world.views import Floats
@@ -38,7 +38,7 @@ def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> T
     here = None if step is None else trace.stand_at(step)
     backtracks = [
         (before.viewpoint, *after.backtrack, after.viewpoint)
-        for before, after in zip(trace.steps, trace.steps[1:], strict=False)
+        for before, after in pairwise(trace.steps)
         if after.backtrack
     ]
     return Track(name, trace.path, colour, here, backtracks)
@@ -80,15 +80,11 @@ def _floor(ground: Ground, place: Projection, width: float, height: float) -> li
         return abs(point[0] - width / 2) < width and abs(point[1] - height / 2) < height
 
     edges = [ends for a, b in ground.edges if any(map(in_sight, ends := (place(a), place(b))))]
+    dots = [(point, point) for point in sorted({end for ends in edges for end in ends})]
     return [
         lines(edges, colours.NEUTRAL, max(ground.walkway * place.scale, 3), opacity=0.13),
         lines(edges, colours.NEUTRAL, 0.6, opacity=0.3),
-        lines(
-            [(point, point) for point in sorted({end for ends in edges for end in ends})],
-            colours.NEUTRAL,
-            3,
-            opacity=0.5,
-        ),
+        lines(dots, colours.NEUTRAL, 3, opacity=0.5),
     ]
 
 
@@ -124,9 +120,7 @@ def _track(track: Track, ground: Ground, place: Projection, shift: float) -> lis
     parts = [
         _walk(track.path, ground, place, track.colour, 2.5, shift, tip=track.name),
         lines(back, colours.PAPER, 3, stroke_dasharray="3 4", stroke_linecap="butt", tip="backtrack"),
-        element(
-            "rect", x=x - 4, y=y - 4, width=8, height=8, fill=track.colour, tip=f"{track.name} ends here"
-        ),
+        rect(x - 4, y - 4, 8, 8, track.colour, tip=f"{track.name} ends here"),
     ]
     if track.here:
         parts.append(agent_arrow(place(track.here[0], shift), track.here[1], track.colour))
@@ -183,22 +177,13 @@ def draw_map(
     plain_path = _walk(reference, ground, place, colours.TRUE_PATH, 10, opacity=0.55, tip="true path")
     true_path, *on_top = marks(place) if marks else (plain_path,)
     if has_goal:
+        radius = ground.goal_radius * place.scale
         parts += [
-            element(
-                "circle",
-                cx=goal_x,
-                cy=goal_y,
-                r=ground.goal_radius * place.scale,
-                fill="none",
-                stroke=colours.TRUE_PATH,
-                stroke_dasharray="3 3",
-            ),
+            circle(goal_x, goal_y, radius, "none", stroke=colours.TRUE_PATH, stroke_dasharray="3 3"),
             true_path,
-            element(
-                "circle", cx=goal_x, cy=goal_y, r=7, fill=colours.PAPER, stroke=colours.INK, stroke_width=1.5
-            ),
+            circle(goal_x, goal_y, 7, colours.PAPER, stroke=colours.INK, stroke_width=1.5),
         ]
-    parts.append(element("circle", cx=start_x, cy=start_y, r=4.5, fill=colours.INK))
+    parts.append(circle(start_x, start_y, 4.5, colours.INK))
     for number, track in enumerate(tracks):
         shift = 3.6 * (number - (len(tracks) - 1) / 2)  # apart, where paths agree
         parts += _track(track, ground, place, shift)

@@ -18,37 +18,16 @@ def draw_zoom_map(ground: Ground, reference: Sequence[str], tracks: Sequence[Tra
         viewpoints = [at for stroke in strokes for at in (*stroke, None)]
         x, y = zip(*(ground.positions[at] if at else (None, None) for at in viewpoints), strict=True)
         names = [at and escape(at) for at in viewpoints]  # Plotly reads labels as HTML
-        line = {"color": colour, "width": width}
-        return go.Scatter(
-            x=x,
-            y=y,
-            text=names,
-            hoverinfo="text",
-            name=escape(name),
-            mode="lines+markers",
-            line=line,
-            **style,
-        )
+        look = {"mode": "lines+markers", "line": {"color": colour, "width": width}} | style
+        return go.Scatter(x=x, y=y, text=names, hoverinfo="text", name=escape(name), **look)
 
-    figure = go.Figure(
-        [
-            scatter(
-                ground.edges or [reference],
-                "graph",
-                colours.NEUTRAL,
-                0.6,
-                opacity=0.5,
-                marker_size=4,
-                showlegend=False,
-            ),
-            scatter([reference], "true path", colours.TRUE_PATH, 10, opacity=0.55),
-            *(
-                scatter([track.path], track.name, track.colour, 4 - 2 * min(at, 1))
-                for at, track in enumerate(tracks)
-            ),
-        ]
-    )
-    return figure.update_layout(
+    edges: Sequence[Sequence[str]] = ground.edges or [reference]
+    layers = [
+        scatter(edges, "graph", colours.NEUTRAL, 0.6, opacity=0.5, marker_size=4, showlegend=False),
+        scatter([reference], "true path", colours.TRUE_PATH, 10, opacity=0.55),
+        *(scatter([track.path], track.name, track.colour, 2 if at else 4) for at, track in enumerate(tracks)),
+    ]
+    return go.Figure(layers).update_layout(
         dragmode="pan",
         height=330,
         margin={"l": 0, "r": 0, "t": 0, "b": 0},

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
 from vlnviz.figures.results.heat_table import cell_click, cell_tip, setting_colour
-from vlnviz.figures.svg import canvas, element, label, lines
+from vlnviz.figures.svg import canvas, circle, element, label, lines, rect
 from vlnviz.metrics.names import DISTANCES, metric_label
 from vlnviz.metrics.statistics import Interval
 from vlnviz.studies.provenance import Condition
@@ -37,9 +37,8 @@ class _Axis:
         return cls([step * at for at in range(first, max(last, first + 1) + 1)], start, end)
 
     def __call__(self, value: float) -> float:
-        return self.start + (self.end - self.start) * (value - self.ticks[0]) / (
-            self.ticks[-1] - self.ticks[0]
-        )
+        first, last = self.ticks[0], self.ticks[-1]
+        return self.start + (self.end - self.start) * (value - first) / (last - first)
 
 
 def _tick_label(x: float, y: float, tick: float, anchor: str) -> Element:
@@ -86,15 +85,13 @@ def draw_forest(table: Table, width: float = 580) -> Element | None:
                 parts.append(label(0, y, _short(column.title)))
             if cell := cells.get(at):
                 value, low, high = (axis(bound * factor) for bound in cell.gap)
-                colour, text = (
-                    setting_colour(row),
-                    points(cell.gap, metric, "+")[0] + "*" * cell.is_significant,
-                )
+                colour = setting_colour(row)
+                text = points(cell.gap, metric, "+")[0] + "*" * cell.is_significant
                 fill = colour if cell.is_significant else colours.PAPER
                 marks = [
-                    element("rect", x=left, y=y - pitch / 2, width=panel, height=pitch, fill="transparent"),
+                    rect(left, y - pitch / 2, panel, pitch, "transparent"),
                     lines([] if math.isnan(low) else [[(low, y), (high, y)]], colour, 2),
-                    element("circle", cx=value, cy=y, r=4, fill=fill, stroke=colour, stroke_width=1.5),
+                    circle(value, y, 4, fill, stroke=colour, stroke_width=1.5),
                     label(left + panel - _VALUES + 6, y, text, font_size=11),
                 ]
                 parts.append(
@@ -125,20 +122,16 @@ def draw_gap_bars(table: Table, width: float = 580, height: float = 300) -> Elem
     for index, (at, cell) in enumerate(cells.items()):
         x, half, column = 36 + slot * (index + 0.5), min(slot * 0.3, 28), table.columns[at]
         value, low, high = (axis(bound * factor) for bound in cell.gap)
-        bar = {"y": min(value, axis(0)), "height": abs(value - axis(0)), "x": x - half, "width": 2 * half}
+        top, length = min(value, axis(0)), abs(value - axis(0))
         whisker = [[(x, low), (x, high)], *([(x - 4, y), (x + 4, y)] for y in (low, high))]
         text = points(cell.gap, metric, "+")[0] + "*" * cell.is_significant
+        name = _short(column.title, int(slot / 6.5) if len(cells) > 7 else 17)
+        opacity = 0.85 if cell.is_significant else 0.4
         marks = [
-            element("rect", fill=setting_colour(row), opacity=0.85 if cell.is_significant else 0.4, **bar),  # type: ignore[arg-type]
+            rect(x - half, top, 2 * half, length, setting_colour(row), opacity=opacity),
             lines([] if math.isnan(low) else whisker, colours.INK, 1.2),
             label(x, min(axis(0), value, value if math.isnan(high) else high) - 10, text, "middle"),
-            label(
-                x,
-                height - 10,
-                _short(column.title, int(slot / 6.5) if len(cells) > 7 else 17),
-                "middle",
-                font_size=11,
-            ),
+            label(x, height - 10, name, "middle", font_size=11),
         ]
         parts.append(element("g", *marks, tip=cell_tip(column, row), click=cell_click(table, at, row)))
     return canvas(width, height, "Masking against replacing object words", *parts)
@@ -187,16 +180,14 @@ def _curve(table: Table, at: int, setting: str, across: _Axis, up: _Axis) -> lis
     xs = [across(row.rate if row != Condition() else 0) for row in rows]
     ys = [[up(bound * scale(column.metric)) for bound in column.cells[row].score] for row in rows]
     colour = setting_colour(Condition(setting))
-    edge = [(x, y[1]) for x, y in zip(xs, ys, strict=True)] + [
-        (x, y[2]) for x, y in zip(xs, ys, strict=True)
-    ][::-1]
-    middle = [(x, y[0]) for x, y in zip(xs, ys, strict=True)]
+    middle, lower, upper = ([(x, y[bound]) for x, y in zip(xs, ys, strict=True)] for bound in range(3))
+    edge = lower + upper[::-1]
     parts = [
         lines([[point for point in edge if not math.isnan(point[1])]], "none", 0, fill=colour, opacity=0.16),
         lines([middle], colour, 1.8, stroke_dasharray="4 4" if setting.startswith("control") else "none"),
     ]
     for (x, y), row in zip(middle, rows, strict=True):
-        dot = element("circle", cx=x, cy=y, r=3, fill=colour, stroke="transparent", stroke_width=6)
+        dot = circle(x, y, 3, colour, stroke="transparent", stroke_width=6)
         parts.append(element("g", dot, tip=cell_tip(column, row), click=cell_click(table, at, row)))
     return parts
 

@@ -11,7 +11,7 @@ from vlnviz.figures.landmarks.diagnosis import draw_due_attention, draw_turn_map
 from vlnviz.figures.landmarks.pair_table import draw_pair_table
 from vlnviz.figures.svg import element
 from vlnviz.landmarks.alignment import words_of_pair
-from vlnviz.landmarks.diagnosis import Diagnosis
+from vlnviz.landmarks.legs import Diagnosis
 from vlnviz.session.diagnosis import diagnose, masked_words, stories
 from vlnviz.session.explorer import Explorer
 from vlnviz.ui.notices import plain

@@ -13,9 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vlnviz.storage.cache import cached, content_key
+from vlnviz.storage.cache import Stamp, cached, content_key, stamp
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.stamps import Stamp, stamp
 from vlnviz.world.views import VIEWS
 
 Features = NDArray[np.float32]

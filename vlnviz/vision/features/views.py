@@ -13,9 +13,8 @@ from vlnviz.ablations.registry import IN_FEATURE_FILES, VISUAL_SETTINGS
 from vlnviz.ablations.setting import VANILLA, ViewEdit
 from vlnviz.ablations.visual import NO_EDIT, ViewPlan
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.storage.cache import content_key
+from vlnviz.storage.cache import content_key, stamp
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.stamps import stamp
 from vlnviz.vision.encoders import Encoder
 from vlnviz.vision.features.availability import cannot_encode, find_feature_file, name_ending
 from vlnviz.vision.features.files import FeatureFile, open_features

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -58,16 +58,16 @@ def read_origin(path: Path) -> Origin | None:
 
 def write_features(path: Path, rows: Iterable[tuple[Place, Features]], origin: Origin) -> None:
     """Writes the format that the suffix names, a viewpoint at a time. A failure keeps the old file."""
-    is_tsv = path.suffix.lower() == ".tsv"
-    write: Callable[..., None] = _write_tsv if is_tsv else _write_hdf5
     with atomic_path(path) as scratch:
-        write(scratch, rows, origin)
-        if is_tsv:
+        if path.suffix.lower() == ".tsv":
+            _write_tsv(scratch, rows)
             record = _Sidecar(origin.encoder, origin.fingerprint, describes=start_digest(scratch))
             write_json(_sidecar(path), record)
+        else:
+            _write_hdf5(scratch, rows, origin)
 
 
-def _write_tsv(path: Path, rows: Iterable[tuple[Place, Features]], _: Origin) -> None:
+def _write_tsv(path: Path, rows: Iterable[tuple[Place, Features]]) -> None:
     camera = f"{WIDTH}\t{HEIGHT}\t{math.degrees(VERTICAL_FIELD):.0f}"
     with path.open("wb") as file:
         for (scan, viewpoint), features in rows:
