@@ -3,17 +3,20 @@
 import torch
 
 from tests.tiny_world import ROOMS, ROUTES
+from vlnviz.agents.indoor.envdrop import EnvDropConfig
 from vlnviz.agents.indoor.fast import Fast, FastConfig
 from vlnviz.agents.indoor.hamt import Hamt, HamtConfig
 from vlnviz.agents.indoor.prevalent import Prevalent, PrevalentConfig
 from vlnviz.agents.indoor.recbert import RecBert, RecBertConfig
 from vlnviz.agents.interface import Instruction, Traits
 from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
+from vlnviz.agents.minis.recurrent import EnvDropMini
+from vlnviz.agents.minis.transformers import HamtMini, PrevalentMini, PrevalentMiniConfig, RecBertMini
 
 _TEXT = " ".join([*ROOMS, *(text for _, _, text in ROUTES)])
 VOCABULARY = [PAD, UNKNOWN, END, BEGIN, *sorted({word for word, _ in split_runs(Instruction(_TEXT))})]
 
-# Without `mini`, caption views are as wide as the word embeddings.
+# Outside the minis, caption views are as wide as the word embeddings.
 _SIZES = {
     "features": 16,
     "angles": 8,
@@ -28,12 +31,13 @@ _HAMT = _SIZES | {"text_layers": 1, "cross_layers": 2, "panorama_layers": 1, "hi
 
 ARCHITECTURES = {
     "recbert": (RecBert, RecBertConfig(**_SIZES, layers=2)),
-    "recbert-mini": (RecBert, RecBertConfig(**_SIZES, layers=2, mini=True)),
+    "recbert-mini": (RecBertMini, RecBertConfig(**_SIZES, layers=2)),
     "prevalent": (Prevalent, PrevalentConfig(**_PREVALENT)),
-    "prevalent-mini": (Prevalent, PrevalentConfig(**_PREVALENT, mini=True, survey=6)),
+    "prevalent-mini": (PrevalentMini, PrevalentMiniConfig(**_PREVALENT, survey=6)),
     "hamt": (Hamt, HamtConfig(**_HAMT)),
     "hamt-r2r": (Hamt, HamtConfig(**_HAMT, text_looks=True)),
-    "hamt-mini": (Hamt, HamtConfig(**_HAMT, mini=True)),
+    "hamt-mini": (HamtMini, HamtConfig(**_HAMT)),
+    "envdrop-mini": (EnvDropMini, EnvDropConfig(features=16, angles=8, words=16, hidden=12, pose=4)),
     "fast": (Fast, FastConfig(features=16, angles=8, words=16, hidden=12, visual=10, max_tokens=40)),
 }
 

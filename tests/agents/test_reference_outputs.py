@@ -165,7 +165,7 @@ def test_envdrop_and_clipvil(name, sees, reference, load, tmp_path):
     limit = expected["config"]["max_instruction_length"]
     assert (agent.traits.sees, agent.traits.max_steps) == (sees, expected["config"]["max_steps"])
     assert len(agent.token_spans(Instruction("go " * 300))) == limit
-    check_tokens(lambda instruction: agent._tokenizer.framed(instruction, limit), expected)
+    check_tokens(lambda instruction: agent.tokenizer.framed(instruction, limit), expected)
 
     state = agent.begin(literal(expected["inputs"]))
     state["attended"] = agent.encoder.encoder2decoder(state["context"].amax(1)).tanh()  # pooled over padding

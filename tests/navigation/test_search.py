@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from tests.small_agents import small_agent
-from vlnviz.agents.indoor.fast import FastMini
 from vlnviz.agents.interface import Decision, Traits
+from vlnviz.agents.minis.transformers import HamtMini
 from vlnviz.agents.registry import list_agents
 from vlnviz.agents.searching import Searching
 from vlnviz.navigation.rollout import Job
@@ -84,6 +84,13 @@ def test_paths_are_the_same_without_steps_and_keep_to_the_graph(tiny_lab):
             house.check_path(walk, "the walk")
 
 
+class SearchingHamt(HamtMini, Searching):
+    """Its history grows with each step, so its branches' states differ in shape."""
+
+    def rank(self, endings):
+        return endings.log_probabilities
+
+
 @torch.inference_mode()
 def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
     policy, episode = small_agent("hamt-mini", max_steps=9), tiny_lab.episodes("r2r", "val_unseen")[0]
@@ -92,7 +99,9 @@ def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
         tiny_lab.views(policy),
         tiny_lab.brief([Job(episode)]),
     )
-    search = Search(FastMini(policy).eval(), world, views, briefings, keep_steps=True)
+    searching = SearchingHamt(policy.traits, policy.config, policy.vocabulary).eval()
+    searching.load_state_dict(policy.state_dict())
+    search = Search(searching, world, views, briefings, keep_steps=True)
     search.run(15)
     assert any(step.backtrack for step in search.trace(0).steps[:15])
     expansions, routes = search.trees[0].expansions, [()]

@@ -8,8 +8,9 @@ from safetensors.torch import save_file
 from vlnviz import InputError, Job, Traits
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.header import HEADER_KEY, read_header
-from vlnviz.agents.indoor.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.indoor.envdrop import EnvDropConfig
 from vlnviz.agents.layers.recurrent import _run_gated, _run_packed
+from vlnviz.agents.minis.recurrent import EnvDropMini
 from vlnviz.agents.network import read_agent
 from vlnviz.agents.registry import WEIGHTS
 from vlnviz.navigation.walkers import observe
@@ -20,8 +21,8 @@ from vlnviz.training.mirror import mirror_observation, mirror_text
 
 def test_training_teaches_an_agent_that_a_file_brings_back(tiny_lab, tmp_path):
     torch.manual_seed(0)
-    config = EnvDropConfig(features=16, angles=8, words=16, hidden=32, pose=8, mini=True)
-    agent = EnvDrop(
+    config = EnvDropConfig(features=16, angles=8, words=16, hidden=32, pose=8)
+    agent = EnvDropMini(
         Traits(name="pupil", sees="captions", revisits=False), config, caption_vocabulary(tiny_lab)
     )
     check = success_on(tiny_lab, tiny_lab.episodes("r2r", "val_unseen"))
@@ -34,10 +35,10 @@ def test_training_teaches_an_agent_that_a_file_brings_back(tiny_lab, tmp_path):
 
 @pytest.mark.parametrize("name", ["envdrop-mini", "prevalent-mini"])
 def test_the_command_follows_the_shipped_agents_recipe(cli, tiny_data, tmp_path, monkeypatch, name):
-    from vlnviz.training import transformer_minis, word_vectors
+    from vlnviz.training import caption_recipes, word_vectors
 
     monkeypatch.setattr(word_vectors, "_embed", lambda words: torch.randn(len(words), 384).tolist())
-    monkeypatch.setattr(transformer_minis, "_SPEAKER_UPDATES", 2)
+    monkeypatch.setattr(caption_recipes, "_SPEAKER_UPDATES", 2)
     done = cli("train", name, "--data", tiny_data, "--updates", 2, "--out", tmp_path / "a.safetensors")
     trained, shipped = map(read_header, (tmp_path / "a.safetensors", WEIGHTS / f"{name}.safetensors"))
     assert done.code == 0 and trained.config == shipped.config

@@ -13,7 +13,7 @@ from vlnviz import Lab
 from vlnviz.cli.recipes import RECIPES, find_recipe
 from vlnviz.demo.folder import SPLITS
 from vlnviz.demo.learning import encoder, renders
-from vlnviz.training import courses, speaker, street_recipes, transformer_minis
+from vlnviz.training import caption_recipes, courses, speaker, street_recipes
 
 DEMO = [recipe for recipe, place in RECIPES.items() if ".demo." in place]
 STREET = [recipe for recipe, place in RECIPES.items() if "street" in place]
@@ -54,7 +54,7 @@ def test_an_indoor_recipe_reads_no_validation_file(recipe, tiny_data, monkeypatc
         file.write_text("not for training")
     for module in (courses, speaker):
         monkeypatch.setattr(module, "word_vectors", lambda words, width, length: torch.eye(len(words), width))
-    monkeypatch.setattr(transformer_minis, "_SPEAKER_UPDATES", 2)
+    monkeypatch.setattr(caption_recipes, "_SPEAKER_UPDATES", 2)
     learnt, checked = lessons(recipe, tiny_data, monkeypatch)
     assert houses(learnt).isdisjoint(houses(checked))
     assert houses(learnt) | houses(checked) == set(HOUSES["train"])

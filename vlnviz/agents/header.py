@@ -21,7 +21,17 @@ ARCHITECTURES = {
     "rconcat": "vlnviz.agents.street.rconcat:RConcat",
     "arc": "vlnviz.agents.street.arc:Arc",
     "vlntrans": "vlnviz.agents.street.vlntrans:VlnTransformer",
-    "vlntrans-mini": "vlnviz.agents.street.vlntrans_mini:VlnTransformerMini",
+    "vlntrans-mini": "vlnviz.agents.minis.vlntrans:VlnTransformerMini",
+}
+# These are stored under their published architecture's name, with `"mini": true` in the config.
+MINIS = {
+    "envdrop": "vlnviz.agents.minis.recurrent:EnvDropMini",
+    "rcm": "vlnviz.agents.minis.recurrent:RCMMini",
+    "recbert": "vlnviz.agents.minis.transformers:RecBertMini",
+    "prevalent": "vlnviz.agents.minis.transformers:PrevalentMini",
+    "hamt": "vlnviz.agents.minis.transformers:HamtMini",
+    "rconcat": "vlnviz.agents.minis.junctions:RConcatMini",
+    "arc": "vlnviz.agents.minis.junctions:ArcMini",
 }
 
 

@@ -5,47 +5,65 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast, get_type_hints
 
 import msgspec
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from vlnviz.agents.header import ARCHITECTURES, FORMAT_VERSION, HEADER_KEY, read_header
-from vlnviz.agents.interface import Agent, Instruction, State, Traits
-from vlnviz.agents.layers.tokens import Token, pad_tokens
+from vlnviz.agents.header import ARCHITECTURES, FORMAT_VERSION, HEADER_KEY, MINIS, read_header
+from vlnviz.agents.interface import Agent, Instruction, Observation, State, Traits
+from vlnviz.agents.layers.sight import pick
+from vlnviz.agents.layers.tokens import Framing, Token, WordTokenizer, pad_tokens
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, write_bytes
 from vlnviz.text.words import Span
 
 
 class Network(Agent):
-    """One architecture at any size. Subclasses keep this signature, so that a file can rebuild them."""
+    """One architecture at any size, which its file can rebuild."""
 
     architecture: ClassVar[str]
-    config_type: ClassVar[type[msgspec.Struct]]
+    mini: ClassVar[bool] = False  # whether it is the architecture's entry in `MINIS`
+    tokenizer_type: ClassVar[Any] = WordTokenizer  # makes a `Framing` of the vocabulary
+    word_embedding_name: ClassVar[str] = "embedding"
+    attends_to_sentences: ClassVar[bool] = False  # and so shows equal attention on a sentence's words
 
     def __init__(self, traits: Traits, config: Any, vocabulary: Sequence[str]) -> None:
         super().__init__()
         self.traits, self.config, self.vocabulary = traits, config, tuple(vocabulary)
+        self.tokenizer: Framing = type(self).tokenizer_type(vocabulary)
+        self.build(config)
+
+    def build(self, config: Any) -> None:
+        """Makes the layers. A file's config is read as the type that `config` is annotated with."""
+        raise NotImplementedError
+
+    def read(self, ids: Tensor, real: Tensor) -> State:
+        """The first state, from the padded ids and which of them are real: both [episode, token]."""
+        raise NotImplementedError
 
     @property
     def word_embedding(self) -> nn.Embedding:
         """One vector for each word of the vocabulary. Caption views are embedded with it too."""
-        raise NotImplementedError
-
-
-class TokenNetwork(Network):
-    """Takes its ids and its attention's spans from the same `tokens`, so the two cannot disagree."""
+        return cast(nn.Embedding, self.get_submodule(self.word_embedding_name))
 
     def tokens(self, instruction: Instruction) -> list[Token]:
-        raise NotImplementedError
+        """The ids and the attention's spans both come from here, so the two cannot disagree."""
+        return self.tokenizer.framed(instruction, self.config.max_tokens)
 
     def token_spans(self, instruction: Instruction) -> list[Span | None]:
         return [token.span for token in self.tokens(instruction)]
 
-    def padded_tokens(self, instructions: Sequence[Instruction]) -> tuple[Tensor, Tensor]:
-        return pad_tokens([self.tokens(instruction) for instruction in instructions], self.device)
+    def begin(self, instructions: Sequence[Instruction]) -> State:
+        return self.read(*pad_tokens([self.tokens(instruction) for instruction in instructions], self.device))
+
+
+class RecallsMove(Network):
+    """Keeps the row of the action taken as "last_move". `decide` leaves every action's in "rows"."""
+
+    def after(self, state: State, observation: Observation, action: Tensor) -> State:
+        return without(state, "rows") | {"last_move": pick(state["rows"], action)}
 
 
 def without(state: State, name: str) -> State:
@@ -59,7 +77,7 @@ def save_agent(agent: Network, path: Path, training: Mapping[str, object]) -> No
         "version": FORMAT_VERSION,
         "architecture": agent.architecture,
         "traits": asdict(agent.traits),
-        "config": msgspec.to_builtins(agent.config),
+        "config": msgspec.to_builtins(agent.config) | {"mini": agent.mini},
         "vocabulary": agent.vocabulary,
         "training": training,
     }
@@ -69,12 +87,10 @@ def save_agent(agent: Network, path: Path, training: Mapping[str, object]) -> No
 
 def read_agent(path: Path) -> Network:
     header = read_header(path)
-    architecture: type[Network] = resolve_name(ARCHITECTURES[header.architecture])
-    traits, config = (
-        conform(header.traits, Traits, path),
-        conform(header.config, architecture.config_type, path),
-    )
-    agent = architecture(traits, config, header.vocabulary)
+    classes = ARCHITECTURES | MINIS if header.config.get("mini") else ARCHITECTURES
+    architecture: type[Network] = resolve_name(classes[header.architecture])
+    config = conform(header.config, get_type_hints(architecture.build)["config"], path)
+    agent = architecture(conform(header.traits, Traits, path), config, header.vocabulary)
     load_tensors(agent, load_file(path), path)
     return agent
 

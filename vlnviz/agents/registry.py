@@ -43,7 +43,7 @@ def _searching(policy: Entry) -> Entry:
     return replace(
         policy,
         name="fast-mini",
-        load=lambda: resolve_name("vlnviz.agents.indoor.fast:FastMini")(policy.load()),
+        load=lambda: resolve_name("vlnviz.agents.minis.recurrent:FastMini")(policy.load()),
     )
 
 

@@ -12,12 +12,12 @@ if TYPE_CHECKING:
 Recipe = Callable[["Lab"], tuple["Network", "Course", "Schedule"]]
 
 RECIPES = {
-    "envdrop-mini": "vlnviz.training.envdrop_mini:recipe",
-    "recbert-mini": "vlnviz.training.transformer_minis:recbert",
-    "prevalent-mini": "vlnviz.training.transformer_minis:prevalent",
-    "hamt-mini": "vlnviz.training.transformer_minis:hamt",
+    "envdrop-mini": "vlnviz.training.caption_recipes:envdrop",
+    "recbert-mini": "vlnviz.training.caption_recipes:recbert",
+    "prevalent-mini": "vlnviz.training.caption_recipes:prevalent",
+    "hamt-mini": "vlnviz.training.caption_recipes:hamt",
     "rcm": "vlnviz.training.baseline:recipe",
-    "rcm-mini": "vlnviz.training.rcm_mini:recipe",
+    "rcm-mini": "vlnviz.training.caption_recipes:rcm",
     "rconcat-mini": "vlnviz.training.street_recipes:rconcat_mini",
     "arc-mini": "vlnviz.training.street_recipes:arc_mini",
     "vlntrans-mini": "vlnviz.training.street_recipes:vlntrans_mini",

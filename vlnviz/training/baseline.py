@@ -11,6 +11,7 @@ from torch import nn
 
 from vlnviz.agents.indoor.rcm import RCM, RCMConfig
 from vlnviz.agents.interface import Traits
+from vlnviz.agents.minis.recurrent import RCMMini
 from vlnviz.agents.network import Network
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import read_sub_instructions
@@ -24,7 +25,7 @@ from vlnviz.vision.captions import CAPTIONS, CaptionViews
 from vlnviz.vision.encoders import get_encoder
 
 PUBLISHED_FEATURES = "resnet152-imagenet"
-_MINI = RCMConfig(angles=16, words=64, hidden=96, key=64, dropout=0.1, mini=True)
+_MINI = RCMConfig(angles=16, words=64, hidden=96, key=64, dropout=0.1)
 _MOST_STEPS = 30  # RxR's paths are longer than R2R's
 
 
@@ -51,7 +52,7 @@ def on_pairs(
         stand_in=f"a {'small ' * mini}Landmark-RxR baseline trained by vlnviz, not the published agent",
     )
     words = caption_vocabulary(lab, episodes=episodes) if sees == CAPTIONS else word_vocabulary(episodes)
-    agent = RCM(traits, config, words)
+    agent = (RCMMini if mini else RCM)(traits, config, words)
     nn.init.normal_(agent.word_embedding.weight, std=3 / config.words**0.5)
     agent.to(lab.device)
     views = (

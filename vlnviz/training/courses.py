@@ -56,15 +56,15 @@ def caption_vocabulary(lab: Lab, least_viewpoints: int = 8, episodes: Sequence[E
     return word_vocabulary(episodes, (word for word, count in counts.items() if count >= least_viewpoints))
 
 
-def caption_course(lab: Lab, agent: Network, word_dropout: float = 0.2) -> Course:
+def caption_course(lab: Lab, agent: Network) -> Course:
     episodes, held_out = hold_out_houses(lab.episodes("r2r", "train"))
-    views = CaptionViews(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout)
+    views = CaptionViews(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout=0.2)
     description = f"R2R train on caption views: {len(episodes)} instructions, and {len(held_out)} held out"
     return Course(episodes, lab.world(episodes), views, success_on(lab, held_out), description, _IMPATIENCES)
 
 
-def caption_traits(name: str, title: str) -> Traits:
-    stand_in = f"a small {title} trained on caption views, not the published agent"
+def caption_traits(name: str, title: str, views: str = "caption views") -> Traits:
+    stand_in = f"a small {title} trained on {views}, not the published agent"
     return Traits(name=name, sees=CAPTIONS, revisits=False, stand_in=stand_in)
 
 

@@ -34,13 +34,9 @@ class Schedule:
     weight_decay: float = 0.05
     own_steps: int = 9  # the most steps of a walk on which the agent samples its own actions; 0: none
     mirror: bool = True  # indoors only
-    feature_dropout: float = (
-        0.0  # EnvDrop's environmental dropout: the same channels in all of a walk's views
-    )
+    feature_dropout: float = 0.0  # EnvDrop's environmental dropout: the same channels in all a walk's views
     progress_weight: float = 1.0
-    averaging: float = (
-        0.998  # the decay of the running mean of the weights, which is what gets checked and saved
-    )
+    averaging: float = 0.998  # the decay of the weights' running mean, which is what gets checked and saved
     checks: int = 12
     seed: int = 0
 

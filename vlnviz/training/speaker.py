@@ -32,10 +32,9 @@ _TEMPERATURE = 0.7
 class _RouteReader:
     """One row for each viewpoint of a route: what lies ahead, left, right and around, and how it goes on."""
 
-    def __init__(self, folder: DataFolder, scans: set[str], vocabulary: Sequence[str]) -> None:
+    def __init__(self, folder: DataFolder, scans: set[str], words: Sequence[str], vectors: Tensor) -> None:
         self._folder = folder
-        vectors = nn.Embedding.from_pretrained(word_vectors(vocabulary, _FEATURES, length=3.0))
-        views = CaptionViews(folder, vocabulary, vectors)
+        views = CaptionViews(folder, words, nn.Embedding.from_pretrained(vectors))
         self._columns = {
             scan: views.look([Look(scan, at, 0, ViewPlan()) for at in folder.house(scan).viewpoints])
             .unflatten(1, (3, RING))
@@ -104,12 +103,10 @@ class Speaker:
 
     def __init__(self, folder: DataFolder, episodes: Sequence[Episode], sights: Sequence[str]) -> None:
         self._episodes, self._vocabulary = episodes, word_vocabulary(episodes)
-        self._routes = _RouteReader(folder, {episode.scan for episode in episodes}, sights)
         self._tokenizer = WordTokenizer(self._vocabulary)
         vectors = word_vectors(sights, _FEATURES, length=3.0)
-        self._writer = _Writer(
-            vectors[[token.id for token in map(WordTokenizer(sights).special, self._vocabulary)]]
-        )
+        self._routes = _RouteReader(folder, {episode.scan for episode in episodes}, sights, vectors)
+        self._writer = _Writer(vectors[[sights.index(word) for word in self._vocabulary]])
 
     def loss(self, batch: Sequence[Episode], mirrored: bool = False) -> Tensor:
         texts = (mirror_text(episode.instruction) if mirrored else episode.instruction for episode in batch)

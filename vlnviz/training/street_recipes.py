@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from vlnviz.agents.interface import Traits
+from vlnviz.agents.minis.junctions import ArcMini, RConcatMini
+from vlnviz.agents.minis.vlntrans import VlnTransformerMini, VlnTransMiniConfig
 from vlnviz.agents.network import Network
 from vlnviz.agents.street.arc import Arc
 from vlnviz.agents.street.pilots import StreetLstmConfig
-from vlnviz.agents.street.rconcat import START, RConcat
-from vlnviz.agents.street.vlntrans_mini import VlnTransformerMini, VlnTransMiniConfig
+from vlnviz.agents.street.rconcat import START
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation.lab import Lab
@@ -105,14 +106,14 @@ def _schedule(updates: int, learning_rate: float) -> Schedule:
 
 
 def rconcat_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
-    lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=96, dropout=0.1, mini=True)
-    agent = RConcat(_mini("rconcat-mini", "RCONCAT"), config, _vocabulary(lessons, [START]))
+    lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=96, dropout=0.1)
+    agent = RConcatMini(_mini("rconcat-mini", "RCONCAT"), config, _vocabulary(lessons, [START]))
     return agent.to(lab.device), junction_course(lab, lessons), _schedule(1_600, 1e-2)
 
 
 def arc_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
-    lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=64, dropout=0.1, mini=True)
-    agent = Arc(_mini("arc-mini", "ARC"), config, _vocabulary(lessons))
+    lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=64, dropout=0.1)
+    agent = ArcMini(_mini("arc-mini", "ARC"), config, _vocabulary(lessons))
     return agent.to(lab.device), junction_course(lab, lessons), _schedule(2_200, 1e-2)
 
 

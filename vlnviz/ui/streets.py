@@ -4,8 +4,6 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import NO_BOXES
-from vlnviz.agents.street.vlntrans import VlnTransformer
-from vlnviz.agents.street.vlntrans_mini import VlnTransformerMini
 from vlnviz.figures import colours
 from vlnviz.figures.episode.instruction import draw_instruction
 from vlnviz.figures.episode.scenery import street_view_at
@@ -21,7 +19,7 @@ _WIDE = 780
 
 def sentence_attention_note(view: Explorer) -> None:
     for name in dict.fromkeys(agent for agent, _ in view.sides if view.is_live(agent)):
-        if isinstance(view.load(name), VlnTransformer | VlnTransformerMini):
+        if getattr(view.load(name), "attends_to_sentences", False):
             st.caption(plain(f"{name} attends to whole sentences, whose words get equal shares."))
 
 

@@ -50,7 +50,7 @@ def test_attention_lies_on_the_users_words_and_on_the_views(name, tiny_lab):
     layers, heads = step.word_attention.shape[:2]
     assert step.word_attention.shape[2] == len(split_words(episode.instruction))
     assert step.view_attention.shape == (layers, heads, 36)
-    assert (layers > 1 and heads > 1) == (name != "fast")
+    assert (layers > 1 and heads > 1) == (name not in ("fast", "envdrop-mini"))
     for attention in (step.word_attention, step.view_attention):
         assert attention.min() >= 0
         assert attention.sum(2).min() > 0

@@ -6,6 +6,7 @@ from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.indoor.rcm import RCM, RCMConfig
 from vlnviz.agents.interface import Instruction, Traits
 from vlnviz.agents.layers.sight import view_angles
+from vlnviz.agents.minis.recurrent import RCMMini
 from vlnviz.agents.network import save_agent
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
@@ -16,8 +17,8 @@ from vlnviz.training.courses import word_vocabulary
 
 def small(lab, mini=False):
     torch.manual_seed(0)
-    config = RCMConfig(features=12, angles=8, words=12, hidden=10, key=6, mini=mini)
-    return RCM(
+    config = RCMConfig(features=12, angles=8, words=12, hidden=10, key=6)
+    return (RCMMini if mini else RCM)(
         Traits(name="rcm", sees="captions"), config, word_vocabulary(lab.episodes("r2r", "train"))
     ).eval()
 

@@ -1,19 +1,17 @@
 """FAST (Ke et al. 2019): a self-monitoring LSTM scores the moves, and a search goes back to better ones."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
 import torch
 from torch import Tensor, nn
 
-from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.interface import Decision, Instruction, Observation, State
 from vlnviz.agents.layers.recurrent import attend, blend, dot, run_lstm
-from vlnviz.agents.layers.sight import CandidateViews, candidate_angles, onto_views, pick
+from vlnviz.agents.layers.sight import candidate_angles, candidate_views, onto_views
 from vlnviz.agents.layers.tokens import END, Token, WordTokenizer
-from vlnviz.agents.network import Network, TokenNetwork, without
+from vlnviz.agents.network import RecallsMove
 from vlnviz.agents.searching import Endings, Searching
-from vlnviz.text.words import Span
 
 _RANKED = 100  # the most endings that the reranker sees
 _RANKER_WIDTH = 28
@@ -61,18 +59,14 @@ class _Monitor(nn.Module):
         self.linear_pm = nn.Linear(config.max_tokens + config.hidden, 1)
 
 
-class Fast(TokenNetwork, Searching):
+class Fast(RecallsMove, Searching):
     config: FastConfig
+    tokenizer: WordTokenizer
+    word_embedding_name = "encoder.embedding"
 
-    def __init__(self, traits: Traits, config: FastConfig, vocabulary: Sequence[str]) -> None:
-        super().__init__(traits, config, vocabulary)
-        self._tokenizer = WordTokenizer(vocabulary)
-        self.encoder, self.decoder, self.pm = (
-            _Encoder(len(vocabulary), config),
-            _Decoder(config),
-            _Monitor(config),
-        )
-        self.candidates = CandidateViews()
+    def build(self, config: FastConfig) -> None:
+        self.encoder = _Encoder(len(self.vocabulary), config)
+        self.decoder, self.pm = _Decoder(config), _Monitor(config)
         # The reference leaves these norms in training mode, so they use one episode's own endings.
         self.reranker = nn.Sequential(
             nn.BatchNorm1d(_RANKER_WIDTH, track_running_stats=False),
@@ -82,17 +76,12 @@ class Fast(TokenNetwork, Searching):
             nn.Linear(_RANKER_WIDTH, 1),
         )
 
-    @property
-    def word_embedding(self) -> nn.Embedding:
-        return self.encoder.embedding
-
     def tokens(self, instruction: Instruction) -> list[Token]:
         """Read backwards, so a long instruction loses its opening words."""
-        words = self._tokenizer.words(instruction)
-        return [*reversed(words), self._tokenizer.special(END)][: self.config.max_tokens]
+        words = self.tokenizer.words(instruction)
+        return [*reversed(words), self.tokenizer.special(END)][: self.config.max_tokens]
 
-    def begin(self, instructions: Sequence[Instruction]) -> State:
-        ids, real = self.padded_tokens(instructions)
+    def read(self, ids: Tensor, real: Tensor) -> State:
         context, hidden, cell = run_lstm(self.encoder.lstm, self.encoder.embedding(ids), real)
         last_move = context.new_zeros(len(ids), self.config.features + self.config.angles)
         hidden = self.encoder.encoder2decoder(hidden).tanh()
@@ -118,60 +107,17 @@ class Fast(TokenNetwork, Searching):
 
     def decide(self, state: State, observation: Observation) -> Decision:
         angles = candidate_angles(observation, 4).repeat_interleave(self.config.angles // 4, dim=2)
-        rows = torch.cat([self.candidates(observation), angles], dim=2)
+        rows = torch.cat([candidate_views(observation), angles], dim=2)
         step = self.decode(state, rows, observation.moves.allowed)
         assert step.view_attention is not None
         on_views = onto_views(step.view_attention[..., :-1], observation)
         return replace(step, state=step.state | {"rows": rows}, view_attention=on_views)
 
-    def after(self, state: State, observation: Observation, action: Tensor) -> State:
-        return without(state, "rows") | {"last_move": pick(state["rows"], action)}
-
     def rank(self, endings: Endings) -> Tensor:
         count, logits, log_probabilities, progress = endings
         speaker = torch.zeros_like(count)  # the authors' scripts load none
-        columns = [
-            count,
-            logits,
-            logits / count,
-            log_probabilities,
-            log_probabilities / count,
-            progress,
-            speaker,
-        ]
+        scored = [logits, logits / count, log_probabilities, log_probabilities / count]
+        features = torch.stack([count, *scored, progress, speaker], dim=1)
         best = logits.argsort(descending=True, stable=True)[:_RANKED]
-        scores = self.reranker(torch.stack(columns, dim=1)[best].tile(4))[:, 0]
+        scores = self.reranker(features[best].tile(4))[:, 0]
         return torch.full_like(logits, -torch.inf).index_copy(0, best, scores)
-
-
-class FastMini(Network, Searching):
-    """FAST's search over another agent's policy, with a fixed rule in place of the reranker."""
-
-    # Both were chosen on held-out train houses.
-    EXPANSIONS = 12
-    PROGRESS_WEIGHT = 16.0
-
-    def __init__(self, policy: Network) -> None:
-        stand_in = f"FAST's search over {policy.traits.name}, on caption views, not the published agent"
-        traits = replace(policy.traits, name="fast-mini", max_steps=self.EXPANSIONS, stand_in=stand_in)
-        super().__init__(traits, policy.config, policy.vocabulary)
-        self.policy = policy
-
-    @property
-    def word_embedding(self) -> nn.Embedding:
-        return self.policy.word_embedding
-
-    def token_spans(self, instruction: Instruction) -> Sequence[Span | None]:
-        return self.policy.token_spans(instruction)
-
-    def begin(self, instructions: Sequence[Instruction]) -> State:
-        return self.policy.begin(instructions)
-
-    def decide(self, state: State, observation: Observation) -> Decision:
-        return self.policy.decide(state, observation)
-
-    def after(self, state: State, observation: Observation, action: Tensor) -> State:
-        return self.policy.after(state, observation, action)
-
-    def rank(self, endings: Endings) -> Tensor:
-        return endings.log_probabilities + self.PROGRESS_WEIGHT * endings.progress

@@ -1,16 +1,14 @@
 """HAMT (Chen et al. 2021): a Transformer over the text, every earlier panorama and the present one."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from vlnviz.agents.indoor.transformer import TransformerAgent, TransformerConfig
-from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.bert import CrossLayer, Memory, Stack
-from vlnviz.agents.layers.sight import candidate_angles, onto_views, panorama_rows, pick
-from vlnviz.agents.network import without
+from vlnviz.agents.layers.sight import candidate_angles, candidate_views, onto_views, pick
 from vlnviz.world.views import VIEWS
 
 _EPSILON = 1e-12  # of the norms outside the Transformer layers, whatever the text model
@@ -68,7 +66,6 @@ class _History(_Sight):
 
 class Fused(NamedTuple):
     logits: Tensor
-    images: Tensor  # [episode, action, feature]
     actions: Tensor  # [episode, action, width]
     on_words: list[Tensor]  # each layer's scores, [episode, head, action, token]
     on_rows: list[Tensor]  # each layer's scores, [episode, head, action, actions + views + history]
@@ -76,11 +73,10 @@ class Fused(NamedTuple):
 
 class Hamt(TransformerAgent):
     architecture = "hamt"
-    config_type = HamtConfig
     config: HamtConfig
 
-    def __init__(self, traits: Traits, config: HamtConfig, vocabulary: Sequence[str]) -> None:
-        super().__init__(traits, config, vocabulary)
+    def build(self, config: HamtConfig) -> None:
+        super().build(config)
         self.layers = Stack(config.text_layers, config.sizes)
         self.x_layers = nn.ModuleList(CrossLayer(config.sizes) for _ in range(config.cross_layers))
         self.img_embeddings, self.hist_embeddings = _Present(config), _History(config)
@@ -96,8 +92,8 @@ class Hamt(TransformerAgent):
     def _cross_layers(self) -> list[CrossLayer]:
         return [layer for layer in self.x_layers if isinstance(layer, CrossLayer)]
 
-    def begin(self, instructions: Sequence[Instruction]) -> State:
-        rows, state = self.embed(instructions)
+    def read(self, ids: Tensor, real: Tensor) -> State:
+        rows, state = self.embed(ids, real)
         text, layers = self.layers(rows, state["real"]), self._cross_layers
         state["history"] = self.hist_embeddings.first().expand(len(rows), -1, -1)
         if self.config.text_looks:
@@ -108,27 +104,14 @@ class Hamt(TransformerAgent):
             state[f"keys{index}"], state[f"values{index}"], _ = layer.visual_attention.memory(read, None)
         return state
 
-    def _panorama(self, observation: Observation) -> tuple[Tensor, Tensor]:
-        return panorama_rows(observation, self.config.angles, columns=self.config.mini)
-
-    def _rows(self, state: State, observation: Observation, images: Tensor) -> tuple[Tensor, Tensor]:
-        """The actions, the views and the history, and which are real. Their order makes no difference."""
-        moves, present = observation.moves, self.img_embeddings
-        angles = candidate_angles(observation, self.config.angles)
-        kinds, real = [_MOVE] * moves.stop + [_STOP], [moves.allowed]
-        if not self.config.mini:  # the small agent's candidates already hold their surroundings
-            views, view_angles = self._panorama(observation)
-            images, angles = torch.cat([images, views], dim=1), torch.cat([angles, view_angles], dim=1)
-            shown = nn.functional.one_hot(moves.facing, VIEWS) * moves.allowed[:, :-1, None]
-            kinds, real = kinds + [_VIEW] * VIEWS, [*real, shown.sum(1) == 0]
+    def cross(self, state: State, images: Tensor, angles: Tensor, real: Tensor, actions: int) -> Fused:
+        """Joins the text, the history and the present: `actions` rows, then any views, in any order."""
+        present, history = self.img_embeddings, state["history"]
+        kinds = [_MOVE] * (actions - 1) + [_STOP] + [_VIEW] * (images.shape[1] - actions)
         types = present.nav_type_embedding.weight[kinds] + self.embeddings.token_type_embeddings.weight[1]
-        rows = torch.cat([present.layer_norm(present(images, angles) + types), state["history"]], dim=1)
-        return rows, torch.cat([*real, moves.allowed.new_ones(state["history"].shape[:2])], dim=1)
-
-    def fuse(self, state: State, observation: Observation) -> Fused:
-        images = self.candidate_views(observation)
-        rows, real = self._rows(state, observation, images)
-        text, actions, on_words, on_rows = state.get("text"), images.shape[1], [], []
+        rows = torch.cat([present.layer_norm(present(images, angles) + types), history], dim=1)
+        real = nn.functional.pad(real, (0, history.shape[1]), value=True)
+        text, on_words, on_rows = state.get("text"), [], []
         for index, layer in enumerate(self._cross_layers):
             if text is None:
                 memory = Memory(state[f"keys{index}"], state[f"values{index}"], state["real"])
@@ -140,9 +123,15 @@ class Hamt(TransformerAgent):
             on_words.append(word_scores[:, :, :actions])
             on_rows.append(row_scores[:, :, :actions])
         logits = self.next_action(rows if text is None else rows * text[:, :1])[..., 0]
-        if self.aids:
-            logits = logits + self.aids.matches(images, state["sought"], on_words[-1].softmax(3).mean(1))
-        return Fused(logits, images, rows, on_words, on_rows)
+        return Fused(logits, rows, on_words, on_rows)
+
+    def fuse(self, state: State, observation: Observation) -> Fused:
+        moves, (views, view_angles) = observation.moves, self.panorama(observation)
+        images = torch.cat([candidate_views(observation), views], dim=1)
+        angles = torch.cat([candidate_angles(observation, self.config.angles), view_angles], dim=1)
+        shown = nn.functional.one_hot(moves.facing, VIEWS) * moves.allowed[:, :-1, None]
+        real = torch.cat([moves.allowed, shown.sum(1) == 0], dim=1)
+        return self.cross(state, images, angles, real, moves.stop + 1)
 
     def attention(self, fused: Fused, observation: Observation, action: Tensor) -> tuple[Tensor, Tensor]:
         """Where an action's token looks, on words and on views. History and stop are left out."""
@@ -150,23 +139,26 @@ class Hamt(TransformerAgent):
             torch.stack([pick(scores.transpose(1, 2), action) for scores in layers], dim=1).softmax(3)
             for layers in (fused.on_words, fused.on_rows)
         )
+        return on_words, self.on_views(on_rows, observation)
+
+    def on_views(self, on_rows: Tensor, observation: Observation) -> Tensor:
         stop = observation.moves.stop
-        on_views = onto_views(on_rows[..., :stop], observation)
-        return on_words, on_views if self.config.mini else on_views + on_rows[..., stop + 1 :][..., :VIEWS]
+        return onto_views(on_rows[..., :stop], observation) + on_rows[..., stop + 1 :][..., :VIEWS]
+
+    def act(self, state: State, observation: Observation, fused: Fused) -> Decision:
+        if self.training:
+            return Decision(fused.logits, state)
+        best = fused.logits.masked_fill(~observation.moves.allowed, -torch.inf).argmax(1)
+        return Decision(fused.logits, state, *self.attention(fused, observation, best))
 
     def decide(self, state: State, observation: Observation) -> Decision:
-        fused, progress = self.fuse(state, observation), None
-        if self.aids:
-            progress = self.aids.progress(fused.actions[:, -1])[:, 0]
-            state = state | {"images": fused.images}
-        if self.training:
-            return Decision(fused.logits, state, progress=progress)
-        best = fused.logits.masked_fill(~observation.moves.allowed, -torch.inf).argmax(1)
-        return Decision(fused.logits, state, *self.attention(fused, observation, best), progress)
+        return self.act(state, observation, self.fuse(state, observation))
+
+    def remember(self, state: State, observation: Observation, action: Tensor, image: Tensor) -> State:
+        angles = pick(candidate_angles(observation, self.config.angles), action)
+        token = self.hist_embeddings.token(image, angles, self.panorama(observation), observation.step)
+        return state | {"history": torch.cat([state["history"], token[:, None]], dim=1)}
 
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
-        # The published agent remembers the view that it faced before it turned; the small one, where it went.
-        image = pick(state["images"], action) if self.aids else pick(observation.views, observation.facing)
-        angles = pick(candidate_angles(observation, self.config.angles), action)
-        token = self.hist_embeddings.token(image, angles, self._panorama(observation), observation.step)
-        return without(state, "images") | {"history": torch.cat([state["history"], token[:, None]], dim=1)}
+        """Remembers the view that it faced before it turned."""
+        return self.remember(state, observation, action, pick(observation.views, observation.facing))

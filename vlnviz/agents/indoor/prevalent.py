@@ -1,16 +1,19 @@
 """PREVALENT (Hao et al. 2020): a Transformer rereads the text with each panorama, for EnvDrop's decoder."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
-from vlnviz.agents.indoor.small import Survey
 from vlnviz.agents.indoor.transformer import TransformerAgent, TransformerConfig
-from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.bert import CrossLayer, Stack
-from vlnviz.agents.layers.recurrent import AttentiveDecoder, dot, run_lstm
-from vlnviz.agents.layers.sight import candidate_angles, panorama_rows, pick, spread_columns
+from vlnviz.agents.layers.recurrent import AttentiveDecoder, Decoded, dot, run_lstm
+from vlnviz.agents.layers.sight import (
+    action_rows,
+    candidate_views,
+    pick,
+)
 from vlnviz.agents.network import without
 
 
@@ -20,10 +23,9 @@ class PrevalentConfig(TransformerConfig, frozen=True):
     reader: int = 1024  # in each direction of the LSTM over the Transformer's output
     hidden: int = 1024
     pose: int = 64
-    survey: int = 0  # the width of a small agent's `Survey`, if it has one
 
 
-def _reverse(rows: Tensor, real: Tensor) -> Tensor:
+def reverse(rows: Tensor, real: Tensor) -> Tensor:
     """Reverses the real tokens of [episode, token, ...] and leaves the padding on the right."""
     position = torch.arange(real.shape[1], device=real.device)
     return pick(rows, torch.where(real, real.sum(1, keepdim=True) - 1 - position, position))
@@ -31,11 +33,10 @@ def _reverse(rows: Tensor, real: Tensor) -> Tensor:
 
 class Prevalent(TransformerAgent):
     architecture = "prevalent"
-    config_type = PrevalentConfig
     config: PrevalentConfig
 
-    def __init__(self, traits: Traits, config: PrevalentConfig, vocabulary: Sequence[str]) -> None:
-        super().__init__(traits, config, vocabulary, state=config.hidden)
+    def build(self, config: PrevalentConfig) -> None:
+        super().build(config)
         context, row = 2 * config.reader, config.features + config.angles
         self.lalayer = Stack(config.text_layers, config.sizes)
         self.addlayer = nn.ModuleList(CrossLayer(config.sizes) for _ in range(config.cross_layers))
@@ -47,21 +48,15 @@ class Prevalent(TransformerAgent):
         self.decoder = AttentiveDecoder(
             config.features, config.angles, config.pose, config.hidden, context, config.dropout
         )
-        self.recall = nn.Linear(row, config.pose) if config.mini else None
-        self.survey = Survey(row, config.survey, config.pose, config.hidden) if config.survey else None
 
-    def begin(self, instructions: Sequence[Instruction]) -> State:
-        rows, state = self.embed(instructions)
+    def read(self, ids: Tensor, real: Tensor) -> State:
+        rows, state = self.embed(ids, real)
         # Reversed once, here, for the LSTM: the cross layers take no notice of order.
-        state["text"] = _reverse(self.lalayer(rows, state["real"]), state["real"])
-        if self.recall:
-            state["sought"] = _reverse(state["sought"], state["real"])
-            state["last_move"] = rows.new_zeros(len(rows), self.recall.in_features)
-        return state
+        return state | {"text": reverse(self.lalayer(rows, real), real)}
 
     def _reread(self, text: Tensor, real: Tensor, observation: Observation) -> tuple[Tensor, list[Tensor]]:
         """The text in the light of the panorama, and each layer's scores: [episode, head, token, view]."""
-        panorama = panorama_rows(observation, self.config.angles, columns=self.config.mini)
+        panorama = self.panorama(observation)
         views, scores = self.visn_layer_norm(self.visn_fc(torch.cat(panorama, dim=2))), []
         for layer in self.addlayer:
             assert isinstance(layer, CrossLayer)
@@ -76,37 +71,23 @@ class Prevalent(TransformerAgent):
         real = state["real"]
         text, scores = self._reread(state["text"], real, observation)
         context, hidden, cell = run_lstm(self.lstm, text, real)
-        if "attended" in state:
-            attended, cell = state["attended"], state["cell"]
-        else:
+        if "attended" not in state:
             attended, cell = self.encoder_lstm2decoder_ht(hidden).tanh(), self.encoder_lstm2decoder_ct(cell)
-        pose = self.decoder.pose(observation)
-        if self.recall:
-            pose = pose + self.recall(state["last_move"]).tanh()
-        images = self.candidate_views(observation)
-        rows = torch.cat([images, candidate_angles(observation, self.config.angles)], dim=2)
-        if self.survey:
-            options = self.survey.options(rows)
-            pose = pose + self.survey.overview(options, observation.moves.allowed)
-        step = self.decoder(observation, pose, attended, cell, context, real)
-        logits, progress = dot(rows, step.query), None
-        state = state | {"attended": step.attended, "cell": step.cell}
-        if self.survey:
-            logits = logits + self.survey.scores(options, self.dropout(step.attended))
-        if self.aids:
-            logits = logits + self.aids.matches(images, state["sought"], step.word_attention[:, None])
-            progress = self.aids.progress(step.attended)[:, 0]
-            state["rows"] = rows
+            state = state | {"attended": attended, "cell": cell}
+        step, decision = self.decode(state | {"context": context}, observation)
+        decision = replace(decision, state=without(decision.state, "context"))
         if self.training:
-            return Decision(logits, state, progress=progress)
+            return decision
         # In the cross layers, where the words that the decoder attends to look. Then the decoder's own.
-        looks = [(step.word_attention[:, None, None] @ scored.softmax(3))[:, :, 0] for scored in scores]
-        own = step.view_attention[:, None].expand(-1, self.config.heads, -1)
-        on_views = torch.stack([*map(spread_columns, looks), own], dim=1)
-        on_words = _reverse(step.word_attention, real)[:, None, None].expand(*on_views.shape[:3], -1)
-        return Decision(logits, state, on_words, on_views, progress)
+        own = step.on_views[:, None].expand(-1, self.config.heads, -1)
+        on_views = torch.stack([*(self.looks(step.on_words, scored) for scored in scores), own], dim=1)
+        on_words = reverse(step.on_words, real)[:, None, None].expand(*on_views.shape[:3], -1)
+        return replace(decision, word_attention=on_words, view_attention=on_views)
 
-    def after(self, state: State, observation: Observation, action: Tensor) -> State:
-        if not self.recall:
-            return state
-        return without(state, "rows") | {"last_move": pick(state["rows"], action)}
+    def decode(self, state: State, observation: Observation) -> tuple[Decoded, Decision]:
+        step = self.decoder(state, observation, self.decoder.pose(observation))
+        rows = action_rows(candidate_views(observation), observation, self.config.angles)
+        return step, Decision(dot(rows, step.query), step.state)
+
+    def looks(self, on_words: Tensor, scores: Tensor) -> Tensor:
+        return (on_words[:, None, None] @ scores.softmax(3))[:, :, 0]

@@ -1,5 +1,10 @@
-"""BERT's blocks, named as in the published files. Unlike stock layers they expose keys, values and scores."""
+"""BERT's blocks, named as in the published files.
 
+The layers of torch and transformers will not do: the agents keep the text's keys and values between steps,
+and act on scores before the softmax. Importing transformers would also add seconds to an agent's start.
+"""
+
+from collections import OrderedDict
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 
@@ -14,7 +19,7 @@ class BertSizes(NamedTuple):
     heads: int = 12
     inner: int = 3072
     epsilon: float = 1e-12
-    dropout: float = 0.0  # on each block's update, never on attention
+    dropout: float = 0.0  # unused, but agent files list these five values
 
 
 class Memory(NamedTuple):
@@ -55,20 +60,15 @@ class Output(nn.Module):
     def __init__(self, inputs: int, sizes: BertSizes) -> None:
         super().__init__()
         self.dense = nn.Linear(inputs, sizes.width)
-        self.dropout = nn.Dropout(sizes.dropout)
         self.LayerNorm = nn.LayerNorm(sizes.width, sizes.epsilon)
 
     def forward(self, update: Tensor, rows: Tensor) -> Tensor:
-        return self.LayerNorm(self.dropout(self.dense(update)) + rows)
+        return self.LayerNorm(self.dense(update) + rows)
 
 
-class Intermediate(nn.Module):
+class Intermediate(nn.Sequential):
     def __init__(self, sizes: BertSizes) -> None:
-        super().__init__()
-        self.dense = nn.Linear(sizes.width, sizes.inner)
-
-    def forward(self, rows: Tensor) -> Tensor:
-        return nn.functional.gelu(self.dense(rows))
+        super().__init__(OrderedDict(dense=nn.Linear(sizes.width, sizes.inner), gelu=nn.GELU()))
 
 
 class Attention(nn.Module):

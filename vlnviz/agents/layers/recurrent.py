@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from vlnviz.agents.interface import Observation
+from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.sight import angle_features, pick, view_angles
 
 
@@ -60,6 +60,14 @@ def attend(rows: Tensor, query: Tensor, real: Tensor) -> Tensor:
     return dot(rows, query).masked_fill(~real, -torch.inf).softmax(1)
 
 
+def look(observation: Observation, query: Tensor, width: int) -> tuple[Tensor, Tensor]:
+    """Attention on the 36 views with their angles of `width` values, and the attended row."""
+    # Images and angles stay apart: joining them would copy every panorama.
+    images, angles = observation.views, view_angles(observation, width)
+    on_views = (dot(images, query[:, :-width]) + dot(angles, query[:, -width:])).softmax(1)
+    return on_views, torch.cat([blend(images, on_views), blend(angles, on_views)], dim=1)
+
+
 class _Projections(nn.Module):
     def __init__(self, query: int, rows: int, output: bool) -> None:
         super().__init__()
@@ -70,10 +78,14 @@ class _Projections(nn.Module):
 
 class Decoded(NamedTuple):
     query: Tensor  # scores the candidates' rows
-    attended: Tensor  # the next step's recurrent input
-    cell: Tensor
-    word_attention: Tensor
-    view_attention: Tensor
+    state: State  # its "attended" is the next step's recurrent input
+    words: Tensor  # the attended words
+    on_words: Tensor
+    on_views: Tensor
+
+    def decision(self, logits: Tensor, progress: Tensor | None = None) -> Decision:
+        attention = self.on_words[:, None, None], self.on_views[:, None, None]
+        return Decision(logits, self.state, *attention, progress)
 
 
 class AttentiveDecoder(nn.Module):
@@ -86,7 +98,7 @@ class AttentiveDecoder(nn.Module):
         self, features: int, angles: int, pose: int, hidden: int, context: int, dropout: float
     ) -> None:
         super().__init__()
-        self._sizes = [features, angles]
+        self._angles = angles
         self.embedding = nn.Sequential(nn.Linear(angles, pose), nn.Tanh())
         self.lstm = nn.LSTMCell(pose + features + angles, hidden)
         self.feat_att_layer = _Projections(hidden, features + angles, output=False)
@@ -95,27 +107,15 @@ class AttentiveDecoder(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def pose(self, observation: Observation) -> Tensor:
-        return self.embedding(angle_features(observation.heading, observation.elevation, self._sizes[1]))
+        return self.embedding(angle_features(observation.heading, observation.elevation, self._angles))
 
-    def forward(
-        self,
-        observation: Observation,
-        pose: Tensor,
-        attended: Tensor,
-        cell: Tensor,
-        context: Tensor,
-        real: Tensor,
-    ) -> Decoded:
-        # Images and angles stay apart: joining them would copy every panorama.
-        images, angles = observation.views, view_angles(observation, self._sizes[1])
-        for_images, for_angles = self.feat_att_layer.linear_in(self.dropout(attended)).split(self._sizes, 1)
-        on_views = (dot(images, for_images) + dot(angles, for_angles)).softmax(1)
-        inputs = torch.cat([pose, blend(images, on_views), blend(angles, on_views)], dim=1)
-        hidden, cell = self.lstm(inputs, (attended, cell))
+    def forward(self, state: State, observation: Observation, pose: Tensor) -> Decoded:
+        query = self.feat_att_layer.linear_in(self.dropout(state["attended"]))
+        on_views, view = look(observation, query, self._angles)
+        hidden, cell = self.lstm(torch.cat([pose, view], dim=1), (state["attended"], state["cell"]))
         hidden = self.dropout(hidden)
-        on_words = attend(context, self.attention_layer.linear_in(hidden), real)
-        attended = self.attention_layer.linear_out(
-            torch.cat([blend(context, on_words), hidden], dim=1)
-        ).tanh()
+        on_words = attend(state["context"], self.attention_layer.linear_in(hidden), state["real"])
+        words = blend(state["context"], on_words)
+        attended = self.attention_layer.linear_out(torch.cat([words, hidden], dim=1)).tanh()
         query = self.candidate_att_layer.linear_in(self.dropout(attended))
-        return Decoded(query, attended, cell, on_words, on_views)
+        return Decoded(query, state | {"attended": attended, "cell": cell}, words, on_words, on_views)

@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from vlnviz.agents.interface import Observation
-from vlnviz.world.indoor import ODOMETRY
 from vlnviz.world.views import RING, TURN, VIEWS
 
 
@@ -19,20 +18,6 @@ def view_angles(observation: Observation, width: int) -> Tensor:
     view = torch.arange(VIEWS, device=observation.heading.device)
     heading = view % RING * TURN - observation.heading[:, None]
     return angle_features(heading, ((view // RING - 1) * TURN).expand_as(heading), width)
-
-
-def panorama_rows(observation: Observation, width: int, columns: bool) -> tuple[Tensor, Tensor]:
-    """The features and angles of the 36 views or, to save work, of their 12 columns."""
-    images, angles = observation.views, view_angles(observation, width)
-    return (
-        (images.unflatten(1, (3, RING)).mean(1), angles[:, RING : 2 * RING]) if columns else (images, angles)
-    )
-
-
-def spread_columns(attention: Tensor) -> Tensor:
-    """Attention on `panorama_rows` as attention on the 36 views."""
-    copies = VIEWS // attention.shape[-1]
-    return attention.tile(copies) / copies
 
 
 def with_stop(rows: Tensor) -> Tensor:
@@ -56,31 +41,10 @@ def onto_views(on_moves: Tensor, observation: Observation) -> Tensor:
     return on_moves @ shown[:, None].to(on_moves)
 
 
-class CandidateViews(nn.Module):
-    """The published agents' rows, [episode, move + 1, feature]: each candidate's view, then zeros."""
-
-    def forward(self, observation: Observation) -> Tensor:
-        return with_stop(pick(observation.views, observation.moves.facing))
+def candidate_views(observation: Observation) -> Tensor:
+    """[episode, move + 1, feature]: each candidate's view, then zeros."""
+    return with_stop(pick(observation.views, observation.moves.facing))
 
 
-class Surroundings(CandidateViews):
-    """The small agents' richer rows, which make up for their poorer views.
-
-    A candidate also sees its own column of views and the two beside it, stopping sees the whole panorama and
-    what lies ahead, and every action carries its odometry.
-    """
-
-    def __init__(self, features: int) -> None:
-        super().__init__()
-        self.gains = nn.Parameter(torch.full((5, features), 0.5))
-        self.geometry = nn.Sequential(nn.Linear(ODOMETRY + 5, 64), nn.ReLU(), nn.Linear(64, features))
-
-    def forward(self, observation: Observation) -> Tensor:
-        moves, (own, column, beside, around, ahead) = observation.moves, self.gains
-        columns = observation.views.unflatten(1, (3, RING)).mean(1)
-        wide = column * columns + beside * (columns.roll(1, 1) + columns.roll(-1, 1)) / 2
-        moving = own * pick(observation.views, moves.facing) + pick(wide, moves.facing % RING)
-        stopping = 2 * around * columns.mean(1) + ahead * pick(wide, observation.facing % RING)
-        is_move = with_stop(torch.ones_like(moves.heading)[..., None])
-        geometry = torch.cat([moves.odometry, candidate_angles(observation, 4), is_move], dim=2)
-        return torch.cat([moving, stopping[:, None]], dim=1) + self.geometry(geometry)
+def action_rows(images: Tensor, observation: Observation, angles: int) -> Tensor:
+    return torch.cat([images, candidate_angles(observation, angles)], dim=2)

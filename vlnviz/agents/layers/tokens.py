@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -35,6 +35,11 @@ def split_runs(instruction: Instruction) -> list[tuple[str, Span]]:
         else:
             runs.append((run.lower(), match.span()))
     return runs
+
+
+class Framing(Protocol):
+    def framed(self, instruction: Instruction, limit: int) -> list[Token]:
+        """The text between an opening and a closing token, `limit` tokens at most."""
 
 
 class WordTokenizer:

@@ -2,22 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol, cast
+from typing import cast
 
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from vlnviz.ablations.text import MASK
 from vlnviz.agents.interface import Instruction
-from vlnviz.agents.layers.tokens import Token, WordTokenizer
+from vlnviz.agents.layers.tokens import Framing, Token, WordTokenizer
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import read_text
 
 BERT_SPECIALS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", MASK)
-
-
-class Framing(Protocol):
-    def framed(self, instruction: Instruction, limit: int) -> list[Token]:
-        """The text between an opening and a closing token, `limit` tokens at most."""
 
 
 def _frame(tokenizer: Tokenizer, text: str, limit: int, opening: str, closing: str) -> list[Token]:
@@ -62,7 +57,7 @@ class SentencePieces:
 
 
 class WholeWords(WordTokenizer):
-    """The small Transformer agents read whole words and, like BERT, any mask as one token."""
+    """Reads whole words and, like BERT, any mask as one token."""
 
     def framed(self, instruction: Instruction, limit: int) -> list[Token]:
         return super().framed(instruction._replace(whole_masks=True), limit)

@@ -4,44 +4,28 @@ The authors released neither code nor weights. This follows the idea of their pa
 a bidirectional reader, and cannot claim their results.
 """
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 
-from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.recurrent import attend, blend, run_lstm
-from vlnviz.agents.layers.tokens import Token, WordTokenizer
-from vlnviz.agents.network import TokenNetwork
-from vlnviz.agents.street.pilots import StreetLstmConfig, make_pilot
+from vlnviz.agents.street.pilots import StreetLstm, StreetLstmConfig
 from vlnviz.world.street import STOP
 
 
-class Arc(TokenNetwork):
+class Arc(StreetLstm):
     architecture = "arc"
-    config_type = StreetLstmConfig
-    config: StreetLstmConfig
 
-    def __init__(self, traits: Traits, config: StreetLstmConfig, vocabulary: Sequence[str]) -> None:
-        super().__init__(traits, config, vocabulary)
-        self._tokenizer = WordTokenizer(vocabulary)
-        self.embedding = nn.Embedding(len(vocabulary), config.words)
+    def build(self, config: StreetLstmConfig) -> None:
+        self.embedding = nn.Embedding(len(self.vocabulary), config.words)
         self.reader = nn.LSTM(config.words, config.hidden // 2, batch_first=True, bidirectional=True)
         self.dropout = nn.Dropout(config.dropout)
         self.query = nn.Linear(config.hidden, config.hidden, bias=False)
-        self.pilot = make_pilot(config)
+        self.pilot = self.pilot_type(config)
         self.stop = nn.Linear(self.pilot.width, 1)
         self.direction = nn.Linear(self.pilot.width, STOP)
 
-    @property
-    def word_embedding(self) -> nn.Embedding:
-        return self.embedding
-
-    def tokens(self, instruction: Instruction) -> list[Token]:
-        return self._tokenizer.framed(instruction, self.config.max_tokens)
-
-    def begin(self, instructions: Sequence[Instruction]) -> State:
-        ids, real = self.padded_tokens(instructions)
+    def read(self, ids: Tensor, real: Tensor) -> State:
         context, _, _ = run_lstm(self.reader, self.dropout(self.embedding(ids)), real)
         return {"context": context.contiguous(), "real": real} | self.pilot.begin(len(ids))
 
@@ -56,6 +40,3 @@ class Arc(TokenNetwork):
         # Whether to stop is decided apart from where to go: the directions share the odds of going on.
         logits = torch.cat([self.direction(summary).log_softmax(1), self.stop(summary)], dim=1)
         return Decision(logits, after, attention[0][:, None, None])
-
-    def after(self, state: State, observation: Observation, action: Tensor) -> State:
-        return self.pilot.after(state, observation, action)

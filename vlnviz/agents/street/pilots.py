@@ -1,14 +1,14 @@
-"""What RCONCAT and ARC share: the LSTM that walks. At full size it sees photos; in a mini, junctions."""
+"""What RCONCAT and ARC share: the LSTM that walks, and its eyes."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, ClassVar
 
 import msgspec
 import torch
 from torch import Tensor, nn
 
 from vlnviz.agents.interface import Observation, State
-from vlnviz.agents.street.senses import JunctionSenses, MapEncoder, leaves_junction
+from vlnviz.agents.network import Network
 from vlnviz.world.street import LEFT, MAX_ACTIONS, STOP
 
 Reader = Callable[[Tensor], Tensor]
@@ -22,15 +22,23 @@ class StreetLstmConfig(msgspec.Struct, frozen=True):
     hidden: int = 256
     max_tokens: int = 540
     dropout: float = 0.0
-    mini: bool = False
 
 
-class Piloted(NamedTuple):
-    summary: Tensor  # [episode, `Pilot.width`]: what the actions are scored from
-    state: State
+class MapEncoder(nn.Module):
+    """The published agents' eyes: two convolutions over a 100×100 crop of a ResNet-18 map."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.conv = nn.Sequential(nn.Conv2d(1, 32, 8, 4), nn.ReLU(), nn.Conv2d(32, 64, 4, 4), nn.ReLU())
+        self.fcl = nn.Linear(64 * 6 * 6, width)
+
+    def forward(self, views: Tensor) -> Tensor:
+        return self.fcl(self.conv(views[:, None]).flatten(1))
 
 
 class PhotoPilot(nn.Module):
+    """A step gives what the actions are scored from, [episode, `width`], and the next state."""
+
     def __init__(self, config: StreetLstmConfig) -> None:
         super().__init__()
         self.width = config.hidden + 32
@@ -43,43 +51,20 @@ class PhotoPilot(nn.Module):
         zeros = self.rnn.weight_hh.new_zeros(episodes, self.rnn.hidden_size)
         return {"hidden": zeros, "cell": zeros, "action": zeros.new_full((episodes,), LEFT, dtype=torch.long)}
 
-    def forward(self, state: State, observation: Observation, read: Reader) -> Piloted:
+    def forward(self, state: State, observation: Observation, read: Reader) -> tuple[Tensor, State]:
         inputs = [read(state["hidden"]), self.eyes(observation.views), self.action_embed(state["action"])]
         hidden, cell = self.rnn(torch.cat(inputs, dim=1), (state["hidden"], state["cell"]))
         time = self.time_embed.weight[min(observation.step, MAX_ACTIONS - 1)].expand(len(hidden), -1)
-        return Piloted(torch.cat([hidden, time], dim=1), state | {"hidden": hidden, "cell": cell})
+        return torch.cat([hidden, time], dim=1), state | {"hidden": hidden, "cell": cell}
 
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
         return state | {"action": action}
 
 
-class JunctionPilot(nn.Module):
-    """Its memory moves on only as it leaves a junction, so it need not learn to sit out a block."""
-
-    def __init__(self, config: StreetLstmConfig) -> None:
-        super().__init__()
-        self.width = config.hidden
-        self.senses = JunctionSenses(config.hidden)
-        self.rnn = nn.LSTMCell(2 * config.hidden, config.hidden)
-        self.mix = nn.Sequential(nn.Linear(3 * config.hidden, config.hidden), nn.ReLU())
-
-    def begin(self, episodes: int) -> State:
-        zeros = self.rnn.weight_hh.new_zeros(episodes, self.rnn.hidden_size)
-        return {"hidden": zeros, "cell": zeros} | self.senses.begin(episodes)
-
-    def forward(self, state: State, observation: Observation, read: Reader) -> Piloted:
-        sensed = self.senses(state, observation)
-        inputs = torch.cat([read(state["hidden"] + sensed), sensed], dim=1)
-        hidden, cell = self.rnn(inputs, (state["hidden"], state["cell"]))
-        summary = self.mix(torch.cat([hidden, inputs], dim=1))
-        return Piloted(summary, state | {"next_hidden": hidden, "next_cell": cell})
+class StreetLstm(Network):
+    config: StreetLstmConfig
+    pilot_type: ClassVar[Any] = PhotoPilot
+    pilot: PhotoPilot
 
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
-        leaves, state = leaves_junction(observation, action)[:, None], dict(state)
-        for name in ("hidden", "cell"):
-            state[name] = torch.where(leaves, state.pop(f"next_{name}"), state[name])
-        return self.senses.after(state, observation, action)
-
-
-def make_pilot(config: StreetLstmConfig) -> PhotoPilot | JunctionPilot:
-    return JunctionPilot(config) if config.mini else PhotoPilot(config)
+        return self.pilot.after(state, observation, action)

@@ -5,19 +5,16 @@ attention. The reference drops the last sentence of the instruction with the mos
 every sentence that ends in a full stop is kept, as nearly all are at the reference's batch size.
 """
 
-from collections.abc import Sequence
-
 import msgspec
 import torch
 from torch import Tensor, nn
 
-from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.bert import BertSizes, Embeddings, Stack
 from vlnviz.agents.layers.sight import pick
-from vlnviz.agents.layers.tokens import Token
 from vlnviz.agents.layers.wordpiece import WordPieces
-from vlnviz.agents.network import TokenNetwork
-from vlnviz.agents.street.senses import MapEncoder
+from vlnviz.agents.network import Network
+from vlnviz.agents.street.pilots import MapEncoder
 from vlnviz.world.street import STOP
 
 SLOTS, SCORED_SLOTS = 60, 50
@@ -44,16 +41,16 @@ def sentence_shares(ends: Tensor, counted: Tensor, most: int) -> Tensor:
     return members / members.sum(2, keepdim=True).clamp(min=1)
 
 
-class VlnTransformer(TokenNetwork):
+class VlnTransformer(Network):
     architecture = "vlntrans"
-    config_type = VlnTransConfig
     config: VlnTransConfig
+    tokenizer_type = WordPieces
+    attends_to_sentences = True
+    word_embedding_name = "embeddings.word_embeddings"
 
-    def __init__(self, traits: Traits, config: VlnTransConfig, vocabulary: Sequence[str]) -> None:
-        super().__init__(traits, config, vocabulary)
-        self._tokenizer, self._full_stop = WordPieces(vocabulary), self.vocabulary.index(".")
-        width = config.fusion.width
-        self.embeddings = Embeddings(len(vocabulary), config.max_tokens, config.text)
+    def build(self, config: VlnTransConfig) -> None:
+        self._full_stop, width = self.vocabulary.index("."), config.fusion.width
+        self.embeddings = Embeddings(len(self.vocabulary), config.max_tokens, config.text)
         self.reader = Stack(config.text_layers, config.text)
         self.narrow = nn.Linear(config.text.width, width)
         self.eyes = MapEncoder(width)
@@ -62,15 +59,7 @@ class VlnTransformer(TokenNetwork):
         self.fusion = Stack(config.fusion_layers, config.fusion)
         self.policy = nn.Linear(SCORED_SLOTS * width, STOP + 1)
 
-    @property
-    def word_embedding(self) -> nn.Embedding:
-        return self.embeddings.word_embeddings
-
-    def tokens(self, instruction: Instruction) -> list[Token]:
-        return self._tokenizer.framed(instruction, self.config.max_tokens)
-
-    def begin(self, instructions: Sequence[Instruction]) -> State:
-        ids, real = self.padded_tokens(instructions)
+    def read(self, ids: Tensor, real: Tensor) -> State:
         ends = ids == self._full_stop
         counted = ends.flip(1).cumsum(1).flip(1) > 0  # text after the last full stop gets no slot
         counted[:, 0] = False

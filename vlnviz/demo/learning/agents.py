@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from vlnviz.agents.indoor.envdrop import EnvDrop, EnvDropConfig
+from vlnviz.agents.indoor.envdrop import EnvDropConfig
 from vlnviz.agents.interface import Traits
+from vlnviz.agents.minis.recurrent import EnvDropMini
 from vlnviz.agents.network import Network
 from vlnviz.demo.learning.renders import training_folder
 from vlnviz.navigation.lab import Lab
@@ -32,9 +33,9 @@ def _recipe(given: Lab, name: str, encoder: str) -> tuple[Network, Course, Sched
         stand_in="a small EnvDrop trained in generated houses, not a published agent",
     )
     config = EnvDropConfig(
-        features=get_encoder(encoder).width, angles=16, words=48, hidden=96, pose=32, dropout=0.1, mini=True
+        features=get_encoder(encoder).width, angles=16, words=48, hidden=96, pose=32, dropout=0.1
     )
-    agent = EnvDrop(traits, config, word_vocabulary(episodes)).to(lab.device)
+    agent = EnvDropMini(traits, config, word_vocabulary(episodes)).to(lab.device)
     description = f"Generated houses: {len(episodes)} instructions, and {len(held_out)} held out"
     course = Course(episodes, lab.world(episodes), lab.views(agent), success_on(lab, held_out), description)
     return agent, course, Schedule(updates=1_400, learning_rate=6e-3, own_steps=0, checks=4)

@@ -1,17 +1,14 @@
 """VLN-Transformer cut down to train in minutes: a view attends to the sentences and to earlier junctions."""
 
-from collections.abc import Sequence
-
 import msgspec
 import torch
 from torch import Tensor, nn
 
-from vlnviz.agents.interface import Decision, Instruction, Observation, State, Traits
+from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.bert import BertSizes, Layer, Memory, Stack
-from vlnviz.agents.layers.tokens import Token
 from vlnviz.agents.layers.wordpiece import WholeWords
-from vlnviz.agents.network import TokenNetwork
-from vlnviz.agents.street.senses import JunctionSenses, leaves_junction
+from vlnviz.agents.minis.junctions import JunctionSenses, leaves_junction
+from vlnviz.agents.network import Network
 from vlnviz.agents.street.vlntrans import sentence_shares
 from vlnviz.world.street import STOP
 
@@ -50,16 +47,16 @@ class _Reader(nn.Module):
         return self.layer(rows + place, present).rows
 
 
-class VlnTransformerMini(TokenNetwork):
+class VlnTransformerMini(Network):
     architecture = "vlntrans-mini"
-    config_type = VlnTransMiniConfig
     config: VlnTransMiniConfig
+    tokenizer_type = WholeWords
+    attends_to_sentences = True
+    word_embedding_name = "reader.embedding"
 
-    def __init__(self, traits: Traits, config: VlnTransMiniConfig, vocabulary: Sequence[str]) -> None:
-        super().__init__(traits, config, vocabulary)
-        self._tokenizer, self._full_stop = WholeWords(vocabulary), self.vocabulary.index(".")
-        width = config.sizes.width
-        self.reader, self.senses = _Reader(len(vocabulary), config), JunctionSenses(width)
+    def build(self, config: VlnTransMiniConfig) -> None:
+        self._full_stop, width = self.vocabulary.index("."), config.sizes.width
+        self.reader, self.senses = _Reader(len(self.vocabulary), config), JunctionSenses(width)
         self.recall, self.remember = nn.Linear(width, width), nn.Linear(width, 2 * width)
         self.keys_and_values = nn.Linear(width, 2 * width)
         self.fusion = Stack(config.layers, config.sizes)
@@ -68,19 +65,11 @@ class VlnTransformerMini(TokenNetwork):
             del heads.key, heads.value
         self.policy = nn.Linear(width, STOP + 1)
 
-    @property
-    def word_embedding(self) -> nn.Embedding:
-        return self.reader.embedding
-
-    def tokens(self, instruction: Instruction) -> list[Token]:
-        return self._tokenizer.framed(instruction, self.config.max_tokens)
-
     def _split(self, rows: Tensor) -> Tensor:
         """[episode, slot, 2·width] as [episode, key or value, head, slot, feature]."""
         return rows.unflatten(2, (2, self.config.sizes.heads, -1)).permute(0, 2, 3, 1, 4)
 
-    def begin(self, instructions: Sequence[Instruction]) -> State:
-        ids, real = self.padded_tokens(instructions)
+    def read(self, ids: Tensor, real: Tensor) -> State:
         ends = ids == self._full_stop
         counted = real & nn.functional.pad(real[:, 1:], (0, 1))  # all but the end token
         counted[:, 0] = False
@@ -98,8 +87,7 @@ class VlnTransformerMini(TokenNetwork):
         row = (self.senses(state, observation) + self.recall(state["latest"]))[:, None]
         keys, values = state["memory"].unbind(1)
         memory, scores = Memory(keys, values, state["real"]), []
-        for layer in self.fusion.children():
-            assert isinstance(layer, Layer)
+        for layer in self.fusion:
             row, scored = layer.attend(row, memory)
             scores.append(scored[:, :, 0].detach())
         on_sentences = torch.stack(scores, dim=1).softmax(3)[..., : -self.config.junctions]

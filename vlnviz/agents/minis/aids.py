@@ -1,12 +1,45 @@
-"""What the small Transformer agents add, to make up for having no pretraining."""
+"""What the indoor minis add, to make up for poorer views and no pretraining."""
 
 import torch
 from torch import Tensor, nn
 
-from vlnviz.agents.layers.sight import Surroundings
+from vlnviz.agents.interface import Observation
+from vlnviz.agents.layers.sight import candidate_angles, pick, with_stop
+from vlnviz.world.indoor import ODOMETRY
+from vlnviz.world.views import RING
 
 _WAVES = 8
 _USUAL_ACTIONS = 4
+
+
+def matching(words: int, features: int) -> nn.Linear:
+    """From a word to what it looks for in a view. On caption views, a word starts out matching itself."""
+    layer = nn.Linear(words, features, bias=False)
+    nn.init.eye_(layer.weight)
+    return layer
+
+
+class Surroundings(nn.Module):
+    """The minis' richer rows, which make up for their poorer views.
+
+    A candidate also sees its own column of views and the two beside it, stopping sees the whole panorama and
+    what lies ahead, and every action carries its odometry.
+    """
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.gains = nn.Parameter(torch.full((5, features), 0.5))
+        self.geometry = nn.Sequential(nn.Linear(ODOMETRY + 5, 64), nn.ReLU(), nn.Linear(64, features))
+
+    def forward(self, observation: Observation) -> Tensor:
+        moves, (own, column, beside, around, ahead) = observation.moves, self.gains
+        columns = observation.views.unflatten(1, (3, RING)).mean(1)
+        wide = column * columns + beside * (columns.roll(1, 1) + columns.roll(-1, 1)) / 2
+        moving = own * pick(observation.views, moves.facing) + pick(wide, moves.facing % RING)
+        stopping = 2 * around * columns.mean(1) + ahead * pick(wide, observation.facing % RING)
+        is_move = with_stop(torch.ones_like(moves.heading)[..., None])
+        geometry = torch.cat([moves.odometry, candidate_angles(observation, 4), is_move], dim=2)
+        return torch.cat([moving, stopping[:, None]], dim=1) + self.geometry(geometry)
 
 
 class Aids(nn.Module):
@@ -18,10 +51,9 @@ class Aids(nn.Module):
         self.candidates = Surroundings(features)
         self.phrases = nn.Linear(3 * features + _WAVES, width)
         self.spread = nn.Parameter(torch.full((5, 1), 0.2))
-        self.match = nn.Linear(features, features, bias=False)
+        self.match = matching(features, features)
         self.progress = nn.Linear(state, 1)
         self.dropout = nn.Dropout(dropout)
-        nn.init.eye_(self.match.weight)  # on caption views, a word starts out matching itself
 
     def read(self, ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
         """What to add to each token's embedding, and what each token looks for in a view.

@@ -1,4 +1,4 @@
-"""How street agents turn what they see into one vector."""
+"""The street minis see junctions in place of photos."""
 
 import math
 
@@ -6,6 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from vlnviz.agents.interface import Observation, State
+from vlnviz.agents.street.arc import Arc
+from vlnviz.agents.street.pilots import Reader, StreetLstmConfig
+from vlnviz.agents.street.rconcat import RConcat
 from vlnviz.vision.street import junctions
 from vlnviz.world.street import FORWARD, STOP, read_odometry
 
@@ -14,18 +17,6 @@ TURN = math.radians(45)
 
 _COUNTS = 6  # turns and junctions are counted up to one less than this
 _WALKED_MARKS = (1, 10, 20, 25, 30, 33, 36, 39, 42, 45)
-
-
-class MapEncoder(nn.Module):
-    """The published agents' eyes: two convolutions over a 100×100 crop of a ResNet-18 map."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.conv = nn.Sequential(nn.Conv2d(1, 32, 8, 4), nn.ReLU(), nn.Conv2d(32, 64, 4, 4), nn.ReLU())
-        self.fcl = nn.Linear(64 * 6 * 6, width)
-
-    def forward(self, views: Tensor) -> Tensor:
-        return self.fcl(self.conv(views[:, None]).flatten(1))
 
 
 def leaves_junction(observation: Observation, action: Tensor) -> Tensor:
@@ -69,3 +60,39 @@ class JunctionSenses(nn.Module):
         turns = passes & (odometry.turn[:, FORWARD].abs() > TURN)
         made, crossed, passed = state["tally"].unbind(1)
         return state | {"tally": torch.stack([made + turns, (crossed + passes) * ~turns, passed + passes], 1)}
+
+
+class JunctionPilot(nn.Module):
+    """Its memory moves on only as it leaves a junction, so it need not learn to sit out a block."""
+
+    def __init__(self, config: StreetLstmConfig) -> None:
+        super().__init__()
+        self.width = config.hidden
+        self.senses = JunctionSenses(config.hidden)
+        self.rnn = nn.LSTMCell(2 * config.hidden, config.hidden)
+        self.mix = nn.Sequential(nn.Linear(3 * config.hidden, config.hidden), nn.ReLU())
+
+    def begin(self, episodes: int) -> State:
+        zeros = self.rnn.weight_hh.new_zeros(episodes, self.rnn.hidden_size)
+        return {"hidden": zeros, "cell": zeros} | self.senses.begin(episodes)
+
+    def forward(self, state: State, observation: Observation, read: Reader) -> tuple[Tensor, State]:
+        sensed = self.senses(state, observation)
+        inputs = torch.cat([read(state["hidden"] + sensed), sensed], dim=1)
+        hidden, cell = self.rnn(inputs, (state["hidden"], state["cell"]))
+        summary = self.mix(torch.cat([hidden, inputs], dim=1))
+        return summary, state | {"next_hidden": hidden, "next_cell": cell}
+
+    def after(self, state: State, observation: Observation, action: Tensor) -> State:
+        leaves, state = leaves_junction(observation, action)[:, None], dict(state)
+        for name in ("hidden", "cell"):
+            state[name] = torch.where(leaves, state.pop(f"next_{name}"), state[name])
+        return self.senses.after(state, observation, action)
+
+
+class RConcatMini(RConcat):
+    mini, pilot_type = True, JunctionPilot
+
+
+class ArcMini(Arc):
+    mini, pilot_type = True, JunctionPilot
