@@ -2,11 +2,10 @@ import pytest
 import torch
 
 from tests.small_agents import small_agent
-from vlnviz.agents.interface import Decision, Traits
+from vlnviz.agents.interface import Decision, Searching, Traits
 from vlnviz.agents.minis.transformers import HamtMini
 from vlnviz.agents.registry import list_agents
-from vlnviz.agents.searching import Searching
-from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.rollout import Batch, Job
 from vlnviz.navigation.search import Search
 
 NORTH, EAST = 0.0, torch.pi / 2
@@ -101,7 +100,7 @@ def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
     )
     searching = SearchingHamt(policy.traits, policy.config, policy.vocabulary).eval()
     searching.load_state_dict(policy.state_dict())
-    search = Search(searching, world, views, briefings, keep_steps=True)
+    search = Search(Batch(searching, world, views, briefings, True, searching.traits.max_steps))
     search.run(15)
     assert any(step.backtrack for step in search.trace(0).steps[:15])
     expansions, routes = search.trees[0].expansions, [()]

@@ -4,10 +4,10 @@ import socket
 
 import pytest
 
-from vlnviz.ablations.counts import word_counts
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
+from vlnviz.studies.tables.counts import word_counts
 from vlnviz.text.taggers import OfflineTagger, open_tagger
 
 

@@ -4,12 +4,13 @@ import random
 from collections.abc import Sequence
 
 import torch
+from torch import Tensor
 
 from vlnviz.agents.interface import Agent, Decision, Instruction, Observation, State, Traits
-from vlnviz.agents.street.baselines import wandering_actions
-from vlnviz.world.street import MAX_ACTIONS
+from vlnviz.world.moves import Moves
+from vlnviz.world.street import FORWARD, MAX_ACTIONS, STOP, read_odometry
 
-_INDOOR_MOVES = 5
+_INDOOR_MOVES, _LINKS = 5, 35  # the lengths of an average R2R path and Touchdown route
 
 
 class Shortest(Agent):
@@ -37,7 +38,7 @@ class RandomWalk(Agent):
     def decide(self, state: State, observation: Observation) -> Decision:
         open_moves = observation.moves.allowed.clone()
         if observation.moves.on_street:
-            open_moves = wandering_actions(observation.moves)
+            open_moves = _wandering_actions(observation.moves)
         elif observation.step == _INDOOR_MOVES:
             open_moves[:] = False
         open_moves[:, -1] = ~open_moves[:, :-1].any(1)
@@ -45,3 +46,30 @@ class RandomWalk(Agent):
         # The draw only tips the balance, so that the trace shows the even odds.
         tipped = 1e-3 * (open_moves.cumsum(1) == drawn[:, None] + 1)
         return Decision(tipped.masked_fill(~open_moves, -torch.inf), state)
+
+
+def _is_done(moves: Moves) -> Tensor:
+    """Whether each agent has walked far enough, or faces the border of the map."""
+    odometry = read_odometry(moves)
+    barred = (odometry.aligned[:, 0] > 0) & (moves.distance[:, FORWARD] == 0) | (odometry.links[:, 0] < 2)
+    return barred | (odometry.walked[:, 0] >= _LINKS)
+
+
+def _wandering_actions(moves: Moves) -> Tensor:
+    """What a random walker chooses among, [episode, action]. It turns only where there is a choice of street,
+    and never walks back."""
+    odometry = read_odometry(moves)
+    faces_back = odometry.back[:, FORWARD] > 0
+    may_turn = (odometry.links[:, 0] > 2) | (odometry.aligned[:, 0] == 0) | faces_back
+    done = _is_done(moves)
+    return torch.stack([~faces_back & ~done, may_turn & ~done, may_turn & ~done, done], dim=1)
+
+
+class Straight(Agent):
+    """Only ever goes forward."""
+
+    traits = Traits(name="straight", world="street", max_steps=MAX_ACTIONS)
+
+    def decide(self, state: State, observation: Observation) -> Decision:
+        action = torch.where(_is_done(observation.moves), STOP, FORWARD)
+        return Decision(torch.nn.functional.one_hot(action, STOP + 1).float().log(), state)

@@ -38,41 +38,25 @@ def _from_file(path: Path) -> Entry:
     return Entry(name, traits.get("world"), traits.get("sees"), partial(_read_agent, path), (path,))
 
 
-def _searching(policy: Entry) -> Entry:
-    """fast-mini has no file of its own, so its fingerprint follows its policy's."""
-    return replace(
-        policy,
-        name="fast-mini",
-        load=lambda: resolve_name("vlnviz.agents.minis.recurrent:FastMini")(policy.load()),
-    )
-
-
-def _trained_arc(folder: DataFolder) -> Entry:
-    """ARC's authors released nothing to load, so it is whatever `vlnviz train arc` wrote."""
-    if found := folder.find("checkpoints", "arc/arc.safetensors"):
-        return replace(_from_file(found), name="arc")
-    place = folder.root / "checkpoints" / "arc" / "arc.safetensors"
-    missing = f"ARC's authors released no code or weights. Train it: `vlnviz train arc --out {place}`."
-    return Entry("arc", "street", "resnet18-maps", partial(_read_agent, place), missing=missing)
-
-
 @cache
 def _shipped() -> list[Entry]:
-    entries = [_from_file(path) for path in sorted(WEIGHTS.glob("*.safetensors"))]
-    policy = next((entry for entry in entries if entry.name == "envdrop-mini"), None)
-    return sorted([*entries, _searching(policy)] if policy else entries, key=lambda entry: entry.name)
+    entries = {path.stem: _from_file(path) for path in WEIGHTS.glob("*.safetensors")}
+    # fast-mini has no file of its own, so its fingerprint follows its policy's.
+    policy, search = entries["envdrop-mini"], "vlnviz.agents.minis.recurrent:FastMini"
+    entries["fast-mini"] = replace(policy, name="fast-mini", load=lambda: resolve_name(search)(policy.load()))
+    return [entries[name] for name in sorted(entries)]
 
 
-def _own_baseline(folder: DataFolder) -> Entry:
-    """Landmark-RxR published no checkpoint, so the full-size `rcm` is one that the user trains."""
-    file = folder.find("checkpoints", "rcm.safetensors") or folder.root / "checkpoints" / "rcm.safetensors"
+def _trained_by_user(folder: DataFolder, name: str, place: str, world: WorldKind, sees: str) -> Entry:
+    """An agent whose authors released no weights is whatever `vlnviz train` wrote."""
+    file = folder.find("checkpoints", place) or folder.root / "checkpoints" / place
+    missing = f"{name} has no published checkpoint. Train it: `vlnviz train {name} --out {file}`."
     try:
         if file.exists():
-            return replace(_from_file(file), name="rcm")
-        missing = f"rcm has no published checkpoint. Make one with `vlnviz train rcm` and save it as {file}."
+            return replace(_from_file(file), name=name)
     except InputError as error:
         missing = str(error)
-    return Entry("rcm", "indoor", "resnet152-imagenet", partial(_read_agent, file), missing=missing)
+    return Entry(name, world, sees, partial(_read_agent, file), missing=missing)
 
 
 def list_agents(folder: DataFolder) -> dict[str, Entry]:
@@ -80,11 +64,11 @@ def list_agents(folder: DataFolder) -> dict[str, Entry]:
     entries = [
         *_shipped(),
         *(published_entry(published, folder) for published in PUBLISHED.values()),
-        _own_baseline(folder),
-        _trained_arc(folder),
+        _trained_by_user(folder, "rcm", "rcm.safetensors", "indoor", "resnet152-imagenet"),
+        _trained_by_user(folder, "arc", "arc/arc.safetensors", "street", "resnet18-maps"),
         _built_in("shortest", None, "vlnviz.agents.baselines:Shortest"),
         _built_in("random", None, "vlnviz.agents.baselines:RandomWalk"),
-        _built_in("straight", "street", "vlnviz.agents.street.baselines:Straight"),
+        _built_in("straight", "street", "vlnviz.agents.baselines:Straight"),
     ]
     listed = {entry.name: entry for entry in entries}
     return listed | {entry.name: entry for entry in installed_plugins() if entry.name not in listed}

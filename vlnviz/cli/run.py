@@ -28,7 +28,7 @@ def run(
 
     ablation = Ablation.named(setting, rate, seed, mask_style)
     lab = options.open_lab(context, data, tagger, device)
-    from vlnviz.navigation.limits import count_cut, cut_note
+    from vlnviz.navigation.checks import count_cut, cut_note
     from vlnviz.navigation.rollout import Job
 
     split = get_dataset(dataset).split_named(lab.folder, split)

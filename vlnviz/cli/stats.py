@@ -2,10 +2,10 @@
 
 import typer
 
-from vlnviz.ablations.counts import INSTRUCTION_COUNTS, NUMERIC_COUNTS, word_counts
 from vlnviz.cli import options
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
+from vlnviz.studies.tables.counts import INSTRUCTION_COUNTS, NUMERIC_COUNTS, word_counts
 from vlnviz.text.taggers import open_tagger
 
 _PAIR_COUNTS = {

@@ -12,8 +12,8 @@ from vlnviz.landmarks.alignment import align
 from vlnviz.landmarks.legs import Leg, agent_legs, landmark_scores, stand_still, walk_legs
 from vlnviz.metrics.statistics import Clusters, Interval
 from vlnviz.navigation import progress
+from vlnviz.navigation.checks import cut_note
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
-from vlnviz.navigation.limits import cut_note
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
 

@@ -7,9 +7,8 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from vlnviz.agents.interface import State
+from vlnviz.navigation.rollout import Stand
 from vlnviz.navigation.trace import Step
-
-Stand = tuple[int, float, float]  # a node, a heading and an elevation
 
 
 class Branch(NamedTuple):

@@ -1,13 +1,14 @@
-"""Refuses, before any step is taken, the runs that could not mean anything."""
+"""Refuses the runs that could not mean anything, and counts those whose instruction was cut short."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from vlnviz.ablations.visual import check_applicable, check_boxes
-from vlnviz.agents.interface import Traits
+from vlnviz.agents.interface import Agent, Instruction, Traits
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.captions import CaptionViews
 from vlnviz.vision.features.views import FileViews
@@ -34,3 +35,16 @@ def check_ablations(folder: DataFolder, views: Views | None, jobs: Sequence[Job]
         ablations = {ablation for ablation in ablations if not views.holds(ablation)}
     for setting in {ablation.vision for ablation in ablations}:
         check_boxes(folder, setting)
+
+
+def count_cut(agent: Agent, traces: Iterable[Trace]) -> int:
+    """How many of these runs' instructions the agent did not read to the end."""
+    cut = 0
+    for trace in traces:
+        spans = agent.token_spans(Instruction(trace.text.text, not trace.text.literal))
+        cut += max((span[1] for span in spans if span), default=0) <= trace.text.spans[-1][0]
+    return cut
+
+
+def cut_note(agent: Agent, cut: int, total: int) -> str:
+    return f"The length limit of {agent.traits.name} cuts the end off {cut:,} of the {total:,} instructions."

@@ -1,23 +1,22 @@
 """The lab: a data folder, a tagger and a device, with everything loaded from them kept at hand."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import edit_text, object_vocabulary
 from vlnviz.ablations.visual import plan_views
-from vlnviz.agents.interface import Agent
+from vlnviz.agents.interface import Agent, Searching
 from vlnviz.agents.network import Network
 from vlnviz.agents.registry import find_agent
-from vlnviz.agents.searching import Searching
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
 from vlnviz.navigation.checks import check_ablations, check_agent
 from vlnviz.navigation.devices import choose_device
-from vlnviz.navigation.rollout import Briefing, Job, walk_greedily
+from vlnviz.navigation.rollout import Batch, Briefing, Job, walk_greedily
 from vlnviz.navigation.search import walk_searching
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
@@ -72,12 +71,13 @@ class Lab:
         briefings = self.brief(jobs)
         # Instructions of like length waste the least padding.
         order = sorted(range(len(jobs)), key=lambda row: len(briefings[row].text.source))
-        walk: Callable[..., list[Trace]] = walk_searching if isinstance(agent, Searching) else walk_greedily
+        limit = max_steps or agent.traits.max_steps
+        walk = walk_searching if isinstance(agent, Searching) else walk_greedily
         traces: dict[int, Trace] = {}
         for first in range(0, len(order), batch_size):
             rows = order[first : first + batch_size]
             with progress.part(first, len(order), len(rows)):
-                batch = walk(agent, world, views, [briefings[row] for row in rows], keep_steps, max_steps)
+                batch = walk(Batch(agent, world, views, [briefings[row] for row in rows], keep_steps, limit))
             traces.update(zip(rows, batch, strict=True))
         return [traces[row] for row in range(len(jobs))]
 

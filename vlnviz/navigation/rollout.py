@@ -1,8 +1,9 @@
 """The one batched rollout: every agent takes its best-scored action until it stops."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -18,7 +19,9 @@ from vlnviz.navigation.trace import Step, Trace
 from vlnviz.navigation.walkers import Walkers, allowed_logits
 from vlnviz.vision.sources import Views
 from vlnviz.world.moves import World
+from vlnviz.world.views import Floats
 
+Stand = tuple[int, float, float]  # a node, a heading and an elevation
 _LEAST_STEPS = 6  # to expect of a walk, where a test split withholds its path
 
 
@@ -43,6 +46,30 @@ class Briefing:
         return Instruction(self.text.text, not self.text.literal, seed)
 
 
+@dataclass(frozen=True)
+class Batch:
+    """Briefings that one agent walks together."""
+
+    agent: Agent
+    world: World
+    views: Views | None
+    briefings: Sequence[Briefing]
+    keep_steps: bool
+    max_steps: int
+
+    @cached_property
+    def shares(self) -> list[Floats]:
+        """Each instruction's `word_shares`, or none unless the steps are kept."""
+        wanted = self.briefings if self.keep_steps else ()
+        return [word_shares(self.agent.token_spans(it.instruction), it.text) for it in wanted]
+
+    def trace(self, row: int, stands: Sequence[Stand], steps: Iterable[Step]) -> Trace:
+        job, text = self.briefings[row].job, self.briefings[row].text
+        path, poses = tuple(self.world.place(it[0])[1] for it in stands), tuple(it[1:] for it in stands)
+        cut = cut_words(self.shares[row]) if self.keep_steps else frozenset()
+        return Trace(self.agent.traits.name, job.episode, job.ablation, text, path, poses, tuple(steps), cut)
+
+
 def _impose(action: Tensor, nodes: Tensor, forced: Sequence[tuple[int, ...]], step: int) -> Tensor:
     choice = action.new_tensor([listed[step] if step < len(listed) else -1 for listed in forced])
     # A trace lists no padding, so its stop comes right after the real moves.
@@ -51,25 +78,14 @@ def _impose(action: Tensor, nodes: Tensor, forced: Sequence[tuple[int, ...]], st
 
 
 @torch.inference_mode()
-def walk_greedily(
-    agent: Agent,
-    world: World,
-    views: Views | None,
-    briefings: Sequence[Briefing],
-    keep_steps: bool,
-    max_steps: int | None = None,
-) -> list[Trace]:
+def walk_greedily(batch: Batch) -> list[Trace]:
+    agent, world, views, briefings = batch.agent, batch.world, batch.views, batch.briefings
     instructions = [briefing.instruction for briefing in briefings]
     episodes = [briefing.job.episode for briefing in briefings]
     walkers = Walkers(agent, world, views, episodes, instructions, [briefing.plan for briefing in briefings])
-    shares = [
-        word_shares(agent.token_spans(instruction), briefing.text)
-        for instruction, briefing in zip(instructions, briefings, strict=True)
-        if keep_steps
-    ]
     forced_steps = max(len(briefing.job.forced) for briefing in briefings)
     likely_steps = max(_LEAST_STEPS, *(len(episode.path) for episode in episodes)) + 1
-    stands: list[list[tuple[int, float, float]]] = [[] for _ in briefings]
+    stands: list[list[Stand]] = [[] for _ in briefings]
     actions: list[list[int]] = [[] for _ in briefings]
     steps: list[list[Step]] = [[] for _ in briefings]
 
@@ -78,7 +94,7 @@ def walk_greedily(
         standing = zip(*(column.tolist() for column in columns), strict=True)
         for row, stand in zip(walkers.rows, standing, strict=True):
             stands[row].append(stand)
-        if walkers.step == (max_steps or agent.traits.max_steps):
+        if walkers.step == batch.max_steps:
             break
         progress.report(walkers.step / likely_steps)
         observation = walkers.observe()
@@ -90,8 +106,8 @@ def walk_greedily(
             action = _impose(action, observation.moves.node, forced, walkers.step)
         for row, taken in zip(walkers.rows, action.tolist(), strict=True):
             actions[row].append(taken)
-        if keep_steps:
-            live = [shares[row] for row in walkers.rows]
+        if batch.keep_steps:
+            live = [batch.shares[row] for row in walkers.rows]
             recorded = record_steps(world, walkers.pose.node, observation, decision, logits, action, live)
             for row, step in zip(walkers.rows, recorded, strict=True):
                 steps[row].append(step)
@@ -99,19 +115,7 @@ def walk_greedily(
         del observation  # so that the next panoramas take the memory of these, which is still in the cache
 
     traces = []
-    for row, briefing in enumerate(briefings):
-        trail = [node for node, _, _ in stands[row]]
-        walked = world.walked(trail, actions[row][: len(trail) - 1])
-        traces.append(
-            Trace(
-                agent=agent.traits.name,
-                episode=briefing.job.episode,
-                ablation=briefing.job.ablation,
-                text=briefing.text,
-                path=tuple(world.place(trail[at])[1] for at in walked),
-                poses=tuple(stands[row][at][1:] for at in walked),
-                steps=tuple(steps[row]),
-                cut_words=cut_words(shares[row]) if keep_steps else frozenset(),
-            )
-        )
+    for row, stood in enumerate(stands):
+        walked = world.walked([node for node, _, _ in stood], actions[row][: len(stood) - 1])
+        traces.append(batch.trace(row, [stood[at] for at in walked], steps[row]))
     return traces

@@ -14,39 +14,24 @@ from dataclasses import replace
 
 import torch
 
-from vlnviz.agents.interface import State
-from vlnviz.agents.searching import Endings, Searching
+from vlnviz.agents.interface import Endings, Searching, State
 from vlnviz.navigation.branches import Branch, Expansion, Tree, Walk
 from vlnviz.navigation.progress import report
-from vlnviz.navigation.recording import cut_words, record_steps, word_shares
-from vlnviz.navigation.rollout import Briefing
+from vlnviz.navigation.recording import record_steps
+from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.trace import Trace
 from vlnviz.navigation.walkers import allowed_logits, observe
-from vlnviz.vision.sources import Views
-from vlnviz.world.moves import Pose, World
+from vlnviz.world.moves import Pose
 
 
 class Search:
-    def __init__(
-        self,
-        agent: Searching,
-        world: World,
-        views: Views | None,
-        briefings: Sequence[Briefing],
-        keep_steps: bool,
-    ) -> None:
-        self._agent, self._world, self._views, self._briefings = agent, world, views, briefings
-        self._read = agent.begin([briefing.instruction for briefing in briefings])
-        self._shares = [
-            word_shares(agent.token_spans(b.instruction), b.text) for b in briefings if keep_steps
-        ]
-        start = world.start([briefing.job.episode for briefing in briefings])
-        self.trees = [
-            Tree(Branch((node,), facing), briefing.job.forced)
-            for node, facing, briefing in zip(
-                start.node.tolist(), start.facing.tolist(), briefings, strict=True
-            )
-        ]
+    def __init__(self, batch: Batch) -> None:
+        assert isinstance(batch.agent, Searching)
+        self._batch, self._agent, self._world, briefings = batch, batch.agent, batch.world, batch.briefings
+        self._read = batch.agent.begin([briefing.instruction for briefing in briefings])
+        start = batch.world.start([briefing.job.episode for briefing in briefings])
+        starts = zip(start.node.tolist(), start.facing.tolist(), briefings, strict=True)
+        self.trees = [Tree(Branch((node,), facing), briefing.job.forced) for node, facing, briefing in starts]
 
     def run(self, limit: int) -> None:
         while waiting := {row: tree.next for row, tree in enumerate(self.trees) if tree.next}:
@@ -64,16 +49,15 @@ class Search:
         names = saved[0][0] if saved else ()
         changed = {name: torch.stack([state[name][row] for state, row in saved]) for name in names}
         index = torch.tensor(rows, device=self._world.device)
-        return {
-            name: read.index_select(0, index) for name, read in self._read.items() if name not in changed
-        }, changed
+        fixed = {name: read.index_select(0, index) for name, read in self._read.items() if name not in names}
+        return fixed, changed
 
     def _expand(self, rows: list[int], branches: list[Branch], limit: int) -> None:
         agent, world = self._agent, self._world
         trails = torch.tensor([branch.trail for branch in branches], device=world.device)
         pose = Pose(trails, trails.new_tensor([branch.facing for branch in branches]))
-        plans = [self._briefings[row].plan for row in rows]
-        observation = observe(agent, world, self._views, pose, plans, trails.shape[1] - 1)
+        plans = [self._batch.briefings[row].plan for row in rows]
+        observation = observe(agent, world, self._batch.views, pose, plans, trails.shape[1] - 1)
         fixed, changed = self._resume(rows, branches)
         decision = agent.decide(fixed | changed, observation)
         logits, moves = allowed_logits(agent, decision, observation), observation.moves
@@ -82,7 +66,7 @@ class Search:
             state = agent.after(decision.state, observation, torch.full_like(pose.facing, move))
             states.append({name: tensor for name, tensor in state.items() if tensor is not fixed.get(name)})
 
-        shares = [self._shares[row] for row in rows if self._shares]
+        shares = [self._batch.shares[row] for row in rows if self._batch.shares]
         steps = shares and record_steps(
             world, pose.node, observation, decision, logits, logits.argmax(1), shares
         )
@@ -121,7 +105,7 @@ class Search:
         return tree.endings[int(self._agent.rank(self.endings(tree)).argmax())]
 
     def trace(self, row: int) -> Trace:
-        tree, briefing, steps = self.trees[row], self._briefings[row], []
+        tree, steps = self.trees[row], []
         walk, last = Walk(tree.expansions[0].stand), tree.expansions[0]
 
         def name(nodes: Sequence[int]) -> tuple[str, ...]:
@@ -140,27 +124,11 @@ class Search:
         if best.step and best is not last:
             backtrack = name(walk.way(last.stand[0], best.stand[0])[1:-1])
             steps.append(replace(best.step, choice=len(best.moves), backtrack=backtrack))
-        return Trace(
-            agent=self._agent.traits.name,
-            episode=briefing.job.episode,
-            ablation=briefing.job.ablation,
-            text=briefing.text,
-            path=name([node for node, _, _ in walk.stands]),
-            poses=tuple(stand[1:] for stand in walk.stands),
-            steps=tuple(steps),
-            cut_words=cut_words(self._shares[row]) if self._shares else frozenset(),
-        )
+        return self._batch.trace(row, walk.stands, steps)
 
 
 @torch.inference_mode()
-def walk_searching(
-    agent: Searching,
-    world: World,
-    views: Views | None,
-    briefings: Sequence[Briefing],
-    keep_steps: bool,
-    max_steps: int | None = None,
-) -> list[Trace]:
-    search = Search(agent, world, views, briefings, keep_steps)
-    search.run(max_steps or agent.traits.max_steps)
-    return [search.trace(row) for row in range(len(briefings))]
+def walk_searching(batch: Batch) -> list[Trace]:
+    search = Search(batch)
+    search.run(batch.max_steps)
+    return [search.trace(row) for row in range(len(batch.briefings))]

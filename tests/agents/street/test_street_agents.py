@@ -119,7 +119,7 @@ def test_the_baselines_walk_on_without_reading(lab):
 def test_what_the_full_size_agents_lack_is_said(lab, tmp_path):
     listed = list_agents(lab.folder)
     assert "ckpt_model_TC_best.pth.tar" in why_unavailable(lab.folder, listed["vlntrans"])
-    with pytest.raises(InputError, match=r"released no code or weights.*vlnviz train arc"):
+    with pytest.raises(InputError, match=r"no published checkpoint.*vlnviz train arc"):
         lab.agent("arc")
     bare = Lab(write_street_folder(tmp_path), tagger="offline", device="cpu")
     with pytest.raises(InputError, match="vlnviz features --dataset touchdown"):

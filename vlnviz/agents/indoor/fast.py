@@ -6,12 +6,11 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from vlnviz.agents.interface import Decision, Instruction, Observation, State
+from vlnviz.agents.interface import Decision, Endings, Instruction, Observation, Searching, State
 from vlnviz.agents.layers.recurrent import attend, blend, dot, run_lstm
 from vlnviz.agents.layers.sight import candidate_angles, candidate_views, onto_views
 from vlnviz.agents.layers.tokens import END, Token, WordTokenizer
 from vlnviz.agents.network import RecallsMove
-from vlnviz.agents.searching import Endings, Searching
 
 _RANKED = 100  # the most endings that the reranker sees
 _RANKER_WIDTH = 28

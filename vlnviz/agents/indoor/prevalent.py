@@ -9,11 +9,7 @@ from vlnviz.agents.indoor.transformer import TransformerAgent, TransformerConfig
 from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.bert import CrossLayer, Stack
 from vlnviz.agents.layers.recurrent import AttentiveDecoder, Decoded, dot, run_lstm
-from vlnviz.agents.layers.sight import (
-    action_rows,
-    candidate_views,
-    pick,
-)
+from vlnviz.agents.layers.sight import action_rows, candidate_views, pick
 from vlnviz.agents.network import without
 
 

@@ -9,12 +9,7 @@ from vlnviz.agents.indoor.transformer import TransformerAgent, TransformerConfig
 from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.bert import Memory, Stack
 from vlnviz.agents.layers.recurrent import blend
-from vlnviz.agents.layers.sight import (
-    action_rows,
-    angle_features,
-    candidate_views,
-    onto_views,
-)
+from vlnviz.agents.layers.sight import action_rows, angle_features, candidate_views, onto_views
 
 
 class RecBertConfig(TransformerConfig, frozen=True):

@@ -7,12 +7,11 @@ from torch import Tensor, nn
 
 from vlnviz.agents.indoor.envdrop import EnvDrop, EnvDropConfig
 from vlnviz.agents.indoor.rcm import RCM, RCMConfig
-from vlnviz.agents.interface import Decision, Observation, State
+from vlnviz.agents.interface import Decision, Endings, Observation, Searching, State
 from vlnviz.agents.layers.recurrent import blend, dot
 from vlnviz.agents.layers.sight import action_rows
 from vlnviz.agents.minis.aids import Surroundings, matching
 from vlnviz.agents.network import Network, RecallsMove
-from vlnviz.agents.searching import Endings, Searching
 
 
 class _Nearby(nn.Conv1d):

@@ -1,6 +1,6 @@
 """The recipes of demo-mini and demo-colour-mini: one agent, trained alike behind two encoders."""
 
-from __future__ import annotations
+from functools import partial
 
 from vlnviz.agents.indoor.envdrop import EnvDropConfig
 from vlnviz.agents.interface import Traits
@@ -13,15 +13,7 @@ from vlnviz.training.loop import Course, Schedule
 from vlnviz.vision.encoders import get_encoder
 
 
-def demo_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
-    return _recipe(lab, "demo-mini", "demo-cnn")
-
-
-def demo_colour_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
-    return _recipe(lab, "demo-colour-mini", "demo-colour")
-
-
-def _recipe(given: Lab, name: str, encoder: str) -> tuple[Network, Course, Schedule]:
+def _recipe(name: str, encoder: str, given: Lab) -> tuple[Network, Course, Schedule]:
     """Whatever data `given` has, these agents learn in generated houses."""
     lab = Lab(training_folder(), tagger="offline", device=given.device.type)
     episodes = lab.episodes("r2r", "train")
@@ -39,3 +31,7 @@ def _recipe(given: Lab, name: str, encoder: str) -> tuple[Network, Course, Sched
     description = f"Generated houses: {len(episodes)} instructions, and {len(held_out)} held out"
     course = Course(episodes, lab.world(episodes), lab.views(agent), success_on(lab, held_out), description)
     return agent, course, Schedule(updates=1_400, learning_rate=6e-3, own_steps=0, checks=4)
+
+
+demo_mini = partial(_recipe, "demo-mini", "demo-cnn")
+demo_colour_mini = partial(_recipe, "demo-colour-mini", "demo-colour")

@@ -1,7 +1,5 @@
 """Trains `demo-cnn` to map the objects and rooms in a view, from the generator's labels."""
 
-from __future__ import annotations
-
 import json
 import random
 import time

@@ -1,7 +1,5 @@
 """Small renders of the training houses, with the generator's labels, kept in the cache."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 
 import msgspec
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.counts import INSTRUCTION_COUNTS, NUMERIC_COUNTS, word_counts
+from vlnviz.ablations.text import object_vocabulary
 from vlnviz.ablations.visual import check_boxes, plan_views
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
@@ -16,9 +17,48 @@ from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import check_version, read_json, write_json
 from vlnviz.studies.provenance import Data
 from vlnviz.text.taggers import Tagger
+from vlnviz.text.words import has_number
 
 FORMAT_VERSION = 1
 _COUNTED_MASKS = ("mask-visible", "mask-foreground", "mask-mentioned")
+
+INSTRUCTION_COUNTS = {
+    "instructions": ("Instructions", ",.0f"),
+    "viewpoints_per_path": ("Viewpoints per path", ".1f"),
+    "tokens_per_instruction": ("Tokens per instruction", ".1f"),
+    "unique_objects": ("Distinct object words", ",.0f"),
+    "object_share": ("Object words", ".1%"),
+    "direction_share": ("Direction words", ".1%"),
+}
+NUMERIC_COUNTS = {
+    "numeric_instructions": ("Instructions with a number", ",.0f"),
+    "numeric_tokens_per_instruction": ("Tokens in each of them", ".1f"),
+    "numeric_share": ("Numeric words in them", ".1%"),
+}
+"""Each count's label and format."""
+
+
+def word_counts(episodes: Sequence[Episode], tagger: Tagger) -> dict[str, float]:
+    """Exact counts over `episodes`. Shares run from 0 to 1."""
+    unique_objects = len(object_vocabulary(episodes, tagger))
+    tagged = [tagger.classes(episode.instruction) for episode in episodes]
+    classes = Counter(word_class for listed in tagged for word_class in listed)
+    numeric = [
+        listed for listed, episode in zip(tagged, episodes, strict=True) if has_number(episode.instruction)
+    ]
+    numeric_tokens = sum(map(len, numeric))
+    return {
+        "instructions": len(episodes),
+        "viewpoints_per_path": fmean(len(episode.path) for episode in episodes),
+        "tokens_per_instruction": classes.total() / len(episodes),
+        "unique_objects": unique_objects,
+        "object_share": classes["object"] / classes.total(),
+        "direction_share": classes["direction"] / classes.total(),
+        "numeric_instructions": len(numeric),
+        "numeric_tokens_per_instruction": numeric_tokens / max(len(numeric), 1),
+        "numeric_share": classes["numeric"] / max(numeric_tokens, 1),
+    }
+
 
 COUNT_TABLES = {
     "table-4": INSTRUCTION_COUNTS,
