@@ -43,6 +43,7 @@ class ViewEdit(NamedTuple):
     flip: bool = False
     repaint: Callable[["Tensor", float], "Tensor"] | None = None
     """Takes [image, 3, height, width] and the degrees that they span upwards. Its repr keys the cache."""
+    unnamed: frozenset[str] = frozenset()  # concepts that have no box here, and leave the captions
 
 
 class StreetEdit(NamedTuple):
