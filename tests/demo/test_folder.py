@@ -6,17 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.damage import DAMAGES
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.demo import photos
-from vlnviz.demo.folder import SPLITS, RenderOnDemand, open_demo
+from vlnviz.demo.folder import SPLITS, RenderOnDemand, open_demo, write_splits
 from vlnviz.demo.house import generate_house
+from vlnviz.storage.cache import stamp
 from vlnviz.storage.errors import InputError
 
 SCAN = "demo-house-1"
 
 
 def files_in(root):
-    found = (path for path in root.rglob("*") if path.is_file() and path.suffix != ".lock")
+    found = (path for path in root.rglob("*") if path.is_file() and path.parent.name[0] != ".")
     return {path.relative_to(root): path.read_bytes() for path in found}
 
 
@@ -47,6 +49,23 @@ def test_a_deleted_file_comes_back(tmp_path, monkeypatch):
     before = files_in(root := open_demo().root)
     (root / "connectivity" / f"{SCAN}_connectivity.json").unlink()
     assert files_in(open_demo().root) == before
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_any_damaged_file_is_made_again_and_a_whole_one_is_not(tmp_path, damage):
+    viewpoint = generate_house(SCAN).viewpoints[0].id
+
+    def opened():
+        write_splits(tmp_path, {"val_unseen": [SCAN]}, 1)
+        RenderOnDemand(tmp_path, face=16)(SCAN, viewpoint)
+        return files_in(tmp_path)
+
+    before = opened()
+    for path in [*before, *(tmp_path / ".made").iterdir()]:
+        damage(tmp_path / path)
+        assert opened() == before, path
+    stamps = [stamp(tmp_path / path) for path in before]
+    assert len(opened()) == 6 and [stamp(tmp_path / path) for path in before] == stamps
 
 
 def test_many_threads_render_a_viewpoint_once(tmp_path, monkeypatch):

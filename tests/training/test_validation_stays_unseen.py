@@ -80,7 +80,7 @@ def test_a_street_recipe_keeps_off_the_reported_routes(recipe, tmp_path, monkeyp
 @pytest.mark.parametrize("recipe", DEMO)
 def test_a_demo_recipe_keeps_out_of_the_demos_houses(recipe, tiny_data, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(renders, "photo_path", lambda root, *_: root)  # it exists, so nothing is rendered
+    monkeypatch.setattr(renders, "_photograph", lambda scan: None)
     monkeypatch.setattr(renders, "_PATHS_PER_HOUSE", 1)
     for listed in ("TRAINING_HOUSES", "HELD_OUT_HOUSES"):  # the encoder's test has the whole lists
         monkeypatch.setattr(renders, listed, getattr(renders, listed)[:1])

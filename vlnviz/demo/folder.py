@@ -1,17 +1,14 @@
 """The demo as a data folder in the cache: graphs and episodes at once, photos and boxes on demand."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
-from filelock import FileLock
-
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.demo import records
 from vlnviz.demo.house import VERSION, generate_house
+from vlnviz.demo.upkeep import are_whole, keep_whole
 from vlnviz.storage.cache import cache_dir
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_json
@@ -36,7 +33,7 @@ def open_demo() -> DataFolder:
 
 
 def write_splits(root: Path, splits: dict[str, list[str]], paths_per_house: int) -> None:
-    """Writes the graphs and episodes of these houses, unless they are all there."""
+    """Writes the graphs and episodes of these houses, unless they are all there and whole."""
     graphs = {
         scan: root / "connectivity" / f"{scan}_connectivity.json"
         for scans in splits.values()
@@ -46,14 +43,7 @@ def write_splits(root: Path, splits: dict[str, list[str]], paths_per_house: int)
         (kind, split): root / kind / f"{kind}_{split}.json" for kind in ("R2R", "FGR2R") for split in splits
     }
 
-    def written() -> bool:
-        return all(path.exists() for path in (*graphs.values(), *episodes.values()))
-
-    if written():
-        return
-    with _lock(root, "splits"):
-        if written():
-            return
+    def write() -> None:
         first_path_id = 1
         for split, scans in splits.items():
             listed: list[records.Record] = []
@@ -67,6 +57,8 @@ def write_splits(root: Path, splits: dict[str, list[str]], paths_per_house: int)
                 episodes["R2R", split], [records.without_sub_instructions(record) for record in listed]
             )
 
+    keep_whole(root, "splits", [*graphs.values(), *episodes.values()], write)
+
 
 def photo_path(root: Path, scan: str, viewpoint: str) -> Path:
     return root / "v1" / "scans" / scan / "matterport_skybox_images" / f"{viewpoint}_skybox_small.jpg"
@@ -74,7 +66,7 @@ def photo_path(root: Path, scan: str, viewpoint: str) -> Path:
 
 @dataclass(frozen=True)
 class RenderOnDemand:
-    """Called before a viewpoint's photo or boxes are read. Renders them if any is missing."""
+    """Called before a viewpoint's photo or boxes are read. Renders them if any is missing or damaged."""
 
     root: Path
     face: int
@@ -85,7 +77,7 @@ class RenderOnDemand:
             self.root / "REVERIE" / "BBox" / f"{scan}_{viewpoint}.json",
             self.root / "objects" / f"{scan}_{viewpoint}.json",
         )
-        if all(path.exists() for path in files):
+        if are_whole(self.root, viewpoint, files):
             return
         if not any(scan in scans for scans in SPLITS.values()):
             raise unknown_name("demo house", scan, (known for scans in SPLITS.values() for known in scans))
@@ -93,17 +85,4 @@ class RenderOnDemand:
         place = house.viewpoint(viewpoint)
         from vlnviz.demo.photos import write_viewpoint
 
-        with _lock(self.root, viewpoint):
-            if not all(path.exists() for path in files):
-                write_viewpoint(house, place, self.face, *files)
-
-
-@contextmanager
-def _lock(root: Path, name: str) -> Iterator[None]:
-    try:
-        with FileLock(root / ".locks" / f"{name}.lock"):
-            yield
-    except OSError as error:
-        raise InputError(
-            f"{root}: cannot be written ({error.strerror}). Free some space, or set VLNVIZ_CACHE."
-        ) from error
+        keep_whole(self.root, viewpoint, files, lambda: write_viewpoint(house, place, self.face, *files))

@@ -1,7 +1,9 @@
 """Where derived files and users' own files go, a memo on disk, and keys for what is remembered."""
 
 import hashlib
+import logging
 import os
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
@@ -45,13 +47,38 @@ def content_key(parts: Iterable[Path | str | bytes]) -> str:
     return whole.hexdigest()[:24]
 
 
+def sealed(key: str, content: bytes) -> bytes:
+    """`content` behind a checksum. Damaged bytes often still parse, and would pass for data."""
+    return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4) + content
+
+
+def unsealed(key: str, stored: bytes) -> bytes | None:
+    """What was sealed under `key`, or None if it has changed since."""
+    return content if sealed(key, content := stored[4:]) == stored else None
+
+
+@lru_cache(maxsize=16)
+def warn_unwritten(folder: Path) -> None:
+    """Once for each folder: work goes on without the cache, but is slow again the next time."""
+    logging.getLogger(__name__).warning(
+        "Warning: %s cannot be written, so this work is not kept. Free some space, or set VLNVIZ_CACHE.",
+        folder,
+    )
+
+
 def cached(kind: str, key: str, shape: type[T], build: Callable[[], T]) -> T:
     """What `build` returns, from the cache if it is there and whole. `kind` ends in a format version."""
-    path = cache_dir() / kind / f"{key}.msgpack"
+    path = cache_dir() / kind / f"{key}.sealed.msgpack"
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.msgpack.decode(path.read_bytes(), type=shape)
+        if content := unsealed(key, path.read_bytes()):
+            return msgspec.msgpack.decode(content, type=shape)
     value = build()
-    write_bytes(path, msgspec.msgpack.encode(value))
+    try:
+        write_bytes(path, sealed(key, msgspec.msgpack.encode(value)))
+    except InputError:
+        # Windows cannot replace a file that is being read: another process has just made this entry.
+        if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises in a folder that is not ours)
+            warn_unwritten(cache_dir())
     return value
 
 

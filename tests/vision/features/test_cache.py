@@ -1,11 +1,14 @@
+import random
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pytest
 
+from tests.damage import cut, overwrite
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.features.cache import FeatureCache
 
@@ -76,7 +79,7 @@ def test_a_kill_keeps_finished_batches_and_no_half_one(cache):
     assert cache.read(list(batch("b", 0))) == batch("b", 0)
 
 
-def test_a_full_disk_gets_a_message_and_loses_nothing(cache, monkeypatch):
+def test_a_full_disk_gets_a_warning_and_loses_nothing(cache, monkeypatch, caplog):
     cache.write(batch("a", 0))
     connect = sqlite3.connect
 
@@ -85,9 +88,10 @@ def test_a_full_disk_gets_a_message_and_loses_nothing(cache, monkeypatch):
         database.execute("PRAGMA max_page_count = 1")  # no more pages than it has
         return database
 
-    with monkeypatch.context() as patch, pytest.raises(InputError, match=r"disk is full.*Free some space"):
+    with monkeypatch.context() as patch:
         patch.setattr(sqlite3, "connect", connect_to_full_disk)
         cache.write(batch("a", 1))
+    assert "Free some space" in caplog.text
     assert cache.read([*batch("a", 0), *batch("a", 1)]) == batch("a", 0)
 
 
@@ -105,3 +109,21 @@ def test_a_damaged_or_deleted_cache_starts_afresh(cache, damage):
     assert cache.read(list(batch("a", 0))) == {}
     cache.write(batch("a", 1))
     assert cache.read(list(batch("a", 1))) == batch("a", 1)
+
+
+def test_damage_anywhere_gives_no_wrong_view_and_mends_itself(cache, caplog):
+    views, draws = dict(list(batch("a", 0).items())[:4]), random.Random(0)
+    cache.write(views)
+    whole = cache.path.read_bytes()
+    # Pages keep their headers at the start, and their rows at the end.
+    edges = [page + step for page in range(0, len(whole), 4096) for step in (0, 8, 3968, 4032)]
+    for at in [*range(16, 112, 4), *range(3840, 4032, 16), *edges, *draws.sample(range(len(whole)), 10)]:
+        for damage in (partial(overwrite, filler=draws.choice([draws.randbytes(64), bytes(64)])), cut):
+            cache.path.write_bytes(whole)
+            damage(cache.path, at)
+            kept = cache.read(list(views))
+            assert kept.items() <= views.items(), at
+            cache.write({key: views[key] for key in views.keys() - kept.keys()})
+            cache.write(views)  # as the next run does, if that write started the cache afresh
+            assert cache.read(list(views)) == views, at
+    assert not caplog.text

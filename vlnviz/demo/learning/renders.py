@@ -11,6 +11,7 @@ from vlnviz.demo.folder import STAND_IN, photo_path, write_splits
 from vlnviz.demo.house import VERSION, generate_house
 from vlnviz.demo.photos import write_photo
 from vlnviz.demo.scene.camera import Camera
+from vlnviz.demo.upkeep import keep_whole
 from vlnviz.storage.cache import cache_dir
 from vlnviz.storage.files import atomic_path
 
@@ -38,16 +39,24 @@ def training_folder() -> DataFolder:
     """The training houses in the real formats, with small photos and no boxes: all that an agent may use."""
     write_splits(_root(), {"train": TRAINING_HOUSES, "held_out": HELD_OUT_HOUSES}, _PATHS_PER_HOUSE)
     for scan in TRAINING_HOUSES + HELD_OUT_HOUSES:
-        paths = [photo_path(_root(), scan, viewpoint.id) for viewpoint in generate_house(scan).viewpoints]
-        if not all(path.exists() for path in paths):
-            for path, faces in zip(paths, renders(scan).colours, strict=True):
-                write_photo(path, faces)
+        _photograph(scan)
     return DataFolder(_root(), stand_in=STAND_IN)
+
+
+def _photograph(scan: str) -> None:
+    paths = [photo_path(_root(), scan, viewpoint.id) for viewpoint in generate_house(scan).viewpoints]
+
+    def write() -> None:
+        for path, faces in zip(paths, renders(scan).colours, strict=True):
+            write_photo(path, faces)
+
+    keep_whole(_root(), f"{scan}-photos", paths, write)
 
 
 def renders(scan: str) -> Renders:
     path = _root() / "renders" / f"{scan}.npz"
-    if not path.exists():
+
+    def write() -> None:
         house = generate_house(scan)
         camera = Camera(house, _BOUNCE_RAYS)
         shots = [camera.shoot(viewpoint, FACE) for viewpoint in house.viewpoints]
@@ -58,5 +67,7 @@ def renders(scan: str) -> Renders:
                 objects=np.stack([shot.objects for shot in shots]).astype(np.int8),
                 rooms=np.stack([shot.rooms for shot in shots]).astype(np.int8),
             )
+
+    keep_whole(_root(), f"{scan}-renders", [path], write)
     with np.load(path) as stored:
         return Renders(**stored)

@@ -4,11 +4,11 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from vlnviz.storage.cache import cache_dir
+from vlnviz.storage.cache import cache_dir, sealed, unsealed, warn_unwritten
 from vlnviz.storage.errors import InputError
 
 T = TypeVar("T")
@@ -19,7 +19,8 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS views (key TEXT PRIMARY KEY, used INTEGER, features BLOB);
 CREATE INDEX IF NOT EXISTS by_use ON views (used);
 """
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
+"""Damage gives nearly any other error, such as an unknown column or a read-only database."""
 _LOCK_WAIT_SECONDS = 120
 _FRESH_SECONDS = 3600
 """A read marks a view as used at most this often, so that a repeat run writes nothing."""
@@ -37,26 +38,29 @@ class FeatureCache:
     """Beyond `cap` bytes, the views that have gone unused the longest make room."""
 
     def __init__(self, path: Path | None = None, cap: int | None = None) -> None:
-        self.path = path or cache_dir() / "features-1" / "views.sqlite"
+        self.path = path or cache_dir() / "features-2" / "views.sqlite"
         self.cap = _cap_bytes() if cap is None else cap
 
     def read(self, keys: Sequence[str]) -> dict[str, bytes]:
-        """The features of those keys that are here."""
+        """The features of those keys that are here and whole."""
 
         def work(database: sqlite3.Connection) -> dict[str, bytes]:
-            now, query = int(time.time()), "SELECT key, used, features FROM views WHERE key = ?"
+            now = int(time.time())
+            query = "SELECT used < ?, CAST(features AS BLOB) FROM views WHERE key = ? AND features NOT NULL"
             database.execute("BEGIN")
-            rows = [row for key in keys for row in database.execute(query, (key,))]
+            rows = [
+                (key, *row) for key in keys for row in database.execute(query, (now - _FRESH_SECONDS, key))
+            ]
             database.commit()  # a reader that turned into a writer would not wait for the lock
-            if stale := [(now, key) for key, used, _ in rows if now - used > _FRESH_SECONDS]:
+            if stale := [(now, key) for key, is_stale, _ in rows if is_stale]:
                 database.executemany("UPDATE views SET used = ? WHERE key = ?", stale)
-            return {key: features for key, _, features in rows}
+            return {key: whole for key, _, stored in rows if (whole := unsealed(key, stored))}
 
-        return self._transact(work)
+        return self._transact(work) or {}
 
     def write(self, features: Mapping[str, bytes]) -> None:
         def work(database: sqlite3.Connection) -> None:
-            rows = [(key, int(time.time()), value) for key, value in features.items()]
+            rows = [(key, int(time.time()), sealed(key, value)) for key, value in features.items()]
             database.executemany("INSERT OR REPLACE INTO views VALUES (?, ?, ?)", rows)
             used = (
                 "SELECT (page_count - freelist_count) * page_size "
@@ -68,7 +72,7 @@ class FeatureCache:
 
         self._transact(work)
 
-    def _transact(self, work: Callable[[sqlite3.Connection], T], may_rebuild: bool = True) -> T:
+    def _transact(self, work: Callable[[sqlite3.Connection], T], may_rebuild: bool = True) -> T | None:
         """Connects anew each time, so that threads need not share and the folder may be deleted any time."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -78,11 +82,10 @@ class FeatureCache:
                     database.execute("PRAGMA auto_vacuum = FULL")
                 database.executescript(_SCHEMA)
                 return work(database)
-        except (OSError, sqlite3.DatabaseError) as error:
-            if may_rebuild and getattr(error, "sqlite_errorcode", None) in _DAMAGED:
-                self.path.unlink(missing_ok=True)
+        except (OSError, sqlite3.Error, UnicodeDecodeError, MemoryError) as error:
+            if may_rebuild and not getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
+                with suppress(OSError):
+                    self.path.unlink()
                 return self._transact(work, may_rebuild=False)
-            raise InputError(
-                f"{self.path}: cannot be written ({error}). Free some space, or set VLNVIZ_CACHE to another "
-                "folder. The views encoded so far are kept."
-            ) from error
+            warn_unwritten(self.path.parent)
+            return None
