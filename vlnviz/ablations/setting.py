@@ -35,6 +35,7 @@ class Sight(NamedTuple):
     ablation: "Ablation"
     objects: Sequence["SceneObject"]  # empty unless the setting has `boxes`
     mentioned: frozenset[str]  # the concepts of the instruction's object words, if it needs the tagger
+    captions: Sequence[str] = ()  # of the views; as empty as `objects`, and where the folder has none
 
 
 class ViewEdit(NamedTuple):
@@ -83,4 +84,4 @@ class VisualSetting(Setting):
     def why_not(self, world: str, has_pixels: bool = True) -> str:
         if world == "street" and self.on_street is None:
             return NO_BOXES if self.boxes else "street agents get maps or junctions, not pixels"
-        return "caption views are words, and have no pixels" if self.needs_pixels and not has_pixels else ""
+        return "the agent sees words, not pixels" if self.needs_pixels and not has_pixels else ""

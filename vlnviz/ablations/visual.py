@@ -7,6 +7,7 @@ from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.ablations.setting import NO_BOXES, Sight, StreetEdit, ViewEdit
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.scenes import Scene
 from vlnviz.storage.errors import InputError
 from vlnviz.text.nouns import concept
 from vlnviz.text.taggers import Tagger
@@ -27,14 +28,13 @@ class ViewPlan:
         ablation = self.ablation
         if not ablation.edits_views:
             return NO_EDIT
-        objects = (
-            folder.scene(scan, viewpoint).objects if ablation.needs_boxes or ablation.masked_objects else ()
-        )
-        edit = VISUAL_SETTINGS[ablation.vision].edit(Sight(viewpoint, ablation, objects, self.mentioned))
+        scene = folder.scene(scan, viewpoint) if ablation.needs_boxes or ablation.masked_objects else Scene()
+        sight = Sight(viewpoint, ablation, scene.objects, self.mentioned, scene.captions)
+        edit = VISUAL_SETTINGS[ablation.vision].edit(sight)
         if not (ablation.masked_objects or ablation.blank_views):
             return edit
         return edit._replace(
-            hidden=edit.hidden | ablation.masked_objects.intersection(thing.id for thing in objects),
+            hidden=edit.hidden | ablation.masked_objects.intersection(thing.id for thing in scene.objects),
             blank=edit.blank.union(view for at, view in ablation.blank_views if at == viewpoint),
         )
 

@@ -10,8 +10,6 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
-from vlnviz.vision.captions import CaptionViews
-from vlnviz.vision.features.views import FileViews
 from vlnviz.vision.sources import Views
 
 
@@ -30,10 +28,8 @@ def check_agent(traits: Traits, episode: Episode) -> None:
 def check_ablations(folder: DataFolder, views: Views | None, jobs: Sequence[Job]) -> None:
     world, ablations = get_dataset(jobs[0].episode.dataset).world, {job.ablation for job in jobs}
     for ablation in ablations:
-        check_applicable(ablation, world, has_pixels=not isinstance(views, CaptionViews))
-    if isinstance(views, FileViews):  # a setting's feature file needs no boxes
-        ablations = {ablation for ablation in ablations if not views.holds(ablation)}
-    for setting in {ablation.vision for ablation in ablations}:
+        check_applicable(ablation, world, has_pixels=views is None or views.has_pixels)
+    for setting in {ablation.vision for ablation in ablations if not (views and views.holds(ablation))}:
         check_boxes(folder, setting)
 
 

@@ -22,7 +22,6 @@ from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.text.taggers import open_tagger
-from vlnviz.vision.captions import CAPTIONS, CaptionViews
 from vlnviz.vision.opening import open_views
 from vlnviz.vision.sources import Views
 from vlnviz.world.indoor import IndoorWorld
@@ -99,9 +98,8 @@ class Lab:
     @kept(16)
     def views(self, agent: Agent) -> Views | None:
         """What `agent` looks through, or None if it is blind."""
-        if agent.traits.sees == CAPTIONS and isinstance(agent, Network):
-            return CaptionViews(self.folder, agent.vocabulary, agent.word_embedding)
-        return None if agent.traits.sees is None else open_views(self.folder, agent.traits.sees, self.device)
+        sees, reader = agent.traits.sees, agent if isinstance(agent, Network) else None
+        return None if sees is None else open_views(self.folder, sees, self.device, reader)
 
     def stand_ins(self, agent: Agent, ablation: Ablation) -> list[str]:
         """Sentences that say what a run really used. They belong wherever its output shows."""

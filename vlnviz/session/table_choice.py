@@ -1,15 +1,13 @@
 """Turns a selection into a table of stored runs, for the Results page and its exports alike."""
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-
-from msgspec import structs
 
 from vlnviz.session.selection import Selection
 from vlnviz.studies.provenance import Condition, Data
 from vlnviz.studies.store import Run, all_runs
-from vlnviz.studies.tables.building import Table, build_table, by_agent, runs_for
+from vlnviz.studies.tables.building import Table, build_table, by_agent, renamed, runs_for
 from vlnviz.studies.tables.layouts import LAYOUTS, Layout, custom_layouts
 from vlnviz.studies.tables.slices import SLICES, slices
 
@@ -17,15 +15,18 @@ _MARK = 8  # characters of a fingerprint
 
 
 def stored_runs(warn: Callable[[str], None] = lambda _: None) -> list[Run]:
-    """Shipped runs are of the installed weights and code. Those of another release get columns apart."""
+    """Shipped runs are of the installed weights and code. Those of another release get columns apart, and so
+    do those of a setting's earlier method."""
     runs = all_runs(warn)
     installed = {run.about.agent: (run.about.weights, run.about.revision) for run in runs if run.is_shipped}
-    return [
-        run
-        if installed.get(run.about.agent) in (None, (run.about.weights, run.about.revision))
-        else replace(run, about=structs.replace(run.about, agent=f"{run.about.agent} (another release)"))
-        for run in runs
-    ]
+
+    def marked(run: Run) -> Run:
+        about = run.about
+        other = installed.get(about.agent) not in (None, (about.weights, about.revision))
+        marks = " (another release)" * other + " (earlier method)" * about.is_of_earlier_method
+        return renamed(run, about.agent + marks) if marks else run
+
+    return list(map(marked, runs))
 
 
 def mark(data: Data) -> str:

@@ -69,6 +69,7 @@ def find_run(data: Data, agent: str, ablation: Ablation, weights: str = "", tagg
         run
         for run in all_runs()
         if (run.about.data, run.about.agent, run.about.condition) == (data, agent, condition)
+        and not run.about.is_of_earlier_method
         and (not weights or run.about.weights in ("", weights))
         and (not tagger or run.about.tagger in ("", tagger))
     ]

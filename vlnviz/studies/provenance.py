@@ -16,6 +16,7 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
+from vlnviz.vision.opening import method_version
 from vlnviz.world.street_graph import STREETS
 
 REVISION = 1
@@ -92,6 +93,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     scenes: str = ""  # captions and boxes
     tagger: str = ""
     revision: int = REVISION
+    method: int = 0  # the version of what the setting does to these views
     # The rest describes the run, and is no part of its key.
     architecture: str = ""
     result_file: str = ""  # the name of the user's file, if the run was imported
@@ -105,8 +107,13 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def key(self) -> str:
         work = (self.data.fingerprint, self.agent, self.condition, self.seed, self.revision)
+        method = [self.method] if self.method else []  # so that runs which it does not touch keep their keys
         inputs = (self.weights, self.graphs, self.encoder, self.features, self.scenes, self.tagger)
-        return content_key([msgspec.json.encode((work, inputs))])
+        return content_key([msgspec.json.encode((work, inputs, *method))])
+
+    @property
+    def is_of_earlier_method(self) -> bool:
+        return self.method < method_version(self.encoder, self.condition.ablation())
 
     @property
     def label(self) -> str:

@@ -26,7 +26,7 @@ def ship_study(findings: Findings, folder: DataFolder) -> str:
 
 
 def pack_runs(runs: Iterable[Run], folder: DataFolder, target: Path) -> list[Path]:
-    """Adds `runs` to those in `target`, and drops all whose agent, weights or inputs are out of date."""
+    """Adds `runs` to those in `target`, and drops all whose weights, inputs or method are out of date."""
     weights = {name: entry.fingerprint() for name, entry in list_agents(folder).items() if not entry.missing}
     new = {run.about.key: run for run in runs}
     splits = {run.about.data.label: run.about.data for run in new.values()}
@@ -34,6 +34,7 @@ def pack_runs(runs: Iterable[Run], folder: DataFolder, target: Path) -> list[Pat
         run
         for run in ({run.about.key: run for run in list_runs([target])} | new).values()
         if (run.about.revision, run.about.weights) == (REVISION, weights.get(run.about.agent))
+        and not run.about.is_of_earlier_method
         and run.about.data == splits.get(run.about.data.label, run.about.data)
     ]
     packs = {}

@@ -27,7 +27,7 @@ from vlnviz.studies.provenance import (
     scenes_fingerprint,
 )
 from vlnviz.studies.store import score_rows
-from vlnviz.vision.captions import CAPTIONS
+from vlnviz.vision.opening import method_version
 
 
 class Task(NamedTuple):
@@ -60,7 +60,7 @@ def _identity(lab: Lab, name: str) -> tuple[str, str]:
 def describe_task(lab: Lab, name: str, data: Data, condition: Condition, seed: int) -> Task:
     agent, ablation = lab.agent(name), condition.ablation(seed)
     (label, weights), views = _identity(lab, name), lab.views(agent)
-    reads_scenes = ablation.needs_boxes or agent.traits.sees == CAPTIONS
+    reads_scenes = ablation.needs_boxes or (views and views.reads_scenes)
     about = Provenance(
         data=data,
         agent=label,
@@ -72,6 +72,7 @@ def describe_task(lab: Lab, name: str, data: Data, condition: Condition, seed: i
         features=getattr(views, "fingerprint", ""),
         scenes=_of_houses(lab, scenes_fingerprint, data) if reads_scenes else "",
         tagger=lab.tagger.fingerprint if ablation.needs_tagger else "",
+        method=method_version(agent.traits.sees or "", ablation),
         architecture=getattr(agent, "architecture", ""),
         stand_in=agent.traits.stand_in,
         sees=views.description if views else "",

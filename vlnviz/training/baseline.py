@@ -21,8 +21,9 @@ from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.training.courses import caption_vocabulary, hold_out_houses, word_vocabulary
 from vlnviz.training.loop import Course, Report, Schedule, train
-from vlnviz.vision.captions import CAPTIONS, CaptionViews
+from vlnviz.vision.captions import CaptionViews
 from vlnviz.vision.encoders import get_encoder
+from vlnviz.vision.opening import CAPTIONS
 
 PUBLISHED_FEATURES = "resnet152-imagenet"
 _MINI = RCMConfig(angles=16, words=64, hidden=96, key=64, dropout=0.1)

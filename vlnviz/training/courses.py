@@ -12,9 +12,11 @@ from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.story import succeeded
 from vlnviz.storage.errors import InputError
+from vlnviz.text.caption_words import content_words
 from vlnviz.training.loop import Course
 from vlnviz.training.word_vectors import word_vectors
-from vlnviz.vision.captions import CAPTIONS, CaptionViews, content_words, scene_texts
+from vlnviz.vision.captions import CaptionViews, scene_texts
+from vlnviz.vision.opening import CAPTIONS
 
 _HOLD_OUT_EVERY = 10
 _IMPATIENCES = (0.0, 0.25, 0.5, 0.75, 1.0)

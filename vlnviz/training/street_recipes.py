@@ -20,7 +20,8 @@ from vlnviz.training.loop import Course, Schedule
 from vlnviz.training.rehearsal import STRIDE, Rehearsal
 from vlnviz.training.street_routes import mirror_episode, with_mirror_image
 from vlnviz.training.street_speaker import generate_episodes
-from vlnviz.vision.street.junctions import JUNCTIONS, JunctionViews
+from vlnviz.vision.opening import JUNCTIONS
+from vlnviz.vision.street.junctions import JunctionViews
 from vlnviz.vision.street.photos import RESNET18_MAPS
 from vlnviz.world.street import MAX_ACTIONS, StreetWorld
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.text.caption_words import content_words
 from vlnviz.training.fresh_routes import fresh_routes
-from vlnviz.vision.captions import content_words
 from vlnviz.world.house import House
 from vlnviz.world.views import RING, VIEW_HEADINGS, bearings, start_view, wrap
 

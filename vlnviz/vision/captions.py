@@ -1,6 +1,5 @@
 """Caption views, a stand-in for pixels: a view is the words of its caption and of its objects."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,22 +13,12 @@ from vlnviz.ablations.setting import ViewEdit
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Scene
 from vlnviz.storage.errors import InputError
+from vlnviz.text.caption_words import content_words
 from vlnviz.text.nouns import concept
-from vlnviz.vision.sources import Look, rearrange
+from vlnviz.vision.sources import Look, Views, rearrange
 from vlnviz.world.views import FLIPPED_VIEWS, VIEWS
 
-CAPTIONS = "captions"
 DESCRIPTION = "caption views (model-made captions and object labels, a stand-in for pixels)"
-
-_FILLER = frozenset(
-    {"a", "an", "the", "of", "with", "and", "in", "on", "it", "is", "to", "that", "has", "at", "are", "there"}
-    | {"next", "sitting", "close", "up", "view", "top", "front", "some", "its", "by", "from", "s"}
-)
-
-
-@lru_cache(maxsize=2**17)
-def content_words(caption: str) -> tuple[str, ...]:
-    return tuple(word for word in re.findall(r"\w+", caption.lower()) if word not in _FILLER)
 
 
 def scene_texts(scene: Scene) -> Iterator[tuple[int, str, int]]:
@@ -55,7 +44,7 @@ class _Mentions(NamedTuple):
     hides: dict[str, NDArray[np.intp]]  # the mentions that go with each object, filled on demand
 
 
-class CaptionViews:
+class CaptionViews(Views):
     """Embeds caption views with an agent's own word vectors.
 
     Masking an object removes its label, its boxes' captions and, in the views that show it, every word of its
@@ -63,6 +52,7 @@ class CaptionViews:
     """
 
     description = DESCRIPTION
+    has_pixels, reads_scenes = False, True
 
     def __init__(
         self,

@@ -1,29 +1,98 @@
-"""Opens the views that a name stands for."""
+"""What each name in an agent's `Traits.sees` stands for. Only opening views needs torch."""
 
-import torch
+from collections.abc import Callable, Sequence
+from functools import partial
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import get_encoder
-from vlnviz.vision.features.availability import chosen_file
-from vlnviz.vision.features.views import FileViews
-from vlnviz.vision.photo_views import PhotoViews
-from vlnviz.vision.sources import Views
-from vlnviz.vision.street.junctions import JUNCTIONS, JunctionViews
-from vlnviz.vision.street.maps import MapViews
-from vlnviz.vision.street.photos import RESNET18_MAPS
+from vlnviz.vision.features.availability import chosen_file, why_no_features
+from vlnviz.vision.street.photos import RESNET18_MAPS, why_no_maps
+
+if TYPE_CHECKING:
+    import torch
+
+    from vlnviz.vision.features.views import FileViews
+    from vlnviz.vision.photo_views import PhotoViews
+    from vlnviz.vision.sources import Views
+
+CAPTIONS, JUNCTIONS = "captions", "junctions"
 
 
-def open_views(folder: DataFolder, name: str, device: torch.device) -> Views:
-    """By an agent's `Traits.sees`. Caption views need the agent's own word vectors, and so are not here."""
-    if name == JUNCTIONS:
-        return JunctionViews(folder.streets, device)
-    if name == RESNET18_MAPS.name:
-        return MapViews(folder, device)
-    return open_encoded_views(folder, name, device)
+class Reader(Protocol):
+    """An agent with word vectors, which views made of words borrow."""
+
+    @property
+    def vocabulary(self) -> Sequence[str]: ...
+
+    @property
+    def word_embedding(self) -> "torch.nn.Embedding": ...
 
 
-def open_encoded_views(folder: DataFolder, name: str, device: torch.device) -> FileViews | PhotoViews:
+class _Source(NamedTuple):
+    open: Callable[[DataFolder, "torch.device", Reader | None], "Views"]
+    why_not: Callable[[DataFolder], str] = lambda _: ""
+    masking: int = 0
+    """Raise this when the settings that mask objects come to do something else to these views."""
+
+
+def _open_words(kind: str, folder: DataFolder, _: "torch.device", reader: Reader | None) -> "Views":
+    if reader is None:
+        raise InputError("Views made of words need an agent's own word vectors. Let it see an encoder.")
+    views: Views = resolve_name(kind)(folder, reader.vocabulary, reader.word_embedding)
+    return views
+
+
+def _why_no_captions(folder: DataFolder) -> str:
+    return "" if folder.folders("captions") else "Needs R2R's caption views: run `vlnviz fetch captions`."
+
+
+_SOURCES = {
+    CAPTIONS: _Source(partial(_open_words, "vlnviz.vision.captions:CaptionViews"), _why_no_captions),
+    JUNCTIONS: _Source(
+        lambda folder, device, _: resolve_name("vlnviz.vision.street.junctions:JunctionViews")(
+            folder.streets, device
+        )
+    ),
+    RESNET18_MAPS.name: _Source(
+        lambda folder, device, _: resolve_name("vlnviz.vision.street.maps:MapViews")(folder, device),
+        why_no_maps,
+    ),
+}
+
+
+def _source(name: str) -> _Source:
+    """Any other name is an encoder's."""
+    return _SOURCES.get(name) or _Source(
+        lambda folder, device, _: open_encoded_views(folder, name, device),
+        lambda folder: why_no_features(folder, name),
+    )
+
+
+def open_views(
+    folder: DataFolder, name: str, device: "torch.device", reader: Reader | None = None
+) -> "Views":
+    return _source(name).open(folder, device, reader)
+
+
+def why_no_views(folder: DataFolder, name: str) -> str:
+    """Empty if they can be opened here; otherwise the cause and its fix."""
+    return _source(name).why_not(folder)
+
+
+def method_version(name: str, ablation: Ablation) -> int:
+    """Of what an ablation does to these views. It is 0 where that has never changed."""
+    return _source(name).masking if ablation.needs_boxes else 0
+
+
+def open_encoded_views(folder: DataFolder, name: str, device: "torch.device") -> "FileViews | PhotoViews":
     """One source for every setting, so that a comparison never mixes two."""
+    from vlnviz.vision.features.views import FileViews
+    from vlnviz.vision.photo_views import PhotoViews
+
     encoder = get_encoder(name)
     if path := chosen_file(folder, encoder):
         return FileViews(folder, encoder, path, device)

@@ -26,7 +26,7 @@ from vlnviz.vision.features.files import Features
 from vlnviz.vision.photos import hidden_boxes
 from vlnviz.vision.projection import as_cube, face_size_for, fill_boxes, project_views
 from vlnviz.vision.skybox import Skybox, find_skybox, read_faces
-from vlnviz.vision.sources import Look, rearrange
+from vlnviz.vision.sources import Look, Views, rearrange
 from vlnviz.world.views import VERTICAL_FIELD, VIEWS
 
 _MEMORY_BYTES = 2**29
@@ -52,7 +52,7 @@ class _View(NamedTuple):
     edit: ViewEdit
 
 
-class PhotoViews:
+class PhotoViews(Views):
     def __init__(
         self, folder: DataFolder, encoder: Encoder, device: torch.device, cache: FeatureCache | None = None
     ) -> None:

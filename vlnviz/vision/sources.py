@@ -1,11 +1,12 @@
 """The interface between a world's viewpoints and what an agent sees."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.world.views import FLIPPED_VIEWS
@@ -18,12 +19,23 @@ class Look(NamedTuple):
     plan: ViewPlan
 
 
-class Views(Protocol):
+class Views:
     description: str
     """What kind of input the agent gets, for users. It names any stand-in."""
+    has_pixels = True
+    reads_scenes = False  # captions or boxes are its input, even where nothing is masked
 
     def look(self, looks: Sequence[Look]) -> Tensor:
         """A new tensor of features with each plan applied: indoors [look, 36, feature]."""
+        raise NotImplementedError
+
+    def holds(self, ablation: Ablation) -> bool:
+        """Whether it has an ablation's views ready made, and so needs no boxes."""
+        return False
+
+    def words(self, scan: str, viewpoint: str, edit: ViewEdit) -> list[list[str]] | None:
+        """The words that the agent gets in each of the 36 slots, if its views are words."""
+        return None
 
 
 def rearrange(panoramas: Tensor, edits: Sequence[ViewEdit]) -> Tensor:

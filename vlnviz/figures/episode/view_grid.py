@@ -11,7 +11,6 @@ from vlnviz.figures.layout import placed, size_of, stacked
 from vlnviz.figures.svg import canvas, element, haloed, jpeg_address, label, rect
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.navigation.trace import Step
-from vlnviz.vision.captions import CaptionViews
 from vlnviz.vision.photos import view_images
 from vlnviz.vision.skybox import has_photos
 from vlnviz.vision.sources import Views
@@ -45,8 +44,7 @@ def draw_view_grid(
 ) -> Element | None:
     """After the ablation: the words of caption views, or else photos. None without either."""
     scan, edit = subject.episode.scan, view_edit(subject, step.viewpoint, ablation)
-    if isinstance(views, CaptionViews):
-        words = views.words(scan, step.viewpoint, edit)
+    if words := views and views.words(scan, step.viewpoint, edit):
         size = min(width / 90, 11) if width >= _WHOLE_RING else 9
 
         def draw_cell(slot: int, breadth: float) -> Element:

@@ -6,10 +6,13 @@ An episode's score under a random setting is its mean over the seeds. Every comp
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from vlnviz.metrics.statistics import Clusters, Doubles, Interval, holm
@@ -112,9 +115,23 @@ def runs_for(layout: Layout, runs: Iterable[Run]) -> list[Run]:
         if run.about.condition in wanted and not (layout.indoor and run.about.data.world != "indoor")
     ]
     groups = [group for group in by_agent(fitting) if any(layout.is_filled_by(run.about) for run in group)]
-    fitting = [run for group in groups for run in group]
+    fitting = [run for group in groups for run in (*group, *_borrowed_vanilla(group, fitting))]
     paired = set(with_two_encoders([run.about for run in fitting])) if layout.by_encoder else None
     return [run for run in fitting if paired is None or run.about in paired]
+
+
+def renamed(run: Run, agent: str) -> Run:
+    return replace(run, about=structs.replace(run.about, agent=agent))
+
+
+def _borrowed_vanilla(group: list[Run], runs: list[Run]) -> list[Run]:
+    """Runs of an earlier method stand in a column apart, and share the vanilla run, which has no method."""
+    if not all(run.about.is_of_earlier_method for run in group):
+        return []
+    first = group[0].about
+    inputs = attrgetter("data", "revision", "weights", "graphs", "scenes")
+    found = (run for run in runs if run.about.condition == Condition() and inputs(run.about) == inputs(first))
+    return [renamed(run, first.agent) for run in islice(found, 1)]
 
 
 def by_agent(runs: Iterable[Run]) -> list[list[Run]]:
@@ -127,7 +144,9 @@ def by_agent(runs: Iterable[Run]) -> list[list[Run]]:
 
 
 def _consistent(runs: list[Run]) -> list[Run]:
-    """The runs with the newest weights and inputs, and with the tagger that most of those used."""
+    """The runs with the newest weights, inputs and method, and with the tagger that most of those used."""
+    if any(run.about.method and not run.about.is_of_earlier_method for run in runs):
+        runs = [run for run in runs if not run.about.is_of_earlier_method]
     runs = sorted(runs, key=lambda run: run.about.created, reverse=True)
     for name in ("revision", "weights", "graphs", "features", "scenes", "tagger"):
         if used := [value for run in runs if (value := getattr(run.about, name))]:

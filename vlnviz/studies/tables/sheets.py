@@ -14,6 +14,7 @@ from vlnviz.studies.tables.building import SIGNIFICANT, Cell, Column, Table
 from vlnviz.studies.tables.counts import COUNT_TABLES, Counts
 from vlnviz.studies.tables.layouts import Layout
 from vlnviz.studies.tables.published import PublishedAgent, namesake, paper, published_counts
+from vlnviz.studies.tables.splits import split_note
 from vlnviz.text.wording import listing
 
 Record = dict[str, object]
@@ -105,6 +106,12 @@ def method_notes(table: Table, with_published: bool = True) -> list[str]:
             f"*: differs from the setting that it is paired with, or else from vanilla (p < {SIGNIFICANT}, "
             f"Holm-corrected over {tests} test{'s' * (tests != 1)})."
         )
+    runs = (run.about for column in table.columns for run in column.runs)
+    if earlier := dict.fromkeys(about.agent for about in runs if about.is_of_earlier_method):
+        notes.append(
+            f"{listing(earlier)}: objects were masked by an earlier method, which left most object words in "
+            "the captions. Run the study again for the present one."
+        )
     if table.layout.is_numeric:
         notes.append("Only the instructions that have a number.")
     for column in table.columns:
@@ -125,17 +132,27 @@ def method_notes(table: Table, with_published: bool = True) -> list[str]:
     return notes
 
 
+def _seen(about: Provenance) -> tuple[str, ...]:
+    return about.encoder, about.features, about.scenes
+
+
 def stand_in_notes(table: Table) -> list[str]:
     """Every run's stand-ins, each said once. Agents of which the same is said share a sentence."""
-    runs = [run.about for column in table.columns for run in column.runs]
+    stored = [run for column in table.columns for run in column.runs]
+    runs = [run.about for run in stored]
     families: dict[str, dict[str, Provenance]] = defaultdict(dict)
     sights: dict[str, dict[str, None]] = defaultdict(dict)
+    # Runs that saw the same may word it differently, as their releases did. Shipped ones word it as today.
+    by_age = sorted(stored, key=lambda run: (run.is_shipped, run.about.created))
+    wording = {_seen(run.about): run.about.sees for run in by_age}
     for about in runs:
-        sights[about.sees][about.agent] = None
+        sights[wording[_seen(about)]][about.agent] = None
         if about.stand_in:
             family = NAMESAKES[about.agent].trained if about.agent in NAMESAKES else ""
             families[family or about.agent][about.agent] = about
     notes = list(dict.fromkeys(note for about in runs for note in about.notes))
+    agents = {about.agent for about in runs}
+    notes += dict.fromkeys(filter(None, (split_note(column.data, agents) for column in table.columns)))
     for trained, members in families.items():
         first, *others = members.values()
         family = f"are small versions trained {trained}, not the published agents"
@@ -198,6 +215,7 @@ def counts_sheet(layout: Layout, counted: Sequence[Counts], with_published: bool
     shown = COUNT_TABLES[layout.name]
     columns = [["Count", *(label for label, _ in shown.values())]]
     notes = list(dict.fromkeys(note for counts in counted for note in counts.notes))
+    notes += dict.fromkeys(filter(None, (split_note(counts.data) for counts in counted)))
     for counts in counted:
         columns.append([counts.data.label, *(format(counts.values[name], shown[name][1]) for name in shown)])
         published = published_counts(counts.data)

@@ -20,13 +20,13 @@ from vlnviz.vision.features.availability import cannot_encode, find_feature_file
 from vlnviz.vision.features.files import FeatureFile, open_features
 from vlnviz.vision.features.writing import Origin, read_origin
 from vlnviz.vision.photo_views import PhotoViews
-from vlnviz.vision.sources import Look, rearrange
+from vlnviz.vision.sources import Look, Views, rearrange
 from vlnviz.world.views import VIEWS
 
 _MEMORY_BYTES = 2**29
 
 
-class FileViews:
+class FileViews(Views):
     """Photos fill in what the files lack only if the file's record shows that it came from the very same
     encoder. Otherwise the gap between two encoders would pass for the setting's effect."""
 

@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from vlnviz.ablations.visual import street_edit
-from vlnviz.vision.sources import Look
+from vlnviz.vision.sources import Look, Views
 from vlnviz.world.street_graph import StreetGraph
 from vlnviz.world.views import wrap
 
-JUNCTIONS = "junctions"
 SECTORS = 8
 _MARKS = np.array([1, 2, 3, 4, 6, 9, 14, 24])
 _FRACTIONS = np.linspace(0, 1, 6)
@@ -23,7 +22,7 @@ the camera car drove; the links to the junctions ahead and behind; and the share
 _MIRRORED = np.array([*(-np.arange(SECTORS) % SECTORS), *range(SECTORS, WIDTH)])
 
 
-class JunctionViews:
+class JunctionViews(Views):
     description = "junction shapes from the street graph, which stand in for photos and show no landmark"
 
     def __init__(self, graph: StreetGraph, device: torch.device) -> None:

@@ -10,7 +10,7 @@ from torch import Tensor
 from vlnviz.ablations.visual import street_edit
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
-from vlnviz.vision.sources import Look
+from vlnviz.vision.sources import Look, Views
 from vlnviz.vision.street.photos import find_street_file, why_no_maps
 from vlnviz.world.views import Floats, Ints
 
@@ -23,7 +23,7 @@ def crop_columns(yaw: float, heading: int) -> Ints:
     return ((AROUND - SIDE) // 2 + np.arange(SIDE) - shift) % AROUND
 
 
-class MapViews:
+class MapViews(Views):
     description = "ResNet-18 maps of Street View photos, cropped to what lies ahead"
 
     def __init__(self, folder: DataFolder, device: torch.device) -> None:
