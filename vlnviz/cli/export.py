@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vlnviz.cli import options
+from vlnviz.cli.tours import tour_file
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
 
@@ -76,7 +77,7 @@ def export(
     elif what == LANDMARK_SCORES:
         content = _landmark_scores(open_link(lab, view, agents), form, size)
     elif what in ("tour", "findings"):
-        content = _tour(lab, what, agents, tagger)
+        content = tour_file(lab, what, agents, tagger)
     else:
         chosen = parse_link(view).changed(table=what)
         chosen = chosen if metric.lower() == SUCCESS else chosen.changed(metric=metric.lower())
@@ -105,19 +106,3 @@ def _landmark_scores(view: "Explorer", form: str, size: str) -> bytes:
     if not (pairs := Pairs(view)).everything():
         raise InputError(pairs.why_absent())
     return Export.of_landmarks(landmark_table(pairs)).file(form, size)
-
-
-def _tour(lab: "Lab", which: str, own_agents: tuple[str, ...], tagger: str) -> bytes:
-    from vlnviz.demo.folder import open_demo
-    from vlnviz.demo.tour import TOUR
-    from vlnviz.export.player import player_page
-    from vlnviz.export.views import tour_stop
-    from vlnviz.navigation.lab import Lab
-    from vlnviz.session.saved_views import saved_views
-
-    tour = TOUR if which == "findings" else saved_views()
-    if not tour:
-        raise InputError("No view is saved yet. Save some on the explorer's Present page.")
-    demo = Lab(open_demo(), tagger=tagger, device=lab.device.type)
-    stops = [tour_stop(saved, demo if saved.demo else lab, own_agents) for saved in tour]
-    return player_page(stops, " ".join(saved.link for saved in tour))

@@ -11,7 +11,8 @@ import typer
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.cli import options
 from vlnviz.datasets.division import Division
-from vlnviz.datasets.sub_instructions import find_sub_instructions, landmark_records, read_sub_instructions
+from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
+from vlnviz.landmarks.records import landmark_records
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_json
 

@@ -1,6 +1,6 @@
 """The sub-instruction files of Landmark-RxR (He et al. 2021) and of Fine-Grained R2R (Hong et al. 2020)."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 
-from vlnviz.datasets import rxr
 from vlnviz.datasets.catalogue import DATASETS, get_dataset
 from vlnviz.datasets.dataset import without_turns
 from vlnviz.datasets.division import Division
@@ -169,22 +168,3 @@ def _from_chunks(
             raise _does_not_join(number, start, wanted)
     landmarks = tuple(end - 1 for _, end in chunks)
     return Division(replace(episode, instruction=text), text_ends(text, lemmas), landmarks)
-
-
-def landmark_records(folder: DataFolder, divisions: Iterable[Division]) -> list[dict[str, object]]:
-    """Divisions in Landmark-RxR's format."""
-    return [
-        {
-            "split": division.episode.split,
-            "instruction_id": rxr.written_id(division.episode.id),
-            "path_id": rxr.written_id(division.episode.path_id),
-            "scan": division.episode.scan,
-            "heading": division.episode.heading,
-            "path": division.episode.path,
-            "instruction": division.episode.instruction,
-            "sub_instructions": division.sub_instructions,
-            "sub_paths": division.sub_paths,
-            "headings": [part.heading for part in division.parts(folder.house(division.episode.scan))],
-        }
-        for division in divisions
-    ]

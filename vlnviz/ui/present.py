@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import streamlit as st
 
 from vlnviz.export.player import player_asset, player_markup, player_page
-from vlnviz.export.views import tour_stop
+from vlnviz.export.tours import tour_stop
 from vlnviz.session import saved_views
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.saved_views import MAX_NAME, SavedView

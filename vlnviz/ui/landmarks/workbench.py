@@ -10,7 +10,6 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.division import Division
-from vlnviz.datasets.sub_instructions import landmark_records
 from vlnviz.figures import colours
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.panorama_frame import Frame
@@ -19,6 +18,7 @@ from vlnviz.figures.landmarks.pairs import draw_pairs_map, draw_pairs_text
 from vlnviz.figures.maps.paths import Track
 from vlnviz.figures.svg import element, haloed
 from vlnviz.landmarks.annotations import Status
+from vlnviz.landmarks.records import landmark_records
 from vlnviz.session.pairs import Pairs
 from vlnviz.storage.errors import InputError
 from vlnviz.text.words import word_spans
