@@ -95,8 +95,9 @@ def test_a_box_is_filled_with_its_views_mean_and_nothing_else_changes(tiny_data)
 
 @pytest.mark.parametrize("flip", [False, True])
 @pytest.mark.parametrize("view", [0, 12, 23, 24, 30])
-def test_boxes_land_where_they_fall_on_the_panorama_across_the_seam_too(tiny_data, view, flip):
-    rug = {"name": "rug", "visible_pos": [view], "bbox2d": [[0, 0, 640, 200]]}
+def test_the_panorama_shows_what_any_view_still_shows_across_the_seam_too(tiny_data, view, flip):
+    boxes = [[0, 200, 640, 280] if at == view else [0, 0, 640, 480] for at in range(36)]
+    rug = {"name": "rug", "visible_pos": list(range(36)), "bbox2d": boxes}
     write(tiny_data / "REVERIE" / "BBox" / f"{SCAN}_a.json", {"a": {"1": rug}})
     write_skybox(tiny_data, "a")
     folder = DataFolder(tiny_data)
@@ -108,11 +109,12 @@ def test_boxes_land_where_they_fall_on_the_panorama_across_the_seam_too(tiny_dat
         (60 - elevation).astype(int).clip(0, 119),
         ((330 - heading if flip else heading) // 1).astype(int) % 360,
     ] = 1
-    changed = (masked != plain).any(2)
-    assert not (changed & ~wanted).any()
-    assert changed.sum() > 0.88 * wanted.sum()  # the rest is the rim, which the box covers in part
-    mean = view_images(folder, SCAN, "a", size=SMALL)[view].mean((0, 1))
-    assert gap(masked[changed], mean).max() <= 2
+    wanted[:3] = wanted[-3:] = False  # the views' corners do not quite meet there
+    same = (masked == plain).all(2)[3:-3]
+    assert (same & ~wanted[3:-3]).sum() < 20  # a pixel may have its view's mean colour by chance
+    assert same.sum() > 0.88 * wanted.sum()  # the rest is the rim, which the box covers in part
+    means = view_images(folder, SCAN, "a", size=SMALL).mean((1, 2))
+    assert gap(masked[3:-3][~same][:, None], means).max(2).min(1).max() <= 2
 
 
 def test_blank_slots_are_black(tiny_data):

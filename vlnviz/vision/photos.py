@@ -11,6 +11,7 @@ from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.visual import NO_EDIT
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Box
+from vlnviz.vision.coverage import blank_views
 from vlnviz.vision.projection import (
     CAMERA_AXES,
     Size,
@@ -139,19 +140,24 @@ def panorama_image(
 ) -> Pixels:
     """Equirectangular, [width / 3, width, 3]: elevation +60° to −60°, and heading 0° to 360°.
 
+    Views overlap, and a direction is masked only if it is so in every view that shows it.
     Flipped, heading h shows the content of 330° − h, as the agent's slots do. Where the nearest slot is
     blank, it is black.
     """
     plain, means = _plain_panorama(find_skybox(folder, scan, viewpoint), width, edit.flip, str(device))
     image, boxes = plain.copy(), hidden_boxes(folder, scan, viewpoint, edit.hidden)
-    painter = np.full(image.shape[:2], -1, np.int8)
-    for view in filter(boxes.__getitem__, _LEVEL_LAST):
-        covered = np.zeros((HEIGHT, WIDTH), bool)
-        for box in boxes[view]:
-            covered[box_slices(box, (WIDTH, HEIGHT))] = True
-        places, sources = _footprint(width, edit.flip, view)
-        painter.put(places[covered.take(sources)], view)
-    image[painter >= 0] = means[painter[painter >= 0]]
+    if edit.hidden:
+        painter, shown = np.full(image.shape[:2], -1, np.int8), np.zeros(image.shape[:2], bool)
+        for view in (view for view in _LEVEL_LAST if view not in blank_views(edit)):
+            covered = np.zeros((HEIGHT, WIDTH), bool)
+            for box in boxes[view]:
+                covered[box_slices(box, (WIDTH, HEIGHT))] = True
+            places, sources = _footprint(width, edit.flip, view)
+            filled = covered.take(sources)
+            painter.put(places[filled], view)
+            shown.put(places[~filled], True)
+        hidden = (painter >= 0) & ~shown
+        image[hidden] = means[painter[hidden]]
     image = _repainted(image[None], edit, 120)[0]
     if edit.blank:
         column, row = (np.round(angles / TURN).astype(int) for angles in _panorama_angles(width))

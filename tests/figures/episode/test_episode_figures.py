@@ -36,8 +36,9 @@ def test_the_map_arrow_the_panorama_and_the_view_index_agree(tiny_lab):
     trace = replay(tiny_lab, "mine", tiny_lab.episodes("r2r", "val_unseen")[0], Ablation(), "abe")
     step = trace.steps[1]
     figure = draw_panorama(Panorama(marker(12), step.heading), 360, step=step)
-    pin = figure.find(f".//g[@data-candidate='{step.choice}']/circle")
-    assert step.chosen.view == 12 and float(pin.get("cx")) - 180 == pytest.approx(-90, abs=0.1)
+    pin = figure.find(f".//g[@data-candidate='{step.choice}']/rect")
+    middle = float(pin.get("x")) + float(pin.get("width")) / 2
+    assert step.chosen.view == 12 and middle - 180 == pytest.approx(-90, abs=0.1)
     assert (
         centres(figure, "data-view", "12")
         == centres(figure, "data-click", "object:1")

@@ -1,88 +1,91 @@
-"""A viewpoint's 360°, centred on the agent's heading: a photo, or a schematic with all at its angle."""
+"""A viewpoint's 360°, centred on the agent's heading: a photo, or a drawing with all at its angle."""
 
 import math
-from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vlnviz.figures import colours
-from vlnviz.figures.episode.decisions import candidate_letter, candidate_name
-from vlnviz.figures.episode.panorama_frame import AXIS_HEIGHT, Frame, Panorama, direction_axis
-from vlnviz.figures.episode.panorama_objects import object_marks
-from vlnviz.figures.svg import Point, canvas, circle, element, haloed, jpeg_address, label, lines, rect
+from vlnviz.figures.episode import panorama_objects as objects
+from vlnviz.figures.episode.panorama_frame import (
+    FOOT_HEIGHT,
+    MIRROR,
+    Frame,
+    Panorama,
+    Spot,
+    direction_axis,
+    lettering,
+    mirror_line,
+    word,
+)
+from vlnviz.figures.episode.panorama_moves import draw_paths, draw_pins, place_pins
+from vlnviz.figures.episode.sketch.rooms import draw_room_names, stretches
+from vlnviz.figures.episode.sketch.shell import draw_shell
+from vlnviz.figures.svg import canvas, element, jpeg_address, label, rect
+from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.trace import Step
 from vlnviz.world import views
 from vlnviz.world.views import Floats
 
-
-def _background(frame: Frame, photo: NDArray[np.uint8] | None) -> list[Element]:
-    if photo is not None:
-        centred = np.roll(photo, round(-(frame.heading / math.tau - 0.5) * photo.shape[1]), axis=1)
-        return [element("image", href=jpeg_address(centred), width=frame.width, height=frame.height)]
-    columns = [frame.x((column + 0.5) * views.TURN) for column in range(views.RING)]
-    rows = [frame.y((row - 1.5) * views.TURN) for row in range(4)]
-    grid = [[(x, rows[0]), (x, rows[-1])] for x in columns] + [[(0, y), (frame.width, y)] for y in rows]
-    return [
-        rect(0, 0, frame.width, frame.height, colours.NEUTRAL, opacity=0.07),
-        rect(0, frame.height / 2, frame.width, frame.height / 2, colours.NEUTRAL, opacity=0.07),
-        lines(grid, colours.NEUTRAL, 0.5, opacity=0.4),
-    ]
+_FULLEST = 0.45  # the opacity of the most attended view
+_NOTE_SIZE = 10
+_DRAWING = (
+    "A drawing from object boxes and captions, not a photo; walls and shapes are guessed",
+    "A drawing from object boxes and captions, not a photo",
+    "A drawing, not a photo",
+    "A drawing",
+)
 
 
 def view_caption(panorama: Panorama, slot: int) -> str:
-    shown = int(views.FLIPPED_VIEWS[slot]) if panorama.edit.flip else slot
-    return (
-        panorama.scene.captions[shown] if panorama.scene.captions and slot not in panorama.edit.blank else ""
-    )
+    """After the edit."""
+    return panorama.captions[slot] if panorama.captions else ""
+
+
+def _photo(frame: Frame, photo: NDArray[np.uint8]) -> Element:
+    centred = np.roll(photo, round(-(frame.heading / math.tau - 0.5) * photo.shape[1]), axis=1)
+    return element("image", href=jpeg_address(centred), width=frame.width, height=frame.height)
 
 
 def _view_cells(
-    frame: Frame, panorama: Panorama, attention: Floats | None, least_peak: float, colour: str
-) -> list[Element]:
-    side, cells = views.TURN * frame.scale, []
-    peak = max(float(attention.max()), least_peak) if attention is not None else 1.0
-    for view in range(views.VIEWS):
-        weight = float(attention[view]) if attention is not None else 0.0
-        notes = [f"View {view}", view_caption(panorama, view), f"{weight:.0%}" * (attention is not None)]
-        fill, shade = (colours.NEUTRAL, 0.9) if view in panorama.edit.blank else (colour, 0.5 * weight / peak)
-        top, tip = frame.y(views.VIEW_ELEVATIONS.item(view)) - side / 2, " · ".join(filter(None, notes))
+    frame: Frame, panorama: Panorama, attention: Floats | None, peak: float, colour: str
+) -> Element:
+    side, cells = views.TURN * frame.scale - 1.5, []
+    for view, weight in enumerate([0.0] * views.VIEWS if attention is None else attention.tolist()):
+        blank = view in panorama.edit.blank
+        notes = [f"View {view}", "blank" if blank else view_caption(panorama, view)]
+        tip = " · ".join(filter(None, [*notes, f"{weight:.0%}" * (attention is not None)]))
+        style: dict[str, str | float] = {}
+        if (shade := _FULLEST * weight / peak) >= 0.02:
+            style = {"fill_opacity": shade, "stroke_opacity": (shade / _FULLEST) ** 2, "rx": 3}
+        elif blank and not panorama.is_blank:
+            style = {"fill_opacity": 0.9, "fill": colours.NEUTRAL}
+        top = round(frame.y(views.VIEW_ELEVATIONS.item(view)) - side / 2, 1)
         for left in frame.lefts(views.VIEW_HEADINGS.item(view), side):
-            cells.append(rect(left, top, side, side, fill, fill_opacity=shade, tip=tip, data_view=str(view)))
-    return cells
+            box = {"x": round(left, 1), "y": top, "width": round(side, 1), "height": round(side, 1)}
+            cells.append(element("rect", tip=tip, data_view=str(view), **box, **style))  # type: ignore[arg-type]
+    return element("g", *cells, fill=colour, fill_opacity=0, stroke=colour, stroke_opacity=0)
 
 
-def _pins(frame: Frame, step: Step) -> list[Point]:
-    """Each move at its angles. One that a likelier move would hide is raised above it."""
-    places: dict[int, Point] = {}
-    for index, move in sorted(enumerate(step.candidates[:-1]), key=lambda numbered: -numbered[1].probability):
-        x = min(max(frame.x(step.heading + move.heading), 9), frame.width - 9)
-        y = min(max(frame.y(move.elevation), 9), frame.height - 22)
-        while y > 22 and any(math.dist((x, y), other) < 14 for other in places.values()):
-            y -= 5
-        places[index] = (x, y)
-    return [places[index] for index in range(len(places))]
-
-
-def _candidates(step: Step, places: Sequence[Point], colour: str) -> list[Element]:
-    pins, taken = [], list(places)
-    for index, move in sorted(enumerate(step.candidates[:-1]), key=lambda numbered: -numbered[1].probability):
-        (x, y), chosen = places[index], index == step.choice
-        fill, ink = (colour, "white") if chosen else (colours.PAPER, colour)
-        pin = element(
-            "g",
-            circle(x, y, 8.5, fill, stroke=colour, stroke_width=1.5),
-            label(x, y, candidate_letter(step, index), "middle", font_size=11, font_weight="700", fill=ink),
-            opacity=1 if move.allowed else 0.4,
-            tip=candidate_name(move) + f" · {move.probability:.0%}" * bool(step.chosen.probability),
-            data_candidate=str(index),
-        )
-        if move.probability >= 0.05 and all(abs(x - ox) > 24 or abs(y + 17 - oy) > 12 for ox, oy in taken):
-            taken.append((x, y + 17))
-            pin.append(haloed(x, y + 17, f"{move.probability:.0%}", "middle", font_weight="700", fill=colour))
-        pins.append(pin)
-    return pins[::-1]
+def _foot(frame: Frame, panorama: Panorama, key: str, colour: str) -> list[Element]:
+    """What the edit did, what kind of picture this is, and what the shades mean, as fully as fits."""
+    y, parts, room = frame.height + FOOT_HEIGHT / 2 + 1, [], frame.width
+    if key:
+        room -= text_width(key, _NOTE_SIZE) + 28
+        parts += [
+            rect(room + 9 * at + 5, y - 4, 8, 8, colour, opacity=_FULLEST * share)
+            for at, share in enumerate((0.45, 1))
+        ]
+        parts.append(label(frame.width, y, key, "end", font_size=_NOTE_SIZE, opacity=0.75))
+    changes = panorama.changes[:1].upper() + panorama.changes[1:]
+    notes = [note + ". " * bool(changes) for note in _DRAWING] if panorama.photo is None else [""]
+    needs = {note: text_width(note, _NOTE_SIZE) + 1.08 * text_width(changes, _NOTE_SIZE) for note in notes}
+    note = next((note for note in notes if needs[note] <= room), notes[-1])
+    line = label(0, y, "", font_size=_NOTE_SIZE * min(1, room / max(needs[note], 1)))
+    line.append(element("tspan", text=note, fill_opacity=0.75))
+    line.append(element("tspan", text=changes, fill=colours.ABLATED, font_weight=700))
+    return [line, *parts]
 
 
 def draw_panorama(
@@ -93,25 +96,47 @@ def draw_panorama(
     attention: Floats | None = None,
     least_peak: float = 1e-9,
     colour: str = colours.ORIGINAL,
-    mentions: Mapping[str, Sequence[str]] | None = None,
+    mentions: objects.Mentions | None = None,
     most_labels: int = 14,
+    shading: str = "",
 ) -> Element:
-    """`mentions` holds the words that name each object. With no labels, only named and masked objects show.
+    """With no labels, only the objects that `mentions` names get one. An object's click is "object:<id>".
 
-    The fullest shade is the largest `attention`, or `least_peak` if that is larger.
-    An object's click is "object:<id>".
+    The fullest shade is the largest `attention`, or `least_peak` if that is larger. A key calls it `shading`.
     """
-    frame = Frame(width, panorama.heading)
-    pins = _pins(frame, step) if step else []
+    frame, drawn = Frame(width, panorama.heading), panorama.photo is None and not panorama.is_blank
+    peak = max(float(attention.max()), least_peak) if attention is not None else 1.0
+    pins = place_pins(frame, step) if step else {}
+    placed = [] if panorama.is_blank else objects.place_objects(frame, panorama, mentions or {})
+    rooms = stretches(panorama.captions) if drawn else []
+    room_names, taken = draw_room_names(frame, rooms)
+    taken += [Spot(width / 2, 0, width, 2.4 * frame.type_size), *pins.values()]
+    if drawn:
+        ground = draw_shell(frame, panorama, rooms)
+    elif panorama.photo is None or panorama.is_blank:
+        ground = [rect(0, 0, width, frame.height, colours.NEUTRAL, opacity=0.22)]
+    else:
+        ground = [_photo(frame, panorama.photo)]
+    is_photo = not drawn and not panorama.is_blank
+    blank = word(width / 2, frame.y(0.1), f"All {views.VIEWS} views are blank", 1.4 * frame.type_size)
     picture = element(
         "svg",  # a nested one clips what crosses the seam
-        *_background(frame, panorama.photo),
-        *_view_cells(frame, panorama, attention, least_peak, colour),
-        *object_marks(frame, panorama, mentions or {}, pins, most_labels),
-        *(_candidates(step, pins, colour) if step else ()),
+        *ground,
+        *([draw_paths(frame, step, colour)] if step and drawn else ()),
+        *objects.draw_gaps(panorama, placed),
+        *([objects.draw_shapes(frame, placed)] if drawn else ()),
+        _view_cells(frame, panorama, attention, peak, colour),
+        *([mirror_line(frame, MIRROR)] if panorama.edit.flip else ()),
+        direction_axis(frame, 2.5 * is_photo),
+        room_names,
+        *objects.draw_names(frame, panorama, placed, objects.name_spots(frame, placed, taken, most_labels)),
+        *([lettering(1.4 * frame.type_size, blank, halo=0)] if panorama.is_blank else ()),
+        objects.draw_targets(placed),
+        *([draw_pins(frame, step, pins, colour)] if step else ()),
         width=width,
         height=frame.height,
-        style=colours.ON_PHOTO * (panorama.photo is not None),
+        style=colours.ON_PHOTO * is_photo,
     )
-    kind = "Panorama" if panorama.photo is not None else "Schematic panorama"
-    return canvas(width, frame.height + AXIS_HEIGHT, kind, picture, *direction_axis(width, frame.height))
+    key = f"{shading}, up to {peak:.0%}" if shading and attention is not None else ""
+    kind = "Panorama" if panorama.photo is not None else "Drawn panorama"
+    return canvas(width, frame.height + FOOT_HEIGHT, kind, picture, *_foot(frame, panorama, key, colour))

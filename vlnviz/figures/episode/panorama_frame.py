@@ -1,7 +1,9 @@
-"""Where directions fall in a picture of 360°, centred on the agent's heading."""
+"""A viewpoint after an edit, and where directions fall in a picture of 360° around the agent's heading."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -10,25 +12,74 @@ from numpy.typing import NDArray
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.visual import NO_EDIT
 from vlnviz.datasets.scenes import Scene
-from vlnviz.figures.svg import label
-from vlnviz.world.views import wrap
+from vlnviz.figures import colours
+from vlnviz.figures.svg import element, lines
+from vlnviz.vision.coverage import covered_objects
+from vlnviz.vision.shown import shown_views
+from vlnviz.world.views import RING, TURN, VIEWS, Angle, wrap
 
-AXIS_HEIGHT = 16
-_TICKS = (
-    ("behind", "start"),
-    ("left", "middle"),
-    ("ahead", "middle"),
-    ("right", "middle"),
-    ("behind", "end"),
+FOOT_HEIGHT = 16
+MIRROR = (RING - 1) * TURN / 2  # reversing a ring of views takes heading h to 330° − h
+_FLIP_NOTE = (
+    "The paper's flip mirrors about a line fixed in the house, not about the agent's heading. Moves keep "
+    "their true angles."
 )
 
 
 @dataclass(frozen=True)
 class Panorama:
+    """The picture, its captions, the chips and the counts all read the edit from here."""
+
     scene: Scene
     heading: float
     edit: ViewEdit = NO_EDIT
     photo: NDArray[np.uint8] | None = None  # from heading 0, ±60° high, with `edit` applied
+    exits: tuple[tuple[float, float], ...] = ()  # each neighbour's heading, and its metres along the floor
+    repainting: str = "every view repainted"  # what `edit.repaint` does
+
+    def shown_at(self, heading: Angle) -> Angle:
+        """Where the content of a heading shows, and the other way round."""
+        return 2 * MIRROR - heading if self.edit.flip else heading  # type: ignore[operator, return-value]
+
+    @property
+    def is_blank(self) -> bool:
+        return len(self.edit.blank) == VIEWS
+
+    @cached_property
+    def captions(self) -> tuple[str, ...]:
+        """What the edit leaves of each slot's, or none."""
+        return (
+            tuple(view.caption for view in shown_views(self.scene, self.edit)) if self.scene.captions else ()
+        )
+
+    @cached_property
+    def gone(self) -> frozenset[str]:
+        """The masked objects, those in blank views alone, and in a photo those that others' masks cover."""
+        return self.edit.hidden | covered_objects(self.scene, self.edit, self.photo is not None)
+
+    @property
+    def changes(self) -> str:
+        """What the edit did here, as a clause. Empty where it did nothing."""
+        if self.is_blank:
+            return f"all {VIEWS} views blank"
+        masked, blank = len(self.edit.hidden), len(self.edit.blank)
+        unnamed = len(self.edit.unnamed) if self.photo is None else 0
+        clauses = (
+            f"{masked} of {len(self.scene.objects)} objects masked" * bool(masked),
+            f"{unnamed} {'more' if masked else 'masked'} in captions" * bool(unnamed),
+            f"{blank} of {VIEWS} views blank" * bool(blank),
+            f"{len(self.gone) - masked} more out of sight" * (len(self.gone) > masked),
+            self.repainting * bool(self.edit.repaint),
+            "mirrored about the dashed line" * self.edit.flip,
+        )
+        return ", ".join(filter(None, clauses))
+
+    @property
+    def explanation(self) -> str:
+        """What the picture of an ablation does not say by itself."""
+        return (
+            _FLIP_NOTE if self.edit.flip else "" if self.changes else "Nothing is changed at this viewpoint."
+        )
 
 
 @dataclass(frozen=True)
@@ -46,6 +97,10 @@ class Frame:
     def scale(self) -> float:
         return self.width / math.tau
 
+    @property
+    def type_size(self) -> float:
+        return min(max(round(self.width / 50), 10), 13)
+
     def x(self, heading: float) -> float:
         return self.width / 2 + wrap(heading - self.heading) * self.scale
 
@@ -58,8 +113,69 @@ class Frame:
         return [at for at in (left - self.width, left, left + self.width) if -width < at < self.width]
 
 
-def direction_axis(width: float, top: float) -> list[Element]:
-    return [
-        label(quarter * width / 4, top + 9, name, anchor, font_size=11, opacity=0.65)
-        for quarter, (name, anchor) in enumerate(_TICKS)
+class Spot(NamedTuple):
+    """The room that a pin or a name takes, by its middle."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def meets(self, other: "Spot") -> bool:
+        return (
+            2 * abs(self.x - other.x) < self.width + other.width
+            and 2 * abs(self.y - other.y) < self.height + other.height
+        )
+
+    def inside(self, frame: Frame) -> "Spot":
+        x = min(max(self.x, self.width / 2 + 1), frame.width - self.width / 2 - 1)
+        y = min(max(self.y, self.height / 2 + 1), frame.height - self.height / 2 - 1)
+        return Spot(x, y, self.width, self.height)
+
+
+def word(x: float, y: float, text: str, size: float, **attributes: str | float) -> Element:
+    """Text for `lettering`, whose middle is at `x`, `y`."""
+    return element("text", text=text, x=round(x), y=round(y + 0.35 * size), **attributes)  # type: ignore[arg-type]
+
+
+def lettering(size: float, *words: Element, halo: float = 3, **attributes: str | float) -> Element:
+    """Words that stay legible on lines and photos. They share their style, which keeps the markup small."""
+    style = {
+        "stroke": colours.PAPER,
+        "stroke_width": halo,
+        "stroke_linejoin": "round",
+        "paint_order": "stroke",
+    }
+    style |= {"fill": colours.INK, "font_size": size, "text_anchor": "middle", "pointer_events": "none"}
+    return element("g", *words, **(style | attributes))  # type: ignore[arg-type]
+
+
+def direction_axis(frame: Frame, halo: float) -> Element:
+    """Along the top of the picture."""
+    size = frame.type_size - 1
+    y, names = 0.7 * size, enumerate(("left", "ahead", "right"), 1)
+    return lettering(
+        size,
+        word(4, y, "behind", size, text_anchor="start"),
+        *(word(quarter * frame.width / 4, y, name, size) for quarter, name in names),
+        word(frame.width - 4, y, "behind", size, text_anchor="end"),
+        halo=halo,
+        fill_opacity=0.9 if halo else 0.6,
+    )
+
+
+def mirror_line(frame: Frame, heading: float) -> Element:
+    """It shows twice, half a turn apart."""
+    places, top = [frame.x(heading + turn) for turn in (0, math.pi)], 1.3 * frame.type_size
+    strokes, y = [[(x, top), (x, frame.height)] for x in places], frame.y(TURN * 0.85)
+    heads = [
+        [(x + side * 5, y - 3), (x + side * 9, y), (x + side * 5, y + 3)] for x in places for side in (-1, 1)
     ]
+    arrows = [*heads, *([(x - 9, y), (x + 9, y)] for x in places)]
+    return element(
+        "g",
+        lines(strokes + arrows, colours.PAPER, 3.5, opacity=0.8),
+        lines(strokes, colours.ABLATED, 1.6, stroke_dasharray="6 4", class_="mirror"),
+        lines(arrows, colours.ABLATED, 1.6),
+        pointer_events="none",
+    )

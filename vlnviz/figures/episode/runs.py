@@ -61,7 +61,8 @@ def draw_surroundings(subject: Subject, trace: Trace, side: int, index: int, wid
         attention=chosen_head(step.view_attention, subject) if step else None,
         colour=colour,
         mentions=mentions(subject, panorama.scene, trace.text.source),
-        most_labels=0 if panorama.photo is not None else round(width / 45),
+        most_labels=0 if panorama.photo is not None else round(width / 40),
+        shading="attention",
     )
 
 

@@ -1,11 +1,13 @@
 """Gathers what the panorama and the map of the selected episode are drawn from."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.ablations.visual import ViewPlan, plan_views, street_edit
@@ -26,6 +28,7 @@ from vlnviz.text.nouns import concept, head_concept
 from vlnviz.vision.photos import panorama_image
 from vlnviz.vision.skybox import Pixels, has_photos
 from vlnviz.vision.street.photos import find_panorama, read_panorama
+from vlnviz.world.house import House
 from vlnviz.world.street_graph import STREETS
 
 _photo = kept(64)(panorama_image)
@@ -36,12 +39,26 @@ def view_edit(subject: Subject, viewpoint: str, ablation: Ablation) -> ViewEdit:
     return plan.edit(subject.folder, subject.episode.scan, viewpoint)
 
 
+def _exits(house: House, viewpoint: str) -> tuple[tuple[float, float], ...]:
+    node = house.index[viewpoint]
+    offsets = (house.positions[house.linked[node]] - house.positions[node]).tolist()
+    return tuple((math.atan2(east, north), math.hypot(east, north)) for east, north, _ in offsets)
+
+
 def panorama_at(
-    subject: Subject, viewpoint: str, heading: float, ablation: Ablation, pixels: int = 1152
+    subject: Subject,
+    viewpoint: str,
+    heading: float,
+    ablation: Ablation,
+    pixels: int = 1152,
+    filled: bool = True,
 ) -> Panorama:
+    """Unless masks are `filled`, a photo shows what lies under them."""
     folder, scan, edit = subject.folder, subject.episode.scan, view_edit(subject, viewpoint, ablation)
-    photo = _photo(folder, scan, viewpoint, edit, pixels) if has_photos(folder, scan) else None
-    return Panorama(folder.scene(scan, viewpoint), heading, edit, photo)
+    painted = edit if filled else edit._replace(hidden=frozenset())
+    photo = _photo(folder, scan, viewpoint, painted, pixels) if has_photos(folder, scan) else None
+    exits, meaning = _exits(folder.house(scan), viewpoint), VISUAL_SETTINGS[ablation.vision].meaning
+    return Panorama(folder.scene(scan, viewpoint), heading, edit, photo, exits, meaning)
 
 
 @lru_cache(maxsize=64)

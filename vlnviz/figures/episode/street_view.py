@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.setting import StreetEdit
 from vlnviz.figures import colours
-from vlnviz.figures.episode.panorama_frame import AXIS_HEIGHT, direction_axis
+from vlnviz.figures.episode.panorama_frame import FOOT_HEIGHT, Frame, direction_axis, mirror_line
 from vlnviz.figures.maps.ground import ROAD_WIDTH, street_ground
 from vlnviz.figures.maps.paths import agent_arrow, scale_bar
 from vlnviz.figures.svg import Point, canvas, element, haloed, jpeg_address, label, lines, rect
@@ -80,7 +80,9 @@ def _photo(view: StreetView, photo: Pixels, width: float, step: Step | None, col
             rows_down = {"forward": 0, "stop": 2}.get(candidate.action, 1)
             spots.append((x, 0.6 * height + rows_down * (_PIN_HEIGHT + 3)))
         parts += _pins(step, spots, colour)
-    return parts + direction_axis(width, height)
+    frame = Frame(width, 0)
+    marks = [direction_axis(frame, 2.5), *[mirror_line(frame, 0)] * view.edit.flip]
+    return [*parts, element("g", *marks, style=colours.ON_PHOTO * (not view.edit.blank))]
 
 
 def _moves(step: Step, centre: Point, reach: float, colour: str) -> list[Element]:
@@ -135,5 +137,5 @@ def draw_street_view(
         kind, parts = "Street View panorama", _photo(view, view.photo, width, step, colour)
     if view.edit.blank or view.edit.flip:
         edited = "blank" if view.edit.blank else "mirrored"
-        parts.append(haloed(width - 6, 11, edited, "end", fill=colours.ABLATED, font_weight="700"))
-    return canvas(width, width / 3 + AXIS_HEIGHT, kind, *parts)
+        parts.append(haloed(width - 6, 24, edited, "end", fill=colours.ABLATED, font_weight="700"))
+    return canvas(width, width / 3 + FOOT_HEIGHT, kind, *parts)

@@ -20,18 +20,29 @@ _GAP = 2
 _WHOLE_RING = 700  # a narrower figure breaks the rings into bands
 
 
-def _grid(draw_cell: Callable[[int, float], Element], facing: int, width: float) -> Element:
+def _blank_cell(slot: int, breadth: float) -> Element:
+    number = label(2, 8, str(slot), font_size=10, opacity=0.55)
+    return canvas(
+        breadth, 30, "", number, label(breadth / 2, 17, "blank", "middle", font_size=11, fill=colours.ABLATED)
+    )
+
+
+def _grid(
+    draw_cell: Callable[[int, float], Element], facing: int, width: float, blank: frozenset[int]
+) -> Element:
     abreast = RING if width >= _WHOLE_RING else RING // 2
     pitch, bands = (width + _GAP) / abreast, []
     for first in range(-RING // 2, RING // 2, abreast):
         rows = []
         for ring in (2, 1, 0):
             views = [ring * RING + (facing + turn) % RING for turn in range(first, first + abreast)]
-            cells = [draw_cell(view, pitch - _GAP) for view in views]
+            cells = [(_blank_cell if view in blank else draw_cell)(view, pitch - _GAP) for view in views]
             height = max(size_of(cell)[1] for cell in cells)
             lefts = [at * pitch for at in range(abreast)]
             tints = [rect(x, 0, pitch - _GAP, height, colours.NEUTRAL, opacity=0.1) for x in lefts]
             moved = [placed(cell, x, 0) for x, cell in zip(lefts, cells, strict=True)]
+            for view, cell in zip(views, moved, strict=True):
+                cell.set("data-slot", str(view))
             rows.append(canvas(width, height, "", *tints, *moved))
         bands.append(stacked(rows, _GAP))
     grid = stacked(bands, 4 * _GAP)
@@ -62,4 +73,4 @@ def draw_view_grid(
 
     else:
         return None
-    return _grid(draw_cell, start_view(step.heading), width)
+    return _grid(draw_cell, start_view(step.heading), width, edit.blank)

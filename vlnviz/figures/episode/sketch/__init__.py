@@ -1,0 +1,1 @@
+"""The drawing that stands in for a photo: a room, and the things in it."""
