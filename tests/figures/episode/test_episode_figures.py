@@ -39,11 +39,8 @@ def test_the_map_arrow_the_panorama_and_the_view_index_agree(tiny_lab):
     pin = figure.find(f".//g[@data-candidate='{step.choice}']/rect")
     middle = float(pin.get("x")) + float(pin.get("width")) / 2
     assert step.chosen.view == 12 and middle - 180 == pytest.approx(-90, abs=0.1)
-    assert (
-        centres(figure, "data-view", "12")
-        == centres(figure, "data-click", "object:1")
-        == pytest.approx([-90], abs=0.1)
-    )
+    marks = centres(figure, "data-view", "12") + centres(figure, "data-click", "object:1")
+    assert marks == pytest.approx([-90, -90], abs=0.1)
     ground = indoor_ground(tiny_lab.folder.house("house3"), trace.path)
     arrow = draw_map(ground, trace.episode.path, [track_of(trace, "run", "red", 1)]).find(
         ".//path[@class='agent']"
