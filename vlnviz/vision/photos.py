@@ -140,26 +140,25 @@ def panorama_image(
 ) -> Pixels:
     """Equirectangular, [width / 3, width, 3]: elevation +60° to −60°, and heading 0° to 360°.
 
-    Views overlap, and a direction is masked only if it is so in every view that shows it.
-    Flipped, heading h shows the content of 330° − h, as the agent's slots do. Where the nearest slot is
-    blank, it is black.
+    Views overlap, so a direction is masked only if it is so in every view that shows it, and black only if
+    all those are blank. Flipped, heading h shows the content of 330° − h, as the agent's slots do.
     """
     plain, means = _plain_panorama(find_skybox(folder, scan, viewpoint), width, edit.flip, str(device))
-    image, boxes = plain.copy(), hidden_boxes(folder, scan, viewpoint, edit.hidden)
-    if edit.hidden:
-        painter, shown = np.full(image.shape[:2], -1, np.int8), np.zeros(image.shape[:2], bool)
-        for view in (view for view in _LEVEL_LAST if view not in blank_views(edit)):
-            covered = np.zeros((HEIGHT, WIDTH), bool)
-            for box in boxes[view]:
-                covered[box_slices(box, (WIDTH, HEIGHT))] = True
-            places, sources = _footprint(width, edit.flip, view)
-            filled = covered.take(sources)
-            painter.put(places[filled], view)
-            shown.put(places[~filled], True)
-        hidden = (painter >= 0) & ~shown
-        image[hidden] = means[painter[hidden]]
+    if not (edit.hidden or edit.blank):
+        return _repainted(plain[None].copy(), edit, 120)[0]
+    image, boxes, blank = plain.copy(), hidden_boxes(folder, scan, viewpoint, edit.hidden), blank_views(edit)
+    painter, shown = np.full(image.shape[:2], -1, np.int8), np.zeros(image.shape[:2], bool)
+    for view in (view for view in _LEVEL_LAST if view not in blank):
+        covered = np.zeros((HEIGHT, WIDTH), bool)
+        for box in boxes[view]:
+            covered[box_slices(box, (WIDTH, HEIGHT))] = True
+        places, sources = _footprint(width, edit.flip, view)
+        filled = covered.take(sources)
+        painter.put(places[filled], view)
+        shown.put(places[~filled], True)
+    masked = (painter >= 0) & ~shown
+    image[masked] = means[painter[masked]]
     image = _repainted(image[None], edit, 120)[0]
-    if edit.blank:
-        column, row = (np.round(angles / TURN).astype(int) for angles in _panorama_angles(width))
-        image[np.isin((row.clip(-1, 1)[:, None] + 1) * RING + column % RING, list(edit.blank))] = 0
+    if blank:
+        image[~(shown | masked)] = 0
     return image

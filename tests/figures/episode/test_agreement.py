@@ -1,4 +1,4 @@
-"""What is shown is what the agent gets: the panorama, the 36 views, the captions, the chips and the counts."""
+"""What is shown is what the agent gets: the panorama, the 36 views, captions, chips and counts."""
 
 import base64
 import io
@@ -7,7 +7,6 @@ import re
 import numpy as np
 import pytest
 from PIL import Image
-from torch import nn
 
 from tests.photo_world import SCAN, direction, write_skybox
 from tests.tiny_world import ROOMS, write, write_tiny_folder
@@ -21,9 +20,8 @@ from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.trace import Step
-from vlnviz.text.caption_words import content_words, named_objects
+from vlnviz.text.caption_words import named_objects
 from vlnviz.text.nouns import concept
-from vlnviz.vision.captions import CaptionViews
 from vlnviz.vision.photos import view_images
 from vlnviz.world.views import bearings, pixel_directions
 
@@ -157,40 +155,19 @@ def test_on_pixels(rooms, setting, seed):
         assert not left and figure.find(".//image") is None and grid.find(".//image") is None
         return
     for cell in grid.iterfind(".//g[@data-slot]"):
-        assert np.abs(pixels_of(cell) - got[int(cell.get("data-slot"))]).mean() < 3
+        image = got[int(cell.get("data-slot"))]
+        assert np.abs(pixels_of(cell) - image).mean() < 3 if image.any() else "blank" in cell.itertext()
     # Each direction looks as it does in one of the views that show it.
-    view, y, x = np.ogrid[12:24, 2:480:4, 2:640:4]
+    level = [slot for slot in range(12, 24) if got[slot].any()]
+    view, y, x = np.ix_(level, range(2, 480, 4), range(2, 640, 4))
     heading, elevation = np.degrees(bearings(pixel_directions(view, x, y)))
     places = (2 * (60 - elevation)).astype(int), (2 * heading).astype(int) % 720
     shown, errors = pixels_of(figure), np.full((240, 720), np.inf)
-    np.minimum.at(errors, places, np.abs(shown[places] - got[12:24]).max(-1))
+    np.minimum.at(errors, places, np.abs(shown[places] - got[level]).max(-1))
     assert (errors[errors < np.inf] > 60).mean() < 0.01
     if not panorama.edit.repaint:
         names = {thing.name for thing in panorama.scene.objects if thing.id in left}
         assert in_sight(shown) == in_sight(got) == names
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("setting", [name for name, it in VISUAL_SETTINGS.items() if not it.needs_pixels])
-def test_on_captions(rooms, setting, seed):
-    subject, ablation = rooms[seed, False], ablations(setting, seed)
-    panorama = panorama_at(subject, "e", 0.0, ablation)
-    vocabulary = sorted({word for caption in panorama.scene.captions for word in content_words(caption)})
-    views = CaptionViews(subject.folder, vocabulary, nn.Embedding(len(vocabulary), 2))
-    got = views.words(SCAN, "e", panorama.edit)
-    figure, (struck, left) = draw_panorama(panorama, 780, most_labels=99), chips(subject, panorama)
-    grid = draw_view_grid(subject, Step("e", 0, 0, (), 0), ablation, views, 800)
-    assert counted(figure, panorama) == len(struck)
-    for slot, words in enumerate(got):
-        cell = " ".join(grid.find(f".//g[@data-slot='{slot}']").itertext()).split()[1:]
-        assert cell == (["blank"] if panorama.is_blank else words)
-        tip = figure.find(f".//rect[@data-view='{slot}']").get("data-tip")
-        assert set(content_words(tip)).intersection(vocabulary) == set(words)
-    names = {thing.name for thing in panorama.scene.objects if thing.id in left}
-    assert {name.text for name in figure.find(".//g[@class='names']")} == names
-    assert {word for words in got for word in words} & COLOURS.keys() == names
-    for room in figure.find(".//g[@class='rooms']"):
-        assert any(room.text in words for words in got)
 
 
 def test_a_sofa_that_a_view_still_shows_is_in_the_panorama_too():

@@ -22,7 +22,7 @@ from vlnviz.figures.episode.panorama_frame import (
 from vlnviz.figures.episode.panorama_moves import draw_paths, draw_pins, place_pins
 from vlnviz.figures.episode.sketch.rooms import draw_room_names, stretches
 from vlnviz.figures.episode.sketch.shell import draw_shell
-from vlnviz.figures.svg import canvas, element, jpeg_address, label, rect
+from vlnviz.figures.svg import canvas, element, jpeg_address, label, lines, rect
 from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.trace import Step
 from vlnviz.world import views
@@ -59,13 +59,18 @@ def _view_cells(
         style: dict[str, str | float] = {}
         if (shade := _FULLEST * weight / peak) >= 0.02:
             style = {"fill_opacity": shade, "stroke_opacity": (shade / _FULLEST) ** 2, "rx": 3}
-        elif blank and not panorama.is_blank:
-            style = {"fill_opacity": 0.9, "fill": colours.NEUTRAL}
         top = round(frame.y(views.VIEW_ELEVATIONS.item(view)) - side / 2, 1)
         for left in frame.lefts(views.VIEW_HEADINGS.item(view), side):
             box = {"x": round(left, 1), "y": top, "width": round(side, 1), "height": round(side, 1)}
             cells.append(element("rect", tip=tip, data_view=str(view), **box, **style))  # type: ignore[arg-type]
-    return element("g", *cells, fill=colour, fill_opacity=0, stroke=colour, stroke_opacity=0)
+    crosses = [
+        [(x - 4, y - 4 * way), (x + 4, y + 4 * way)]
+        for view in (() if panorama.is_blank else sorted(panorama.edit.blank))
+        for x, y in [(frame.x(views.VIEW_HEADINGS.item(view)), frame.y(views.VIEW_ELEVATIONS.item(view)))]
+        for way in (-1, 1)
+    ]
+    crossed = [lines(crosses, colours.ABLATED, 2, stroke_opacity=1)] if crosses else []
+    return element("g", *cells, *crossed, fill=colour, fill_opacity=0, stroke=colour, stroke_opacity=0)
 
 
 def _foot(frame: Frame, panorama: Panorama, key: str, colour: str) -> list[Element]:

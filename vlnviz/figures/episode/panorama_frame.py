@@ -67,7 +67,7 @@ class Panorama:
         clauses = (
             f"{masked} of {len(self.scene.objects)} objects masked" * bool(masked),
             f"{unnamed} {'more' if masked else 'masked'} in captions" * bool(unnamed),
-            f"{blank} of {VIEWS} views blank" * bool(blank),
+            f"{blank} of {VIEWS} views blank (×)" * bool(blank),
             f"{len(self.gone) - masked} more out of sight" * (len(self.gone) > masked),
             self.repainting * bool(self.edit.repaint),
             "mirrored about the dashed line" * self.edit.flip,

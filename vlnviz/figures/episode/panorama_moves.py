@@ -14,7 +14,7 @@ from vlnviz.navigation.trace import Candidate, Step
 
 _WORTH_A_NUMBER = 0.05
 _HALF_PATH = 0.22  # metres
-_NUDGES = sorted(product(range(-9, 10), range(-9, 4)), key=lambda by: 2 * by[0] ** 2 + by[1] ** 2)
+_NUDGES = sorted(product(range(-18, 19), range(-15, 4)), key=lambda by: 2 * by[0] ** 2 + by[1] ** 2)
 
 
 def _foot(frame: Frame, step: Step, move: Candidate) -> tuple[float, float]:

@@ -30,7 +30,7 @@ class Standing(NamedTuple):
     top: float  # elevations
     bottom: float
     metres: float  # a guess, from its usual size and from where it meets the floor
-    clear: bool = True
+    clear: bool
 
 
 def _area(box: Box) -> int:
@@ -121,7 +121,7 @@ def arrange(scene: Scene) -> tuple[Standing, ...]:
         beneath = [it for it in clear if within[at][it] and areas[it] > areas[at]]
         metres[at] = min([metres[at], *(metres[it] - 0.01 for it in beneath)])
     standing = [
-        Standing(thing, *extent, metres=metres[at], clear=at in clear)
+        Standing._make((thing, *extent, metres[at], at in clear))
         for at, (thing, extent) in enumerate(zip(objects, extents.tolist(), strict=True))
     ]
     return tuple(sorted(standing, key=lambda it: -it.metres))

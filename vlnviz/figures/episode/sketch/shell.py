@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -86,7 +86,7 @@ def draw_shell(frame: Frame, panorama: Panorama, rooms: Sequence[Stretch]) -> li
     ]
     ends = sorted(corners)
     shaded = "".join(f"M{left} 0H{right}V{bottom}H{left}" for left, right in (ends[:2], ends[2:]))
-    line = {"stroke": colours.NEUTRAL, "stroke_width": 0.7, "stroke_opacity": 0.6}
+    line: dict[str, Any] = {"stroke": colours.NEUTRAL, "stroke_width": 0.7, "stroke_opacity": 0.6}
     tiles = "".join(_tiles(frame, panorama, walls))
     return [
         rect(0, 0, frame.width, frame.height, _PLASTER, opacity=0.15),
