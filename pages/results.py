@@ -3,7 +3,6 @@
 import streamlit as st
 
 from vlnviz.export.tables import Export
-from vlnviz.figures.results.effects import draw_effects
 from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.ui import results
 from vlnviz.ui.explorer import explorer
@@ -12,13 +11,13 @@ from vlnviz.ui.flipped import flipped_episodes
 from vlnviz.ui.study_runner import study_form, study_status
 
 view = explorer()
-choice, table = results.table_choice(view), None
+choice = results.table_choice(view)
 layout = choice.layout
+has_runs = layout.name not in COUNT_TABLES and bool(choice.splits)
 with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
     results.layout_control(choice)
-    if layout.name not in COUNT_TABLES and choice.splits:
+    if has_runs:
         results.column_controls(choice)
-        table = choice.table()
     results.options()
     download_slot = st.container(width="content")
     study_form(view, layout.name)
@@ -26,23 +25,23 @@ with st.container():
     study_status()
 
 export = results.counts_table(layout) if layout.name in COUNT_TABLES else None
-if table and table.columns:
-    figure, cell = draw_effects(table), results.chosen_cell(view, table)
+if has_runs and (table := choice.table()).columns:
+    cell = results.chosen_cell(view, table)
     export = Export.of(table, choice.settled())
     results.heading(choice, table)
     if layout.name == "dose-response":  # its curves say more than its seventeen rows
-        results.clickable(table, figure, "curves")
+        results.plot(table)
         behind = st.container()
         with st.expander("The table"):
             results.heat_table(table, cell)
     else:
         results.heat_table(table, cell)
-        plot, behind = st.columns([4, 3], gap="medium")
-        with plot:
-            results.clickable(table, figure, "plot")
+        beside, behind = st.columns([4, 3], gap="medium")
+        with beside:
+            results.plot(table)
     if cell:
         with behind:
-            flipped_episodes(view, table.columns[cell[0]], cell[1])
+            flipped_episodes(view, *cell)
     results.notes(table)
 
 if export:

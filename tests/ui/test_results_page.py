@@ -6,9 +6,11 @@ from streamlit.testing.v1 import AppTest
 
 from tests.stored_runs import carry_out, made_up_run
 from vlnviz.export import tables as exportable_tables
+from vlnviz.figures.results import effects
 from vlnviz.figures.results.effects import draw_effects
-from vlnviz.figures.results.heat_table import draw_heat_table
-from vlnviz.figures.svg import markup
+from vlnviz.figures.results.grid import html_grid
+from vlnviz.figures.results.heat_table import heat_grid
+from vlnviz.figures.svg import element, markup
 from vlnviz.navigation.trace import parting_step
 from vlnviz.studies import store
 from vlnviz.studies.provenance import Condition
@@ -79,9 +81,8 @@ def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_lab, pictu
     vanilla, *ablated = findings.runs.values()
     run = max(ablated, key=lambda run: len(flips(vanilla, run)))
     flip, setting = flips(vanilla, run)[0], run.about.condition.setting
-    app = open_results()
-    app.session_state["results.cell"] = ("envdrop-mini", Condition(setting))
-    app.run().segmented_control[0].set_value(flip.lost).run()
+    app = open_results(cell=f"envdrop-mini/{setting}")
+    app.segmented_control[0].set_value("lost" if flip.lost else "won").run()
     assert flip.episode in clicks(pictures["flips"])
     app.session_state["results.open"] = flip.episode
     assert not app.run().exception
@@ -90,6 +91,15 @@ def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_lab, pictu
     runs = [tiny_lab.rollout(agent, episode, row.ablation()) for row in (Condition(), Condition(setting))]
     chosen = app.session_state["selection"]
     assert (chosen.episode, chosen.words, chosen.step) == (flip.episode, setting, parting_step(*runs) + 1)
+    assert (chosen.cell, chosen.listed) == (f"envdrop-mini/{setting}", "lost" if flip.lost else "won")
+
+
+def test_a_rerun_draws_the_plot_once_and_says_each_note_once(tiny_lab, monkeypatch):
+    carry_out(tiny_lab, "table-6", seeds=1)
+    app, drawn = open_results(), []
+    monkeypatch.setattr(effects, "draw_forest", lambda *given: drawn.append(1) or element("svg"))
+    said = " ".join(caption.value for caption in app.run().caption)
+    assert (len(drawn), said.count("small"), said.count("Offline") + said.count("offline")) == (1, 1, 1)
 
 
 def test_shipped_results_show_without_their_data_and_apart_from_older_ones(tmp_path, pictures):
@@ -118,4 +128,4 @@ def test_figures_keep_names_as_text_and_survive_missing_intervals(tmp_path, name
         exported = markup(draw_effects(table))
         assert table.columns[0].title in set(fromstring(exported).itertext())
         assert "nan" not in exported
-        assert agent not in markup(draw_heat_table(table))
+        assert agent not in markup(html_grid(heat_grid(table)))

@@ -45,6 +45,8 @@ class Selection(msgspec.Struct, frozen=True):
     sliced: str = ""  # the agent whose episodes the columns divide
     cluster: Literal["path", "house"] = "path"
     published: bool = True
+    cell: str = ""  # whose episodes are listed
+    listed: Literal["lost", "won"] = "lost"  # which of them
 
     @property
     def ablation(self) -> Ablation:

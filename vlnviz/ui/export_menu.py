@@ -53,4 +53,4 @@ def table_menu(export: Export) -> None:
     menu = st.popover("", icon=":material/download:", help="Export", key="export_table", on_change="rerun")
     if menu.open:
         with menu:
-            file_choices(export.name, TEXT_FORMATS + STILL_FORMATS * bool(export.table), export.file)
+            file_choices(export.name, TEXT_FORMATS + STILL_FORMATS * bool(export.plot), export.file)

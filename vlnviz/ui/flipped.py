@@ -5,7 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from vlnviz.figures.results.heat_table import draw_flips
+from vlnviz.figures.results.episode_list import draw_episode_list
+from vlnviz.figures.results.heat_table import cell_name
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.trace import parting_step
 from vlnviz.session.explorer import Explorer
@@ -17,7 +18,8 @@ from vlnviz.studies.tables.slices import flips
 from vlnviz.studies.work import describe_split
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.selection import open_page
+from vlnviz.ui.results import chooser
+from vlnviz.ui.selection import bound, open_page
 
 
 def _split_at_hand(lab: Lab, dataset: str, split: str) -> Data | None:
@@ -37,7 +39,7 @@ def _replayer(there: Explorer, about: Provenance) -> str | None:
     return None
 
 
-def _walk_through(view: Explorer, about: Provenance, agent: str, episode: str) -> None:
+def _walk_through(view: Explorer, about: Provenance, agent: str, episode: str, cell: str) -> None:
     ablation = about.condition.ablation(about.seed)
     fields: dict[str, Any] = {
         "dataset": about.data.dataset,
@@ -54,6 +56,12 @@ def _walk_through(view: Explorer, about: Provenance, agent: str, episode: str) -
         "rate": ablation.rate,
         "seed": ablation.seed,
     }
+    # What the page shows is spelt out, since it would otherwise follow the sidebar.
+    fields |= {
+        "cell": cell,
+        "metric": view.chosen.metric,
+        "sliced": about.agent if view.chosen.columns != "agent" else "",
+    }
     runs = view.showing(view.chosen.changed(**fields)).runs()
     open_page("walkthrough", step=(parting_step(*runs) or 0) + 1, **fields)
 
@@ -67,31 +75,35 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
     by_seed = {run.about.seed: run for run in column.cells[row].runs}
     with st.container(horizontal=True, vertical_alignment="center"):
         directions = st.container(width="content")
-        seed = next(iter(by_seed))
+        seed = view.chosen.seed if view.chosen.seed in by_seed else next(iter(by_seed))
         if len(by_seed) > 1:
-            seed = st.selectbox(
-                "Seed", list(by_seed), format_func="seed {}".format, label_visibility="collapsed", width=110
-            )
+            hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 110}
+            st.selectbox("Seed", by_seed, format_func="seed {}".format, **hidden, **chooser("seed", seed))
     vanillas = column.cells[Condition()].runs
     vanilla = next((run for run in vanillas if run.about.seed == seed), vanillas[0])
     found, about = flips(vanilla, by_seed[seed], column.part), by_seed[seed].about
     lost = sum(flip.lost for flip in found)
-    names = {True: f"{lost:,} to failure", False: f"{len(found) - lost:,} to success"}
-    shown = directions.segmented_control(
+    names = {"lost": f"{lost:,} to failure", "won": f"{len(found) - lost:,} to success"}
+    directions.segmented_control(
         "Direction",
         list(names),
-        default=True,
         required=True,
         format_func=names.__getitem__,
         label_visibility="collapsed",
+        **bound("listed"),
     )
     data, agent, texts = column.data, None, {}
     if data == _split_at_hand(view.lab, data.dataset, data.split):
         there = view.showing(Selection(dataset=data.dataset, split=data.split))
         agent, texts = _replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
-    listed = [flip for flip in found if flip.lost == shown]
+    form, unit = (".1f", "m") if data.world == "indoor" else (".0f", "links")
+    listed = {
+        flip.episode: f"{flip.before:{form}} → {flip.after:{form}} {unit}"
+        for flip in found
+        if flip.lost == (view.chosen.listed == "lost")
+    }
     picture(
-        draw_flips(listed, "m" if data.world == "indoor" else "links", texts, clickable=bool(agent)),
+        draw_episode_list(listed, texts, clickable=bool(agent)),
         "flips",
         lambda episode: st.session_state.update({"results.open": episode}),
         tallest="11.5rem",
@@ -107,4 +119,4 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
         hint = f"To open them, start vlnviz {start}."
     st.caption(advice(hint))
     if (episode := st.session_state.pop("results.open", None)) in texts and agent:
-        _walk_through(view, about, agent, episode)
+        _walk_through(view, about, agent, episode, cell_name(column, row))

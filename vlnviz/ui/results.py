@@ -1,20 +1,20 @@
 """The parts of the Results page. It reads stored runs, and never runs an agent to fill a table."""
 
 from typing import Any
-from xml.etree.ElementTree import Element
 
 import streamlit as st
 
-from vlnviz.agents.namesakes import NAMESAKES
 from vlnviz.export.tables import Export
-from vlnviz.figures.results.heat_table import Place, draw_heat_table, draw_sheet
+from vlnviz.figures.results.effects import draw_effects, has_plot
+from vlnviz.figures.results.grid import html_grid, sheet_grid
+from vlnviz.figures.results.heat_table import cell_name, heat_grid
 from vlnviz.metrics.names import METRICS, metric_label
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.table_choice import TableChoice, mark, stored_runs
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.tables.building import CLUSTERS, Table
+from vlnviz.studies.tables.building import CLUSTERS, Column, Table
 from vlnviz.studies.tables.layouts import Layout
-from vlnviz.studies.tables.sheets import method_notes, published_for, stand_in_notes
+from vlnviz.studies.tables.sheets import method_notes, stand_in_notes
 from vlnviz.studies.tables.slices import SLICES
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
@@ -35,7 +35,7 @@ def table_choice(view: Explorer) -> TableChoice:
     return choice
 
 
-def _chooser(field: str, value: object) -> dict[str, Any]:
+def chooser(field: str, value: object) -> dict[str, Any]:
     """Like `bound`, but shows what an open choice came to."""
     key = f"results.{field}"
     st.session_state[key] = value
@@ -50,7 +50,7 @@ def _chooser(field: str, value: object) -> dict[str, Any]:
 def layout_control(choice: TableChoice) -> None:
     titles = {name: layout.title for name, layout in choice.layouts.items()}
     st.selectbox(
-        "Table", titles, format_func=titles.__getitem__, width=330, **_chooser("table", choice.layout.name)
+        "Table", titles, format_func=titles.__getitem__, width=330, **chooser("table", choice.layout.name)
     )
 
 
@@ -67,7 +67,7 @@ def column_controls(choice: TableChoice) -> None:
         format_func=named.__getitem__,
         help="The splits that have stored runs. Shipped ones show without their data.",
         width=185,
-        **_chooser("measured", mark(choice.data)),
+        **chooser("measured", mark(choice.data)),
     )
     st.selectbox(
         "Metric",
@@ -77,7 +77,7 @@ def column_controls(choice: TableChoice) -> None:
             f"- **{metric_label(name)}**. {METRICS[name]}" for name in choice.metrics if name in METRICS
         ),
         width=90,
-        **_chooser("metric", choice.metric),
+        **chooser("metric", choice.metric),
     )
     st.selectbox(
         "Columns by",
@@ -85,30 +85,23 @@ def column_controls(choice: TableChoice) -> None:
         format_func=_COLUMNS.__getitem__,
         help="Every agent, or the parts of one agent's episodes.",
         width=145,
-        **_chooser("columns", choice.chosen.columns),
+        **chooser("columns", choice.chosen.columns),
     )
 
 
 def heading(choice: TableChoice, table: Table) -> None:
     """Says what was measured, and holds the less used choices."""
     first = table.columns[0]
-    source = "on the generated demo houses" if first.data.stand_in else f"on real {first.data.label}"
     shipped = {run.is_shipped for column in table.columns for run in column.runs}
     origin = (
         ", shipped with vlnviz" if shipped == {True} else ", partly shipped with vlnviz" * (True in shipped)
     )
     size = "" if first.part else f" ({first.episodes:,} episodes)"
-    text = f"Measured {source}{size}{origin}."
-    if selection().published and any(
-        published_for(table, it) and it.agent in NAMESAKES for it in table.columns
-    ):
-        text += " “paper” is a mini's full-size namesake as published: not like for like."
-    elif any(column.runs[0].about.stand_in for column in table.columns):
-        text += " A mini is a small stand-in for a published agent."
+    text = f"Measured on {first.data.label}{size}{origin}."
     with st.container(horizontal=True, vertical_alignment="center"):
         if first.part:
             hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 180}
-            st.selectbox("Agent to slice", choice.agents, **hidden, **_chooser("sliced", choice.sliced))
+            st.selectbox("Agent to slice", choice.agents, **hidden, **chooser("sliced", choice.sliced))
         st.caption(plain(text))
 
 
@@ -119,27 +112,31 @@ def options() -> None:
         st.radio("Intervals resample each", list(CLUSTERS), horizontal=True, help=hint, **bound("cluster"))
 
 
-def chosen_cell(view: Explorer, table: Table) -> Place | None:
-    """The cell that was clicked, or else the one nearest to the sidebar's selection."""
-    setting = view.chosen.words if view.chosen.ablation.edits_words else view.chosen.vision
-    title, row = st.session_state.get("results.cell", (view.chosen.agent, Condition(setting)))
-    places = [(at, it) for at, column in enumerate(table.columns) for it in column.cells if it != Condition()]
-    return max(places, key=lambda it: (table.columns[it[0]].title == title, it[1] == row), default=None)
+def chosen_cell(view: Explorer, table: Table) -> tuple[Column, Condition] | None:
+    """The link's cell, or else the one nearest to the sidebar's selection."""
+    chosen = view.chosen
+    setting = chosen.words if chosen.ablation.edits_words else chosen.vision
+    return max(
+        ((column, row) for column in table.columns for row in column.cells if row != Condition()),
+        key=lambda it: (cell_name(*it) == chosen.cell, it[0].title == chosen.agent, it[1].setting == setting),
+        default=None,
+    )
 
 
-def clickable(table: Table, figure: Element | None, key: str) -> None:
-    def choose(click: str) -> None:
-        column, row = map(int, click.split(":"))
-        st.session_state["results.cell"] = (table.columns[column].title, table.rows[row])
+def _choose_cell(name: str) -> None:
+    select(cell=name)
 
-    if figure is None:
-        st.caption("Nothing to plot yet: no setting here is stored together with its control.")
+
+def plot(table: Table) -> None:
+    if has_plot(table):
+        picture(draw_effects(table), "plot", _choose_cell)
     else:
-        picture(figure, key, choose)
+        st.caption("Nothing to plot yet: no setting here is stored together with its control.")
 
 
-def heat_table(table: Table, chosen: Place | None) -> None:
-    clickable(table, draw_heat_table(table, selection().published, chosen), "heat_table")
+def heat_table(table: Table, cell: tuple[Column, Condition] | None) -> None:
+    grid = heat_grid(table, selection().published, cell_name(*cell) if cell else "")
+    picture(html_grid(grid), "heat_table", _choose_cell)
 
 
 def notes(table: Table) -> None:
@@ -154,7 +151,7 @@ def notes(table: Table) -> None:
 
 def counts_table(layout: Layout) -> Export | None:
     if export := Export.of_counts(layout, selection().published):
-        picture(draw_sheet(export.sheet), "counts")
+        picture(html_grid(sheet_grid(export.sheet)), "counts")
         st.caption("\n".join(f"- {plain(sentence)}" for sentence in export.sheet.notes))
     return export
 
