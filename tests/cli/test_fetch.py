@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import io
 import json
+import re
 import threading
 import zipfile
 from dataclasses import replace
@@ -24,6 +25,8 @@ class Handler(BaseHTTPRequestHandler):
         server, name = self.server, self.path[1:]
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         server.asked.append((name, start))
+        if server.busy:
+            return self.send_error(server.busy.pop())
         start, content = start * server.resumes, server.files.get(name)
         if content is None or start >= len(content):
             return self.send_error(404 if content is None else 416)
@@ -47,6 +50,8 @@ def server(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {"scans.txt": b"one\r\ntwo\n", **CAPTIONS}
         server.asked, server.cut_at, server.resumes = [], {}, True
+        server.busy = []
+        monkeypatch.setattr(downloads, "_PAUSES", ())
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         for name, source in PUBLISHED.items():
@@ -95,6 +100,22 @@ def test_a_broken_download_resumes(fetch, server, tmp_path, resumes):
     assert fetch().code == 0 and contents(tmp_path / "captions") == CAPTIONS
     (first, start), second = server.asked
     assert first == "one.json" and 100_000 < start <= 200_000 and second == ("two.json", 0)
+
+
+def test_passing_failures_are_tried_again_and_lasting_ones_are_not(fetch, server, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads, "_PAUSES", (0, 0))
+    for answers, tries in (([404] * 9, 1), ([503] * 9, 3)):
+        server.busy, server.asked = answers, []
+        assert (fetch().code, len(server.asked)) == (2, tries)
+    server.busy, server.cut_at["one.json"] = [503, 429], 200_000
+    assert fetch().code == 0 and contents(tmp_path / "captions") == CAPTIONS
+    assert [start > 0 for name, start in server.asked if name == "one.json"] == [False, True]
+
+
+def test_every_checksummed_address_names_a_commit():
+    for source in PUBLISHED.values():
+        addresses = [source.address, source.houses] if source.digest else []
+        assert all(re.search(r"/[0-9a-f]{40}\b", address) for address in addresses), source.title
 
 
 def test_a_part_that_is_too_long_is_downloaded_again(fetch, server, tmp_path):
@@ -151,13 +172,16 @@ def test_boxes_alone_are_taken_from_the_archive(fetch, server, tmp_path):
     assert contents(DataFolder(tmp_path).folders("foreground")[0]) == CAPTIONS
 
 
-def test_files_without_a_known_checksum_are_named(fetch, server, tmp_path, monkeypatch):
+def test_routes_are_checked_by_their_git_blob_ids(fetch, server, tmp_path, monkeypatch):
     source = SOURCES["touchdown"]
-    graph, routes = dict.fromkeys(source.files, b"graph"), dict.fromkeys(source.unchecked, b"routes")
+    graph, routes = dict.fromkeys(source.files, b"graph"), dict.fromkeys(source.blobs, b"hello\n")
+    blobs = dict.fromkeys(routes, "ce013625030ba8dba906f756967f9e9ca394464a")  # from `git hash-object`
+    monkeypatch.setitem(SOURCES, "touchdown", replace(source, digest=digest(graph), blobs=blobs))
+    server.files = graph | routes | {"data/dev.json": b"other"}
+    assert "the checksum of data/dev.json" in fetch("touchdown").err
     server.files = graph | routes
-    monkeypatch.setitem(SOURCES, "touchdown", replace(source, digest=digest(graph)))
-    assert "No checksum is known for data/train.json" in fetch("touchdown").err
-    assert contents(tmp_path / "touchdown") == graph | routes
+    assert fetch("touchdown").code == 0 and contents(tmp_path / "touchdown") == graph | routes
+    assert "already here" in fetch("touchdown").err
 
 
 def test_stanzas_model_lands_where_the_tagger_looks(fetch, server, tmp_path):
@@ -193,4 +217,4 @@ def test_photos_are_explained_never_fetched(fetch, cli, server, tmp_path):
 
 @pytest.mark.parametrize("name", ["connectivity", "r2r", "reverie", "captions", "fgr2r", "touchdown"])
 def test_the_checksums_are_those_of_the_real_files(real_data, name):
-    assert downloads.is_complete(replace(PUBLISHED[name], unchecked=()), real_data)
+    assert downloads.is_complete(replace(PUBLISHED[name], blobs={}), real_data)

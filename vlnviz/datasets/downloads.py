@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import re
 import shutil
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
@@ -27,6 +28,12 @@ MAX_BYTES = 2 * 2**30
 _STAGING = ".downloads"
 _CHUNK = 2**16
 _TIMEOUT_SECONDS = 60
+_PAUSES = (1, 4, 15)  # seconds before each further try
+_PASSING = (408, 429, 500, 502, 503, 504)
+
+
+class _PassingFailure(InputError):
+    """Another try may work."""
 
 
 def set_digest(files: Mapping[str, Path]) -> str:
@@ -42,19 +49,30 @@ def _file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _blob_id(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.sha1(b"blob %d\0" % path.stat().st_size)).hexdigest()
+
+
+def _mismatch(source: Source, files: Mapping[str, Path]) -> str:
+    """Which checksum differs, if any does."""
+    checks = {name: (_blob_id(files[name]), wanted) for name, wanted in source.blobs.items()}
+    checks["the files"] = set_digest({name: files[name] for name in files.keys() - checks}), source.digest
+    wrong = (f"the checksum of {what} is {a[:12]}, not {b[:12]}" for what, (a, b) in checks.items() if a != b)
+    return next(wrong, "")
+
+
 def is_complete(source: Source, root: Path) -> bool:
     """Whether the data folder has these very files already, gzipped or not."""
     folder = root / source.folder
     if source.kind == "stanza":  # Stanza checks its own files, and skips the good ones
         return False
     pattern = "*.json" if source.kind == "archive" else source.for_each_house.format(scan="*")
-    found = {name: folder / name for name in source.files}
+    found = {name: folder / name for name in (*source.files, *source.blobs)}
     for suffix in (".gz", "") if pattern else ():
         found |= {path.name.removesuffix(".gz"): path for path in folder.glob(pattern + suffix)}
     with suppress(OSError, EOFError, zlib.error):
-        return (
-            all((folder / name).exists() for name in source.unchecked) and set_digest(found) == source.digest
-        )
+        return not _mismatch(source, found)
     return False
 
 
@@ -79,11 +97,19 @@ def download(source: Source, root: Path, report: Report) -> list[str]:
             f"{root}: cannot be written ({error.strerror}). Free some space or choose another folder, "
             "then run the command again: it resumes."
         ) from error
-    unchecked = f" No checksum is known for {', '.join(source.unchecked)}." if source.unchecked else ""
-    return [f"Wrote {len(staged):,} files to {folder}. The checksum matches.{unchecked}", *notes]
+    return [f"Wrote {len(staged):,} files to {folder}. The checksum matches.", *notes]
 
 
 def _get(session: requests.Session, report: Report, address: str, path: Path, label: str) -> Path:
+    for pause in _PAUSES:
+        with suppress(_PassingFailure):
+            return _try(session, report, address, path, label)
+        report(f"{label}: trying again in {pause} s", 0, None)
+        time.sleep(pause)
+    return _try(session, report, address, path, label)
+
+
+def _try(session: requests.Session, report: Report, address: str, path: Path, label: str) -> Path:
     """Downloads to `path` unless it is there, going on from where an earlier try ended."""
     if path.exists():
         return path
@@ -96,9 +122,9 @@ def _get(session: requests.Session, report: Report, address: str, path: Path, la
         with session.get(address, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as answer:
             if done and answer.status_code == requests.codes.range_not_satisfiable:
                 part.unlink()
-                return _get(session, report, address, path, label)
+                return _try(session, report, address, path, label)
             if not answer.ok:
-                raise InputError(
+                raise (_PassingFailure if answer.status_code in _PASSING else InputError)(
                     f"{address}: the server answered {answer.status_code} {answer.reason}. "
                     "Try again later, or download the files yourself."
                 )
@@ -111,7 +137,7 @@ def _get(session: requests.Session, report: Report, address: str, path: Path, la
                     _check_size(address, max(done, total or 0))
                     report(label, done, total)
     except requests.RequestException as error:
-        raise InputError(
+        raise _PassingFailure(
             f"{address}: the download failed ({type(error).__name__}). Check the network and run the command "
             "again: it resumes."
         ) from error
@@ -126,7 +152,7 @@ def _check_size(address: str, size: int) -> None:
 
 
 def _stage_files(source: Source, staging: Path, get: Callable[[str, Path, str], Path]) -> dict[str, Path]:
-    names = [*source.files, *source.unchecked]
+    names = [*source.files, *source.blobs]
     if source.for_each_house:
         listing = get(source.houses, staging / "houses.txt", "the list of houses")
         scans = read_text(listing).split()
@@ -161,12 +187,11 @@ def _stage_archive(source: Source, staging: Path, get: Callable[[str, Path, str]
 
 
 def _verify(source: Source, staged: Mapping[str, Path], staging: Path) -> None:
-    found = set_digest({name: path for name, path in staged.items() if name not in source.unchecked})
-    if found != source.digest:
+    if mismatch := _mismatch(source, staged):
         shutil.rmtree(staging)
         raise InputError(
-            f"{source.address}: the files' checksum is {found[:12]}, not {source.digest[:12]}, so they were "
-            "discarded. Run the command again; if this repeats, the files have changed at their source."
+            f"{source.address}: {mismatch}, so the download was discarded. Run the command again; if this "
+            "repeats, check whether a proxy answers instead."
         )
 
 

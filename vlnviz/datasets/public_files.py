@@ -1,6 +1,6 @@
 """The public files that `vlnviz fetch` knows: where they lie, their terms and their checksums."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +10,7 @@ from vlnviz.datasets.r2r import R2R
 MATTERPORT = "matterport"
 
 _RAW = "https://raw.githubusercontent.com"
-_GRAPHS = f"{_RAW}/peteanderson80/Matterport3DSimulator/master/connectivity"
+_GRAPHS = f"{_RAW}/peteanderson80/Matterport3DSimulator/589d091b111333f9e9f9d6cfd021b2eb68435925/connectivity"
 _FGR2R = f"{_RAW}/YicongHong/Fine-Grained-R2R/7800fd3016637254939dcdf07aca8da837e36869"
 _TERMS_OF_USE = "https://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
 _MATTERPORT_TERMS = f"the Matterport3D Terms of Use (non-commercial research), {_TERMS_OF_USE}"
@@ -30,7 +30,7 @@ class Source:
     houses: str = f"{_GRAPHS}/scans.txt"
     member: str = ""
     digest: str = ""  # `downloads.set_digest` of all the files above
-    unchecked: tuple[str, ...] = ()  # further files, whose checksums are not known
+    blobs: dict[str, str] = field(default_factory=dict)  # further files, with their Git blob ids
 
 
 SOURCES = {
@@ -54,7 +54,7 @@ SOURCES = {
     "reverie": Source(
         title="REVERIE's boxes of the objects within 3 m, by Qi et al. 2020, from its repository's archive.",
         terms=_MATTERPORT_TERMS,
-        address="https://github.com/YuankaiQi/REVERIE/archive/HEAD.zip",
+        address="https://github.com/YuankaiQi/REVERIE/archive/0fe0955705c4c998729c33f59b1a4e965ab86e27.zip",
         folder=LAYOUT["foreground"][0],
         kind="archive",
         member="tasks/REVERIE/data/BBox",
@@ -87,11 +87,15 @@ SOURCES = {
     "touchdown": Source(
         title="Touchdown's street graph and routes, by Chen et al. 2019. No panoramas.",
         terms="CC BY 4.0, https://creativecommons.org/licenses/by/4.0/",
-        address=f"{_RAW}/lil-lab/touchdown/HEAD",
+        address=f"{_RAW}/lil-lab/touchdown/2ad8ef2664d1aa8ff1a8eebf88b9e88b2cb1d1c6",
         folder="touchdown",
         files=("graph/nodes.txt", "graph/links.txt"),
         digest="4e5c6dac78a53e3ab3b8bd2cd02585676c8ad41dbb74c4e20034075b9c430d3d",
-        unchecked=("data/train.json", "data/dev.json", "data/test.json"),
+        blobs={
+            "data/train.json": "997772fd8e62753011cfed12bd8f920acc0a50d3",
+            "data/dev.json": "59de00b9852a71d5d9ce27b0062e0f9fa09f3041",
+            "data/test.json": "a3262bd6731378b44d5c285591f73a83a7848e54",
+        },
     ),
 }
 
