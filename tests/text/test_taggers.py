@@ -1,14 +1,20 @@
 import gzip
 import json
 import socket
+import subprocess
+import sys
+import unicodedata
+from types import SimpleNamespace
 
 import pytest
 
 from vlnviz.ablations.text import words_of_objects
+from vlnviz.agents.interface import Instruction
+from vlnviz.agents.layers.tokens import split_runs
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.tables.counts import word_counts
-from vlnviz.text.taggers import OfflineTagger, open_tagger
+from vlnviz.text.taggers import OfflineTagger, StanzaTagger, open_tagger, stanza_folder
 
 
 @pytest.mark.parametrize(
@@ -44,6 +50,39 @@ def install(root, model):
     english = {"lang_name": "English", "tokenize": {"tiny": {}}, "pos": {"tiny": {}}, "packages": packages}
     (root / "stanza/resources.json").write_text(json.dumps({"en": english}))
     return DataFolder(root)
+
+
+def test_only_the_installed_releases_models_are_found(tmp_path, monkeypatch):
+    monkeypatch.delenv("STANZA_RESOURCES_DIR")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    ask = "from stanza.resources.common import DEFAULT_MODEL_DIR as it; print(it)"
+    own = tmp_path / subprocess.check_output([sys.executable, "-c", ask], text=True).strip()
+    others = [
+        tmp_path / "stanza_resources",
+        *(own.parents[1] / it / "resources" for it in ("1.9.0", "9.0.0")),
+    ]
+    for place in [*others, own]:
+        assert stanza_folder([]) is None
+        (place / "en/pos").mkdir(parents=True)
+        (place / "en/pos/combined.pt").touch()
+    assert stanza_folder([]) == own
+
+
+def test_stanza_keeps_off_the_gpu(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "stanza", SimpleNamespace(Pipeline=lambda language, **options: options))
+    assert StanzaTagger(tmp_path)._pipeline["device"] == "cpu"
+
+
+def test_decomposed_accents_count_and_read_like_composed_ones(cli, tiny_data):
+    split = tiny_data / "R2R" / "R2R_val_unseen.json"
+    original, seen = split.read_text(), []
+    for form in ("NFC", "NFD"):
+        words = unicodedata.normalize(form, "café façade, by the naïve décor")
+        split.write_text(original.replace("window", words), encoding="utf-8")
+        tokens = [run for run, _ in split_runs(Instruction(words))]
+        seen.append((json.loads(cli("stats", "--data", tiny_data, "--json").out), tokens))
+    assert "window" in original and seen[0] == seen[1]
 
 
 def test_a_damaged_stanza_model_is_named(tiny_data):

@@ -8,8 +8,9 @@ from typing import Any
 
 from vlnviz.datasets.episode import MAX_CHARACTERS
 from vlnviz.storage.errors import InputError
+from vlnviz.text.words import LETTERS
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(LETTERS)
 _MAX_LITERAL = 10 * MAX_CHARACTERS
 
 

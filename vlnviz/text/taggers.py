@@ -1,11 +1,14 @@
 """Part-of-speech taggers, which find the object words."""
 
 import os
+import runpy
 import threading
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -59,7 +62,7 @@ class Tagger(ABC):
             self._classes.update(zip(texts, tags, strict=True))
 
     def _tag(self, texts: Sequence[str]) -> list[Classes]:
-        words = [[word.lower() for word in split_words(text)] for text in texts]
+        words = [[unicodedata.normalize("NFC", word.lower()) for word in split_words(text)] for text in texts]
         with self._lock:
             tagged = self._nouns([sentence for listed in words for sentence in _sentences(listed)])
         is_noun = (flag for sentence in tagged for flag in sentence)
@@ -107,6 +110,7 @@ class StanzaTagger(Tagger):
                 processors="tokenize,pos",
                 tokenize_pretokenized=True,
                 download_method=None,
+                device="cpu",  # or it takes any GPU, and the tags would depend on the machine
                 logging_level="ERROR",
             )
         except Exception as error:  # Stanza reports a damaged model with many kinds of error
@@ -160,12 +164,19 @@ class OfflineTagger(Tagger):
         return nouns
 
 
+@cache
+def _models_release() -> str:
+    """The release whose models the installed Stanza loads. Importing Stanza to ask would import torch."""
+    package = find_spec("stanza")
+    assert package and package.origin
+    return str(runpy.run_path(str(Path(package.origin).with_name("_version.py")))["__resources_version__"])
+
+
 def stanza_folder(given: Sequence[Path]) -> Path | None:
-    """Where Stanza's English tagger lies: in one of `given`, or where Stanza itself keeps it."""
-    own = os.environ.get("STANZA_RESOURCES_DIR")
-    usual = [platformdirs.user_cache_path("stanza", "StanfordNLP"), Path.home() / "stanza_resources"]
-    places = [Path(own)] if own else [*sorted(usual[0].glob("*/resources"), reverse=True), usual[1]]
-    return next((place for place in [*given, *places] if any(place.glob("en/pos/*.pt"))), None)
+    """Where Stanza's English tagger lies: in one of `given`, or where this release of Stanza keeps it."""
+    usual = platformdirs.user_cache_path("stanza", "StanfordNLP", _models_release()) / "resources"
+    own = Path(os.environ.get("STANZA_RESOURCES_DIR") or usual)
+    return next((place for place in [*given, own] if any(place.glob("en/pos/*.pt"))), None)
 
 
 def open_tagger(name: str, models: Sequence[Path] = ()) -> Tagger:

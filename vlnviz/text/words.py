@@ -28,7 +28,9 @@ NUMBERS: dict[str, tuple[str, int]] = {
 
 _CLOSED_CLASSES: dict[str, WordClass] = dict.fromkeys(DIRECTIONS, "direction")
 _CLOSED_CLASSES |= dict.fromkeys(NUMBERS, "numeric")
-_WORD = re.compile(r"(\w+|\.+|[^\w\s])")
+LETTERS = r"\w[\w\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]*"
+"""Matches a word. Decomposed text (NFD) writes accents as marks of their own, which `\\w` leaves out."""
+_WORD = re.compile(rf"({LETTERS}|\.+|[^\w\s])")
 
 
 def split_words(text: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
@@ -10,12 +11,12 @@ from torch import Tensor
 
 from vlnviz.ablations.text import MASK
 from vlnviz.agents.interface import Instruction
-from vlnviz.text.words import Span
+from vlnviz.text.words import LETTERS, Span
 
 PAD, UNKNOWN, END, BEGIN = "<PAD>", "<UNK>", "<EOS>", "<BOS>"
 
 # A run of word characters, or a run of other characters without its outer spaces.
-_RUN = re.compile(r"\w+|[^\w\s](?:\W*[^\w\s])?")
+_RUN = re.compile(rf"{LETTERS}|[^\w\s](?:\W*[^\w\s])?")
 _MASK_AS_A_WORD = "_" * len(MASK)
 
 
@@ -33,7 +34,7 @@ def split_runs(instruction: Instruction) -> list[tuple[str, Span]]:
         if len(run) > 1 and not run.strip(string.punctuation) and run.strip(".") and run != _MASK_AS_A_WORD:
             runs += [(mark, (at, at + 1)) for at, mark in enumerate(run, start=match.start())]
         else:
-            runs.append((run.lower(), match.span()))
+            runs.append((unicodedata.normalize("NFC", run.lower()), match.span()))
     return runs
 
 
