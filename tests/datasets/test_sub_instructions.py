@@ -46,7 +46,7 @@ def test_corrected_wording_and_short_records_are_read(tiny_data):
 @pytest.mark.parametrize(
     ("sub_paths", "message"),
     [
-        ("abc c fi ihg", "do not join: sub-path 3 starts at viewpoint f, but sub-path 2 ends at c"),
+        ("abc c bcfi ihg", "do not join: sub-path 3 starts at viewpoint b, but sub-path 2 ends at c"),
         ("bc c cfi ihg", "do not cover the path: sub-path 1 starts at viewpoint b"),
         ("abc c cfi ih", "do not cover the path: they end at viewpoint 6 of 7"),
         ("abc c cfe ehg", "sub-path 3 leaves the path"),
@@ -59,6 +59,23 @@ def test_a_faulty_record_is_named_and_spares_the_others(tiny_data, sub_paths, me
     assert list(pairs.divisions) == ["11"]
     assert "LandmarkRxR_val_unseen.json, instruction 10: " in pairs.complaint()
     assert message in pairs.complaint()
+
+
+@pytest.mark.parametrize(
+    ("sub_paths", "gaps"), [("abc c cfi ihg", 0), ("abc c fi ihg", 1), ("abc c i hg", 2)]
+)
+def test_a_gap_goes_to_the_later_sub_path_and_is_counted(tiny_data, sub_paths, gaps):
+    pairs = with_first_changed(tiny_data, sub_paths=[list(path) for path in sub_paths.split()])
+    assert list(map("".join, pairs.divisions["10"].sub_paths)) == ["abc", "c", "cfi", "ihg"]
+    assert (pairs.faults, pairs.counts()["sub_paths_after_gap"]) == ({}, gaps)
+
+
+def test_so_does_a_gap_between_chunks(tiny_data):
+    records = fine_grained_records(tiny_data, SPLIT)
+    records[0]["chunk_view"][1] = [[1, 2], [3, 4]]
+    write_fine_grained(tiny_data, SPLIT, records)
+    pairs = read(tiny_data, "r2r")
+    assert (pairs.divisions["1_1"].ranges, pairs.gaps) == ([(0, 1), (1, 3)], 1)
 
 
 def test_an_empty_sub_instruction_is_a_fault(tiny_data):
@@ -81,7 +98,7 @@ def test_lemmas_give_way_to_the_original_words(tiny_data):
 @pytest.mark.parametrize(
     ("chunks", "message"),
     [
-        ([[1, 2], [3, 4]], "do not join"),
+        ([[1, 3], [2, 4]], "do not join"),
         ([[1, 2], [2, 9]], "do not cover"),
         ([[1, 5], [5, 4]], "ends before"),
     ],

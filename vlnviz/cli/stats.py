@@ -12,6 +12,7 @@ _PAIR_COUNTS = {
     "sub_instructions": ("Sub-instructions", ",.0f"),
     "edges_per_sub_path": ("Edges per sub-path", ".1f"),
     "sub_paths_without_edge": ("Sub-paths with no edge", ",.0f"),
+    "sub_paths_after_gap": ("Sub-paths lengthened to close a gap", ",.0f"),
 }
 
 

@@ -86,7 +86,7 @@ class RxR(Dataset):
         ("Landmark-RxR", "LandmarkRxR", "RxR"),
         r"Landmark-?RxR_(\w+)\.json",
         "LandmarkRxR_{}.json",
-        "hekj/Landmark-RxR",
+        "the download link in the README of hekj/Landmark-RxR",
     )
 
     def splits(self, folder: DataFolder) -> dict[str, Path]:

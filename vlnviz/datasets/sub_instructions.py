@@ -26,6 +26,7 @@ class SubInstructions:
     divisions: dict[str, Division]  # by episode id
     faults: dict[str, str]  # what is wrong with each record that was set aside
     listed: int  # the sub-instructions of all records, faulty ones included
+    gaps: int = 0  # sub-paths that were listed as starting past the last one's end, and now start there
 
     def complaint(self) -> str:
         key, fault = next(iter(self.faults.items()))
@@ -38,6 +39,7 @@ class SubInstructions:
             "sub_instructions": self.listed,
             "edges_per_sub_path": sum(edges) / max(len(edges), 1),
             "sub_paths_without_edge": edges.count(0),
+            "sub_paths_after_gap": self.gaps,
         }
 
 
@@ -64,7 +66,7 @@ class _Entry:
     scan: str
     path: list[str]
     pairs: int
-    divide: Callable[[Episode], Division]
+    divide: Callable[[Episode], tuple[Division, int]]  # with the number of gaps closed
 
 
 def find_sub_instructions(folder: DataFolder, dataset: str, split: str) -> Path | None:
@@ -94,7 +96,7 @@ def read_sub_instructions(
     by_id = {episode.id: episode for episode in episodes}
     divisions: dict[str, Division] = {}
     faults: dict[str, str] = {}
-    listed = 0
+    listed = gaps = 0
     for entry in _entries(file):
         if entry.id not in by_id:
             continue
@@ -102,12 +104,13 @@ def read_sub_instructions(
             raise InputError(f"{file}, instruction {entry.id}: occurs twice. Keep one record of each.")
         listed += entry.pairs
         try:
-            divisions[entry.id] = entry.divide(_on_its_path(folder, by_id[entry.id], entry))
+            divisions[entry.id], closed = entry.divide(_on_its_path(folder, by_id[entry.id], entry))
+            gaps += closed
         except InputError as error:
             faults[entry.id] = str(error)
     if not divisions and not faults:
         raise InputError(f"{file}: has no instruction of {dataset} {split}. Check the dataset and the split.")
-    return SubInstructions(file, divisions, faults, listed)
+    return SubInstructions(file, divisions, faults, listed, gaps)
 
 
 def _on_its_path(folder: DataFolder, episode: Episode, entry: _Entry) -> Episode:
@@ -144,27 +147,34 @@ def _does_not_join(number: int, start: object, wanted: object) -> InputError:
     )
 
 
-def _from_sub_paths(record: _LandmarkRecord, episode: Episode) -> Division:
-    landmarks, position = [], 0
+def _from_sub_paths(record: _LandmarkRecord, episode: Episode) -> tuple[Division, int]:
+    path, landmarks, position, gaps = episode.path, [], 0, 0
     for number, listed in enumerate(record.sub_paths, start=1):
         sub_path = without_turns(listed)
         if not sub_path:
             raise InputError(f"sub-path {number} is empty. To stand still, list the one viewpoint.")
-        if sub_path[0] != episode.path[position]:
-            raise _does_not_join(number, sub_path[0][:80], episode.path[position])
-        if sub_path != episode.path[position : position + len(sub_path)]:
+        starts = [at for at in range(position, len(path) if landmarks else 1) if path[at] == sub_path[0]]
+        if not starts:
+            raise _does_not_join(number, sub_path[0][:80], path[position])
+        start = next((at for at in starts if path[at : at + len(sub_path)] == sub_path), None)
+        if start is None:
             raise InputError(f"sub-path {number} leaves the path. List the path's viewpoints, in its order.")
-        position += len(sub_path) - 1
+        gaps += start > position
+        position = start + len(sub_path) - 1
         landmarks.append(position)
-    return Division.of_texts(episode, record.sub_instructions, landmarks)
+    return Division.of_texts(episode, record.sub_instructions, landmarks), gaps
 
 
 def _from_chunks(
     text: str, lemmas: list[list[str]], chunks: list[tuple[int, int]], episode: Episode
-) -> Division:
+) -> tuple[Division, int]:
     check_instruction(text, "its text")
-    for number, ((start, _), (_, wanted)) in enumerate(zip(chunks, [(1, 1), *chunks], strict=False), start=1):
-        if start != wanted:
+    gaps = 0
+    for number, ((start, end), (_, wanted)) in enumerate(
+        zip(chunks, [(1, 1), *chunks], strict=False), start=1
+    ):
+        if start != wanted and not (number > 1 and wanted < start <= end):
             raise _does_not_join(number, start, wanted)
+        gaps += start > wanted
     landmarks = tuple(end - 1 for _, end in chunks)
-    return Division(replace(episode, instruction=text), text_ends(text, lemmas), landmarks)
+    return Division(replace(episode, instruction=text), text_ends(text, lemmas), landmarks), gaps
