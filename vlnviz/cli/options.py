@@ -35,7 +35,7 @@ MaskStyle = Annotated[
 Tagger = Annotated[
     str, typer.Option("--tagger", help="stanza, offline, or auto for Stanza where its model is installed.")
 ]
-Device = Annotated[str, typer.Option("--device", help="auto, cpu, cuda or mps.")]
+Device = Annotated[str, typer.Option("--device", help="cpu, cuda, mps, or auto for CUDA or else the CPU.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

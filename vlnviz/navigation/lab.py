@@ -15,7 +15,7 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
 from vlnviz.navigation.checks import check_ablations, check_agent
-from vlnviz.navigation.devices import choose_device
+from vlnviz.navigation.devices import alone_on_mps, choose_device
 from vlnviz.navigation.rollout import Batch, Briefing, Job, walk_greedily
 from vlnviz.navigation.search import walk_searching
 from vlnviz.navigation.trace import Trace
@@ -42,6 +42,7 @@ class Lab:
         return self._episodes(dataset.lower(), split.lower())
 
     @kept(16)
+    @alone_on_mps
     def agent(self, name: str) -> Agent:
         """An agent on this lab's device, by any name that `--agent` takes."""
         entry = find_agent(name, self.folder)
@@ -52,6 +53,7 @@ class Lab:
     def rollout(self, agent: Agent, episode: Episode, ablation: Ablation = Ablation()) -> Trace:
         return self.rollouts(agent, [Job(episode, ablation)])[0]
 
+    @alone_on_mps
     def rollouts(
         self,
         agent: Agent,
@@ -90,12 +92,14 @@ class Lab:
             briefings.append(Briefing(job, text, plan_views(text.source, job.ablation, self.tagger)))
         return briefings
 
+    @alone_on_mps
     def world(self, episodes: Sequence[Episode]) -> World:
         if episodes and episodes[0].scan == STREETS:
             return self._streets
         return self._indoors(tuple(sorted({episode.scan for episode in episodes})))
 
     @kept(16)
+    @alone_on_mps
     def views(self, agent: Agent) -> Views | None:
         """What `agent` looks through, or None if it is blind."""
         sees, reader = agent.traits.sees, agent if isinstance(agent, Network) else None
