@@ -4,10 +4,17 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    as_completed,
+)
 from contextlib import contextmanager
 from copy import copy
-from multiprocessing import get_context, parent_process
+from multiprocessing import active_children, get_context, parent_process
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -18,6 +25,7 @@ from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Provenance
 from vlnviz.studies.work import Task, compute
+from vlnviz.vision.features.choices import settled_choices
 
 Outcome = tuple[Provenance, pa.Table] | InputError
 
@@ -36,6 +44,15 @@ class Workers(NamedTuple):
     device: str = "auto"  # each worker resolves it for itself
 
 
+class _Bench(NamedTuple):
+    """What a worker makes its lab of."""
+
+    folder: DataFolder
+    tagger: str
+    device: str
+    variables: dict[str, str]  # of the environment
+
+
 def compute_all(
     lab: Lab, tasks: Sequence[Task], workers: Workers, say: Callable[[str], None]
 ) -> Iterator[tuple[Task, Outcome]]:
@@ -46,10 +63,9 @@ def compute_all(
         return
     folder = copy(lab.folder)
     folder.root = folder.root.resolve()  # workers may start in another folder
+    bench = _Bench(folder, lab.tagger.name, workers.device, settled_choices(lab.device.type))
     with _cluster(workers.scheduler, say) if workers.scheduler else _processes(count) as executor:
-        futures = {
-            executor.submit(_compute, folder, lab.tagger.name, workers.device, task): task for task in tasks
-        }
+        futures = {executor.submit(_compute, bench, task): task for task in tasks}
         for future in as_completed(futures):
             yield futures.pop(future), future.result()
 
@@ -66,14 +82,22 @@ def _attempt(lab: Lab, task: Task) -> Outcome:
         return error
 
 
-def _compute(folder: DataFolder, tagger: str, device: str, task: Task) -> Outcome:
+def _compute(bench: _Bench, task: Task) -> Outcome:
     """Runs on a worker, which keeps its lab from task to task while the weights stay the same."""
-    key = (str(folder.root), tagger, device, task.about.data.fingerprint, task.about.weights)
+    folder, tagger, device, variables = bench
+    key = (str(folder.root), tagger, device, repr(variables), task.about.data.fingerprint, task.about.weights)
     with _one_at_a_time:
         if key not in _labs:
             _labs.clear()
+            os.environ.update(variables)
             _labs[key] = Lab(folder, tagger=tagger, device=device)
         return _attempt(_labs[key], task)
+
+
+def _hold_ctrl_c(held: bool) -> None:
+    """In this thread, and in the processes that it starts. Windows has no such mask."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 def _follow_parent() -> None:
@@ -85,16 +109,24 @@ def _follow_parent() -> None:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _hold_ctrl_c(False)
     threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
-    pool = ProcessPoolExecutor(count, get_context("spawn"), _follow_parent)
+    pool, others = ProcessPoolExecutor(count, get_context("spawn"), _follow_parent), set(active_children())
     try:
+        # A worker imports torch before it can ask to end quietly, so it starts with Ctrl-C held back.
+        with ThreadPoolExecutor(1, initializer=_hold_ctrl_c, initargs=(True,)) as starter:
+            starter.submit(lambda: [pool.submit(int) for _ in range(count)]).result()
         yield pool
     except BrokenExecutor as error:
         raise InputError(f"A worker died, perhaps out of memory: try fewer --workers. {_KEPT}") from error
+    except KeyboardInterrupt:
+        for worker in set(active_children()) - others:
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

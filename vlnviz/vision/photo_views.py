@@ -22,6 +22,7 @@ from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import Encoder
 from vlnviz.vision.features.cache import FeatureCache
+from vlnviz.vision.features.choices import chosen_precision
 from vlnviz.vision.features.files import Features
 from vlnviz.vision.photos import hidden_boxes
 from vlnviz.vision.projection import as_cube, face_size_for, fill_boxes, project_views
@@ -54,21 +55,27 @@ class _View(NamedTuple):
 
 class PhotoViews(Views):
     def __init__(
-        self, folder: DataFolder, encoder: Encoder, device: torch.device, cache: FeatureCache | None = None
+        self,
+        folder: DataFolder,
+        encoder: Encoder,
+        device: torch.device,
+        cache: FeatureCache | None = None,
+        precision: str = "",
     ) -> None:
         self.encoder = encoder
         self.description = f"photos, encoded by {encoder.title}"
         self.encoded = 0
         """How many views have gone through the network."""
         self._folder, self._device, self._cache = folder, device, cache or FeatureCache()
-        self._half = device.type != "cpu"
+        # The demo's encoders are too small to gain from half, and its shipped runs are in full precision.
+        self._precision = precision or ("32" if encoder.for_demo else chosen_precision(device.type))
         self._recent: OrderedDict[_Sight, Tensor] = OrderedDict()
         self._lock = threading.Lock()
 
     @cached_property
     def fingerprint(self) -> str:
         """Half precision counts as another encoder, lest its rounding pass for an ablation's effect."""
-        return f"{self.encoder.fingerprint(self._folder)}-{16 if self._half else 32}"
+        return f"{self.encoder.fingerprint(self._folder)}-{self._precision}"
 
     @cached_property
     def network(self) -> nn.Module:
@@ -166,12 +173,12 @@ class PhotoViews(Views):
         if not features.isfinite().all():
             raise InputError(
                 f"Encoder {self.encoder.name} gave NaN or infinite features. Check its weights, "
-                "or try --device cpu, which keeps full precision."
+                "or set VLNVIZ_PRECISION=32."
             )
         self.encoded += len(views)
         return features
 
     def _forward(self, images: list[Tensor]) -> Tensor:
         network = self.network
-        with torch.autocast(self._device.type, torch.float16, enabled=self._half):
+        with torch.autocast(self._device.type, torch.float16, enabled=self._precision == "16"):
             return network(torch.cat(images)).float()

@@ -1,17 +1,15 @@
 """Which source, feature files or photos, gives an encoder's views in a data folder. This needs no torch."""
 
-import os
 from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.datasets.folder import LAYOUT, DataFolder
-from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import ENCODERS, Encoder, get_encoder
+from vlnviz.vision.features.choices import chosen_source
 from vlnviz.vision.features.files import SUFFIXES
-
-_SOURCES = ("auto", "files", "photos")
 
 
 def name_ending(ablation: Ablation) -> str:
@@ -43,10 +41,7 @@ def chosen_file(folder: DataFolder, encoder: Encoder) -> Path | None:
 
     A file comes first, unless the user has supplied weights as well as photos.
     """
-    wish = (os.environ.get("VLNVIZ_FEATURES") or "auto").lower()
-    if wish not in _SOURCES:
-        raise unknown_name("VLNVIZ_FEATURES", wish, _SOURCES)
-    problem = cannot_encode(folder, encoder)
+    wish, problem = chosen_source(), cannot_encode(folder, encoder)
     if wish == "photos" and problem:
         raise InputError(f"VLNVIZ_FEATURES is photos. {problem}")
     if wish == "photos" or (wish == "auto" and not problem and encoder.own_weights(folder)):

@@ -17,6 +17,7 @@ from vlnviz.storage.cache import content_key, stamp
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import Encoder
 from vlnviz.vision.features.availability import cannot_encode, find_feature_file, name_ending
+from vlnviz.vision.features.choices import PRECISIONS
 from vlnviz.vision.features.files import FeatureFile, open_features
 from vlnviz.vision.features.writing import Origin, read_origin
 from vlnviz.vision.photo_views import PhotoViews
@@ -65,8 +66,8 @@ class FileViews(Views):
     def _same_photos(self) -> PhotoViews | None:
         if not self.origin.fingerprint or cannot_encode(self._folder, self.encoder):
             return None
-        photos = PhotoViews(self._folder, self.encoder, self._device)
-        return photos if photos.fingerprint == self.origin.fingerprint else None
+        either = (PhotoViews(self._folder, self.encoder, self._device, precision=bits) for bits in PRECISIONS)
+        return next((photos for photos in either if photos.fingerprint == self.origin.fingerprint), None)
 
     def _file_for(self, ablation: Ablation) -> FeatureFile | None:
         """The file that holds an ablation's views but for the blank ones, or None if photos must."""

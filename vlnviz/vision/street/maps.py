@@ -1,7 +1,7 @@
 """Touchdown's feature files: one ResNet-18 map around the horizon for each panorama."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from vlnviz.ablations.visual import street_edit
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.cache import content_key, stamp
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.sources import Look, Views
 from vlnviz.vision.street.photos import find_street_file, why_no_maps
@@ -31,6 +32,13 @@ class MapViews(Views):
             raise InputError(f"{folder.root}: {reason}")
         self._folder, self._device = folder, device
         self._map = lru_cache(maxsize=2048)(self._read)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever a map does, or a yaw by which one is cropped. The maps are too many to read."""
+        maps = (file for place in self._folder.folders("street-features") for file in place.glob("*.npy"))
+        listed = sorted((file.name, *stamp(file)[1:]) for file in maps if file.is_file())
+        return content_key([repr(listed), repr(self._folder.streets.yaws.tolist())])
 
     def _read(self, panoid: str) -> Floats:
         path = find_street_file(self._folder, "street-features", f"{panoid}.npy")

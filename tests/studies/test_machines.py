@@ -1,0 +1,120 @@
+"""Studies whose workers differ from the machine that plans them. GPUs are pretended."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import psutil
+import pytest
+import torch
+
+from tests.damage import overwrite
+from tests.photo_world import CPU, POOLED, register_pooled, write_photos
+from tests.stored_runs import carry_out
+from tests.street_world import write_street_folder
+from vlnviz import Ablation, Agent, Traits
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.lab import Lab
+from vlnviz.studies import workers
+from vlnviz.studies.provenance import Condition
+from vlnviz.studies.work import describe_split, describe_task
+from vlnviz.vision.encoders import ENCODERS
+from vlnviz.vision.features import choices
+from vlnviz.vision.photo_views import PhotoViews
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+
+
+@pytest.mark.parametrize(("planner", "worker", "bits"), [((), ("cpu",), "32"), (("cpu",), (), "16")])
+def test_workers_encode_in_the_studys_precision(tiny_data, tmp_path, monkeypatch, planner, worker, bits):
+    @contextmanager
+    def elsewhere(count):
+        monkeypatch.setattr(choices, "_HALF_ON", worker)
+        with patch.dict(os.environ), ThreadPoolExecutor(1) as pool:
+            yield pool
+
+    register_pooled(monkeypatch, tmp_path)
+    monkeypatch.setattr(workers, "_processes", elsewhere)
+    monkeypatch.setattr(workers, "_labs", {})
+    monkeypatch.setattr(choices, "_HALF_ON", planner)
+    lab, agents = Lab(write_photos(tiny_data), device="cpu"), ("tests.photo_world:Tourist",)
+    _, findings = carry_out(lab, agents=agents, settings=("flip",), workers=workers.Workers(2, device="cpu"))
+    assert (findings.failures, findings.computed) == ({}, 2)
+    assert all(run.about.features.endswith(bits) for run in findings.runs.values())
+
+
+def test_the_demos_features_are_the_same_on_a_gpu(tiny_data, monkeypatch):
+    def are_same(encoder):
+        on = (PhotoViews(DataFolder(tiny_data), encoder, device) for device in (CPU, torch.device("cuda")))
+        return len({views.fingerprint for views in on}) == 1
+
+    assert are_same(ENCODERS["demo-cnn"]) and are_same(ENCODERS["demo-colour"]) and not are_same(POOLED)
+    monkeypatch.setenv("VLNVIZ_PRECISION", "32")
+    assert are_same(POOLED)
+
+
+class MapReader(Agent):
+    traits = Traits(name="map-reader", world="street", sees="resnet18-maps")
+
+
+def test_a_street_run_is_made_again_once_a_map_changes(tmp_path):
+    def key():
+        lab = Lab(root, device="cpu")
+        named = patch("vlnviz.studies.work._identity", lambda *_: ("map-reader", ""))
+        with named, patch.object(lab, "agent", lambda _: MapReader()):
+            return describe_task(lab, "", describe_split(lab, "touchdown", "dev"), Condition(), 0).about.key
+
+    root = write_street_folder(tmp_path / "data")
+    (root / "touchdown/features").mkdir()
+    np.save(file := root / "touchdown/features/P5_5.npy", np.ones((1, 464, 100), np.float32))
+    before = key()
+    assert key() == before
+    overwrite(file)
+    assert key() != before
+
+
+def test_a_study_flips_a_street_agents_views_as_a_run_does(tmp_path):
+    root = write_street_folder(tmp_path / "data")
+    plan, findings = carry_out(Lab(root, device="cpu"), agents=("rconcat-mini",), settings=("flip",))
+    (flipped,) = (run for run in findings.runs.values() if run.about.condition.setting == "flip")
+    lab = Lab(root, device="cpu")
+    walked = [
+        lab.rollout(lab.agent("rconcat-mini"), episode, Ablation(vision="flip")).path
+        for episode in lab.episodes("touchdown", "dev")
+    ]
+    assert list(map(tuple, flipped.rows()["path"].to_pylist())) == walked
+    assert not any("flip" in what for skipped in plan.skipped.values() for what in skipped)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="watches the workers through /proc")
+def test_ctrl_c_while_workers_start_prints_no_traceback(tiny_lab):
+    def is_importing(child):
+        return (
+            "spawn_main" in " ".join(child.cmdline())
+            and "libtorch" in Path(f"/proc/{child.pid}/maps").read_text()
+        )
+
+    command = [sys.executable, "-m", "vlnviz", "study", "--data", tiny_lab.folder.root, "--device", "cpu"]
+    command += ["--agent", "envdrop-mini", "--workers", "2"]
+    # A shell leaves Ctrl-C ignored in what it starts in the background.
+    as_at_a_terminal = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=as_at_a_terminal
+    ) as study:
+        while not any(map(is_importing, psutil.Process(study.pid).children())):
+            assert study.poll() is None
+            time.sleep(0.05)
+        os.killpg(study.pid, signal.SIGINT)
+        said = study.stderr.read()
+    assert study.returncode == 130 and "Traceback" not in said and "KeyboardInterrupt" not in said, said
