@@ -49,10 +49,10 @@ def _shipped() -> list[Entry]:
 
 def _trained_by_user(folder: DataFolder, name: str, place: str, world: WorldKind, sees: str) -> Entry:
     """An agent whose authors released no weights is whatever `vlnviz train` wrote."""
-    file = folder.find("checkpoints", place) or folder.root / "checkpoints" / place
+    file = (found := folder.find("checkpoints", place)) or folder.place("checkpoints", place)
     missing = f"{name} has no published checkpoint. Train it: `vlnviz train {name} --out {file}`."
     try:
-        if file.exists():
+        if found:
             return replace(_from_file(file), name=name)
     except InputError as error:
         missing = str(error)

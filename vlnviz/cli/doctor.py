@@ -5,6 +5,7 @@ from dataclasses import asdict
 import typer
 
 from vlnviz.cli import options
+from vlnviz.datasets.folder import OWN_FOLDER
 from vlnviz.storage.cache import cache_dir, user_dir
 
 
@@ -30,6 +31,10 @@ def doctor(
         options.print_json(places | listed | {"feature_files": compared})
         return
     typer.echo("\n".join(f"{name.capitalize()}: {place}" for name, place in places.items()))
+    if folder.stand_in:
+        typer.echo(
+            f"{OWN_FOLDER} stands for a folder of your own. Then start with `vlnviz --data {OWN_FOLDER}`."
+        )
     for name, findings in sections.items():
         typer.secho(f"\n{name.capitalize()}", bold=True)
         for finding in findings:

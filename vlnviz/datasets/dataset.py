@@ -87,7 +87,7 @@ class Dataset(ABC):
         files = self.splits(folder)
         if not files:
             raise InputError(
-                f"{folder.root / self.places[0]}: no {self.title} files here. "
+                f"{folder.place(self.places)}: no {self.title} files here. "
                 "`vlnviz doctor` says how to get them."
             )
         if split.lower() not in files:

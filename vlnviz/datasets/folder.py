@@ -29,6 +29,9 @@ LAYOUT = {
 }
 """Where each kind of file may lie: our own place first, then those of the simulator and of Diagnose_VLN."""
 
+OWN_FOLDER = "DIR"
+"""Stands for a data folder that the user has yet to make."""
+
 Kind = str | tuple[str, ...]
 """A key of `LAYOUT`, or a dataset's own places."""
 
@@ -92,6 +95,10 @@ class DataFolder:
     def find(self, kind: Kind, name: str) -> Path | None:
         found = (self._descend(folder, name) for folder in self.folders(kind))
         return next(filter(None, found), None)
+
+    def place(self, kind: Kind, name: str = "") -> Path:
+        """Where to tell users to put a file. Made-up data lies in the cache, which is no place for theirs."""
+        return (Path(OWN_FOLDER) if self.stand_in else self.root) / places_of(kind)[0] / name
 
     def require(self, kind: str, name: str) -> Path:
         if found := self.find(kind, name):

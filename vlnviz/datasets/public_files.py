@@ -101,13 +101,14 @@ SOURCES = {
 
 
 def how_to_get_photos(root: Path) -> str:
-    images = root / LAYOUT["photos"][0] / "<scan>" / "matterport_skybox_images"
+    scans = root / LAYOUT["photos"][0]
     return (
         "vlnviz never downloads Matterport3D's photos: you must apply for them yourself.\n"
         f"1. Sign the Terms of Use, {_TERMS_OF_USE}, and send them to matterport3d@googlegroups.com.\n"
         "   https://niessner.github.io/Matterport/ has the details.\n"
         "2. With the script that you are sent, download matterport_skybox_images. Nothing else is needed.\n"
-        f"3. Unpack them into {images}.\n"
+        f"3. It writes v1/scans/<scan>/matterport_skybox_images.zip. Unpack each archive into {scans},\n"
+        "   not beside itself: its files' names start with <scan>/matterport_skybox_images/.\n"
         "   Each viewpoint needs <viewpoint>_skybox0_sami.jpg to <viewpoint>_skybox5_sami.jpg,\n"
         "   or the simulator's merged <viewpoint>_skybox_small.jpg."
     )

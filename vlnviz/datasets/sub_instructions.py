@@ -79,7 +79,7 @@ def how_to_get(folder: DataFolder, dataset: str, split: str) -> str:
     if not (wanted := get_dataset(dataset).pair_files):
         others = " and ".join(name for name, other in DATASETS.items() if other.pair_files)
         return f"Sub-instructions exist for {others} alone. Choose one of these datasets."
-    file = folder.root / wanted.places[0] / wanted.name.format(split)
+    file = folder.place(wanted.places, wanted.name.format(split))
     return f"{file}: not found. Get it from {wanted.repository} on GitHub."
 
 

@@ -1,15 +1,18 @@
 """What a data folder holds, what each missing part would unlock, and how to get it."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.catalogue import DATASETS
-from vlnviz.datasets.folder import DataFolder, Kind, places_of
+from vlnviz.datasets.folder import OWN_FOLDER, DataFolder, Kind, places_of
 from vlnviz.datasets.r2r import R2R
 from vlnviz.datasets.rxr import RxR
 from vlnviz.text.taggers import stanza_folder
+from vlnviz.vision.skybox import photographed_houses
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class _Part(NamedTuple):
     unit: str
     unlocks: str
     source: str  # a name for `vlnviz fetch`, or where to get it
+    listed: Callable[[DataFolder], Iterable[str]] | None = None  # where a name alone does not tell
 
 
 _PARTS = (
@@ -69,6 +73,7 @@ _PARTS = (
         "houses",
         "real panoramas and masks on pixels",
         "matterport",
+        photographed_houses,
     ),
     _Part(
         "Feature files",
@@ -92,7 +97,7 @@ _PARTS = (
         r"(landmark.+)\.json",
         "files",
         "the Landmarks page on RxR",
-        "github.com/hekj/Landmark-RxR",
+        "the download link in the README of github.com/hekj/Landmark-RxR",
     ),
     _Part("Street graph", "streets", r"(nodes|links)\.txt", "files", "every street dataset", "touchdown"),
     _Part(
@@ -101,7 +106,7 @@ _PARTS = (
         r"(.+)\.jpg",
         "panoramas",
         "real street panoramas and their features",
-        "the StreetLearn dataset, on application",
+        "the StreetLearn dataset, on application (docs/streets.md turns its LevelDB files into JPEGs)",
     ),
     _Part(
         "Street feature maps",
@@ -114,33 +119,28 @@ _PARTS = (
 )
 
 
-def _advice(source: str, kind: Kind) -> str:
+def _finding(folder: DataFolder, name: str, found: str, unlocks: str, source: str, kind: Kind) -> Finding:
+    flag, root = (f" --data {OWN_FOLDER}", f"{OWN_FOLDER}/") if folder.stand_in else ("", "")
+    advice = f"Get it from {source}, and put it in {root}{places_of(kind)[0]}/."
     if source.isalnum():
-        return f"Run `vlnviz fetch {source}`."
-    return f"Get it from {source}, and put it in {places_of(kind)[0]}/."
+        advice = f"Run `vlnviz fetch {source}{flag}`."
+    return Finding(name, found, unlocks, "" if found else advice)
 
 
 def data_findings(folder: DataFolder) -> list[Finding]:
-    findings = []
+    """Made-up data is written in the real files' formats, and is none of them."""
+    is_real, add = not folder.stand_in, partial(_finding, folder)
+    findings = [] if is_real else [Finding("Demo", folder.stand_in, "trying every page", "")]
     for dataset in filter(lambda it: it.source, DATASETS.values()):
-        splits, advice = ", ".join(dataset.splits(folder)), _advice(dataset.source, dataset.places)
-        findings.append(Finding(dataset.title, splits, "its episodes", "" if splits else advice))
+        splits = ", ".join(dataset.splits(folder)) if is_real else ""
+        findings.append(add(dataset.title, splits, "its episodes", dataset.source, dataset.places))
     for part in _PARTS:
-        count = len(folder.matches(part.kind, part.pattern))
-        found = f"{count:,} {part.unit}" if count else ""
-        if folder.stand_in and part.kind in ("photos", "foreground", "objects"):
-            found = "the demo's own, rendered on demand"
-        findings.append(
-            Finding(part.name, found, part.unlocks, "" if found else _advice(part.source, part.kind))
-        )
-    model = stanza_folder(folder.folders("stanza"))
+        count = len([*part.listed(folder)] if part.listed else folder.matches(part.kind, part.pattern))
+        found = f"{count:,} {part.unit}" if count and is_real else ""
+        findings.append(add(part.name, found, part.unlocks, part.source, part.kind))
+    model = str(stanza_folder(folder.folders("stanza")) or "")
     unlocks = "the paper's tagger; an offline one stands in otherwise"
-    findings.append(
-        Finding(
-            "Stanza's English model", str(model or ""), unlocks, "" if model else _advice("stanza", "stanza")
-        )
-    )
-    return findings
+    return [*findings, add("Stanza's English model", model, unlocks, "stanza", "stanza")]
 
 
 def agent_findings(folder: DataFolder) -> list[Finding]:

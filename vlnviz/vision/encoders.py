@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from vlnviz.datasets.folder import LAYOUT, DataFolder
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key, digest, stamp
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.world.views import HEIGHT, WIDTH
@@ -69,7 +69,7 @@ class Encoder:
         return content_key([recipe, digest(stamp(weights)) if weights else ""])
 
     def _place(self, folder: DataFolder) -> Path:
-        return folder.root / LAYOUT["encoders"][0] / f"{self.name}{_SUFFIXES[0]}"
+        return folder.place("encoders", f"{self.name}{_SUFFIXES[0]}")
 
     def _download(self, folder: DataFolder, repository: str, file: str) -> Path:
         from huggingface_hub import hf_hub_download

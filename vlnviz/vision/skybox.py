@@ -1,5 +1,6 @@
 """Finding and decoding Matterport skyboxes: six faces, in one merged file or in six."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +32,15 @@ class Skybox(NamedTuple):
 
 
 def has_photos(folder: DataFolder, scan: str) -> bool:
-    return folder.renders_on_demand or folder.find("photos", f"{scan}/{_IMAGES}") is not None
+    if folder.renders_on_demand:
+        return True
+    images = folder.find("photos", f"{scan}/{_IMAGES}")
+    return bool(images and any(images.glob("*.[jJ][pP][gG]")))
+
+
+def photographed_houses(folder: DataFolder) -> Iterator[str]:
+    """Not those whose archive is still packed, or was unpacked a folder too deep."""
+    return (scan for scan in folder.matches("photos", r"([\w-]+)") if has_photos(folder, scan))
 
 
 def find_skybox(folder: DataFolder, scan: str, viewpoint: str) -> Skybox:

@@ -50,19 +50,25 @@ def _matches(folder: Path, pattern: str) -> list[Path]:
 
 def checkpoint_needs(published: Published, folder: DataFolder, given: Path | None = None) -> Iterator[Need]:
     """`given` is a checkpoint, or a folder of its files, that takes the place of the data folder's."""
-    own = given or folder.find("checkpoints", published.name) or folder.root / "checkpoints" / published.name
+    own = given or folder.find("checkpoints", published.name)
     for file in published.checkpoints:
         if given and not given.is_dir() and len(published.checkpoints) == 1:
             yield Need(given, file, given if given.is_file() else None)
             continue
-        found = _matches(own, file.name) or ([] if given else _matches(folder.root, file.original))
-        yield Need(own / file.name, file, found[0] if len(found) == 1 else None)
+        found = (_matches(own, file.name) if own else []) or (
+            [] if given else _matches(folder.root, file.original)
+        )
+        yield Need(
+            (own or folder.place("checkpoints", published.name)) / file.name,
+            file,
+            found[0] if len(found) == 1 else None,
+        )
 
 
 def vocabulary_needs(published: Published, folder: DataFolder) -> Iterator[Need]:
     for file in published.vocabularies:
         found = folder.find("vocab", file.name) or next(iter(_matches(folder.root, file.original)), None)
-        yield Need(folder.root / "vocab" / file.name, file, found)
+        yield Need(folder.place("vocab", file.name), file, found)
 
 
 def _load(release: Release) -> "Agent":

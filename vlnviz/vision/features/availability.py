@@ -5,11 +5,12 @@ from pathlib import Path
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.ablations.setting import VANILLA
-from vlnviz.datasets.folder import LAYOUT, DataFolder
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
-from vlnviz.vision.encoders import ENCODERS, Encoder, get_encoder
+from vlnviz.vision.encoders import Encoder, get_encoder
 from vlnviz.vision.features.choices import chosen_source
 from vlnviz.vision.features.files import SUFFIXES
+from vlnviz.vision.skybox import photographed_houses
 
 
 def name_ending(ablation: Ablation) -> str:
@@ -31,7 +32,7 @@ def find_feature_file(folder: DataFolder, encoder: Encoder, ending: str = "") ->
 def cannot_encode(folder: DataFolder, encoder: Encoder) -> str:
     """Why photos cannot be encoded here, and the fix. Empty if they can."""
     reasons = [encoder.lacks_weights(folder)]
-    if encoder.build and not (folder.renders_on_demand or folder.folders("photos")):
+    if encoder.build and not (folder.renders_on_demand or any(photographed_houses(folder))):
         reasons.insert(0, "There are no photos to encode: `vlnviz fetch matterport` says how to get them.")
     return " ".join(filter(None, reasons))
 
@@ -49,9 +50,14 @@ def chosen_file(folder: DataFolder, encoder: Encoder) -> Path | None:
     file = find_feature_file(folder, encoder)
     if file or (wish == "auto" and not problem):
         return file
-    wanted = folder.root / LAYOUT["features"][0] / encoder.stem
+    if encoder.for_demo and wish == "auto":
+        raise InputError(
+            f"{encoder.name} is made for the demo's houses, and this folder has no photos for it to encode. "
+            "Choose another agent, or leave out `--data`."
+        )
+    wanted = folder.place("features", encoder.stem)
     raise InputError(
-        f"{encoder.title} features are not here. Put them at {wanted}.tsv or .hdf5. {problem}".strip()
+        f"The features of {encoder.name} are not here. Put them at {wanted}.tsv or .hdf5. {problem}".strip()
     )
 
 
@@ -60,6 +66,5 @@ def why_no_features(folder: DataFolder, encoder_name: str) -> str:
     try:
         chosen_file(folder, get_encoder(encoder_name))
     except InputError as error:
-        for_demo = encoder_name in ENCODERS and ENCODERS[encoder_name].for_demo
-        return "It is made for the demo: leave out `--data`." if for_demo else str(error)
+        return str(error)
     return ""

@@ -35,9 +35,9 @@ class FileViews(Views):
         self.encoder, self._folder, self._device = encoder, folder, device
         self.origin = self._origin_of(path)
         self.unchanged = open_features(path, encoder.width)
-        self.description = f"{encoder.title} features from {path.name}"
+        self.description = f"features from {path.name}, encoded by {encoder.title}"
         if not self.origin.fingerprint:
-            self.description += " and its ablated files, whose masks may differ from those drawn here"
+            self.description += ", and its ablated files, whose masks may differ from those drawn here"
         self._nothing = torch.zeros(VIEWS, encoder.width, device=device)
         self.file_for = lru_cache(maxsize=1024)(self._file_for)
         self._read = lru_cache(maxsize=_MEMORY_BYTES // (VIEWS * encoder.width * 4))(self._load)

@@ -55,7 +55,8 @@ def photographed(folder: DataFolder, panoids: Sequence[str]) -> dict[str, Path]:
     if not photos:
         raise InputError(
             f"{folder.root / 'touchdown/panoramas'}: holds no <panoid>.jpg of the street graph. Request the "
-            "Touchdown panoramas from StreetLearn, and put them there."
+            "Touchdown panoramas from StreetLearn, and write them out of its LevelDB files as "
+            "docs/streets.md says."
         )
     return photos
 
