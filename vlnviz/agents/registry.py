@@ -75,7 +75,7 @@ def list_agents(folder: DataFolder) -> dict[str, Entry]:
 
 
 def find_agent(name: str, folder: DataFolder) -> Entry:
-    """The agent with a plain name, in a `.safetensors` file, at `architecture:PATH` or at `module:Class`.
+    """By a plain name, a `.safetensors` file, `architecture[@encoder][:PATH]` or `module:Class`.
 
     This reads files and imports code, so `name` must come from whoever started the program.
     """
@@ -85,8 +85,9 @@ def find_agent(name: str, folder: DataFolder) -> Entry:
     if name.lower().endswith(".safetensors"):
         return _from_file(Path(name))
     kind, _, rest = name.partition(":")
-    if rest and kind.lower() in PUBLISHED:
-        return published_entry(PUBLISHED[kind.lower()], folder, Path(rest))
+    architecture, _, encoder = kind.lower().partition("@")
+    if (rest or encoder) and architecture in PUBLISHED:
+        return published_entry(PUBLISHED[architecture], folder, Path(rest) if rest else None, encoder)
     if rest.isidentifier() and all(part.isidentifier() for part in kind.split(".")):
         return named_plugin(name)
     if rest and kind.isidentifier() and len(kind) > 1:  # one letter is a Windows drive

@@ -117,6 +117,18 @@ _LISTED = (
     ),
     Encoder(name="vit-b16", title="ViT-B/16", width=768, published="pth_vit_base_patch16_224_imagenet"),
     Encoder(
+        name="vit-b16-e2e",
+        title="ViT-B/16, tuned on R2R with HAMT",
+        width=768,
+        published="pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k",
+    ),
+    Encoder(
+        name="clip-vit-b32-hamt",
+        title="CLIP ViT-B/32 (HAMT's)",
+        width=512,
+        published="pth_vit_base_patch32_224_clip",
+    ),
+    Encoder(
         name="resnet152",
         title="ResNet-152 (PyTorch weights)",
         width=2048,

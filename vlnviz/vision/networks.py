@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.pickles import load_plain
 from vlnviz.world.views import HEIGHT, WIDTH
 
 _SIDE = 224
@@ -58,7 +59,7 @@ class BlueFirst(nn.Module):
 def _read_tensors(path: Path) -> dict[str, Tensor]:
     try:
         is_safetensors = path.suffix.lower() == ".safetensors"
-        stored: Any = load_file(path) if is_safetensors else torch.load(path, "cpu", weights_only=True)
+        stored: Any = load_file(path) if is_safetensors else load_plain(path)
         named = stored.get("state_dict", stored).items()
         return {name.removeprefix("module."): tensor.float() for name, tensor in named}
     except Exception as error:  # a damaged pickle raises almost anything

@@ -4,6 +4,7 @@ import base64
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import torch
 
 from tests.small_agents import VOCABULARY
 from tests.tiny_world import VIEWPOINTS
+from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.checkpoints.published import PUBLISHED
 from vlnviz.agents.indoor.envdrop import EnvDrop, EnvDropConfig
 from vlnviz.agents.interface import Traits
@@ -21,6 +23,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import get_encoder
+from vlnviz.vision.features import writing
 
 WORDS = [word for word in VOCABULARY if word != BEGIN]
 
@@ -62,13 +65,13 @@ def load(data, name):
     return Lab(data, device="cpu").agent(name)
 
 
-def write_features(data, width):
+def write_features(data, width, encoder="clip-vit-b32"):
     draws = np.random.default_rng(0)
     rows = [
         f"house3\t{at}\t640\t480\t60\t{base64.b64encode(draws.random((36, width), 'float32')).decode()}\n"
         for at in VIEWPOINTS
     ]
-    put(data / "img_features" / f"{get_encoder('clip-vit-b32').stem}.tsv", "".join(rows).encode())
+    put(data / "img_features" / f"{get_encoder(encoder).stem}.tsv", "".join(rows).encode())
 
 
 def test_an_absent_agent_is_listed_with_the_source_and_place_of_its_files(tiny_data):
@@ -127,6 +130,47 @@ def test_features_of_the_wrong_width_are_refused(data, tmp_path, cli):
     assert (ran.code, "36×640 features, not 36×512" in ran.err) == (2, True)
     with pytest.raises(InputError, match="expects image features of width 640"):
         load(data, f"envdrop:{put(tmp_path / 'b', released(640))}")
+
+
+@pytest.mark.parametrize(
+    ("file", "own", "other", "width"),
+    [
+        ("pth_vit_base_patch32_224_clip", "clip-vit-b32-hamt", "clip-vit-b32", 512),
+        ("pth_vit_base_patch16_224_imagenet_r2r.e2e.ft.22k", "vit-b16-e2e", "vit-b16", 768),
+    ],
+)
+def test_hamts_features_are_found_and_asked_for_where_two_fit(data, monkeypatch, file, own, other, width):
+    """With HAMT's list of features, and the tiny EnvDrop in place of its large network."""
+    tiny = PUBLISHED["envdrop"]
+    monkeypatch.setitem(
+        PUBLISHED, "hamt", replace(PUBLISHED["hamt"], loader=tiny.loader, vocabularies=tiny.vocabularies)
+    )
+    checkpoint = put(data / "checkpoints/hamt/best_val_unseen", released(width))
+    rows = [(("house3", at), np.ones((36, width), "float32")) for at in VIEWPOINTS]
+    writing.write_features(data / "R2R" / "features" / f"{file}.hdf5", rows, writing.Origin(own, ""))
+    lab = Lab(data, device="cpu")
+    assert not why_unavailable(lab.folder, find_agent("hamt", lab.folder))
+    assert file in lab.views(lab.agent("hamt")).description
+    write_features(data, width, other)
+    with pytest.raises(InputError, match=f"--agent hamt@{other} or --agent hamt@{own}"):
+        load(data, "hamt")
+    for name, sees in ((f"HAMT@{own}", own), (f"hamt@{other}:{checkpoint}", other)):
+        assert load(data, name).traits.sees == find_agent(name, lab.folder).sees == sees
+    for name, cause in (
+        ("hamt@resnet152", "fits none of"),
+        ("hamt@vit", "Unknown encoder"),
+        ("rconcat@vit-b16", "maps alone"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            load(data, name)
+
+
+@pytest.mark.parametrize("module", [b"numpy._core", b"numpy.core"], ids=["numpy 2", "numpy 1"])
+def test_numpy_scalars_beside_the_weights_are_plain_values(data, tmp_path, module):
+    beside = {"sr": np.float64(0.5), "loss": np.float32(2), "epoch": np.int64(3), "best": np.True_}
+    path = put(tmp_path / "best", released() | beside, _use_new_zipfile_serialization=False)
+    path.write_bytes(path.read_bytes().replace(b"numpy._core", module))
+    assert load(data, f"envdrop:{path}").config.hidden == 10
 
 
 def test_missing_unexpected_and_misshapen_tensors_are_named(data, tmp_path):

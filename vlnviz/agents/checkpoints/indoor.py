@@ -14,7 +14,6 @@ from vlnviz.agents.interface import Traits
 from vlnviz.agents.layers.recurrent import AttentiveDecoder
 from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN
 from vlnviz.agents.layers.wordpiece import BERT_SPECIALS, SentencePieces
-from vlnviz.storage.errors import InputError
 
 _UNUSED_IN_DECODER = tuple(f"decoder.{name}" for name in AttentiveDecoder.UNUSED)
 _HEAD_WIDTH = 64  # no tensor tells the number of heads
@@ -23,16 +22,7 @@ _XLMR_POSITIONS = 514
 
 
 def _traits(release: Release, tensors: Tensors, features: int, max_steps: int) -> Traits:
-    """A checkpoint does not name its image encoder, so the width has to."""
-    resnet = release.published.sees if release.published.sees.startswith("resnet") else "resnet152-imagenet"
-    encoders = {2048: resnet, 768: "vit-b16", 512: "clip-vit-b32"}
-    if features not in encoders:
-        known = ", ".join(f"{width} ({name})" for width, name in encoders.items())
-        raise InputError(
-            f"{tensors.place}: expects image features of width {features}, and vlnviz has those of width "
-            f"{known}. Use a checkpoint that was trained on one of these."
-        )
-    return Traits(name=release.name, sees=encoders[features], max_steps=max_steps)
+    return Traits(name=release.name, sees=release.encoder(features, tensors.place), max_steps=max_steps)
 
 
 def _parts(release: Release, parts: Mapping[str, str]) -> Tensors:

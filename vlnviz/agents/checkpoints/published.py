@@ -23,6 +23,7 @@ class Published:
     title: str
     world: WorldKind = "indoor"
     sees: str  # in the paper; a checkpoint of another width may say otherwise
+    also_sees: tuple[str, ...] = ()  # the features of its authors' other checkpoints
     loader: str  # "module:function", from a `Release` to the agent
     checkpoints: tuple[File, ...]  # all are needed; they go in checkpoints/<name>/
     vocabularies: tuple[File, ...]  # the checkpoint needs one of them; they go in vocab/
@@ -120,6 +121,7 @@ _TABLE = [
         name="hamt",
         title="HAMT",
         sees="clip-vit-b32",
+        also_sees=("clip-vit-b32-hamt", "vit-b16", "vit-b16-e2e"),
         loader="vlnviz.agents.checkpoints.indoor:hamt",
         checkpoints=(
             File(

@@ -1,9 +1,7 @@
 """Reading the files that an agent's authors published. Nothing in them is ever run."""
 
-import argparse
 import pickle
 import re
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,18 +13,15 @@ from torch.overrides import TorchFunctionMode
 from vlnviz.agents.network import load_tensors
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import read_text
+from vlnviz.storage.pickles import load_plain
 
 Built = TypeVar("Built", bound=nn.Module)
-
-# Some authors saved their command line beside the weights. It is a plain record.
-torch.serialization.add_safe_globals([argparse.Namespace])
 
 
 def read_checkpoint(path: Path) -> Any:
     """What `torch.save` wrote, if that is tensors and plain values alone."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # torch remarks on the pickle's protocol
-            return torch.load(path, map_location="cpu", weights_only=True)
+        return load_plain(path)
     except Exception as error:  # a damaged pickle fails in any way at all
         wanted = re.search(r"GLOBAL ([\w.]+)", str(error))
         if isinstance(error, pickle.UnpicklingError) and wanted:

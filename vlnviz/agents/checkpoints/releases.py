@@ -11,9 +11,14 @@ from vlnviz.agents.checkpoints.published import DIAGNOSE_VLN, File, Published
 from vlnviz.agents.entry import Entry
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
+from vlnviz.text.wording import listing
+from vlnviz.vision.encoders import get_encoder
+from vlnviz.vision.features.availability import why_no_features
 
 if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
+
+_USUAL = ("resnet152-imagenet", "vit-b16", "clip-vit-b32")  # for a width that an agent's authors never used
 
 
 class Need(NamedTuple):
@@ -37,6 +42,30 @@ class Release:
     published: Published
     checkpoints: tuple[Path, ...]
     vocabularies: tuple[Need, ...]
+    named: str = ""  # the encoder, if the user named one
+    at_hand: tuple[str, ...] = ()  # those of the authors' encoders whose features the data folder gives
+
+    def encoder(self, width: int, place: object) -> str:
+        """A checkpoint tells its features' width alone. Others of that width would load, and walk badly."""
+        known = [self.named] if self.named else [self.published.sees, *self.published.also_sees, *_USUAL]
+        widths = {name: get_encoder(name).width for name in known}
+        fitting = [name for name in widths if widths[name] == width]
+        if not fitting:
+            raise InputError(
+                f"{place}: expects image features of width {width}, which fits none of "
+                f"{listing(f'{name} ({widths[name]})' for name in widths)}. Name its own, as in "
+                f"--agent {self.published.name}@ENCODER, or use another checkpoint."
+            )
+        here = [name for name in fitting if name in self.at_hand]
+        if len(here) > 1:
+            raise InputError(
+                f"{place}: does not say which features it was trained on, and both {listing(here)} fit. "
+                f"Name them: {listing((f'--agent {self.spelt(name)}' for name in here), 'or')}."
+            )
+        return (here or fitting)[0]
+
+    def spelt(self, encoder: str) -> str:
+        return self.name.replace(self.published.name, f"{self.published.name}@{encoder}", 1)
 
     def vocabulary(self, which: int = 0) -> Path:
         if found := self.vocabularies[which].found:
@@ -83,8 +112,13 @@ def _why_not(need: Need, given: Path | None) -> str:
     return f"{need.place}: not found. Check the path." if given else need.advice
 
 
-def published_entry(published: Published, folder: DataFolder, given: Path | None = None) -> Entry:
-    name = f"{published.name}:{given}" if given else published.name
+def published_entry(
+    published: Published, folder: DataFolder, given: Path | None = None, encoder: str = ""
+) -> Entry:
+    if encoder and published.world != "indoor":
+        raise InputError(f"{published.title} reads ResNet-18 maps alone. Leave out @{encoder[:80]}.")
+    named = encoder and get_encoder(encoder).name
+    name = published.name + f"@{named}" * bool(named) + f":{given}" * bool(given)
     checkpoints = list(checkpoint_needs(published, folder, given and given.expanduser()))
     vocabularies = tuple(vocabulary_needs(published, folder))
     absent = [need for need in checkpoints if not need.found]
@@ -93,7 +127,11 @@ def published_entry(published: Published, folder: DataFolder, given: Path | None
         lacking.append(f"The same goes for {', '.join(need.file.name for need in absent[1:])}.")
     if vocabularies and not any(need.found for need in vocabularies):
         lacking.append(vocabularies[0].advice)
-    release = Release(name, published, tuple(need.found for need in checkpoints if need.found), vocabularies)
+    choice = (published.sees, *published.also_sees) if published.also_sees and not lacking else ()
+    at_hand = tuple(sees for sees in choice if not why_no_features(folder, sees))
+    found = tuple(need.found for need in checkpoints if need.found)
+    release = Release(name, published, found, vocabularies, named, at_hand)
     files = (*release.checkpoints, *(need.found for need in vocabularies if need.found))
     missing = f"{published.title} lacks a file. {' '.join(lacking)}" if lacking else ""
-    return Entry(name, published.world, published.sees, partial(_load, release), files, missing)
+    sees = named or next(iter(at_hand), published.sees)
+    return Entry(name, published.world, sees, partial(_load, release), files, missing)
