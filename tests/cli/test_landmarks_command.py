@@ -25,7 +25,7 @@ def test_the_table_names_its_stand_ins(cli, rxr):
 
 def test_faulty_records_stop_the_command_unless_skipped(cli, rxr, tiny_data):
     first, second = landmark_records("val_unseen")
-    write_landmarks(tiny_data, "val_unseen", [first, second | {"sub_paths": [["b"], ["e", "h"]]}])
+    write_landmarks(tiny_data, "val_unseen", [first, second | {"sub_paths": [["b", "e"], list("beh")]}])
     refused = cli("landmarks", *rxr, "--agent", "random")
     assert refused.code == 2
     assert "instruction 11: the sub-paths do not join" in refused.err

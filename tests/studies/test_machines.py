@@ -87,13 +87,13 @@ def test_a_street_run_is_made_again_once_a_map_changes(tmp_path):
 def test_a_study_flips_a_street_agents_views_as_a_run_does(tmp_path):
     root = write_street_folder(tmp_path / "data")
     plan, findings = carry_out(Lab(root, device="cpu"), agents=("rconcat-mini",), settings=("flip",))
-    (flipped,) = (run for run in findings.runs.values() if run.about.condition.setting == "flip")
+    runs = {(run.about.data.dataset, run.about.condition.setting): run for run in findings.runs.values()}
     lab = Lab(root, device="cpu")
     walked = [
         lab.rollout(lab.agent("rconcat-mini"), episode, Ablation(vision="flip")).path
         for episode in lab.episodes("touchdown", "dev")
     ]
-    assert list(map(tuple, flipped.rows()["path"].to_pylist())) == walked
+    assert list(map(tuple, runs["touchdown", "flip"].rows()["path"].to_pylist())) == walked
     assert not any("flip" in what for skipped in plan.skipped.values() for what in skipped)
 
 

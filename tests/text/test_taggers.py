@@ -1,9 +1,10 @@
 import gzip
 import json
+import runpy
 import socket
-import subprocess
 import sys
 import unicodedata
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -53,11 +54,13 @@ def install(root, model):
 
 
 def test_only_the_installed_releases_models_are_found(tmp_path, monkeypatch):
+    from stanza.resources import common
+
     monkeypatch.delenv("STANZA_RESOURCES_DIR")
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
-    ask = "from stanza.resources.common import DEFAULT_MODEL_DIR as it; print(it)"
-    own = tmp_path / subprocess.check_output([sys.executable, "-c", ask], text=True).strip()
+    own = Path(runpy.run_path(common.__file__)["DEFAULT_MODEL_DIR"])
+    assert own.is_relative_to(tmp_path)
     others = [
         tmp_path / "stanza_resources",
         *(own.parents[1] / it / "resources" for it in ("1.9.0", "9.0.0")),

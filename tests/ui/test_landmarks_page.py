@@ -77,7 +77,7 @@ def test_text_stays_text(data, pictures):
 
 def test_faulty_and_missing_pairs_are_explained(data):
     write_landmarks(
-        data, "val_unseen", [landmark_records("val_unseen")[1] | {"sub_paths": [["b"], ["e", "h"]]}]
+        data, "val_unseen", [landmark_records("val_unseen")[1] | {"sub_paths": [["b", "e"], list("beh")]}]
     )
     assert "do not join" in open_tool().error[0].value
     assert "not found" in open_tool(dataset="r2r", episode="1_0").info[0].value

@@ -148,7 +148,8 @@ def _does_not_join(number: int, start: object, wanted: object) -> InputError:
 
 
 def _from_sub_paths(record: _LandmarkRecord, episode: Episode) -> tuple[Division, int]:
-    path, landmarks, position, gaps = episode.path, [], 0, 0
+    path, position, gaps = episode.path, 0, 0
+    landmarks: list[int] = []
     for number, listed in enumerate(record.sub_paths, start=1):
         sub_path = without_turns(listed)
         if not sub_path:

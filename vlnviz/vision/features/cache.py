@@ -48,13 +48,12 @@ class FeatureCache:
             now = int(time.time())
             query = "SELECT used < ?, CAST(features AS BLOB) FROM views WHERE key = ? AND features NOT NULL"
             database.execute("BEGIN")
-            rows = [
-                (key, *row) for key in keys for row in database.execute(query, (now - _FRESH_SECONDS, key))
-            ]
+            since = now - _FRESH_SECONDS
+            rows = {key: row for key in keys for row in database.execute(query, (since, key))}
             database.commit()  # a reader that turned into a writer would not wait for the lock
-            if stale := [(now, key) for key, is_stale, _ in rows if is_stale]:
+            if stale := [(now, key) for key, (is_stale, _) in rows.items() if is_stale]:
                 database.executemany("UPDATE views SET used = ? WHERE key = ?", stale)
-            return {key: whole for key, _, stored in rows if (whole := unsealed(key, stored))}
+            return {key: whole for key, (_, stored) in rows.items() if (whole := unsealed(key, stored))}
 
         return self._transact(work) or {}
 
