@@ -170,12 +170,10 @@ def _from_chunks(
     text: str, lemmas: list[list[str]], chunks: list[tuple[int, int]], episode: Episode
 ) -> tuple[Division, int]:
     check_instruction(text, "its text")
-    gaps = 0
-    for number, ((start, end), (_, wanted)) in enumerate(
-        zip(chunks, [(1, 1), *chunks], strict=False), start=1
-    ):
+    gaps, wanted = 0, 1
+    for number, (start, end) in enumerate(chunks, start=1):
         if start != wanted and not (number > 1 and wanted < start <= end):
             raise _does_not_join(number, start, wanted)
-        gaps += start > wanted
+        gaps, wanted = gaps + (start > wanted), end
     landmarks = tuple(end - 1 for _, end in chunks)
     return Division(replace(episode, instruction=text), text_ends(text, lemmas), landmarks), gaps
