@@ -17,7 +17,7 @@ from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.replay import replay
 from vlnviz.world.views import VIEWS
 
-_EPISODES = 50
+_EPISODES = 50  # the limit lets two runs of seven steps be drawn in 140 ms
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:
@@ -41,6 +41,6 @@ def measure(data: Path, device: str) -> Iterator[Figure]:
             for index in range(len(trace.steps))
         ]
         yield Figure(
-            f"CPU time of a panorama, {name}", 1000 * (time.process_time() - started) / len(sizes), "ms", 5
+            f"CPU time of a panorama, {name}", 1000 * (time.process_time() - started) / len(sizes), "ms", 10
         )
     yield Figure("its markup", mean(sizes) / 1000, "kB", 25)

@@ -29,7 +29,6 @@ from vlnviz.world import views
 from vlnviz.world.views import Floats
 
 _FULLEST = 0.45  # the opacity of the most attended view
-_NOTE_SIZE = 10
 _DRAWING = (
     "A drawing from object boxes and captions, not a photo; walls and shapes are guessed",
     "A drawing from object boxes and captions, not a photo",
@@ -63,31 +62,40 @@ def _view_cells(
         for left in frame.lefts(views.VIEW_HEADINGS.item(view), side):
             box = {"x": round(left, 1), "y": top, "width": round(side, 1), "height": round(side, 1)}
             cells.append(element("rect", tip=tip, data_view=str(view), **box, **style))  # type: ignore[arg-type]
-    crosses = [
-        [(x - 4, y - 4 * way), (x + 4, y + 4 * way)]
-        for view in (() if panorama.is_blank else sorted(panorama.edit.blank))
-        for x, y in [(frame.x(views.VIEW_HEADINGS.item(view)), frame.y(views.VIEW_ELEVATIONS.item(view)))]
-        for way in (-1, 1)
+    return element("g", *cells, fill=colour, fill_opacity=0, stroke=colour, stroke_opacity=0)
+
+
+def _crosses(frame: Frame, blank: frozenset[int]) -> Element:
+    middles = [(frame.x(views.VIEW_HEADINGS[at]), frame.y(views.VIEW_ELEVATIONS[at])) for at in sorted(blank)]
+    strokes = [[(x - 4, y - rise), (x + 4, y + rise)] for x, y in middles for rise in (-4, 4)]
+    return lines(strokes, colours.ABLATED, 2)
+
+
+def _nothing(frame: Frame) -> tuple[list[Element], list[Element]]:
+    """What lies under the attention and over it, where there is no vision."""
+    size = 1.4 * frame.type_size
+    words = word(frame.width / 2, frame.y(0.1), f"All {views.VIEWS} views are blank", size)
+    return [rect(0, 0, frame.width, frame.height, colours.NEUTRAL, opacity=0.22)], [
+        lettering(size, words, halo=0)
     ]
-    crossed = [lines(crosses, colours.ABLATED, 2, stroke_opacity=1)] if crosses else []
-    return element("g", *cells, *crossed, fill=colour, fill_opacity=0, stroke=colour, stroke_opacity=0)
 
 
 def _foot(frame: Frame, panorama: Panorama, key: str, colour: str) -> list[Element]:
     """What the edit did, what kind of picture this is, and what the shades mean, as fully as fits."""
     y, parts, room = frame.height + FOOT_HEIGHT / 2 + 1, [], frame.width
+    size = max(frame.type_size - 1, 10)
     if key:
-        room -= text_width(key, _NOTE_SIZE) + 28
+        room -= text_width(key, size) + 28
         parts += [
             rect(room + 9 * at + 5, y - 4, 8, 8, colour, opacity=_FULLEST * share)
             for at, share in enumerate((0.45, 1))
         ]
-        parts.append(label(frame.width, y, key, "end", font_size=_NOTE_SIZE, opacity=0.75))
+        parts.append(label(frame.width, y, key, "end", font_size=size, opacity=0.75))
     changes = panorama.changes[:1].upper() + panorama.changes[1:]
     notes = [note + ". " * bool(changes) for note in _DRAWING] if panorama.photo is None else [""]
-    needs = {note: text_width(note, _NOTE_SIZE) + 1.08 * text_width(changes, _NOTE_SIZE) for note in notes}
+    needs = {note: text_width(note, size) + 1.08 * text_width(changes, size) for note in notes}
     note = next((note for note in notes if needs[note] <= room), notes[-1])
-    line = label(0, y, "", font_size=_NOTE_SIZE * min(1, room / max(needs[note], 1)))
+    line = label(0, y, "", font_size=size * min(1, room / max(needs[note], 1)))
     line.append(element("tspan", text=note, fill_opacity=0.75))
     line.append(element("tspan", text=changes, fill=colours.ABLATED, font_weight=700))
     return [line, *parts]
@@ -109,34 +117,35 @@ def draw_panorama(
 
     The fullest shade is the largest `attention`, or `least_peak` if that is larger. A key calls it `shading`.
     """
-    frame, drawn = Frame(width, panorama.heading), panorama.photo is None and not panorama.is_blank
+    frame = Frame(width, panorama.heading)
     peak = max(float(attention.max()), least_peak) if attention is not None else 1.0
-    pins = place_pins(frame, step) if step else {}
-    placed = [] if panorama.is_blank else objects.place_objects(frame, panorama, mentions or {})
-    rooms = stretches(panorama.captions) if drawn else []
-    room_names, taken = draw_room_names(frame, rooms)
-    taken += [Spot(width / 2, 0, width, 2.4 * frame.type_size), *pins.values()]
-    if drawn:
-        ground = draw_shell(frame, panorama, rooms)
-    elif panorama.photo is None or panorama.is_blank:
-        ground = [rect(0, 0, width, frame.height, colours.NEUTRAL, opacity=0.22)]
+    pins, is_photo = (
+        place_pins(frame, step) if step else {},
+        panorama.photo is not None and not panorama.is_blank,
+    )
+    if panorama.is_blank:
+        under, over = _nothing(frame)
     else:
-        ground = [_photo(frame, panorama.photo)]
-    is_photo = not drawn and not panorama.is_blank
-    blank = word(width / 2, frame.y(0.1), f"All {views.VIEWS} views are blank", 1.4 * frame.type_size)
+        placed = objects.place_objects(frame, panorama, mentions or {})
+        rooms = [] if is_photo else stretches(panorama.captions)
+        ribbon, taken = draw_room_names(frame, rooms)
+        taken += [Spot(width / 2, 0, width, 2.4 * frame.type_size), *pins.values()]
+        names = objects.name_spots(frame, placed, taken, most_labels)
+        over = [ribbon, *objects.draw_names(frame, panorama, names), objects.draw_targets(placed)]
+        over += [_crosses(frame, panorama.edit.blank)] * bool(panorama.edit.blank)
+        gaps = objects.draw_gaps(panorama, placed)
+        if panorama.photo is not None:
+            under = [_photo(frame, panorama.photo), *gaps]
+        else:
+            paths = [draw_paths(frame, step, colour)] if step else []
+            under = [*draw_shell(frame, panorama, rooms), *paths, *gaps, objects.draw_shapes(frame, placed)]
     picture = element(
         "svg",  # a nested one clips what crosses the seam
-        *ground,
-        *([draw_paths(frame, step, colour)] if step and drawn else ()),
-        *objects.draw_gaps(panorama, placed),
-        *([objects.draw_shapes(frame, placed)] if drawn else ()),
+        *under,
         _view_cells(frame, panorama, attention, peak, colour),
         *([mirror_line(frame, MIRROR)] if panorama.edit.flip else ()),
         direction_axis(frame, 2.5 * is_photo),
-        room_names,
-        *objects.draw_names(frame, panorama, placed, objects.name_spots(frame, placed, taken, most_labels)),
-        *([lettering(1.4 * frame.type_size, blank, halo=0)] if panorama.is_blank else ()),
-        objects.draw_targets(placed),
+        *over,
         *([draw_pins(frame, step, pins, colour)] if step else ()),
         width=width,
         height=frame.height,

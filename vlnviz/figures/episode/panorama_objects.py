@@ -31,6 +31,10 @@ class Placed(NamedTuple):
     words: Sequence[str]
 
     @property
+    def is_sure(self) -> bool:
+        return self.standing.clear or self.standing.thing.source != "detected"
+
+    @property
     def area(self) -> float:
         return self.box[2] * self.box[3]
 
@@ -42,6 +46,9 @@ class Placed(NamedTuple):
     @property
     def outline(self) -> str:
         return "M{:.0f} {:.0f}h{:.0f}v{:.0f}h-{:.0f}z".format(*self.box, self.box[2])
+
+
+Names = list[tuple[Placed, Spot]]
 
 
 def place_objects(frame: Frame, panorama: Panorama, mentions: Mentions) -> list[Placed]:
@@ -90,7 +97,7 @@ def draw_shapes(frame: Frame, placed: Sequence[Placed]) -> Element:
 def draw_gaps(panorama: Panorama, placed: Sequence[Placed]) -> list[Element]:
     """A masked object leaves a dashed box, with no shape and no name."""
     masked = [it for it in placed if it.standing.thing.id in panorama.edit.hidden]
-    clear, unclear = ([it for it in masked if it.standing.clear == wanted] for wanted in (True, False))
+    clear, unclear = ([it for it in masked if it.is_sure == wanted] for wanted in (True, False))
     dashed = {"stroke_dasharray": "4 3", "class_": "masked"}
     wash = {"fill": colours.ABLATED, "fill_opacity": 0.07} if panorama.photo is None else {}
     return [
@@ -99,61 +106,62 @@ def draw_gaps(panorama: Panorama, placed: Sequence[Placed]) -> list[Element]:
     ]
 
 
-def _places_for(it: Placed, width: float, height: float) -> Iterator[tuple[float, float]]:
-    """On a large thing, and else just above, below or beside it."""
+def _places_for(frame: Frame, it: Placed, size: float) -> Iterator[Spot]:
+    """For its name: on a large thing, and else just above, below or beside it."""
     x, y, breadth, depth = it.spot
-    if breadth > width and depth > 3 * height:
-        yield from ((x, y + share * depth) for share in (0, -0.28, 0.28))
-    yield from ((x, y + side * (depth + height) / 2) for side in (-1, 1))
-    yield x, y
-    yield from ((x + side * (breadth + width) / 2, y) for side in (1, -1))
+    width, height = text_width(it.standing.thing.name, size) * (1.08 if it.words else 1) + 5, size + 2
+    is_large = breadth > width and depth > 3 * height
+    places = [(x, y + share * depth) for share in (0, -0.28, 0.28) if is_large]
+    places += [(x, y + side * (depth + height) / 2) for side in (-1, 1)]
+    places += [(x + side * (breadth + width) / 2, y) for side in (1, -1)]
+    return (Spot(*place, width, height).inside(frame) for place in places)
 
 
-def name_spots(frame: Frame, placed: Sequence[Placed], taken: Sequence[Spot], most: int) -> dict[int, Spot]:
-    """Room for as many names as fit, by place in `placed`: what the instruction names, then the largest.
-
-    A name stands for its like close by. An unclear detection gets one only where it outlives a mask.
-    """
+def _wanting_names(frame: Frame, placed: Sequence[Placed]) -> list[Placed]:
+    """What the instruction names, then the largest. An unclear detection only where it outlives a mask."""
     gaps = [it.spot for it in placed if it.gone and it.standing.clear]
-    size, spots = frame.type_size - 0.5, dict[int, Spot]()
-    shapes = {at: it.spot for at, it in enumerate(placed) if it.standing.clear and not it.gone}
-    ranked = sorted(
-        enumerate(placed), key=lambda at: (not at[1].standing.clear, not at[1].words, -at[1].area)
-    )
-    for number, it in ranked:
-        name, own = it.standing.thing.name, it.spot
-        sure = it.standing.clear or it.standing.thing.source != "detected"
-        wanted = sure or it.words or any(map(Spot(own.x, own.y, 0, 0).meets, gaps))
-        room = len(spots) < (max(most, _MOST_NAMED) if it.words else most)
-        if it.gone or not (wanted and room and 0 <= own.x <= frame.width):
-            continue
-        near = own._replace(width=own.width + 5 * size, height=own.height + 3 * size)
-        if any(placed[at].standing.thing.name == name and spot.meets(near) for at, spot in spots.items()):
-            continue
-        width, height = text_width(name, size) * (1.08 if it.words else 1) + 5, size + 2
-        places = [Spot(x, y, width, height).inside(frame) for x, y in _places_for(it, width, height)]
-        free = [spot for spot in places if not any(map(spot.meets, (*taken, *spots.values())))]
-        if free:
-            others = [spot for at, spot in shapes.items() if at != number and placed[at].area < 3 * it.area]
-            spots[number] = min(free, key=lambda spot: sum(map(spot.meets, others)))
-    return spots
+
+    def wants(it: Placed) -> bool:
+        x, y, _, _ = it.spot
+        shown = not it.gone and 0 <= x <= frame.width
+        return shown and (it.is_sure or bool(it.words) or any(map(Spot(x, y, 0, 0).meets, gaps)))
+
+    return sorted(filter(wants, placed), key=lambda it: (not it.standing.clear, not it.words, -it.area))
 
 
-def draw_names(
-    frame: Frame, panorama: Panorama, placed: Sequence[Placed], spots: Mapping[int, Spot]
-) -> list[Element]:
+def name_spots(frame: Frame, placed: Sequence[Placed], taken: Sequence[Spot], most: int) -> Names:
+    """As many as fit, each where it covers the fewest other shapes. A name stands for its like close by."""
+    size, names = frame.type_size - 0.5, Names()
+    shapes = [(it, it.spot) for it in placed if it.standing.clear and not it.gone]
+    for it in _wanting_names(frame, placed):
+        if len(names) >= (max(most, _MOST_NAMED) if it.words else most):
+            continue
+        x, y, breadth, depth = it.spot
+        near, name = Spot(x, y, breadth + 5 * size, depth + 3 * size), it.standing.thing.name
+        if any(other.standing.thing.name == name and spot.meets(near) for other, spot in names):
+            continue
+        barred = [*taken, *(spot for _, spot in names)]
+        others = [
+            at for other, at in shapes if at.meets(near) and other is not it and other.area < 3 * it.area
+        ]
+        free = (spot for spot in _places_for(frame, it, size) if not any(map(spot.meets, barred)))
+        if best := min(free, key=lambda spot: sum(map(spot.meets, others)), default=None):
+            names.append((it, best))
+    return names
+
+
+def draw_names(frame: Frame, panorama: Panorama, names: Names) -> list[Element]:
     """On a photo, what has a name has a box too."""
-    size, names = frame.type_size - 0.5, []
-    for at, spot in spots.items():
-        thing = placed[at].standing.thing
-        style = {"font_style": "italic"} if thing.source == "detected" else {}
-        style |= {"font_weight": "700"} if placed[at].words else {}
-        names.append(word(spot.x, spot.y, thing.name, size, **style))
-    boxed = [placed[at] for at in spots if panorama.photo is not None]
+    size, words = frame.type_size - 0.5, []
+    for it, spot in names:
+        style = {"font_style": "italic"} if it.standing.thing.source == "detected" else {}
+        style |= {"font_weight": "700"} if it.words else {}
+        words.append(word(spot.x, spot.y, it.standing.thing.name, size, **style))
+    boxed = [it for it, _ in names if panorama.photo is not None]
     return [
         *_boxes([it for it in boxed if not it.words], "white", opacity=0.75),
         *_boxes([it for it in boxed if it.words], _NAMED, stroke_width=1.6),
-        lettering(size, *names, halo=3, class_="names"),
+        lettering(size, *words, class_="names"),
     ]
 
 

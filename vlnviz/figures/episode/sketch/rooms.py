@@ -85,10 +85,10 @@ def spans(frame: Frame, rooms: Sequence[Stretch]) -> Iterator[tuple[Kind, float,
 
 
 def draw_room_names(frame: Frame, rooms: Sequence[Stretch]) -> tuple[Element, list[Spot]]:
-    """A ribbon under the directions, and the room that it takes. The widest stretches are named first."""
+    """A ribbon under the directions, and where its names are. A narrow stretch gets a smaller one, or none."""
     size, ribbon, names, spots = frame.type_size, [], [], list[Spot]()
     y, height = round(1.95 * size), size + 3
-    for kind, left, breadth in sorted(spans(frame, rooms), key=lambda span: -span[2]):
+    for kind, left, breadth in spans(frame, rooms):
         outline = f"M{left + 1:.0f} {y - height / 2:g}h{max(breadth - 2, 0):.0f}v{height}H{left + 1:.0f}"
         ribbon.append(
             element("path", d=outline, fill=kind.tint or colours.NEUTRAL, opacity=1 if kind.tint else 0.4)
