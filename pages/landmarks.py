@@ -29,9 +29,9 @@ else:
         overall.overall(pairs)
     elif tool == "split":
         tools.split_tool(pairs)
+    elif tool == "verify":
+        tools.verify_tool(pairs)
     elif pairs.current is None:
         explain_absence(pairs)
-    elif tool == "verify":
-        tools.verify_tool(pairs, pairs.current)
     else:
         diagnosis.diagnosis(view, pairs.current)

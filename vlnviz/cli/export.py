@@ -103,6 +103,6 @@ def _landmark_scores(view: "Explorer", form: str, size: str) -> bytes:
     from vlnviz.session.landmark_table import landmark_table
     from vlnviz.session.pairs import Pairs
 
-    if not (pairs := Pairs(view)).everything():
+    if not (pairs := Pairs(view)).everything:
         raise InputError(pairs.why_absent())
     return Export.of_landmarks(landmark_table(pairs)).file(form, size)

@@ -12,7 +12,6 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.cli import options
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
-from vlnviz.landmarks.records import landmark_records
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_json
 
@@ -103,7 +102,7 @@ def landmarks(
         return
     title = f"{dataset} {split}: {report.sub_instructions:,} sub-instructions, with {ablation.describe()}"
     _print_scores(title, {walker.traits.name: report.scores, "Standing still": report.standing_still})
-    typer.echo("\n".join([_UNITS, report.attention_sentence(), *report.notes]))
+    typer.echo("\n".join([_UNITS, report.attention_sentence("the agent"), *report.notes]))
 
 
 @app.command()
@@ -183,6 +182,7 @@ def export(
     """Write your annotations, or a split's pairs under some cut, in Landmark-RxR's format."""
     from vlnviz.landmarks.annotations import Annotations
     from vlnviz.landmarks.cuts import CUTS, recut
+    from vlnviz.landmarks.records import landmark_records
 
     cut, dataset, split = cut.lower(), dataset.lower(), split.lower()
     if cut != "mine" and cut not in CUTS:
@@ -196,5 +196,5 @@ def export(
         divisions = recut(lab.folder, _divisions(lab, dataset, split, skip_faulty), seed)[cut]
     elif not (divisions := list(mine.finished(episodes).values())):
         raise InputError(f"{mine.file}: holds no finished annotation. Make some on the Landmarks page.")
-    write_json(out, landmark_records(lab.folder, divisions))
+    write_json(out, landmark_records(lab.folder, divisions, {} if cut in CUTS else mine.statuses(episodes)))
     options.note(f"Wrote the pairs of {len(divisions):,} instructions to {out}.")

@@ -1,6 +1,7 @@
 """The user's own pairs. A save adds a revision, so that neither a slip nor a second tab can lose one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,18 +13,21 @@ from filelock import FileLock, Timeout
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.storage.cache import user_dir
+from vlnviz.storage.cache import Stamp, stamp, user_dir
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import check_version, conform, read_json, write_json
+from vlnviz.storage.memo import kept
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 lacks `withdrawn`
 _LOCK_SECONDS = 10
 
 Status = Literal["draft", "split", "verified", "corrected"]
 """In a draft, the last pair is the rest that is still to be split."""
 
+CHECKED: tuple[Status, ...] = ("verified", "corrected")
 
-class Revision(msgspec.Struct, frozen=True):
+
+class Revision(msgspec.Struct, frozen=True, omit_defaults=True):
     number: int  # from 1 within an episode
     status: Status
     saved: datetime
@@ -31,6 +35,11 @@ class Revision(msgspec.Struct, frozen=True):
     path: tuple[str, ...]
     text_ends: tuple[int, ...]
     landmarks: tuple[int, ...]
+    withdrawn: bool = False  # it counts for nothing, but can be restored
+
+    @property
+    def pairs(self) -> int:
+        return len(self.landmarks) - (self.status == "draft")
 
 
 class _Stored(msgspec.Struct):
@@ -40,6 +49,17 @@ class _Stored(msgspec.Struct):
 
 def _key(episode: Episode) -> str:
     return f"{episode.scan}/{episode.id}"
+
+
+def _read(file: Path) -> dict[str, list[Revision]]:
+    fields = read_json(file, dict[str, Any])
+    check_version(file, fields.get("version"), FORMAT_VERSION)
+    return conform(fields, _Stored, file).episodes
+
+
+@kept(2)
+def _as_last_read(folder: DataFolder, file: Stamp) -> dict[str, list[Revision]]:
+    return _read(file.path)
 
 
 @dataclass(frozen=True)
@@ -54,16 +74,12 @@ class Annotations:
         demo = "demo_" if folder.stand_in else ""
         return cls(folder, user_dir() / "annotations" / f"{demo}{dataset}_{split}.json")
 
-    def _read(self) -> dict[str, list[Revision]]:
-        if not self.file.exists():
-            return {}
-        fields = read_json(self.file, dict[str, Any])
-        check_version(self.file, fields.get("version"), FORMAT_VERSION)
-        return conform(fields, _Stored, self.file).episodes
+    def _stored(self) -> dict[str, list[Revision]]:
+        return _as_last_read(self.folder, stamp(self.file)) if self.file.exists() else {}
 
     def history(self, episode: Episode) -> list[Revision]:
         """The oldest comes first."""
-        return self._read().get(_key(episode), [])
+        return self._stored().get(_key(episode), [])
 
     def division(self, episode: Episode, revision: Revision) -> Division:
         try:
@@ -73,31 +89,26 @@ class Annotations:
         except InputError as error:
             raise InputError(f"{self.file}, {_key(episode)}, revision {revision.number}: {error}") from error
 
+    def _newest_finished(self, episodes: Sequence[Episode]) -> Iterator[tuple[Episode, Revision]]:
+        stored = self._stored()
+        for episode in episodes:
+            if done := newest_finished(stored.get(_key(episode), [])):
+                yield episode, done
+
     def finished(self, episodes: Sequence[Episode]) -> dict[str, Division]:
         """The newest pairs of each episode that has any but drafts, by episode id."""
-        stored = self._read()
-        return {
-            episode.id: self.division(episode, done[-1])
-            for episode in episodes
-            if (done := [saved for saved in stored.get(_key(episode), []) if saved.status != "draft"])
-        }
+        return {episode.id: self.division(episode, done) for episode, done in self._newest_finished(episodes)}
 
-    def save(self, division: Division, status: Status, after: int) -> bool:
-        """`after` is the number of the newest revision that the user saw, or 0.
+    def statuses(self, episodes: Sequence[Episode]) -> dict[str, Status]:
+        """Of those same pairs."""
+        return {episode.id: done.status for episode, done in self._newest_finished(episodes)}
 
-        Returns whether a newer one had been saved elsewhere meanwhile. That one stays in the history.
-        """
+    @contextmanager
+    def _editing(self, episode: Episode) -> Iterator[list[Revision]]:
         try:
             with FileLock(self.file.with_name(f".{self.file.name}.lock"), timeout=_LOCK_SECONDS):
-                stored = self._read()
-                history = stored.setdefault(_key(division.episode), [])
-                newest = history[-1].number if history else 0
-                episode, now = division.episode, datetime.now(UTC).replace(microsecond=0)
-                ends = (division.text_ends, division.landmarks)
-                revision = Revision(newest + 1, status, now, episode.instruction, episode.path, *ends)
-                if history and _grew_into(history[-1], revision):
-                    history.pop()
-                history.append(revision)
+                stored = _read(self.file) if self.file.exists() else {}
+                yield stored.setdefault(_key(episode), [])
                 write_json(self.file, _Stored(FORMAT_VERSION, stored))
         except Timeout as error:
             raise InputError(f"{self.file}: another program is writing it. Save again shortly.") from error
@@ -105,11 +116,38 @@ class Annotations:
             raise InputError(
                 f"{self.file}: cannot be written ({error.strerror}). Free some space, or set VLNVIZ_HOME."
             ) from error
+
+    def save(self, division: Division, status: Status, after: int) -> bool:
+        """`after` is the number of the newest revision that the user saw, or 0.
+
+        Returns whether a newer one had been saved elsewhere meanwhile. That one stays in the history.
+        Saving the same twice adds nothing.
+        """
+        episode, now = division.episode, datetime.now(UTC).replace(microsecond=0)
+        with self._editing(episode) as history:
+            newest = history[-1].number if history else 0
+            ends = (division.text_ends, division.landmarks)
+            revision = Revision(newest + 1, status, now, episode.instruction, episode.path, *ends)
+            if history and msgspec.structs.replace(history[-1], number=newest + 1, saved=now) == revision:
+                return False
+            if history and _grew_into(history[-1], revision):
+                history.pop()
+            history.append(revision)
         return newest != after
+
+    def withdraw(self, episode: Episode, numbers: Collection[int]) -> None:
+        with self._editing(episode) as history:
+            history[:] = [
+                msgspec.structs.replace(it, withdrawn=True) if it.number in numbers else it for it in history
+            ]
+
+
+def newest_finished(history: Sequence[Revision]) -> Revision | None:
+    return next((it for it in reversed(history) if it.status != "draft" and not it.withdrawn), None)
 
 
 def _grew_into(draft: Revision, later: Revision) -> bool:
-    """Whether `later` holds all of a draft, which then need not be kept."""
+    """Whether `later` is a draft that holds all of `draft`, which then need not be kept."""
     cuts, later_cuts = (set(zip(r.text_ends, r.landmarks, strict=False)) for r in (draft, later))
     same = (draft.instruction, draft.path) == (later.instruction, later.path)
-    return draft.status == "draft" and same and cuts <= later_cuts
+    return draft.status == later.status == "draft" and same and cuts <= later_cuts

@@ -44,13 +44,13 @@ class LandmarkReport:
     def sub_instructions(self) -> int:
         return sum(map(len, self.legs))
 
-    def attention_sentence(self) -> str:
+    def attention_sentence(self, run: str) -> str:
         if not self.attention:
             return "The agent shows no attention on words."
         found, even = (" ".join(figure(self.attention[name])).strip() for name in ("on_due", "if_even"))
         return (
-            f"Reading whole instructions, and while still on the path, it puts {found} percent of its word "
-            f"attention on the current sub-instruction. Even attention would put {even} there."
+            f"Reading whole instructions, and while still on the path, {run} puts {found} percent of its "
+            f"word attention on the current sub-instruction. Even attention would put {even} there."
         )
 
 

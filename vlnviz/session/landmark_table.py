@@ -39,6 +39,12 @@ class LandmarkTable:
         return (self.view.chosen.dataset, self.view.chosen.split) == ("rxr", "val_unseen")
 
     @property
+    def last_run(self) -> str:
+        """The name of the ablated run or, without one, of the original."""
+        ablation = self.view.whole_split.chosen.ablation
+        return self.view.chosen.agent + f" with {ablation.describe()}" * ablation.edits_anything
+
+    @property
     def rows(self) -> list[Row]:
         names = (self.view.chosen.agent, f"with {self.view.whole_split.chosen.ablation.describe()}")
         measured = [(name, report.scores) for name, report in zip(names, self.reports, strict=False)]
@@ -72,7 +78,7 @@ class LandmarkTable:
 
 
 def covered_divisions(pairs: Pairs) -> tuple[Division, ...]:
-    return tuple(it for it in pairs.everything().values() if pairs.view.chosen.ablation.covers(it.episode))
+    return tuple(it for it in pairs.everything.values() if pairs.view.chosen.ablation.covers(it.episode))
 
 
 def landmark_table(pairs: Pairs) -> LandmarkTable:

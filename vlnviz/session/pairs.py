@@ -1,8 +1,12 @@
 """A view's sub-instructions and sub-paths: the user's annotations first, then the dataset's."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
+
+import msgspec
 
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import (
@@ -11,7 +15,8 @@ from vlnviz.datasets.sub_instructions import (
     how_to_get,
     read_sub_instructions,
 )
-from vlnviz.landmarks.annotations import Annotations, Revision
+from vlnviz.landmarks.annotations import CHECKED, Annotations, Revision, Status, newest_finished
+from vlnviz.landmarks.records import landmark_records
 from vlnviz.navigation.lab import Lab
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.memo import kept
@@ -36,7 +41,13 @@ class Pairs:
 
     @cached_property
     def finished(self) -> Revision | None:
-        return next((revision for revision in reversed(self.history) if revision.status != "draft"), None)
+        return newest_finished(self.history)
+
+    @cached_property
+    def drafts(self) -> list[Revision]:
+        """Those begun since the episode was last finished, the newest first."""
+        standing = (revision for revision in reversed(self.history) if not revision.withdrawn)
+        return list(takewhile(lambda revision: revision.status == "draft", standing))
 
     @cached_property
     def given(self) -> SubInstructions | None:
@@ -51,11 +62,36 @@ class Pairs:
             return self.annotations.division(self.view.episode, self.finished)
         return self.given.divisions.get(self.view.episode.id) if self.given else None
 
+    @cached_property
     def mine(self) -> dict[str, Division]:
         return self.annotations.finished(list(self.view.episodes.values()))
 
+    @cached_property
+    def statuses(self) -> dict[str, Status]:
+        return self.annotations.statuses(list(self.view.episodes.values()))
+
+    @cached_property
     def everything(self) -> dict[str, Division]:
-        return (self.given.divisions if self.given else {}) | self.mine()
+        return (self.given.divisions if self.given else {}) | self.mine
+
+    def _next_of(self, wanted: Container[str]) -> str | None:
+        ids = list(self.view.episodes)
+        at = ids.index(self.view.episode.id)
+        return next((key for key in ids[at + 1 :] + ids[:at] if key in wanted), None)
+
+    def next_to_split(self) -> str | None:
+        return self._next_of(self.view.episodes.keys() - self.mine.keys())
+
+    def next_to_verify(self) -> str | None:
+        return self._next_of({key for key in self.everything if self.statuses.get(key) not in CHECKED})
+
+    def file_name(self, whole_split: bool) -> str:
+        """Never the dataset's own, which a download would then be taken for."""
+        return f"{self.annotations.file.stem}_{'with_my_edits' if whole_split else 'my_pairs'}.json"
+
+    def file(self, whole_split: bool) -> bytes:
+        divisions = self.everything if whole_split else self.mine
+        return msgspec.json.encode(landmark_records(self.view.folder, divisions.values(), self.statuses))
 
     def credit(self) -> str:
         if self.finished:

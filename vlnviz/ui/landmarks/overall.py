@@ -56,19 +56,21 @@ def _table(table: LandmarkTable) -> Element:
     return element("table", *lines, style="width:100%;border-collapse:collapse")
 
 
-def _worst(report: LandmarkReport) -> None:
+def _worst(report: LandmarkReport, run: str) -> None:
     """A row leads to its episode."""
     worst = sorted(report.legs, key=lambda legs: -sum(leg.lost for leg in legs))[:200]
     losses = [(legs, lost) for legs in worst if (lost := [leg for leg in legs if leg.lost])]
     ids = [legs[0].part.id.rpartition("/")[0] for legs, _ in losses]
 
+    key = f"worst.{hash(tuple(ids))}"
+
     def open_row() -> None:
-        for row, _ in st.session_state["worst"].selection.cells:
+        for row, _ in st.session_state[key].selection.cells:
             select(episode=ids[row], tool="lost")
 
     if not losses:
         return
-    st.markdown("**Episodes with the most losses** &nbsp; :gray[Click one to open it.]")
+    st.markdown(f"**Episodes with the most losses** :gray[of {plain(run)}. Click one to open it.]")
     table = {
         "Episode": ids,
         "Lost on": [f"{len(lost)} of {len(legs)}" for legs, lost in losses],
@@ -80,15 +82,15 @@ def _worst(report: LandmarkReport) -> None:
         hide_index=True,
         height=210,
         column_config=narrow | {"First lost on": st.column_config.Column(width=700)},
-        key="worst",
+        key=key,
         on_select=open_row,
         selection_mode="single-cell",
     )
 
 
 def overall(pairs: Pairs) -> None:
-    view, mine = pairs.view, pairs.mine()
-    if not pairs.everything():
+    view, mine = pairs.view, pairs.mine
+    if not pairs.everything:
         explain_absence(pairs)
         return
     if pairs.given and (left_out := pairs.given.faults.keys() - mine.keys()):
@@ -114,5 +116,5 @@ def overall(pairs: Pairs) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(plain(" ".join([*notes, "Hover over a column's name for its meaning."])))
         table_menu(Export.of_landmarks(table))
-    st.markdown(plain(table.reports[0].attention_sentence()))
-    _worst(table.reports[-1])
+    st.markdown(plain(table.reports[-1].attention_sentence(table.last_run)))
+    _worst(table.reports[-1], table.last_run)

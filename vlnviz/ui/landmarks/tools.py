@@ -10,8 +10,11 @@ from vlnviz.datasets.episode import MAX_CHARACTERS
 from vlnviz.session.pairs import Pairs
 from vlnviz.storage.errors import InputError
 from vlnviz.text.words import split_words
-from vlnviz.ui.landmarks import workbench
-from vlnviz.ui.landmarks.workbench import Cursor, last_word, point_at, save
+from vlnviz.ui.landmarks import revisions, workbench
+from vlnviz.ui.landmarks.absence import explain_absence
+from vlnviz.ui.landmarks.revisions import save
+from vlnviz.ui.landmarks.workbench import Cursor, last_word, point_at
+from vlnviz.ui.once import single_clicks
 from vlnviz.ui.selection import bound, select
 
 _SENTENCE_ENDS = (".", "!", "?")
@@ -38,7 +41,13 @@ def tool_control() -> str:
     )
 
 
+def _key(action: str, pairs: Pairs) -> str:
+    """A click that arrives late must not act on whatever has come on screen since."""
+    return f"{action}.{pairs.view.episode.id}.{pairs.history[-1].number if pairs.history else 0}"
+
+
 def _edit_button(
+    pairs: Pairs,
     name: str,
     change: Callable[[], Division],
     on_click: Callable[[], None],
@@ -51,7 +60,7 @@ def _edit_button(
         problem = None
     except InputError:
         problem = hint
-    key = name.split()[0].lower()
+    key = _key(name.split()[0].lower(), pairs)
     st.button(
         name, key, problem, on_click, disabled=bool(problem), type="primary" if primary else "secondary"
     )
@@ -59,8 +68,8 @@ def _edit_button(
 
 def _common_controls(pairs: Pairs) -> None:
     st.space("stretch")
-    workbench.history_control(pairs)
-    workbench.export_control(pairs)
+    revisions.history_control(pairs)
+    revisions.export_control(pairs)
 
 
 def _propose(draft: Division) -> None:
@@ -76,12 +85,12 @@ def _save_draft(pairs: Pairs, change: Callable[[], Division]) -> None:
 
 
 def split_tool(pairs: Pairs) -> None:
-    episode, newest = pairs.view.episode, pairs.history[-1] if pairs.history else None
+    episode, newest = pairs.view.episode, pairs.drafts[0] if pairs.drafts else pairs.finished
     division = pairs.annotations.division(episode, newest) if newest else Division.whole(episode)
     is_open, rest = not newest or newest.status == "draft", len(division) - 1
     if not workbench.is_pointing(division):
         _propose(division)
-    workbench.notice()
+    revisions.notice()
     st.markdown(
         f"**Walk to where sub-instruction {rest + 1} ends, click its last word, and add the pair.** "
         ":gray[Each pair is saved at once.]"
@@ -90,23 +99,24 @@ def split_tool(pairs: Pairs) -> None:
     )
     cursor = workbench.cursor_controls(division)
     workbench.scene(pairs, division, cursor, is_open)
-    with st.container(horizontal=True, gap="xsmall"):
+    with single_clicks("split", horizontal=True, gap="xsmall"):
         if is_open:
             cut = partial(division.cut, rest, cursor.text_end, cursor.position)
             hint = (
                 "Stand at or past the last landmark, and point at a word of the rest. Finish takes all of it."
             )
-            _edit_button(f"Add pair {rest + 1}", cut, partial(_save_draft, pairs, cut), hint, primary=True)
-            undo = partial(_save_draft, pairs, partial(division.joined, rest - 1))
-            st.button("Undo the last pair", key="undo_pair", on_click=undo, disabled=not rest)
-            finish = partial(save, pairs, lambda: division, "split")
-            st.button(f"Finish: the rest is pair {rest + 1}", key="finish", on_click=finish)
-        else:
-            st.button(
-                "Next episode", key="onward", type="primary", on_click=partial(workbench.go_to_next, pairs)
+            _edit_button(
+                pairs, f"Add pair {rest + 1}", cut, partial(_save_draft, pairs, cut), hint, primary=True
             )
+            undo = partial(_save_draft, pairs, partial(division.joined, rest - 1))
+            st.button("Undo the last pair", key=_key("undo_pair", pairs), on_click=undo, disabled=not rest)
+            finish = partial(save, pairs, lambda: division, "split")
+            st.button(f"Finish: the rest is pair {rest + 1}", key=_key("finish", pairs), on_click=finish)
+        else:
+            onward = partial(revisions.go_on, pairs.next_to_split())
+            st.button("Next episode", key=_key("onward", pairs), type="primary", on_click=onward)
             again = partial(_save_draft, pairs, partial(Division.whole, division.episode))
-            st.button("Split again", key="again", on_click=again)
+            st.button("Split again", key=_key("again", pairs), on_click=again)
         _common_controls(pairs)
 
 
@@ -119,21 +129,17 @@ def _correct(pairs: Pairs, change: Callable[[], Division], pair: int) -> None:
     save(pairs, change, "corrected", lambda: _inspect(change(), pair))
 
 
-def _approve(pairs: Pairs, division: Division) -> None:
-    was_corrected = pairs.finished is not None and pairs.finished.status == "corrected"
-    onward = partial(workbench.go_to_next, pairs)
-    save(pairs, lambda: division, "corrected" if was_corrected else "verified", onward)
-
-
 def _reword_control(pairs: Pairs, division: Division, pair: int) -> None:
     def reword() -> None:
-        text = st.session_state["wording"]
-        _correct(pairs, partial(division.reworded, pair, text), pair)
+        _correct(pairs, partial(division.reworded, pair, st.session_state[key]), pair)
 
-    st.session_state["wording"] = division.sub_instructions[pair]
-    with st.popover("Reword", icon=":material/edit:"), st.form("reword", border=False, width=480):
-        st.text_area(f"Sub-instruction {pair + 1}", key="wording", max_chars=MAX_CHARACTERS)
-        st.form_submit_button("Save", key="save_wording", type="primary", on_click=reword)
+    text = division.sub_instructions[pair]
+    key = f"wording.{division.episode.id}.{pair}.{hash(text)}"
+    with st.popover("Reword", icon=":material/edit:"), st.container(width=480):
+        st.text_area(
+            f"Sub-instruction {pair + 1}", text, key=key, max_chars=MAX_CHARACTERS, persist_state="session"
+        )
+        st.button("Save", key=_key("save_wording", pairs), type="primary", on_click=reword)
 
 
 def _corrections(pairs: Pairs, division: Division, pair: int, cursor: Cursor) -> None:
@@ -153,15 +159,37 @@ def _corrections(pairs: Pairs, division: Division, pair: int, cursor: Cursor) ->
         (f"Cut {pair + 1} here", cut, "First walk to a viewpoint of this pair, and click one of its words."),
         ("Join with the next", joined, "This is the last pair."),
     ):
-        _edit_button(name, change, partial(_correct, pairs, change, pair), hint)
+        _edit_button(pairs, name, change, partial(_correct, pairs, change, pair), hint)
 
 
-def verify_tool(pairs: Pairs, division: Division) -> None:
+def _ask_about_draft(pairs: Pairs) -> None:
+    revisions.notice()
+    count = pairs.drafts[0].pairs
+    st.info(
+        f"You have begun to split this episode, and the draft has {count} pair{'s' * (count != 1)}. "
+        "Finish it first, or set it aside: History keeps it."
+    )
+    with single_clicks("draft", horizontal=True, gap="xsmall"):
+        st.button("Go on with the draft", type="primary", on_click=partial(select, tool="split"))
+        aside = partial(revisions.withdraw, pairs, pairs.drafts)
+        st.button("Set it aside", key=_key("aside", pairs), on_click=aside)
+
+
+def verify_tool(pairs: Pairs) -> None:
+    if pairs.drafts:
+        _ask_about_draft(pairs)
+    elif pairs.current is None:
+        explain_absence(pairs)
+    else:
+        _verify(pairs, pairs.current)
+
+
+def _verify(pairs: Pairs, division: Division) -> None:
     if not workbench.is_pointing(division):
         _inspect(division, 0)
     pair = min(st.session_state.get("inspected", 0), len(division) - 1)
-    workbench.notice()
-    with st.container(horizontal=True, vertical_alignment="center"):
+    revisions.notice()
+    with single_clicks("pairs", horizontal=True, vertical_alignment="center"):
         st.markdown("**Does each sub-instruction end at its landmark?** :gray[Check pair]", width="content")
         st.session_state["pair"] = pair
         st.pills(
@@ -173,12 +201,13 @@ def verify_tool(pairs: Pairs, division: Division) -> None:
             on_change=lambda: _inspect(division, st.session_state["pair"]),
             label_visibility="collapsed",
         )
+        st.space("stretch")
+        revisions.undo_control(pairs)
     cursor = workbench.cursor_controls(division)
     workbench.scene(pairs, division, cursor)
-    with st.container(horizontal=True, gap="xsmall"):
-        st.button(
-            "All correct, next", key="approve", type="primary", on_click=partial(_approve, pairs, division)
-        )
+    with single_clicks("verify", horizontal=True, gap="xsmall"):
+        approve = partial(revisions.approve, pairs, division)
+        st.button("All correct, next", key=_key("approve", pairs), type="primary", on_click=approve)
         _corrections(pairs, division, pair, cursor)
         _reword_control(pairs, division, pair)
         _common_controls(pairs)

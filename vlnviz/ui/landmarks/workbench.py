@@ -1,11 +1,9 @@
-"""What the two annotation tools share: walking the path, pointing at a word, saving and exporting."""
+"""What the two annotation tools share: walking the path, and pointing at a word."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import msgspec
 import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
@@ -17,13 +15,9 @@ from vlnviz.figures.episode.scenery import panorama_at
 from vlnviz.figures.landmarks.pairs import draw_pairs_map, draw_pairs_text
 from vlnviz.figures.maps.paths import Track
 from vlnviz.figures.svg import element, haloed
-from vlnviz.landmarks.annotations import Status
-from vlnviz.landmarks.records import landmark_records
 from vlnviz.session.pairs import Pairs
-from vlnviz.storage.errors import InputError
 from vlnviz.text.words import word_spans
 from vlnviz.ui import controls
-from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
 
@@ -106,70 +100,3 @@ def scene(pairs: Pairs, division: Division, cursor: Cursor, open_end: bool = Fal
         picture(draw_pairs_map(house, division, [walked], 340, 236, open_end=open_end), "walked")
     words = draw_pairs_text(division, cursor.word, open_end)
     picture(words, "pair_words", partial(_point_at_click, division), tallest="26vh")
-
-
-def save(
-    pairs: Pairs, change: Callable[[], Division], status: Status, then: Callable[[], None] = lambda: None
-) -> None:
-    """For callbacks: `pairs` is what was on screen. `then` runs once it is saved."""
-    try:
-        raced = pairs.annotations.save(change(), status, pairs.history[-1].number if pairs.history else 0)
-    except InputError as error:
-        st.session_state["annotation_notice"] = f"Not saved: {error}"
-        return
-    if raced:
-        st.session_state["annotation_notice"] = (
-            f"Episode {pairs.view.episode.id} was also edited elsewhere, perhaps in another tab. Yours is "
-            "now the newest, and the other is under History."
-        )
-    then()
-
-
-def notice() -> None:
-    if text := st.session_state.pop("annotation_notice", ""):
-        st.warning(plain(text), icon=":material/warning:")
-
-
-def history_control(pairs: Pairs) -> None:
-    with st.popover("History", icon=":material/history:", disabled=not pairs.history):
-        for revision in reversed(pairs.history):
-            count = len(revision.landmarks) - (revision.status == "draft")
-            size = f"{count} pair{'s' * (count != 1)}"
-            st.button(
-                f"Restore {revision.saved:%d %b %H:%M:%S} UTC: {revision.status}, {size}",
-                key=f"restore{revision.number}",
-                type="tertiary",
-                disabled=revision is pairs.history[-1],
-                on_click=partial(
-                    save,
-                    pairs,
-                    partial(pairs.annotations.division, pairs.view.episode, revision),
-                    revision.status,
-                ),
-            )
-
-
-def export_control(pairs: Pairs) -> None:
-    def content(divisions: Callable[[], dict[str, Division]]) -> bytes:
-        return msgspec.json.encode(landmark_records(pairs.view.folder, divisions().values()))
-
-    count = len(pairs.mine())
-    with st.popover("Export", icon=":material/download:", disabled=not count):
-        st.caption(
-            plain(f"In Landmark-RxR's format. Every edit is already saved in {pairs.annotations.file}.")
-        )
-        choices = [(f"Your {count:,} finished episode{'s' * (count != 1)}", pairs.mine)]
-        choices += [("The whole split, with your edits", pairs.everything)] * bool(pairs.given)
-        for name, divisions in choices:
-            file = f"LandmarkRxR_{pairs.view.chosen.split}.json"
-            st.download_button(name, partial(content, divisions), file, "application/json", on_click="ignore")
-
-
-def go_to_next(pairs: Pairs) -> None:
-    """Goes to the next episode that the user has not finished."""
-    ids, done = list(pairs.view.episodes), pairs.mine()
-    after = ids.index(pairs.view.episode.id) + 1
-    if following := next((key for key in ids[after:] + ids[:after] if key not in done), None):
-        select(episode=following)
-    else:
-        st.session_state["annotation_notice"] = "You have finished every episode of this split."

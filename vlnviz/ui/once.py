@@ -1,0 +1,19 @@
+"""Buttons on which a double click counts once.
+
+After the first click another thing may lie under the pointer: the next view's bin, or the next episode's
+approval. Keys cannot tell that second click from a meant one, but the browser can.
+"""
+
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from vlnviz.ui.picture import asset
+
+
+def single_clicks(key: str, **layout: Any) -> DeltaGenerator:
+    """A container for such buttons."""
+    container = st.container(key=f"once_{key}", **layout)
+    container.html(f"<script>{asset('once.js')}</script>", unsafe_allow_javascript=True)
+    return container
