@@ -6,6 +6,7 @@ from vlnviz.session.opening import complete
 from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import advice, shown_errors
 from vlnviz.ui.picture import apply_style
+from vlnviz.ui.saving import save_control
 from vlnviz.ui.selection import read_url, store
 from vlnviz.ui.server import current_launch
 from vlnviz.ui.sidebar import sidebar
@@ -35,6 +36,7 @@ with st.container(), shown_errors():
     for problem in unreadable + absent:
         st.warning(advice(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")
     sidebar(view)
+    save_control(view, page.title)
     has_selection = True
 
 if has_selection or page.title == "Data":  # Data says what is missing, so it must open without a dataset

@@ -4,15 +4,15 @@ import streamlit as st
 
 from vlnviz.demo.tour import TOUR
 from vlnviz.session.saved_views import saved_views
-from vlnviz.ui import controls, present
+from vlnviz.ui import present
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.notices import shown_errors
-from vlnviz.ui.sidebar import stand_in_notes
+from vlnviz.ui.saving import last_view, save_form
 
 view = explorer()
 st.caption(
-    "Slides fill the window. Arrow keys, Space or a clicker step through them; **P** plays, **D** turns "
-    "dark, **F** fills the screen and **Esc** leaves."
+    "Slides fill the window. Arrow keys, Space or a clicker step through them; **N** jumps to the next stop, "
+    "**P** plays, **D** turns dark, **F** fills the screen and **Esc** leaves."
 )
 ready_made, own = st.columns([2, 3], gap="medium")
 with ready_made:
@@ -20,15 +20,13 @@ with ready_made:
         st.subheader("The paper's findings", anchor=False)
         st.markdown("\n".join(f"1. {stop.name}" for stop in TOUR))
         st.caption("Findings of Diagnosing VLN (Zhu et al. 2022), each on a demo episode picked to show it.")
-        present.present_button(TOUR, "present_findings")
+        present.tour_controls(TOUR, "findings")
     with st.container(border=True), shown_errors():
-        st.subheader("The sidebar's view", anchor=False)
-        controls.headline(view)
-        present.present_button([present.current_view(view)], "present_view")
-        stand_in_notes(view)
+        st.subheader("The view you came from", anchor=False)
+        save_form(view)
+        present.tour_controls([last_view(view)], "view")
 with own, st.container(border=True), shown_errors():
     st.subheader("Your tour", anchor=False)
-    present.save_form(view)
-    present.tour_editor(view, tour := saved_views())
-    present.present_button(tour, "present_tour")
-present.stage()
+    present.tour_editor(view, views := saved_views())
+    present.tour_controls(views, "tour")
+    present.removed_list()

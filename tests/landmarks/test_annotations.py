@@ -25,12 +25,26 @@ def test_a_draft_survives_but_is_not_finished(store, episodes):
     assert reopened.finished(episodes) == {}
 
 
-def test_a_draft_is_dropped_only_once_a_later_revision_holds_it(store, episodes):
+def test_a_draft_is_dropped_only_once_a_later_draft_holds_it(store, episodes):
     one = Division.whole(episodes[0]).cut(0, 5, 1)
     two = one.cut(1, 13, 2)
     for seen, (division, status) in enumerate([(one, "draft"), (two, "draft"), (one, "split")]):
         assert not store.save(division, status, seen)
     assert [revision.landmarks for revision in store.history(episodes[0])] == [(1, 2, 3), (1, 3)]
+
+
+def test_a_withdrawn_revision_counts_for_nothing_and_is_kept(store, episodes):
+    whole = Division.whole(episodes[0])
+    store.save(whole.cut(0, 5, 1), "split", 0)
+    store.save(whole, "corrected", 1)
+    store.withdraw(episodes[0], {2})
+    assert store.statuses(episodes) == {"1_0": "split"} and len(store.finished(episodes)["1_0"]) == 2
+    assert [revision.withdrawn for revision in store.history(episodes[0])] == [False, True]
+
+
+def test_saving_the_same_twice_is_saving_it_once(store, episodes):
+    assert [store.save(Division.whole(episodes[0]), "verified", 0) for _ in range(2)] == [False, False]
+    assert len(store.history(episodes[0])) == 1
 
 
 def test_two_editors_of_one_episode_both_keep_their_work(store, episodes):
@@ -47,7 +61,7 @@ def test_saves_at_the_same_time_lose_nothing(store, episodes):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"version": 1, "epis', "cut short"), ('{"version": 2}', "Upgrade vlnviz")]
+    ("content", "message"), [('{"version": 1, "epis', "cut short"), ('{"version": 3}', "Upgrade vlnviz")]
 )
 def test_a_file_that_cannot_be_read_is_never_overwritten(store, episodes, content, message):
     store.file.parent.mkdir()

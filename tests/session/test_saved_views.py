@@ -6,7 +6,15 @@ from hypothesis import strategies as st
 
 from vlnviz import InputError
 from vlnviz.ablations.registry import VISUAL_SETTINGS, WORD_SETTINGS
-from vlnviz.session.saved_views import SavedView, move_view, remove_view, save_view, saved_views
+from vlnviz.session.saved_views import (
+    SavedView,
+    move_view,
+    remove_view,
+    removed_views,
+    restore_view,
+    save_view,
+    saved_views,
+)
 from vlnviz.session.selection import Selection, parse_link, parse_selection
 
 
@@ -58,6 +66,20 @@ def test_views_are_saved_ordered_and_removed(home):
         save_view(SavedView("a", "seed=2"))
 
 
+def test_what_is_removed_or_replaced_comes_back_to_its_place(home):
+    one, two, three = (SavedView(name, "seed=1") for name in "abc")
+    other = SavedView("b", "table=table-10", page="results")
+    for view in (one, two, two, three):
+        save_view(view)
+    for change in (remove_view, remove_view, restore_view, restore_view):
+        change(one)
+    assert saved_views() == [one, two, three] and not removed_views()
+    save_view(other, replace=True)
+    assert (saved_views(), removed_views()) == ([one, other, three], [two])
+    restore_view(two)
+    assert (saved_views(), removed_views()) == ([one, two, three], [other])
+
+
 def test_tabs_that_save_at_once_lose_nothing(home):
     with ThreadPoolExecutor(4) as tabs:
         list(tabs.map(save_view, [SavedView(str(number), "") for number in range(12)]))
@@ -68,7 +90,7 @@ def test_format_1_opens_and_a_damaged_file_is_left_alone(home):
     (home / "views.json").write_text(
         '{"version": 1, "views": [{"name": "a", "link": "seed=1", "demo": true}]}'
     )
-    assert saved_views() == [SavedView("a", "seed=1", True)]
+    assert saved_views() == [SavedView("a", "seed=1", True, "walkthrough")]
     (home / "views.json").write_text('{"version": 1, "views": [')
     with pytest.raises(InputError, match="cut short"):
         save_view(SavedView("b", ""))

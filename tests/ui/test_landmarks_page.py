@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tests.landmark_world import add_rxr, landmark_records, write_landmarks
+from tests.landmark_world import add_rxr, landmark_records, write_fine_grained, write_landmarks
+from vlnviz.landmarks import annotations
 from vlnviz.ui.landmarks import diagnosis, overall, workbench
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -47,9 +48,13 @@ def point(app, word, position):
     return app.number_input(key="last_word").set_value(word).run()
 
 
-def press(app, key):
-    assert not app.button(key=key).disabled
-    assert not app.button(key=key).click().run().exception
+def button(app, action):
+    return next(it for it in app.button if f"{it.key}.".startswith(f"{action}."))
+
+
+def press(app, action):
+    assert not button(app, action).disabled
+    assert not button(app, action).click().run().exception
     return app
 
 
@@ -95,8 +100,8 @@ def test_the_whole_split_runs_on_request(pictures):
 def test_splitting_survives_a_reload_and_exports(exported):
     press(point(open_tool("split"), 2, 1), "add")
     app = open_tool("split")
-    assert app.button(key="add").label == "Add pair 2"
-    assert point(app, 1, 2).button(key="add").disabled
+    assert button(app, "add").label == "Add pair 2"
+    assert button(point(app, 1, 2), "add").disabled
     press(point(app, 3, 2), "add")
     press(app, "undo_pair")
     press(point(app, 5, 2), "add")
@@ -106,12 +111,12 @@ def test_splitting_survives_a_reload_and_exports(exported):
 
 def test_correcting_and_verifying(exported):
     app = open_tool("verify")
-    assert app.button(key="end").disabled
+    assert button(app, "end").disabled
     press(point(app, 7, 3), "end")
     assert exported() == [("beh", "Go to the sofa. Keep going"), ("h", "and wait by the lamp.")]
     press(app, "join")
     press(point(app, 1, 1), "cut")
-    app.text_area(key="wording").set_value("Walk")
+    app.text_area[0].set_value("Walk")
     press(app, "save_wording")
     assert exported() == [("b", "Walk"), ("beh", "to the sofa. Keep going and wait by the lamp.")]
     assert press(app, "approve").session_state["selection"].episode == "10"
@@ -122,5 +127,52 @@ def test_a_second_tab_is_told_and_can_restore_the_first_tabs_edit(exported):
     press(first, "end")
     assert "edited elsewhere" in press(second, "join").warning[0].value
     assert len(exported()) == 1
-    press(second, "restore1")
+    press(second, "restore.11.1")
     assert exported()[0] == ("beh", "Go to the sofa. Keep going")
+
+
+def episode(app):
+    return app.session_state["selection"].episode
+
+
+def test_an_approval_and_a_correction_can_be_undone(pictures):
+    app = press(open_tool("verify"), "approve")
+    assert episode(app) == "10" and episode(press(app, "withdraw.11")) == "11"
+    before = pictures["pair_words"]
+    press(app, "join")
+    assert pictures["pair_words"] != before
+    press(open_tool("verify"), "withdraw.11")
+    assert pictures["pair_words"] == before
+
+
+def test_verify_asks_before_it_passes_over_a_draft():
+    press(point(open_tool("split"), 2, 1), "add")
+    app = open_tool("verify")
+    assert "the draft has 1 pair" in app.info[0].value
+    assert "All correct, next" not in [it.label for it in app.button]
+    press(press(app, "aside"), "approve")
+    assert button(press(open_tool("split"), "restore.11.1"), "add").label == "Add pair 2"
+
+
+def test_approving_goes_on_to_pairs_that_were_split_but_not_verified(data):
+    write_fine_grained(data, "val_unseen")
+    for key in ("1_0", "1_1"):
+        press(open_tool("split", dataset="r2r", episode=key), "finish")
+    assert episode(press(open_tool("verify", dataset="r2r", episode="1_0"), "approve")) == "1_1"
+
+
+def test_the_attention_and_the_losses_are_of_the_run_that_the_command_scores(cli):
+    app = press(open_tool("all", words="mask-direction"), "run_split")
+    (said,) = (it.value.replace("\\", "") for it in app.markdown if "Even attention" in it.value)
+    printed = cli("landmarks", "--dataset", "rxr", "--setting", "mask-direction").out
+    assert "rcm-mini with direction words masked puts" in said
+    assert said.partition(" puts ")[2] in printed
+
+
+def test_the_annotations_are_read_once_for_each_change(monkeypatch):
+    app, reads, read = press(open_tool("verify"), "approve"), [], annotations.read_json
+    monkeypatch.setattr(annotations, "read_json", lambda *asked: reads.append(asked) or read(*asked))
+    point(app, 2, 1)
+    assert not reads
+    press(app, "join")
+    assert len(reads) == 2  # one to save, and one to show

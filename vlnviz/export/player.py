@@ -4,11 +4,21 @@ from collections.abc import Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from vlnviz.figures.svg import element, markup
 
-_BUTTONS = {"ArrowLeft": "←", "ArrowRight": "→", "p": "play (P)", "d": "dark (D)", "f": "full screen (F)"}
+_STEPPING = {"ArrowLeft": "←", "ArrowRight": "→"}
+_JUMPING = {"b": "stop before (B)", "n": "next stop (N)"}
+_SHOWING = {"p": "play (P)", "d": "dark (D)", "f": "full screen (F)"}
+
+
+class Stop(NamedTuple):
+    """The slides of one view."""
+
+    slides: Sequence[Element]
+    first: int = 0  # the one that it opens on
 
 
 @cache
@@ -16,19 +26,19 @@ def player_asset(suffix: str) -> str:
     return (Path(__file__).parent / "assets" / f"player.{suffix}").read_text(encoding="utf-8")
 
 
-def player_markup(stops: Sequence[Sequence[Element]], can_leave: bool = False) -> str:
-    """Each stop is the slides of one episode."""
-    slides = [
-        element("section", slide, data_place=f"stop {number} of {len(stops)}" * (len(stops) > 1))
-        for number, stop in enumerate(stops, start=1)
-        for slide in stop
+def player_markup(stops: Sequence[Stop], can_leave: bool = False, left_out: int = 0) -> str:
+    articles = [
+        element("article", *(element("section", slide) for slide in stop.slides), data_first=stop.first)
+        for stop in stops
     ]
-    keys = _BUTTONS | ({"Escape": "leave (Esc)"} if can_leave else {})
-    buttons = [element("button", text=name, data_key=key) for key, name in keys.items()]
-    return markup(element("main", *slides, element("nav", element("output"), *buttons), class_="player"))
+    keys = _STEPPING | (_JUMPING if len(stops) > 1 else {}) | _SHOWING
+    keys |= {"Escape": "leave (Esc)"} if can_leave else {}
+    controls = [element("span", text=f"{left_out} left out: leave to see why")] * bool(left_out)
+    controls += [element("button", text=name, data_key=key) for key, name in keys.items()]
+    return markup(element("main", *articles, element("nav", *controls, element("output")), class_="player"))
 
 
-def player_page(stops: Sequence[Sequence[Element]], view: str) -> bytes:
+def player_page(stops: Sequence[Stop], view: str) -> bytes:
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>vlnviz</title>'
         f'<meta name="description" content="{escape(view)}"><style>{player_asset("css")}</style>'

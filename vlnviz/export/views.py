@@ -5,7 +5,7 @@ from functools import partial
 
 from vlnviz.export.figures import FIGURES
 from vlnviz.export.files import SIZES, STILL_FORMATS, export_animation, export_figure
-from vlnviz.export.player import player_page
+from vlnviz.export.player import Stop, player_page
 from vlnviz.export.slides import episode_slides
 from vlnviz.navigation.lab import Lab
 from vlnviz.session.explorer import Explorer
@@ -36,4 +36,4 @@ def export_view(view: Explorer, figure: str, form: str, size: str) -> bytes:
         notes = export_notes(view, FIGURES[figure].marks_words)
         return export_figure(partial(FIGURES[figure].draw, view), form, SIZES[size], notes, made_by)
     slides = episode_slides(view, export_notes(view))
-    return export_animation(slides, made_by) if form == "gif" else player_page([slides], made_by)
+    return export_animation(slides, made_by) if form == "gif" else player_page([Stop(slides)], made_by)

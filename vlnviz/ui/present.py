@@ -1,113 +1,117 @@
 """The parts of the Present page."""
 
+import uuid
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
-from xml.etree.ElementTree import Element
 
 import streamlit as st
 
-from vlnviz.export.player import player_asset, player_markup, player_page
-from vlnviz.export.tours import tour_stop
+from vlnviz.export.player import player_asset, player_markup
+from vlnviz.export.tours import Tour, check_data, describe, work_out
 from vlnviz.session import saved_views
 from vlnviz.session.explorer import Explorer
-from vlnviz.session.saved_views import MAX_NAME, SavedView
+from vlnviz.session.saved_views import SavedView
 from vlnviz.session.selection import parse_link
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.explorer import current_lab
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import advice, plain
+from vlnviz.ui.once import single_clicks
 from vlnviz.ui.picture import asset
 from vlnviz.ui.selection import store
 from vlnviz.ui.server import current_launch
+from vlnviz.ui.waiting import waiting
 
 
 @st.cache_resource(show_spinner=False, scope="session")
 def _presenter() -> Any:
-    script = player_asset("js") + asset("presenter.js")
-    return st.components.v2.component(
-        "vlnviz_presenter", html='<div class="root"></div>', css=player_asset("css"), js=script
-    )
+    return st.components.v2.component("vlnviz_presenter", js=player_asset("js") + asset("presenter.js"))
 
 
-def current_view(view: Explorer, name: str = "") -> SavedView:
-    return SavedView(name, view.chosen.query, bool(view.folder.stand_in))
+def _worked_out(views: Sequence[SavedView]) -> Tour:
+    with waiting("Drawing the slides…"):
+        tour = work_out(views, current_lab(), partial(current_lab, demo=True), current_launch().agents)
+    for message in tour.left_out:
+        st.warning(advice(message))
+    return tour
 
 
-def _work_ahead(tour: Sequence[SavedView]) -> list[list[Element]]:
-    stops, progress = [], st.progress(0.0)
-    for done, saved in enumerate(tour):
-        progress.progress(done / len(tour), f"Working out stop {done + 1} of {len(tour)}…")
-        stops.append(tour_stop(saved, current_lab(saved.demo), current_launch().agents))
-    progress.empty()
-    return stops
-
-
-def present_button(tour: Sequence[SavedView], key: str) -> None:
-    """Works the whole tour out first, so that nothing runs, and nothing can fail, on stage."""
-    if st.button("Present", icon=":material/slideshow:", type="primary", key=key, disabled=not tour):
-        stops = _work_ahead(tour)
-        links = " ".join(saved.link for saved in tour)
-        st.session_state["presenting"] = player_markup(stops, can_leave=True)
-        st.session_state["presented"] = (key, player_page(stops, links))
-    last, page = st.session_state.get("presented", ("", b""))
-    if last == key:
-        st.download_button(
-            "Save it as one HTML file", page, "tour.html", icon=":material/download:", on_click="ignore"
+def tour_controls(views: Sequence[SavedView], name: str) -> None:
+    """Both draw `views` when asked. Nothing is kept, so nothing can be out of date."""
+    with single_clicks(name, horizontal=True, gap="xsmall"):
+        presenting = st.button(
+            "Present", icon=":material/slideshow:", type="primary", key=f"present_{name}", disabled=not views
         )
-
-
-def stage() -> None:
-    if slides := st.session_state.get("presenting"):
-        _presenter()(
-            key="presenter", data=slides, on_left_change=lambda: st.session_state.pop("presenting", None)
+        menu = st.popover(
+            "Save as HTML",
+            icon=":material/download:",
+            key=f"html_{name}",
+            on_change="rerun",
+            disabled=not views,
         )
+    if menu.open:
+        with menu:
+            if (tour := _worked_out(views)).stops:
+                st.caption("One file that works offline, with the same keys.")
+                st.download_button("Download", tour.page(), f"{name}.html", type="primary", on_click="ignore")
+    if presenting and (tour := _worked_out(views)).stops:
+        slides = player_markup(tour.stops, can_leave=True, left_out=len(tour.left_out))
+        _presenter()(data={"id": uuid.uuid4().hex, "markup": f"<style>{player_asset('css')}</style>{slides}"})
 
 
-def _attempt(change: Callable[[], None]) -> None:
+def _change_button(
+    label: str, icon: str, change: Callable[[SavedView], None], saved: SavedView, **look: Any
+) -> None:
+    def attempt() -> None:
+        try:
+            change(saved)
+        except InputError as error:
+            st.toast(plain(str(error)), icon=":material/error:")
+
+    st.button(label, icon=f":material/{icon}:", key=f"{icon}.{hash(saved)}", on_click=attempt, **look)
+
+
+def _about(saved: SavedView, view: Explorer) -> tuple[str, bool]:
+    """A line on the view, and whether it opens on the explorer's data."""
     try:
-        change()
+        check_data(saved, view.lab)
+        if saved.demo and not view.folder.stand_in:
+            return plain(f"{describe(saved)}. It is of the demo, so it presents but does not open."), False
+        return plain(describe(saved)), True
     except InputError as error:
-        st.toast(plain(str(error)), icon=":material/error:")
+        return advice(str(error)), False
 
 
-def save_form(view: Explorer) -> None:
-    def save() -> None:
-        saved_views.save_view(current_view(view, st.session_state["view_name"].strip()))
+def tour_editor(view: Explorer, views: Sequence[SavedView]) -> None:
+    if not views:
+        st.caption("No view is saved yet. Find one on any page, and click **Save this view** in the sidebar.")
+    with single_clicks("views"):
+        for at, saved in enumerate(views):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+                about, opens = _about(saved, view)
+                name = plain(f"{at + 1}. {saved.name}")
+                st.markdown(f"{name}  \n:small[:gray[{about}]]", width="stretch")
+                if st.button("Open", key=f"open.{hash(saved)}", disabled=not opens):
+                    store(chosen := parse_link(saved.link))
+                    st.switch_page(f"pages/{saved.page}.py", query_params=chosen.parameters())
+                earlier, later = (partial(saved_views.move_view, places=by) for by in (-1, 1))
+                _change_button("", "arrow_upward", earlier, saved, help="Earlier", disabled=not at)
+                _change_button("", "arrow_downward", later, saved, help="Later", disabled=saved is views[-1])
+                _change_button("", "delete", saved_views.remove_view, saved, help="Remove")
 
-    with (
-        st.form("save_view", border=False, clear_on_submit=True),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        st.text_input(
-            "Name for the sidebar's view",
-            key="view_name",
-            max_chars=MAX_NAME,
-            placeholder="It titles the slides",
-        )
-        st.form_submit_button("Save", on_click=_attempt, args=[save])
 
+def removed_list() -> None:
+    """The latest shows at once, and the others on request."""
 
-def tour_editor(view: Explorer, tour: Sequence[SavedView]) -> None:
-    if not tour:
-        st.caption("No view is saved yet. Find one on the Walkthrough page, and name it here.")
-    for at, saved in enumerate(tour):
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.markdown(plain(f"{at + 1}. {saved.name}"), width="stretch")
-            other_data = saved.demo != bool(view.folder.stand_in)
-            hint = "It was saved on other data than the explorer has open." if other_data else None
-            if st.button("Open", key=f"open{at}", disabled=other_data, help=hint):
-                store(chosen := parse_link(saved.link))
-                st.switch_page("pages/walkthrough.py", query_params=chosen.parameters())
-            for icon, name, change in (
-                ("arrow_upward", "Earlier", partial(saved_views.move_view, saved, -1)),
-                ("arrow_downward", "Later", partial(saved_views.move_view, saved, 1)),
-                ("delete", "Remove", partial(saved_views.remove_view, saved)),
-            ):
-                st.button(
-                    "",
-                    icon=f":material/{icon}:",
-                    key=f"{name}{at}",
-                    help=name,
-                    on_click=_attempt,
-                    args=[change],
-                )
+    def restore(saved: SavedView) -> None:
+        label = plain(f"Restore “{saved.name}”")
+        _change_button(label, "undo", saved_views.restore_view, saved, type="tertiary")
+
+    if not (removed := saved_views.removed_views()):
+        return
+    with single_clicks("removed"):
+        restore(removed[0])
+        if removed[1:]:
+            with st.expander("Removed or replaced earlier"):
+                for saved in removed[1:]:
+                    restore(saved)

@@ -1,20 +1,27 @@
 // Steps through a player's slides. Returns a function that stops listening.
 function play(player, onLeave) {
-  const slides = [...player.querySelectorAll("section")];
-  let current = 0, autoplay = null, rest = null;
-  const show = (index) => {
-    current = Math.max(0, Math.min(index, slides.length - 1));
-    slides.forEach((slide, at) => (slide.hidden = at !== current));
-    player.querySelector("output").textContent = slides[current].dataset.place;
+  const stops = [...player.querySelectorAll("article")];
+  let stop = 0, slide = 0, autoplay = null, rest = null;
+  const last = (at) => stops[at].children.length - 1;
+  const show = (toStop, toSlide) => {
+    if (!stops[toStop]) return;
+    [stop, slide] = [toStop, toSlide ?? Number(stops[toStop].dataset.first)];
+    for (const it of player.querySelectorAll("section")) it.hidden = it !== stops[stop].children[slide];
+    player.querySelector("output").textContent = stops.length > 1 ? `stop ${stop + 1} of ${stops.length}` : "";
   };
+  const next = () => (slide < last(stop) ? show(stop, slide + 1) : show(stop + 1));
+  const previous = () => (slide ? show(stop, slide - 1) : stop && show(stop - 1, last(stop - 1)));
+  const round = () => (stop === stops.length - 1 && slide === last(stop) ? show(0, 0) : next());
   const pause = () => (autoplay = clearInterval(autoplay));
-  const goTo = (where) => () => { pause(); show(where()); };
-  const forward = goTo(() => current + 1), back = goTo(() => current - 1);
+  const pausing = (move) => () => { pause(); move(); };
+  const forward = pausing(next), back = pausing(previous);
   const actions = {
     ArrowRight: forward, ArrowDown: forward, PageDown: forward, " ": forward,
     ArrowLeft: back, ArrowUp: back, PageUp: back,
-    Home: goTo(() => 0), End: goTo(() => slides.length),
-    p: () => (autoplay ? pause() : (autoplay = setInterval(() => show((current + 1) % slides.length), 2000))),
+    Home: pausing(() => show(0, 0)), End: pausing(() => show(stops.length - 1, last(stops.length - 1))),
+    n: pausing(() => show(stop + 1)), b: pausing(() => show(stop - 1)),
+    ...Object.fromEntries(stops.slice(0, 9).map((_, at) => [at + 1, pausing(() => show(at))])),
+    p: () => (autoplay ? pause() : (autoplay = setInterval(round, 2000))),
     d: () => player.classList.toggle("dark"),
     f: () => (document.fullscreenElement ? document.exitFullscreen() : player.requestFullscreen()),
     Escape: onLeave,
@@ -34,8 +41,8 @@ function play(player, onLeave) {
   };
   player.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
   document.activeElement?.blur();
-  document.addEventListener("keydown", onKey, true);
+  addEventListener("keydown", onKey, true);
   player.onmousemove();
   show(0);
-  return () => { pause(); document.removeEventListener("keydown", onKey, true); };
+  return () => { pause(); removeEventListener("keydown", onKey, true); };
 }

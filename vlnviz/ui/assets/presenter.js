@@ -1,7 +1,16 @@
-export default function ({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector("div.root");
-  root.stop?.();
-  root.innerHTML = data;
-  root.stop = play(root.firstChild, () => setTriggerValue("left", true));
-  return root.stop;
+// The slides lie outside Streamlit's tree, so neither a rerun nor a lost server can end or reopen them.
+export default function ({ data }) {
+  if (window.vlnvizShow?.id === data.id) return;
+  window.vlnvizShow?.leave();
+  const host = document.body.appendChild(document.createElement("div"));
+  const root = host.attachShadow({ mode: "open" });
+  root.innerHTML = data.markup;
+  const leave = () => {
+    stop();
+    host.remove();
+    removeEventListener("popstate", leave);
+  };
+  const stop = play(root.querySelector(".player"), leave);
+  addEventListener("popstate", leave);
+  window.vlnvizShow = { id: data.id, leave };
 }

@@ -1,0 +1,115 @@
+"""Which page gives which slides. The views of a page that is listed here can be saved and presented."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from vlnviz.ablations.setting import VANILLA
+from vlnviz.attribution.smallest_edit import smallest_edit
+from vlnviz.export.figures import FIGURES, shown_runs
+from vlnviz.export.player import Stop
+from vlnviz.export.slides import episode_slides, key_steps
+from vlnviz.export.views import export_notes
+from vlnviz.figures.episode.runs import run_tracks
+from vlnviz.figures.episode.scenery import floors_map
+from vlnviz.figures.episode.slide import draw_before_and_after, draw_words
+from vlnviz.figures.landmarks.diagnosis import draw_pair_list, draw_turn_map, draw_whole_map
+from vlnviz.figures.landmarks.pairs import draw_pairs_map
+from vlnviz.figures.layout import abreast, stacked
+from vlnviz.figures.slide import HEIGHT, draw_slide
+from vlnviz.figures.typeset import draw_class_key, draw_paragraph
+from vlnviz.navigation.story import tell
+from vlnviz.navigation.trace import Trace
+from vlnviz.session.diagnosis import diagnose, stories
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.pairs import Pairs
+from vlnviz.session.selection import Selection
+from vlnviz.storage.errors import InputError
+
+_CAUSAL_FIGURES = {"words": "causes", "views": "view-causes", "objects": "object-causes"}
+_NARROW = 590  # drawn at this width and enlarged, a figure's type can be read from the back of a room
+
+
+def _still(view: Explorer, title: str, sentence: str, body: Element) -> Stop:
+    return Stop([draw_slide(title, sentence, body, export_notes(view))])
+
+
+def _step(view: Explorer, runs: Sequence[Trace]) -> int:
+    return min(max(view.chosen.step, 1), max(len(run.steps) for run in runs)) - 1
+
+
+def _steps(view: Explorer, title: str) -> Stop:
+    runs = shown_runs(view)
+    shown = key_steps(runs, first := _step(view, runs))
+    count = max(len(run.steps) for run in runs)
+    notes = [f"These slides show {len(shown)} of the {count} steps."] * (len(shown) < count)
+    return Stop(episode_slides(view, [*notes, *export_notes(view)], title, shown), shown.index(first))
+
+
+def _walkthrough(view: Explorer, title: str) -> Stop:
+    chosen = view.chosen
+    if chosen.cause in _CAUSAL_FIGURES:
+        figure = FIGURES[_CAUSAL_FIGURES[chosen.cause]]
+        sentence = f"{figure.title}: what {chosen.agent} depends on in episode {chosen.episode}."
+        return _still(view, title, sentence, figure.draw(view, _NARROW))
+    if chosen.cause == "edit":
+        if not (found := smallest_edit(view.lab, view.agent, view.runs()[0])):
+            raise InputError("No masking of words that was tried makes the agent end anywhere else.")
+        masked = tuple(sorted(found.ablation.masked_words))
+        unedited = chosen.changed(words=VANILLA, vision=VANILLA, text="", objects=(), style="token")
+        view = view.showing(unedited.changed(masked=masked, versus=""))
+    return _steps(view, title)
+
+
+def _episodes(view: Explorer, title: str) -> Stop:
+    runs = shown_runs(view)
+    words, _ = draw_words(view.subject, runs[-1], 1, None, 340, HEIGHT - 30)
+    paths = floors_map(view.folder, view.episode, run_tracks(view.subject, runs), 570, HEIGHT)
+    body = abreast([stacked([words, draw_class_key(340, 12)]), paths])
+    return _still(view, title, tell(view.folder, runs[0], runs[-1]), body)
+
+
+def _panorama(view: Explorer, title: str) -> Stop:
+    runs = view.runs()
+    body = draw_before_and_after(view.subject, runs, _step(view, runs[:1]))
+    return _still(view, title, tell(view.folder, *runs), body)
+
+
+def _landmarks(view: Explorer, title: str) -> Stop:
+    pairs = Pairs(view)
+    if (division := pairs.current) is None:
+        raise InputError(pairs.why_absent())
+    listed = draw_pair_list(division, 210)
+    if view.chosen.tool != "lost":
+        paths = draw_pairs_map(view.folder.house(view.episode.scan), division, [], 480, 330)
+        return _still(view, title, f"{pairs.credit()}, episode {view.episode.id}.", abreast([listed, paths]))
+    runs = diagnose(view, division)
+    maps = [
+        stacked([draw_paragraph(name, 250, bold=True), draw(view.folder, division, runs, 250, 320)], 2)
+        for name, draw in (("Whole instruction", draw_whole_map), ("In turn (a cross: lost)", draw_turn_map))
+    ]
+    return _still(view, title, " ".join(stories(view, division, runs)), abreast([listed, *maps]))
+
+
+def _of_an_episode(chosen: Selection) -> str:
+    analysis = {"": "", "edit": "smallest edit"}.get(chosen.cause, f"causal map of {chosen.cause}")
+    facts = [chosen.episode, chosen.agent, chosen.versus, chosen.ablation.describe()]
+    return ", ".join(filter(None, [*facts, f"step {chosen.step}" * (chosen.step > 1), analysis]))
+
+
+def _of_a_run(chosen: Selection) -> str:
+    return _of_an_episode(chosen.changed(step=1, cause=""))
+
+
+class PageSlides(NamedTuple):
+    draw: Callable[[Explorer, str], Stop]  # given the view and a title
+    about: Callable[[Selection], str]  # a few words on what it shows, without running anything
+
+
+PAGE_SLIDES = {
+    "episodes": PageSlides(_episodes, _of_a_run),
+    "panorama": PageSlides(_panorama, lambda chosen: _of_an_episode(chosen.changed(cause=""))),
+    "walkthrough": PageSlides(_walkthrough, _of_an_episode),
+    "landmarks": PageSlides(_landmarks, _of_a_run),
+}
+"""By the name of the page's script."""

@@ -1,0 +1,55 @@
+"""Saving the view that is on screen, from any page."""
+
+import streamlit as st
+from msgspec.structs import replace
+
+from vlnviz.export.stops import PAGE_SLIDES
+from vlnviz.export.tours import describe
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.saved_views import MAX_NAME, NameTakenError, SavedView, save_view
+from vlnviz.ui.notices import plain, shown_errors
+
+
+def last_view(view: Explorer) -> SavedView:
+    """The selection, on the last page that the user saw it on."""
+    page = st.session_state.get("last_page", "walkthrough")
+    return SavedView("", view.chosen.query, bool(view.folder.stand_in), page)
+
+
+def save_form(view: Explorer) -> None:
+    unnamed = last_view(view)
+    st.caption(plain(describe(unnamed)))
+    with st.form("save_view", border=False), shown_errors():
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+            name = st.text_input(
+                "Name",
+                key="view_name",
+                max_chars=MAX_NAME,
+                placeholder="A name, which titles the slides",
+                label_visibility="collapsed",
+                persist_state="session",
+            )
+            saving = st.form_submit_button("Save")
+        named = replace(unnamed, name=name.strip())
+        replacing = st.session_state.get(key := f"replace.{hash(named)}", False)
+        if saving or replacing:
+            try:
+                save_view(named, replacing)
+                st.success(plain(f"“{named.name}” is in your tour, on the Present page."))
+            except NameTakenError as error:
+                st.warning(plain(f"{error} Choose another name, or replace it."))
+                st.form_submit_button("Replace it", key=key)
+
+
+def save_control(view: Explorer, page: str) -> None:
+    """On each page that has slides. It takes no room: it lies in the sidebar's empty top row."""
+    if (page := page.lower()) not in PAGE_SLIDES:
+        return
+    st.session_state["last_page"] = page
+    st.html("<style>.st-key-saving { position: absolute; top: 0.1rem; width: auto !important; }</style>")
+    with st.sidebar.container(key="saving"):
+        icon = ":material/bookmark_add:"
+        menu = st.popover("Save this view", icon=icon, type="tertiary", key="save_menu", on_change="rerun")
+        if menu.open:
+            with menu, st.container(width=420):
+                save_form(view)
