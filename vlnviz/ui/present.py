@@ -89,8 +89,9 @@ def tour_editor(view: Explorer, views: Sequence[SavedView]) -> None:
         for at, saved in enumerate(views):
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 about, opens = _about(saved, view)
-                name = plain(f"{at + 1}. {saved.name}")
-                st.markdown(f"{name}  \n:small[:gray[{about}]]", width="stretch")
+                with st.container(gap=None):
+                    st.markdown(plain(f"{at + 1}. {saved.name}"))
+                    st.caption(about)
                 if st.button("Open", key=f"open.{hash(saved)}", disabled=not opens):
                     store(chosen := parse_link(saved.link))
                     st.switch_page(f"pages/{saved.page}.py", query_params=chosen.parameters())
