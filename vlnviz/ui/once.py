@@ -11,9 +11,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from vlnviz.ui.picture import asset
 
+_HIDDEN = '[class*="st-key-once_"] > :first-child { display: none; }'
+
 
 def single_clicks(key: str, **layout: Any) -> DeltaGenerator:
     """A container for such buttons."""
+    st.html(f"<style>{_HIDDEN}</style>")
     container = st.container(key=f"once_{key}", **layout)
     container.html(f"<script>{asset('once.js')}</script>", unsafe_allow_javascript=True)
     return container

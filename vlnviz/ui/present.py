@@ -87,7 +87,7 @@ def tour_editor(view: Explorer, views: Sequence[SavedView]) -> None:
         st.caption("No view is saved yet. Find one on any page, and click **Save this view** in the sidebar.")
     with single_clicks("views"):
         for at, saved in enumerate(views):
-            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", border=True):
                 about, opens = _about(saved, view)
                 with st.container(gap=None):
                     st.markdown(plain(f"{at + 1}. {saved.name}"))

@@ -125,5 +125,9 @@ def draw_before_and_after(subject: Subject, runs: Sequence[Trace], index: int) -
     ]
     pictures = fitted(stacked(sights), width, HEIGHT)
     narrow = WIDTH - size_of(pictures)[0] - _GAP
-    words, _ = draw_words(subject, runs[-1], 1, None, narrow, HEIGHT - 2 * _KEY)
-    return abreast([pictures, stacked([canvas(narrow, 12, ""), words, draw_class_key(narrow, 12)])])
+    words, _ = draw_words(subject, runs[-1], 1, None, narrow, HEIGHT / 2)
+    text = stacked([canvas(narrow, 12, ""), words, draw_class_key(narrow, 12)])
+    tracks = run_tracks(subject, runs[:1], index)
+    return abreast(
+        [pictures, stacked([text, episode_map(subject, tracks, narrow, HEIGHT - size_of(text)[1] - 6)])]
+    )
