@@ -28,6 +28,7 @@ class Traits:
     revisits: bool = True
     impatience: float = 0.0  # added to the stop logit for each move past the third, except in training
     knows_route: bool = False  # is told the teacher's action
+    costly: bool = False  # each decision costs money or much time, so none is made unasked
     stand_in: str = ""  # what this agent stands in for, shown wherever its output is
 
 

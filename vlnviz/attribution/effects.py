@@ -23,7 +23,7 @@ def _probability(steps: Sequence[Step], index: int, original: Step) -> float:
     # A search may expand other viewpoints once its scores change; then the decision never comes up.
     if index >= len(steps) or steps[index].viewpoint != original.viewpoint:
         return 0.0
-    return steps[index].candidates[original.choice].probability
+    return steps[index].actions[original.choice].probability
 
 
 def _effects(lab: Lab, agent: Agent, trace: Trace, ablations: Sequence[Ablation], steps: int) -> Floats:

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -32,6 +33,7 @@ class Expansion:
     ending: Branch  # the same way, with the stop added
     progress: float
     step: Step | None
+    frontier: Sequence[Branch] = ()  # the moves that were waiting after it; kept only with the step
 
 
 class Tree:
@@ -51,6 +53,7 @@ class Tree:
                 self.endings.append(expansion)
             elif (move := expansion.moves[action]).trail[-1] not in expansion.branch.trail:
                 heapq.heappush(self._frontier, (-move.logits, next(self._order), move))
+        expansion.frontier = [move for _, _, move in self._frontier] if expansion.step else ()
         self.next = heapq.heappop(self._frontier)[2] if self._frontier and here + 1 < limit else None
         if here < len(self._forced) and 0 <= self._forced[here] != self.choice(here):
             # Overruled: what the search had found so far no longer counts.

@@ -11,6 +11,7 @@ change nothing; one that differs starts it afresh from there.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import torch
 
@@ -104,6 +105,15 @@ class Search:
             return (tree.endings or tree.expansions)[0]
         return tree.endings[int(self._agent.rank(self.endings(tree)).argmax())]
 
+    def _priorities(self, frontier: Sequence[Branch]) -> dict[str | None, float]:
+        """The softmax of the summed logits by which the search chooses where to go on."""
+        shares: dict[str | None, float] = defaultdict(float)
+        for branch, share in zip(
+            frontier, torch.tensor([it.logits for it in frontier]).softmax(0), strict=True
+        ):
+            shares[self._world.place(branch.trail[-1])[1]] += float(share)
+        return dict(shares)
+
     def trace(self, row: int) -> Trace:
         tree, steps = self.trees[row], []
         walk, last = Walk(tree.expansions[0].stand), tree.expansions[0]
@@ -115,7 +125,10 @@ class Search:
             parent = expansion.branch.trail[-2:][0]
             if expansion.step:
                 backtrack = name(walk.way(last.stand[0], parent)[1:])
-                steps.append(replace(expansion.step, choice=tree.choice(index), backtrack=backtrack))
+                scores = {"search": self._priorities(expansion.frontier)}
+                steps.append(
+                    replace(expansion.step, choice=tree.choice(index), backtrack=backtrack, scores=scores)
+                )
             if index:
                 walk.explore(parent, expansion.stand)
             last = expansion
@@ -124,6 +137,9 @@ class Search:
         if best.step and best is not last:
             backtrack = name(walk.way(last.stand[0], best.stand[0])[1:-1])
             steps.append(replace(best.step, choice=len(best.moves), backtrack=backtrack))
+        for index, (step, following) in enumerate(pairwise(steps)):
+            if step.chosen.viewpoint is None:  # it left the branch
+                steps[index] = replace(step, jump=(*following.backtrack, following.viewpoint))
         return self._batch.trace(row, walk.stands, steps)
 
 

@@ -1,6 +1,7 @@
 """A trace: what one agent did in one episode, as plain data."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import EditedText
@@ -26,14 +27,31 @@ class Step:
     heading: float  # absolute, in radians
     elevation: float
     candidates: tuple[Candidate, ...]  # stop is last
-    choice: int
+    choice: int  # in `actions`
     word_attention: Floats | None = None  # [layer, head, word], over the words of `Trace.text.source`
     view_attention: Floats | None = None  # [layer, head, 36]
     backtrack: tuple[str, ...] = ()  # the viewpoints that a search walked through to get back here
+    elsewhere: tuple[
+        Candidate, ...
+    ] = ()  # the other viewpoints that it may jump to; `distance` is the walk's
+    jump: tuple[str, ...] = ()  # the viewpoints walked next, the last included, where that is no single move
+    scores: Mapping[str, Mapping[str | None, float]] = field(default_factory=dict)
+    """Further probabilities of viewpoints, None being the stop, by what gave them: a search's frontier, say."""
+    prompt: str = ""
+    reasoning: str = ""
+
+    @property
+    def actions(self) -> tuple[Candidate, ...]:
+        return self.candidates + self.elsewhere
 
     @property
     def chosen(self) -> Candidate:
-        return self.candidates[self.choice]
+        return self.actions[self.choice]
+
+    @property
+    def is_hard(self) -> bool:
+        """Whether there is only a choice, and no odds."""
+        return all(action.probability in (0, 1) for action in self.actions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +64,7 @@ class Trace:
     poses: tuple[tuple[float, float], ...]  # heading and elevation along the path
     steps: tuple[Step, ...] = ()
     cut_words: frozenset[int] = frozenset()  # those beyond the agent's length limit
+    unanswered: bool = False  # it ended because the agent gave no valid answer
 
     def step_at(self, index: int) -> Step | None:
         """None once the run has ended."""
