@@ -11,7 +11,7 @@ from benchmarks.harness import measured_in, report
 TOPICS = [
     module.name
     for module in pkgutil.iter_modules([str(Path(__file__).parent)])
-    if module.name not in ("__main__", "harness", "browser")
+    if module.name not in ("__main__", "harness", "browser", "chat_server")
 ]
 
 

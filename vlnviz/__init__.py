@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from vlnviz.ablations.ablation import Ablation
+    from vlnviz.agents.choice import Choice
     from vlnviz.agents.interface import Agent, Decision, Instruction, Observation, Traits
     from vlnviz.datasets.catalogue import score_path
     from vlnviz.datasets.episode import Episode
@@ -22,13 +23,14 @@ if TYPE_CHECKING:
     from vlnviz.storage.errors import InputError
 
 __all__ = [
-    "Ablation", "Agent", "Decision", "Episode", "InputError", "Instruction", "Job", "Lab", "Observation",
-    "Trace", "Traits", "open_demo", "score_path",
+    "Ablation", "Agent", "Choice", "Decision", "Episode", "InputError", "Instruction", "Job", "Lab",
+    "Observation", "Trace", "Traits", "open_demo", "score_path",
 ]  # fmt: skip
 
 # Imported on first use, so that the command line starts without torch.
 _MODULES = {
     "ablations.ablation": ["Ablation"],
+    "agents.choice": ["Choice"],
     "agents.interface": ["Agent", "Decision", "Instruction", "Observation", "Traits"],
     "datasets.catalogue": ["score_path"],
     "datasets.episode": ["Episode"],

@@ -14,7 +14,8 @@ from vlnviz.agents.registry import find_agent, list_agents
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "own-agent.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("own-agent.md", "plain-agents.md"))
 PLAIN = """\
 import torch
 from vlnviz.agents.interface import Agent, Decision, Traits
@@ -124,7 +125,7 @@ def test_a_faulty_agent_gets_a_message_that_names_the_cause(line, message, modul
         ),
         ("raise SystemExit(2)", "importing it raised SystemExit"),
         ("Other = 1", "has no attribute 'Mine'"),
-        ("class Mine: pass", "no subclass of vlnviz.Agent"),
+        ("class Mine: pass", "no function, class with an `act` method or subclass"),
         (PLAIN.format("") + "del Mine.traits", "has no traits"),
         (PLAIN.format("") + "    def __init__(self, size): pass", r"Mine\(\) raised TypeError"),
         (PLAIN.format("") + "    def __init__(self): pass", r"call super\(\).__init__\(\)"),
@@ -170,3 +171,22 @@ def test_a_class_that_is_only_importable_is_neither_listed_nor_imported(module, 
     sys.path.append(str(tmp_path))
     assert not any(":" in name for name in list_agents(tiny_lab.folder))
     assert "my_agent" not in sys.modules
+
+
+def test_the_manuals_plain_agent_has_a_map_and_jumps(module, tiny_data, cli):
+    module(source := example("python", "class Mapper"))
+    assert len(source.splitlines()) < 25
+    assert "SR" in run_commands(cli, example("sh", "my_agent:Mapper"), tiny_data)[-1].out
+    lab = Lab(tiny_data)
+    traces = [lab.rollout(lab.agent("my_agent:Mapper"), it) for it in lab.episodes("r2r", "val_unseen")]
+    assert any(step.jump for trace in traces for step in trace.steps)
+
+
+def test_a_study_runs_again_when_a_module_that_the_agent_imports_changes(module, tiny_data, tmp_path):
+    module("def act(observation):\n    from my_policy import STOP\n")
+    fingerprints = []
+    for text in ("STOP = 1", "STOP = 1", "STOP = 2"):
+        (tmp_path / "my_policy.py").write_text(text)
+        invalidate_caches()
+        fingerprints.append(Lab(tiny_data).entry("my_agent:act").fingerprint())
+    assert fingerprints[0] == fingerprints[1] != fingerprints[2]

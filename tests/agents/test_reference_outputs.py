@@ -172,7 +172,7 @@ def test_envdrop_and_clipvil(name, sees, reference, load, tmp_path):
     check_decoder(agent, state, expected)
 
     world, views, briefings = stage(expected["inputs"], tmp_path)
-    unpadded = walk_greedily(Batch(agent, world, views, briefings, False, agent.traits.max_steps))[0]
+    unpadded = walk_greedily(Batch(agent, None, world, views, briefings, False, agent.traits.max_steps))[0]
     assert list(letters(unpadded.path)) == expected["outputs"]["greedy"][0]["viewpoints"]
 
 
@@ -184,7 +184,7 @@ def test_prevalent(reference, load, tmp_path):
 
     agent.traits = replace(agent.traits, revisits=False)
     world, views, briefings = stage(expected["inputs"], tmp_path)
-    walked = walk_greedily(Batch(agent, world, views, briefings[:1], False, agent.traits.max_steps))[0]
+    walked = walk_greedily(Batch(agent, None, world, views, briefings[:1], False, agent.traits.max_steps))[0]
     assert list(letters(walked.path)) == expected["outputs"]["greedy_no_revisit"][0]["viewpoints"]
 
 
@@ -300,7 +300,7 @@ def test_fast_and_its_search(reference, load, tmp_path):
     widths = [1 + max(degree[ending["path"][-1]] for ending in endings) for endings in rounds]
     for briefing, wanted in zip(briefings, outputs["search"], strict=True):
         pad_as_the_reference(agent, widths)
-        search = Search(Batch(agent, world, views, [briefing], False, agent.traits.max_steps))
+        search = Search(Batch(agent, None, world, views, [briefing], False, agent.traits.max_steps))
         search.run(agent.traits.max_steps)
         tree = search.trees[0]
         paths = [letters(world.place(node)[1] for node in ending.branch.trail) for ending in tree.endings]

@@ -100,7 +100,7 @@ def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
     )
     searching = SearchingHamt(policy.traits, policy.config, policy.vocabulary).eval()
     searching.load_state_dict(policy.state_dict())
-    search = Search(Batch(searching, world, views, briefings, True, searching.traits.max_steps))
+    search = Search(Batch(searching, None, world, views, briefings, True, searching.traits.max_steps))
     search.run(15)
     assert any(step.backtrack for step in search.trace(0).steps[:15])
     expansions, routes = search.trees[0].expansions, [()]

@@ -23,6 +23,13 @@ class ViewPlan:
     ablation: Ablation = Ablation()
     mentioned: frozenset[str] = frozenset()  # the concepts of the instruction's object words
 
+    @property
+    def key(self) -> str:
+        """The same in every process, and for all plans that leave the views alone."""
+        it = self.ablation
+        chosen = (sorted(it.masked_objects), sorted(it.blank_views), sorted(self.mentioned))
+        return repr((it.vision, it.rate, it.seed, *chosen)) if it.edits_views else ""
+
     def edit(self, folder: DataFolder, scan: str, viewpoint: str) -> ViewEdit:
         """Draws depend on the seed and the viewpoint, so all episodes share the encoded views."""
         ablation = self.ablation

@@ -20,7 +20,10 @@ class Entry:
     load: Callable[[], "Agent"]
     files: tuple[Path, ...] = ()  # its weights and vocabulary
     missing: str = ""  # why it cannot be loaded, and how to mend that
+    code: str = ""  # a digest of whatever else decides its walks, such as a prompt
+    costly: bool = False
+    in_memory: bool = False  # no other process can load it by its name
 
     def fingerprint(self) -> str:
-        """Changes whenever the weights do."""
-        return content_key([self.name, *self.files])
+        """Changes whenever the weights or the user's code do."""
+        return content_key([self.name, *self.files, *filter(None, [self.code])])

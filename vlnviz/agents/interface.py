@@ -24,7 +24,7 @@ class Traits:
     name: str
     world: WorldKind | None = "indoor"  # None: any
     sees: str | None = None  # "captions" or an encoder's name; None: blind
-    max_steps: int = 15  # decisions, the stop included
+    max_steps: int = 15  # decisions, the stop included; for a plain agent, 0 is the usual in each world
     revisits: bool = True
     impatience: float = 0.0  # added to the stop logit for each move past the third, except in training
     knows_route: bool = False  # is told the teacher's action

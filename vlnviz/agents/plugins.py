@@ -1,18 +1,15 @@
-"""Users' own agents: a class named on the command line, or one that an installed package offers."""
+"""Users' own agents: named on the command line, offered by an installed package, or held in memory."""
 
-import inspect
-import sys
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vlnviz.agents.entry import Entry
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.user_code import blamed, code_fingerprint, load_target, own_files
 
 if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
@@ -20,57 +17,53 @@ if TYPE_CHECKING:
 GROUP = "vlnviz.agents"
 
 
-@contextmanager
-def blamed(name: str, doing: str, source: Path | None = None) -> Iterator[None]:
-    """Turns a failure in users' code into a message, with the last line of `source` that it passed."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:  # research code often parses the command line on import
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if frame.filename == str(source) or frame.name == "<module>"]
-        place = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
-        raise InputError(
-            f"Agent {name}: {doing} raised {type(error).__name__}{place}: {str(error)[:300]}. "
-            "Mend the agent, or check its name."
-        ) from error
-
-
-def _load(name: str, kind: type["Agent"], source: Path) -> "Agent":
+def _load(who: str, kind: type["Agent"]) -> "Agent":
     from vlnviz.agents.guard import guard
 
-    with blamed(name, f"{kind.__name__}()", source):
+    with blamed(who, f"{kind.__name__}()"):
         agent = kind()
     if not hasattr(agent, "training"):
-        raise InputError(f"Agent {name}: its __init__ must first call super().__init__().")
-    return guard(agent, partial(blamed, name, source=source))
+        raise InputError(f"{who}: its __init__ must first call super().__init__().")
+    return guard(agent, partial(blamed, who))
+
+
+def _entry(name: str, found: Any, modules: Iterable[str]) -> Entry:
+    from vlnviz.agents.interface import Agent, Traits
+    from vlnviz.agents.plain import PlainAgent, is_plain
+
+    who = f"Agent {name}"
+    with blamed(who, "listing its files"):
+        listed = list(map(Path, getattr(found, "files", ())))
+    code = [file for module in modules for file in own_files(module)]
+    files = tuple(dict.fromkeys([*code[:1], *filter(Path.is_file, listed), *code]))
+    load: Callable[[], Agent]
+    if isinstance(found, type) and issubclass(found, Agent):
+        traits, load = getattr(found, "traits", None), partial(_load, who, found)
+    elif isinstance(found, Agent) or is_plain(found):
+        agent = found if isinstance(found, Agent) else PlainAgent(found, name, files)
+        traits, load = getattr(agent, "traits", None), lambda: agent
+    else:
+        raise InputError(
+            f"{who}: is no function, class with an `act` method or subclass of vlnviz.Agent. Name one."
+        )
+    if not isinstance(traits, Traits):
+        raise InputError(f"{who}: the class has no traits. Add `traits = Traits(name=…)` to its body.")
+    absent = [file for file in listed if file not in files]
+    missing = f"{who}: {absent[0]}, one of its files, is not there. Check the path." if absent else ""
+    return Entry(name, traits.world, traits.sees, load, files, missing, costly=traits.costly)
 
 
 def plugin_entry(name: str, target: str) -> Entry:
-    """Imports `target`, which reads `package.module:Class`. It must never come from a URL."""
-    from vlnviz.agents.interface import Agent, Traits
-
-    with blamed(name, "importing it"):
-        kind = resolve_name(target)
-    if not (isinstance(kind, type) and issubclass(kind, Agent)):
-        raise InputError(f"Agent {name}: {target} is no subclass of vlnviz.Agent. Name one that is.")
-    traits = getattr(kind, "traits", None)
-    if not isinstance(traits, Traits):
-        raise InputError(f"Agent {name}: the class has no traits. Add `traits = Traits(name=…)` to its body.")
-    with blamed(name, "listing its files"):
-        files = (Path(inspect.getfile(kind)), *map(Path, getattr(kind, "files", ())))
-    absent = [file for file in files if not file.is_file()]
-    missing = f"Agent {name}: {absent[0]}, one of its files, is not there. Check the path." if absent else ""
-    found = tuple(file for file in files if file not in absent)
-    return Entry(name, traits.world, traits.sees, partial(_load, name, kind, files[0]), found, missing)
+    """Imports `target`, which reads `package.module:name`. It must never come from a URL."""
+    found, module = load_target(f"Agent {name}", target), target.partition(":")[0]
+    return _entry(name, found, [getattr(found, "__module__", module), module])
 
 
-def named_plugin(target: str) -> Entry:
-    """A class from the command line, which may also lie in the working folder."""
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    return plugin_entry(target, target)
+def entry_in_memory(found: Any) -> Entry:
+    """For a function, class or object that a program or a notebook holds."""
+    named = getattr(getattr(found, "traits", found), "name", None)
+    entry = _entry(named or getattr(found, "__name__", type(found).__name__), found, ())
+    return replace(entry, code=code_fingerprint(found), in_memory=True)
 
 
 def _refuse(message: str) -> "Agent":

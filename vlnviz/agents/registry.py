@@ -11,10 +11,12 @@ from vlnviz.agents.checkpoints.published import PUBLISHED
 from vlnviz.agents.checkpoints.releases import published_entry
 from vlnviz.agents.entry import Entry
 from vlnviz.agents.header import read_header
-from vlnviz.agents.plugins import installed_plugins, named_plugin
+from vlnviz.agents.language import naming
+from vlnviz.agents.plugins import installed_plugins, plugin_entry
 from vlnviz.datasets.dataset import WorldKind
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.user_code import is_target
 
 if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
@@ -75,7 +77,7 @@ def list_agents(folder: DataFolder) -> dict[str, Entry]:
 
 
 def find_agent(name: str, folder: DataFolder) -> Entry:
-    """By a plain name, a `.safetensors` file, `architecture[@encoder][:PATH]` or `module:Class`.
+    """By a plain name, a `.safetensors` file, `architecture[@encoder][:PATH]`, `llm:MODEL` or `module:name`.
 
     This reads files and imports code, so `name` must come from whoever started the program.
     """
@@ -88,8 +90,10 @@ def find_agent(name: str, folder: DataFolder) -> Entry:
     architecture, _, encoder = kind.lower().partition("@")
     if (rest or encoder) and architecture in PUBLISHED:
         return published_entry(PUBLISHED[architecture], folder, Path(rest) if rest else None, encoder)
-    if rest.isidentifier() and all(part.isidentifier() for part in kind.split(".")):
-        return named_plugin(name)
+    if rest and kind.lower() in naming.KINDS:
+        return naming.language_entry(name)
+    if is_target(name):
+        return plugin_entry(name, name)
     if rest and kind.isidentifier() and len(kind) > 1:  # one letter is a Windows drive
         raise unknown_name("architecture", kind, PUBLISHED)
     if os.path.exists(name):  # noqa: PTH110  (Path.exists raises on a name that is too long)

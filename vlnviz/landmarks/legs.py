@@ -85,7 +85,9 @@ def agent_legs(
         jobs = [Job(part, ablations[part.id]) for part in parts]
         if SETTINGS[ablation.vision].needs_tagger:
             lab.tagger.prepare([job.ablation.text or job.episode.instruction for job in jobs])
-        traces = lab.rollouts(agent, jobs, keep_steps=False, max_steps=min(MAX_STEPS, agent.traits.max_steps))
+        traces = lab.rollouts(
+            agent, jobs, keep_steps=False, max_steps=min(MAX_STEPS, agent.traits.max_steps or MAX_STEPS)
+        )
         return [Walk(trace.path, trace.poses[-1][0]) for trace in traces]
 
     return walk_legs(lab.folder, walk, divisions)

@@ -7,8 +7,10 @@ from pathlib import Path
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import edit_text, object_vocabulary
 from vlnviz.ablations.visual import plan_views
+from vlnviz.agents.entry import Entry
 from vlnviz.agents.interface import Agent, Searching
 from vlnviz.agents.network import Network
+from vlnviz.agents.plain import AnyAgent, PlainAgent, as_agent
 from vlnviz.agents.registry import find_agent
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
@@ -16,6 +18,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
 from vlnviz.navigation.checks import check_ablations, check_agent
 from vlnviz.navigation.devices import alone_on_mps, choose_device
+from vlnviz.navigation.plain_walks import walk_plainly
 from vlnviz.navigation.rollout import Batch, Briefing, Job, walk_greedily
 from vlnviz.navigation.search import walk_searching
 from vlnviz.navigation.trace import Trace
@@ -30,6 +33,7 @@ from vlnviz.world.street import StreetWorld
 from vlnviz.world.street_graph import STREETS
 
 BATCH_SIZE = 256
+_WALKS = {PlainAgent: walk_plainly, Searching: walk_searching, Agent: walk_greedily}
 
 
 class Lab:
@@ -37,26 +41,30 @@ class Lab:
         self.folder = data if isinstance(data, DataFolder) else DataFolder(data)
         self.tagger = open_tagger(tagger, self.folder.folders("stanza"))
         self.device = choose_device(device)
+        self._adopted: dict[str, Entry] = {}
 
     def episodes(self, dataset: str, split: str) -> Sequence[Episode]:
         return self._episodes(dataset.lower(), split.lower())
 
-    @kept(16)
-    @alone_on_mps
+    def entry(self, name: str) -> Entry:
+        return self._adopted.get(name) or self._find(name)
+
+    def adopt(self, entry: Entry) -> str:
+        """Lets its name stand for an agent that the registry cannot find."""
+        self._adopted[entry.name] = entry
+        return entry.name
+
     def agent(self, name: str) -> Agent:
         """An agent on this lab's device, by any name that `--agent` takes."""
-        entry = find_agent(name, self.folder)
-        if entry.missing:
-            raise InputError(entry.missing)
-        return entry.load().to(self.device).eval()
+        return self._load(self.entry(name))
 
-    def rollout(self, agent: Agent, episode: Episode, ablation: Ablation = Ablation()) -> Trace:
+    def rollout(self, agent: AnyAgent, episode: Episode, ablation: Ablation = Ablation()) -> Trace:
         return self.rollouts(agent, [Job(episode, ablation)])[0]
 
     @alone_on_mps
     def rollouts(
         self,
-        agent: Agent,
+        agent: AnyAgent,
         jobs: Sequence[Job],
         *,
         keep_steps: bool = True,
@@ -66,6 +74,7 @@ class Lab:
         """One trace for each job, in order. Without `keep_steps` they hold their paths alone."""
         if not jobs:
             return []
+        agent = as_agent(agent)
         check_agent(agent.traits, jobs[0].episode)
         world, views = self.world([job.episode for job in jobs]), self.views(agent)
         check_ablations(self.folder, views, jobs)
@@ -73,12 +82,19 @@ class Lab:
         # Instructions of like length waste the least padding.
         order = sorted(range(len(jobs)), key=lambda row: len(briefings[row].text.source))
         limit = max_steps or agent.traits.max_steps
-        walk = walk_searching if isinstance(agent, Searching) else walk_greedily
+        walk = next(walk for kind, walk in _WALKS.items() if isinstance(agent, kind))
+        batch_size = (
+            len(jobs) if agent.traits.costly else batch_size
+        )  # so that it is known what all will cost
         traces: dict[int, Trace] = {}
         for first in range(0, len(order), batch_size):
             rows = order[first : first + batch_size]
             with progress.part(first, len(order), len(rows)):
-                batch = walk(Batch(agent, world, views, [briefings[row] for row in rows], keep_steps, limit))
+                batch = walk(
+                    Batch(
+                        agent, self.folder, world, views, [briefings[row] for row in rows], keep_steps, limit
+                    )
+                )
             traces.update(zip(rows, batch, strict=True))
         return [traces[row] for row in range(len(jobs))]
 
@@ -98,16 +114,14 @@ class Lab:
             return self._streets
         return self._indoors(tuple(sorted({episode.scan for episode in episodes})))
 
-    @kept(16)
-    @alone_on_mps
     def views(self, agent: Agent) -> Views | None:
         """What `agent` looks through, or None if it is blind."""
-        sees, reader = agent.traits.sees, agent if isinstance(agent, Network) else None
-        return None if sees is None else open_views(self.folder, sees, self.device, reader)
+        sees = agent.traits.sees
+        return None if sees is None else self._views(sees, agent if isinstance(agent, Network) else None)
 
-    def stand_ins(self, agent: Agent, ablation: Ablation) -> list[str]:
+    def stand_ins(self, agent: AnyAgent, ablation: Ablation) -> list[str]:
         """Sentences that say what a run really used. They belong wherever its output shows."""
-        notes = self.folder.notes
+        agent, notes = as_agent(agent), self.folder.notes
         if agent.traits.stand_in:
             notes.append(f"{agent.traits.name} is {agent.traits.stand_in}.")
         if views := self.views(agent):
@@ -122,6 +136,22 @@ class Lab:
         if len(needy) >= BATCH_SIZE // 4:
             for dataset, split in {key[:2] for key in needy}:
                 self._object_words(dataset, split)
+
+    @kept(16)
+    @alone_on_mps
+    def _views(self, sees: str, reader: Network | None) -> Views:
+        return open_views(self.folder, sees, self.device, reader)
+
+    @kept(64)
+    def _find(self, name: str) -> Entry:
+        return find_agent(name, self.folder)
+
+    @kept(16)
+    @alone_on_mps
+    def _load(self, entry: Entry) -> Agent:
+        if entry.missing:
+            raise InputError(entry.missing)
+        return entry.load().to(self.device).eval()
 
     @kept(32)
     def _episodes(self, dataset: str, split: str) -> tuple[Episode, ...]:

@@ -12,7 +12,9 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import EditedText
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Agent, Instruction
+from vlnviz.agents.spending import OverBudget, allowance
 from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
 from vlnviz.navigation.recording import cut_words, record_steps, word_shares
 from vlnviz.navigation.trace import Step, Trace
@@ -51,6 +53,7 @@ class Batch:
     """Briefings that one agent walks together."""
 
     agent: Agent
+    folder: DataFolder
     world: World
     views: Views | None
     briefings: Sequence[Briefing]
@@ -62,6 +65,13 @@ class Batch:
         """Each instruction's `word_shares`, or none unless the steps are kept."""
         wanted = self.briefings if self.keep_steps else ()
         return [word_shares(self.agent.token_spans(it.instruction), it.text) for it in wanted]
+
+    def pay(self, decisions: int) -> None:
+        try:
+            if self.agent.traits.costly:
+                allowance().count(calls=decisions)
+        except OverBudget:
+            raise OverBudget(self.agent.traits.name, len(self.briefings) * self.max_steps) from None
 
     def trace(self, row: int, stands: Sequence[Stand], steps: Iterable[Step]) -> Trace:
         job, text = self.briefings[row].job, self.briefings[row].text
@@ -98,6 +108,7 @@ def walk_greedily(batch: Batch) -> list[Trace]:
             break
         progress.report(walkers.step / likely_steps)
         observation = walkers.observe()
+        batch.pay(len(walkers.rows))
         decision = agent.decide(walkers.state, observation)
         logits = allowed_logits(agent, decision, observation)
         action = logits.argmax(1)

@@ -36,7 +36,7 @@ class Step:
     ] = ()  # the other viewpoints that it may jump to; `distance` is the walk's
     jump: tuple[str, ...] = ()  # the viewpoints walked next, the last included, where that is no single move
     scores: Mapping[str, Mapping[str | None, float]] = field(default_factory=dict)
-    """Further probabilities of viewpoints, None being the stop, by what gave them: a search's frontier, say."""
+    """Further probabilities of viewpoints (None is the stop), by what gave them, such as a search."""
     prompt: str = ""
     reasoning: str = ""
 

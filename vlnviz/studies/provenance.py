@@ -145,6 +145,8 @@ def graphs_fingerprint(folder: DataFolder, scans: Sequence[str]) -> str:
 
 def scenes_fingerprint(folder: DataFolder, scans: Sequence[str]) -> str:
     """Of the captions and boxes as they are read, so that gzipping or moving their files changes nothing."""
+    if STREETS in scans:
+        return ""
     if folder.stand_in:
         return content_key([folder.root.name])  # rendered on demand, in a folder named after its version
     return content_key(

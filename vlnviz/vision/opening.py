@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vlnviz.vision.sources import Views
 
 CAPTIONS, JUNCTIONS = "captions", "junctions"
+ON_REQUEST, AS_TEXT, AS_IMAGES = "what it asks for", "text", "images"
 
 
 class Reader(Protocol):
@@ -50,7 +51,16 @@ def _why_no_captions(folder: DataFolder) -> str:
     return "" if folder.folders("captions") else "Needs R2R's caption views: run `vlnviz fetch captions`."
 
 
+def _on_request(description: str, has_pixels: bool = True) -> _Source:
+    return _Source(lambda *_: resolve_name("vlnviz.vision.surroundings:OnRequest")(description, has_pixels))
+
+
 _SOURCES = {
+    ON_REQUEST: _on_request("whichever of the views' captions, boxes, photos and features it asks for"),
+    AS_TEXT: _on_request(
+        "the views as text (captions, object labels or junctions), a stand-in for pixels", False
+    ),
+    AS_IMAGES: _on_request("photos of the views, with the masks drawn in"),
     CAPTIONS: _Source(partial(_open_words, "vlnviz.vision.captions:CaptionViews"), _why_no_captions),
     JUNCTIONS: _Source(
         lambda folder, device, _: resolve_name("vlnviz.vision.street.junctions:JunctionViews")(

@@ -1,0 +1,1 @@
+"""Language models as plain agents, behind a server or on this machine."""

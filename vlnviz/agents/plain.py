@@ -1,0 +1,110 @@
+"""Plain agents: a function from an observation to a viewpoint, or a class whose `act` is one."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vlnviz.agents.choice import Choice
+from vlnviz.agents.interface import Agent, Instruction, Traits
+from vlnviz.agents.situation import Situation
+from vlnviz.storage.cache import content_key
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.user_code import blamed, code_fingerprint
+from vlnviz.text.words import Span
+from vlnviz.vision.opening import ON_REQUEST
+from vlnviz.world.views import VIEWS
+
+Act = Callable[[Situation], Any]
+AnyAgent = Agent | Act | type
+
+
+def is_plain(target: object) -> bool:
+    return callable(getattr(target, "act", None)) or (
+        callable(target) and not isinstance(target, type | Agent)
+    )
+
+
+class PlainAgent(Agent):
+    """Attributes of `target` with the names of `Traits` fields set those."""
+
+    calls_a_step = 1  # at most
+    counts_its_calls = False  # and keeps their answers
+
+    def __init__(self, target: Any, name: str = "", files: Sequence[Path] = ()) -> None:
+        super().__init__()
+        self._target = [target]  # in a list, or torch would take a module for a part of this one
+        self._files = files
+        name = name or getattr(target, "__name__", type(target).__name__)
+        usual: dict[str, Any] = {"name": name, "world": None, "sees": ON_REQUEST, "max_steps": 0}
+        own = {it.name: getattr(target, it.name) for it in fields(Traits) if hasattr(target, it.name)}
+        self.traits = Traits(**usual | own)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return content_key([code_fingerprint(self._target[0]), *self._files])
+
+    def for_an_episode(self) -> Act:
+        (target,) = self._target
+        if not hasattr(target, "act"):
+            return target
+        with blamed(f"Agent {self.traits.name}", "making it"):
+            return (target() if isinstance(target, type) else deepcopy(target)).act
+
+    def token_spans(self, instruction: Instruction) -> Sequence[Span]:
+        return [word.span() for word in re.finditer(r"\S+", instruction.text)]
+
+
+def as_agent(target: object) -> Agent:
+    if isinstance(target, Agent):
+        return target
+    if not is_plain(target):
+        raise InputError(
+            f"{str(target)[:80]} is no agent. Give a function, a class with an `act` method, or a "
+            "vlnviz.Agent; `lab.agent(name)` gives one by name."
+        )
+    return PlainAgent(target)
+
+
+def _weights(given: Any, count: int, name: str, of: str) -> list[float] | None:
+    if given is None:
+        return None
+    try:
+        weights = np.asarray(given, float)
+    except (TypeError, ValueError):
+        weights = np.array([math.nan])
+    if weights.shape != (count,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError(
+            f"returned unusable {name}. Give {count} finite numbers from 0 up, one for each {of}"
+        )
+    return weights.tolist()
+
+
+def checked_choice(answer: object, situation: Situation) -> Choice:
+    """With plain Python values inside. The error completes "act …"."""
+    if answer is None or isinstance(answer, str):
+        return Choice(answer and str(answer))
+    if not isinstance(answer, Choice) or not isinstance(answer.viewpoint, str | None):
+        kind = type(answer.viewpoint if isinstance(answer, Choice) else answer).__name__
+        raise InputError(
+            f"returned a {kind}. Return a candidate's `viewpoint`, None to stop, or a vlnviz.Choice"
+        )
+    if not isinstance(odds := {} if answer.probabilities is None else answer.probabilities, Mapping):
+        raise InputError("returned unusable probabilities. Give a dict from viewpoints, or None, to numbers")
+    shares = _weights(list(odds.values()), len(odds), "probabilities", "viewpoint") or []
+    total = sum(shares) or 1
+    return Choice(
+        answer.viewpoint and str(answer.viewpoint),
+        {key and str(key): share / total for key, share in zip(odds, shares, strict=True)} or None,
+        _weights(answer.attention, len(situation.instruction.split()), "attention", "of instruction.split()"),
+        str(answer.reasoning or ""),
+        str(answer.prompt or ""),
+        _weights(answer.view_attention, VIEWS, "view_attention", "view"),
+        bool(answer.is_valid),
+    )
