@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 _OFFLINE = [
     "--disable-background-networking",
@@ -63,13 +63,22 @@ def _listens(port: int) -> bool:
 
 
 @contextmanager
-def browsing() -> Iterator[Page]:
-    """A laptop-sized page."""
+def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=find_chromium(), args=["--disable-gpu", *_OFFLINE]
         )
-        context = browser.new_context(viewport={"width": 1366, "height": 768})
-        context.set_default_timeout(_PATIENCE * 1000)
-        yield context.new_page()
+        yield browser
         browser.close()
+
+
+def laptop_page(browser: Browser) -> Page:
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(_PATIENCE * 1000)
+    return context.new_page()
+
+
+@contextmanager
+def browsing() -> Iterator[Page]:
+    with chromium() as browser:
+        yield laptop_page(browser)

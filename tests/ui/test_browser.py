@@ -16,80 +16,64 @@ from pypdf import PdfReader
 from benchmarks.browser import serving
 from tests.landmark_world import write_fine_grained
 from tests.tiny_world import write
+from tests.ui.people import figure, open_page, settle
 from vlnviz.session.saved_views import SavedView, save_view
 
 pytestmark = pytest.mark.browser
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 
-def figure(page, key):
-    return page.locator(f".st-key-{key} .figure")
-
-
-def settle(page):
-    page.wait_for_timeout(300)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.get_by_test_id("stException")).to_have_count(0)
-
-
-def open_page(page, name):
-    settle(page)
-    page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
-
-
 def assert_clean(server):
     assert not re.search("Traceback|Error|Warning|deprecat", server.log.read_text(), re.IGNORECASE)
 
 
-def test_pick_mask_step_and_table_on_real_r2r(page, real_data, tmp_path):
-    with serving(["--data", str(real_data)], tmp_path, {"VLNVIZ_HOME": str(tmp_path)}) as server:
-        page.goto(server.address)
-        expect(
-            page.get_by_text(re.compile(r"With direction words masked, the agent .* at step \d"))
-        ).to_be_visible()
-        expect(page.get_by_text("not the published agent")).to_be_visible()
-        expect(figure(page, "heatmap0")).to_be_in_viewport(ratio=1)
+def test_pick_mask_step_and_table_on_real_r2r(page, real_server):
+    page.goto(real_server.address)
+    expect(
+        page.get_by_text(re.compile(r"With direction words masked, the agent .* at step \d"))
+    ).to_be_visible()
+    expect(page.get_by_text("not the published agent")).to_be_visible()
+    expect(figure(page, "heatmap0")).to_be_in_viewport(ratio=1)
 
-        open_page(page, "Episodes")
-        page.get_by_role("textbox", name="Search").fill("2390_0")
-        page.keyboard.press("Enter")
-        expect(page.get_by_text("1 of 2,349 episodes")).to_be_visible()
-        settle(page)
-        page.get_by_test_id("stDataFrame").click(position={"x": 30, "y": 50}, delay=50)
-        expect(page.get_by_text("Episode 2390_0")).to_be_visible()
-        page.get_by_role("button", name="Walk through it").click()
+    open_page(page, "Episodes")
+    page.get_by_role("textbox", name="Search").fill("2390_0")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("1 of 2,349 episodes")).to_be_visible()
+    settle(page)
+    page.get_by_test_id("stDataFrame").click(position={"x": 30, "y": 50}, delay=50)
+    expect(page.get_by_text("Episode 2390_0")).to_be_visible()
+    page.get_by_role("button", name="Walk through it").click()
 
-        page.get_by_text("mask object", exact=True).click()
-        expect(page.get_by_text("With object words masked")).to_be_visible()
-        settle(page)
-        figure(page, "words1").locator("[data-click='word:0']").click()
-        expect(page.get_by_text("and 1 chosen word masked")).to_be_visible()
-        settle(page)
-        page.keyboard.press("ArrowRight")
-        expect(figure(page, "title0")).to_contain_text("step 2 of")
-        expect(page).to_have_url(re.compile("episode=2390_0.*words=mask-object&masked=0&step=2"))
+    page.get_by_text("mask object", exact=True).click()
+    expect(page.get_by_text("With object words masked")).to_be_visible()
+    settle(page)
+    figure(page, "words1").locator("[data-click='word:0']").click()
+    expect(page.get_by_text("and 1 chosen word masked")).to_be_visible()
+    settle(page)
+    page.keyboard.press("ArrowRight")
+    expect(figure(page, "title0")).to_contain_text("step 2 of")
+    expect(page).to_have_url(re.compile("episode=2390_0.*words=mask-object&masked=0&step=2"))
 
-        other = page.context.new_page()  # the link restores the view, in a tab that leaves the first alone
-        other.goto(page.url)
-        expect(figure(other, "title0")).to_contain_text("step 2 of")
-        expect(other.get_by_text("and 1 chosen word masked")).to_be_visible()
-        other.locator(".st-key-play button:visible").click()
-        expect(figure(other, "title0")).not_to_contain_text("step 2 of")
-        other.close()
-        expect(figure(page, "title0")).to_contain_text("step 2 of")
+    other = page.context.new_page()  # the link restores the view, in a tab that leaves the first alone
+    other.goto(page.url)
+    expect(figure(other, "title0")).to_contain_text("step 2 of")
+    expect(other.get_by_text("and 1 chosen word masked")).to_be_visible()
+    other.locator(".st-key-play button:visible").click()
+    expect(figure(other, "title0")).not_to_contain_text("step 2 of")
+    other.close()
+    expect(figure(page, "title0")).to_contain_text("step 2 of")
 
-        page.get_by_role("button", name="Compare").click()
-        page.get_by_role("combobox", name="Second agent").fill("shortest")
-        page.keyboard.press("Enter")
-        expect(figure(page, "title1")).to_contain_text("shortest")
-        page.keyboard.press("Escape")
+    page.get_by_role("button", name="Compare").click()
+    page.get_by_role("combobox", name="Second agent").fill("shortest")
+    page.keyboard.press("Enter")
+    expect(figure(page, "title1")).to_contain_text("shortest")
+    page.keyboard.press("Escape")
 
-        open_page(page, "Results")
-        expect(figure(page, "heat_table")).to_contain_text("envdrop-mini")
-        expect(figure(page, "heat_table")).to_contain_text(re.compile(r"−\d+%.*\[−\d+, −\d+\]"))
-        expect(page).to_have_url(re.compile("results.*episode=2390_0"))
-        settle(page)
-        assert_clean(server)
+    open_page(page, "Results")
+    expect(figure(page, "heat_table")).to_contain_text("envdrop-mini")
+    expect(figure(page, "heat_table")).to_contain_text(re.compile(r"−\d+%.*\[−\d+, −\d+\]"))
+    expect(page).to_have_url(re.compile("results.*episode=2390_0"))
+    settle(page)
 
 
 def test_the_wheel_runs_the_demo_in_an_empty_folder(page, tmp_path):

@@ -1,0 +1,19 @@
+"""What a person does in the explorer, for browser tests."""
+
+from playwright.sync_api import expect
+
+
+def figure(page, key):
+    return page.locator(f".st-key-{key} .figure")
+
+
+def settle(page):
+    """Waits until the server has nothing more to say, and fails on an exception."""
+    page.wait_for_timeout(300)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def open_page(page, name):
+    settle(page)
+    page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
