@@ -3,11 +3,11 @@
 import streamlit as st
 
 from vlnviz.session.opening import complete
+from vlnviz.ui.browser import answer_clicks, apply_style, messengers
 from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import advice, shown_errors
-from vlnviz.ui.picture import apply_style
 from vlnviz.ui.saving import save_control
-from vlnviz.ui.selection import read_url, store
+from vlnviz.ui.selection import read_url, stamped_step, store, write_url
 from vlnviz.ui.server import current_launch
 from vlnviz.ui.sidebar import sidebar
 from vlnviz.ui.waiting import waiting
@@ -18,27 +18,40 @@ page = st.navigation(
     [
         st.Page("pages/episodes.py", title="Episodes", icon=":material/list:"),
         st.Page("pages/panorama.py", title="Panorama", icon=":material/panorama:"),
-        st.Page("pages/walkthrough.py", title="Walkthrough", icon=":material/footprint:", default=True),
+        st.Page(
+            "pages/walkthrough.py",
+            title="Walkthrough",
+            icon=":material/footprint:",
+            default=True,
+            url_path="start",
+        ),
         st.Page("pages/landmarks.py", title="Landmarks", icon=":material/flag:"),
         st.Page("pages/results.py", title="Results", icon=":material/table_chart:"),
         st.Page("pages/present.py", title="Present", icon=":material/slideshow:"),
         st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),
+        st.Page("pages/walkthrough.py", visibility="hidden"),  # the default page has no address but "/"
     ],
     position="top",
 )
 
 has_selection = False
 with st.container(), shown_errors():
+    answer_clicks()
     wanted, unreadable = read_url()
     with waiting("Looking for an episode where the ablation changes the outcome…"):
         view, absent = complete(current_lab(), wanted, current_launch().agents)
     store(view.chosen)
+    write_url()
     for problem in unreadable + absent:
         st.warning(advice(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")
     sidebar(view)
     save_control(view, page.title)
     has_selection = True
+if has_selection:
+    messengers(stamped_step)
 
 if has_selection or page.title == "Data":  # Data says what is missing, so it must open without a dataset
     with shown_errors():
         page.run()
+if has_selection:
+    write_url()  # the page may have corrected the selection

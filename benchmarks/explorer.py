@@ -17,6 +17,7 @@ from vlnviz import Ablation, Job, Lab
 from vlnviz.attribution.effects import word_effects
 from vlnviz.export.views import export_view, open_link
 
+_VIEW = "agent=envdrop-mini&words=mask-direction"
 # Times a key press or a click in the browser, up to the frame after the last figure to change has changed.
 _TIME_REDRAW = """async ([figure, key, target]) => {
   const root = document.querySelector(`.st-key-${figure} [data-testid=stBidiComponentIsolated]`).shadowRoot;
@@ -34,7 +35,7 @@ _TIME_REDRAW = """async ([figure, key, target]) => {
 def _redraw(page: Page, key: str = "", button: str = "") -> float:
     page.wait_for_timeout(700)  # lets the last redraw finish
     target = page.get_by_text(button, exact=True).element_handle() if button else None
-    return page.evaluate(_TIME_REDRAW, ["heatmap0", key, target])
+    return page.evaluate(_TIME_REDRAW, ["stage", key, target])
 
 
 def _library(data: Path, device: str) -> Iterator[Figure]:
@@ -52,7 +53,7 @@ def _library(data: Path, device: str) -> Iterator[Figure]:
     yield Figure("one episode after a toggle", 1000 * rerun, "ms", 150)
     causal = seconds(lambda: word_effects(lab, agent, lab.rollout(agent, episodes[next(turns)])), 10)
     yield Figure("a word causal map", causal, "s", 1)
-    view = open_link(lab, "words=mask-direction")
+    view = open_link(lab, _VIEW)
     yield Figure(
         "an episode as a PDF", seconds(lambda: export_view(view, "episode", "pdf", "two-column")), "s", 3
     )
@@ -77,6 +78,8 @@ def measure(data: Path, device: str) -> Iterator[Figure]:
     with browsing() as page, ExitStack() as running:
         server, waited = _first_page(running, page, ["--data", str(data.resolve()), "--device", device])
         yield Figure("start to first page", waited, "s", 10)
+        page.goto(f"{server.address}/?{_VIEW}")
+        page.locator(".st-key-heatmap0 svg").wait_for()
         steps = [_redraw(page, key=key) for key in ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"] * 4]
         yield Figure("a step, from key press to picture", median(steps), "ms", 200)
         toggles = [_redraw(page, button=f"mask {name}") for name in ["object", "direction"] * 5]

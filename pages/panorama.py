@@ -4,29 +4,21 @@ import streamlit as st
 
 from vlnviz.ui import controls, panorama, streets
 from vlnviz.ui.explorer import explorer
-from vlnviz.ui.export_menu import export_menu
+from vlnviz.ui.export_menu import export_menu, is_exporting
 from vlnviz.ui.sidebar import stand_in_notes
-from vlnviz.ui.waiting import waiting
+from vlnviz.ui.stage import stage
 
 view = explorer()
 stand_in_notes(view)
-with waiting("Running the agent…"):
-    original, _ = view.runs()
+runs = controls.headline(view)
+steps = len(runs[0].steps) if runs else 1
 
-controls.headline(view)
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    step = original.steps[controls.step_control(len(original.steps))]
+    controls.step_control(steps, on_stage=True, live=is_exporting())
     panorama.flip_control()
-    filled = panorama.fill_control(view)
+    panorama.fill_control(view)
     controls.undo_control()
     export_menu(view, "panorama")
 
-if view.dataset.world == "street":
-    streets.before_and_after(view, step)
-else:
-    pictures, details = st.columns([3, 1])
-    with pictures:
-        panorama.before_and_after(view, step, filled)
-    with details:
-        panorama.object_list(view, step)
-    panorama.view_grid(view, step)
+if runs:
+    stage((streets if view.dataset.world == "street" else panorama).rows(view, runs), runs, steps)

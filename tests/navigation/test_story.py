@@ -17,7 +17,8 @@ def test_the_sentence_says_where_the_runs_part_and_end(tiny_lab):
     )
     assert told("abcf") == "With direction words masked, the agent takes the same path and ends at the goal."
     assert told("abc", "other").startswith(
-        "With direction words masked, other stops at step 3 and ends 2.5 m from the goal. mine ends"
+        "With direction words masked, other stops at step 3 and ends 2.5 m from the goal. "
+        "With nothing changed, mine ends"
     )
 
 

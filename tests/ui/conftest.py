@@ -16,18 +16,30 @@ from benchmarks.browser import chromium, find_chromium, laptop_page, serving
 from tests.landmark_world import write_fine_grained
 from tests.tiny_world import write_tiny_folder
 from vlnviz.figures.svg import markup
+from vlnviz.ui import panorama, stage, streets, walkthrough
+from vlnviz.ui.selection import selection
 
 
 @pytest.fixture
 def pictures_of(monkeypatch):
-    """What these modules last drew under each key, which AppTest cannot see."""
+    """What these modules last drew under each key, at the present step, which AppTest cannot see."""
 
     def record(*modules, keep=markup):
         drawn = {}
+
+        def draw(figure, key, *_, **__):
+            drawn[key] = keep(figure)
+
+        def draw_stage(rows, runs, steps):
+            for panel in (panel for row in rows for _, column in row for panel in column):
+                figure = panel.figure(selection().step - 1) if callable(panel.figure) else panel.figure
+                if figure is not None:
+                    draw(figure, panel.key)
+
         for module in modules:
-            monkeypatch.setattr(
-                module, "picture", lambda figure, key, *_, **__: drawn.update({key: keep(figure)})
-            )
+            monkeypatch.setattr(module, "picture", draw, raising=False)
+        if {walkthrough, panorama, streets}.intersection(modules):
+            monkeypatch.setattr(stage, "stage", draw_stage)
         return drawn
 
     return record

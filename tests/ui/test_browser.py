@@ -40,7 +40,7 @@ def test_pick_mask_step_and_table_on_real_r2r(page, real_server):
     page.keyboard.press("Enter")
     expect(page.get_by_text("1 of 2,349 episodes")).to_be_visible()
     settle(page)
-    page.get_by_test_id("stDataFrame").click(position={"x": 30, "y": 50}, delay=50)
+    figure(page, "episode_list").get_by_text("2390_0").click()
     expect(page.get_by_text("Episode 2390_0")).to_be_visible()
     page.get_by_role("button", name="Walk through it").click()
 
@@ -58,7 +58,7 @@ def test_pick_mask_step_and_table_on_real_r2r(page, real_server):
     other.goto(page.url)
     expect(figure(other, "title0")).to_contain_text("step 2 of")
     expect(other.get_by_text("and 1 chosen word masked")).to_be_visible()
-    other.locator(".st-key-play button:visible").click()
+    other.get_by_role("button", name="Play").click()
     expect(figure(other, "title0")).not_to_contain_text("step 2 of")
     other.close()
     expect(figure(page, "title0")).to_contain_text("step 2 of")

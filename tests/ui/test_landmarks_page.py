@@ -44,7 +44,8 @@ def open_tool(tool="lost", **parameters):
 
 
 def point(app, word, position):
-    app.slider(key="step_slider").set_value(position).run()
+    app.session_state["selection"] = app.session_state["selection"].changed(step=position)
+    app.run()
     return app.number_input(key="last_word").set_value(word).run()
 
 

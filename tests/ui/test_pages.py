@@ -1,7 +1,9 @@
 """The indoor pages under Streamlit's test runner, on the made-up houses."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
+from xml.etree.ElementTree import fromstring
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -51,7 +53,7 @@ def test_a_stale_link_says_what_is_missing_and_runs_no_code():
     )
     for missing in ("episode “9_9”", "agent “os:getcwd”", "agent “recbert”", "“seed”", "dataset “rxr”"):
         assert missing in words(app.warning)
-    assert not app.error and app.session_state["selection"].agent == "envdrop-mini"
+    assert not app.error and app.session_state["selection"].agent == "prevalent-mini"
 
 
 def test_two_agents_are_compared_and_a_head_is_chosen(pictures):
@@ -71,9 +73,7 @@ def test_retyping_reruns_and_an_empty_text_is_refused(pictures):
     app = open_page("walkthrough")
 
     def retype(text):
-        app.session_state["retype_menu"] = True
-        app.run().text_area(key="retyped").set_value(text)
-        app.session_state["retype_menu"] = True
+        app.text_area[0].set_value(text)
         return checked(button(app, "Run").click().run())
 
     assert (
@@ -121,8 +121,8 @@ def test_the_smallest_edit_names_words_that_do_send_the_agent_elsewhere(tiny_lab
     app = open_page("walkthrough", agent="envdrop-mini", cause="edit")
     claim = words(app.markdown)
     masked = checked(button(app, "Show that run").click().run()).session_state["selection"].masked
-    named = ", ".join(f"“{split_words(original.episode.instruction)[at]}”" for at in masked)
-    assert f"Masking {named} is enough" in claim
+    named = ".*".join(f"“{re.escape(split_words(original.episode.instruction)[at])}”" for at in masked)
+    assert re.search(f"Masking {named}.* is enough", claim)
 
     def strays(positions):
         run = tiny_lab.rollout(
@@ -138,19 +138,26 @@ def test_a_masked_object_leaves_the_words_that_the_agent_gets(pictures):
     for vision in ("vanilla", "mask-foreground"):
         open_page("panorama", agent="envdrop-mini", vision=vision, episode="3_0", step="2")
         shown.append(pictures["grid"])
-    assert "caption views" in words(open_page("panorama").markdown)
+    assert "caption views" in pictures["grid"]
     assert ("couch" in shown[0], "couch" in shown[1]) == (True, False)
 
 
-def test_episodes_are_searched_and_get_their_outcomes():
+def column_of(pictures, column):
+    heads, *rows = fromstring(pictures["episode_list"])
+    at = [head.text.split()[0] for head in heads].index(column)
+    return [row[at].text for row in rows]
+
+
+def test_episodes_are_searched_and_get_their_outcomes(pictures):
     app = open_page("episodes", agent="shortest")
     checked(button(app, "Find outcomes").click().run())
-    assert set(app.dataframe[0].value["Outcome"]) == {"succeeds in both"}
-    assert list(checked(app.text_input[0].set_value("COUCH now").run()).dataframe[0].value["Episode"]) == [
-        "2_2"
-    ]
+    assert set(column_of(pictures, "Outcome")) == {"succeeds in both"}
+    checked(app.text_input[0].set_value("COUCH now").run())
+    assert column_of(pictures, "Episode") == ["2_2"]
+    checked(app.text_input[0].set_value("house3").run())
+    assert set(column_of(pictures, "House")) == {"house3"}
     assert "No episode matches" in words(app.text_input[0].set_value("(").run().info)
-    assert checked(app.toggle(key="zoomable").set_value(True).run()).get("plotly_chart")
+    assert checked(app.toggle(key="selection.zoom").set_value(True).run()).get("plotly_chart")
 
 
 def test_an_imported_result_file_becomes_an_agent(tiny_data, tiny_lab, pictures):
@@ -168,7 +175,8 @@ def test_an_imported_result_file_becomes_an_agent(tiny_data, tiny_lab, pictures)
     assert HOSTILE in words(submit("good.json").success)
     app = open_page("walkthrough", agent=HOSTILE)
     assert "5.0 m from the goal" in words(app.markdown) and "no probabilities" in pictures["probabilities"]
-    assert set(open_page("episodes", agent=HOSTILE).dataframe[0].value["Outcome"]) == {"fails in both"}
+    open_page("episodes", agent=HOSTILE)
+    assert set(column_of(pictures, "Outcome")) == {"fails in both"}
     assert "no result file has this" in words(open_page("walkthrough", agent=HOSTILE, vision="flip").error)
 
 

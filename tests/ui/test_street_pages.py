@@ -38,11 +38,12 @@ def captions(app):
 
 @pytest.mark.parametrize("agent", ["rconcat-mini", "arc-mini", "vlntrans-mini"])
 def test_the_walkthrough_draws_attention_only_where_there_is_some(pictures, agent):
-    app = open_page("walkthrough", agent=agent)
+    open_page("walkthrough", agent=agent)
+    notes = pictures.get("heatmap_notes", "")
     assert "Junction schematic" in pictures["panorama0"]
     assert "true path" in pictures["map"]
-    assert ("heatmap0" not in pictures) == ("has no attention" in captions(app)) == (agent == "rconcat-mini")
-    assert ("whole sentences" in captions(app)) == (agent == "vlntrans-mini")
+    assert ("heatmap0" not in pictures) == ("has no attention" in notes) == (agent == "rconcat-mini")
+    assert ("whole sentences" in notes) == (agent == "vlntrans-mini")
 
 
 def test_object_masks_are_withheld_with_the_reason():

@@ -1,10 +1,17 @@
 """What happened in a pair of runs, in a sentence."""
 
 import math
+from dataclasses import replace
 
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.setting import VANILLA, StreetEdit
+from vlnviz.ablations.visual import NO_EDIT, plan_views, street_edit
 from vlnviz.datasets.catalogue import score_path
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.trace import Candidate, Trace, parting_step
+from vlnviz.text.taggers import Tagger
+from vlnviz.text.words import split_words
+from vlnviz.world.street_graph import STREETS
 
 _STREET_ACTIONS = {"forward": "goes forward", "left": "turns left", "right": "turns right", "stop": "stops"}
 
@@ -15,15 +22,17 @@ def succeeded(folder: DataFolder, trace: Trace) -> bool:
 
 def ending(folder: DataFolder, trace: Trace) -> str:
     """Such as "ends 9.1 m from the goal"."""
+    never_stopped = trace.steps and trace.steps[-1].chosen.viewpoint is not None
+    ends = "is stopped by the step limit" if never_stopped else "ends"
     if not trace.episode.has_goal:
-        return f"ends after {len(trace.path) - 1} moves"
+        return f"{ends} after {len(trace.path) - 1} moves"
     if trace.path[-1] == trace.episode.path[-1]:
-        return "ends at the goal"
+        return f"{ends} at the goal"
     scores = score_path(folder, trace.episode, trace.path)
     away = (
         f"{scores['ne']:.1f} m" if "ne" in scores else f"{scores['spd']:.0f} node{'s' * (scores['spd'] != 1)}"
     )
-    return f"ends {away} from the goal"
+    return f"{ends} {away} from the goal"
 
 
 def _deed(chosen: Candidate) -> str:
@@ -35,17 +44,48 @@ def _deed(chosen: Candidate) -> str:
     return next((kind for limit, kind in kinds if abs(degrees) < limit), "turns around")
 
 
-def tell(folder: DataFolder, first: Trace, second: Trace) -> str:
-    """How `second` differs from `first`."""
-    if first.agent == second.agent and first.ablation == second.ablation:
-        return f"With {first.ablation.describe()}, the agent {ending(folder, first)}."
-    same_agent = first.agent == second.agent
-    edits = f"With {second.ablation.describe()}, " * (same_agent or second.ablation.edits_anything)
-    subject = edits + ("the agent" if same_agent else second.agent)
-    baseline = "Otherwise it" if same_agent else first.agent
+def _edits_no_view(folder: DataFolder, trace: Trace, tagger: Tagger) -> bool:
+    setting_alone = replace(trace.ablation, masked_objects=frozenset())
+    plan, scan = plan_views(trace.text.source, setting_alone, tagger), trace.episode.scan
+    if scan == STREETS:
+        return all(street_edit(plan, at) == StreetEdit() for at in trace.path)
+    return all(plan.edit(folder, scan, at) == NO_EDIT for at in trace.path)
+
+
+def _effective(folder: DataFolder, trace: Trace, tagger: Tagger | None) -> tuple[Ablation, list[str]]:
+    """The ablation without the parts that found nothing to edit in this run, and the names of those."""
+    ablation, words, idle = trace.ablation, split_words(trace.text.source), []
+    clicked = ablation.masked_words.intersection(range(len(words)))
+    edited = {at for at, change in trace.text.changes.items() if change != words[at]}
+    if ablation.words != VANILLA and not edited:
+        idle, ablation = [ablation.words], replace(ablation, words=VANILLA)
+    if ablation.vision != VANILLA and tagger and _edits_no_view(folder, trace, tagger):
+        idle, ablation = [*idle, ablation.vision], replace(ablation, vision=VANILLA)
+    if ablation.masked_words and not clicked:
+        idle.append("the choice of words")
+    return replace(ablation, masked_words=clicked), idle
+
+
+def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger | None = None) -> str:
+    """How `second` differs from `first`. Without a tagger, a visual setting is taken to change something."""
+    ablation, idle = _effective(folder, second, tagger)
+    note = f"In this episode {' and '.join(idle)} changed nothing: there was nothing to mask or edit. "
+    note *= bool(idle)
+    same_agent, same_path = first.agent == second.agent, first.path == second.path
+    if same_agent and same_path and (ablation == first.ablation or not ablation.edits_anything):
+        subject = "The agent" if idle else f"With {ablation.describe()}, the agent"
+        return f"{note}{subject} {ending(folder, first)}."
+    if same_agent:
+        subject, baseline = f"With {ablation.describe()}, the agent", "Otherwise it"
+    elif ablation.edits_anything:
+        subject = f"With {ablation.describe()}, {second.agent}"
+        baseline = f"With {first.ablation.describe()}, {first.agent}"
+    else:
+        subject, baseline = second.agent, first.agent
+    if same_path:
+        unlike = f" with {first.ablation.describe()}," * ablation.edits_anything
+        other = "" if same_agent else f" as {first.agent}{unlike}"
+        return f"{note}{subject} takes the same path{other} and {ending(folder, second)}."
     step = parting_step(first, second)
-    if step is None and first.path == second.path:
-        other = "" if same_agent else f" as {first.agent}"
-        return f"{subject} takes the same path{other} and {ending(folder, second)}."
     deed = "takes another path" if step is None else f"{_deed(second.steps[step].chosen)} at step {step + 1}"
-    return f"{subject} {deed} and {ending(folder, second)}. {baseline} {ending(folder, first)}."
+    return f"{note}{subject} {deed} and {ending(folder, second)}. {baseline} {ending(folder, first)}."

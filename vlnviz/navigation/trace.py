@@ -78,6 +78,8 @@ class Trace:
 
 def parting_step(first: Trace, second: Trace) -> int | None:
     """The first step, from 0, at which two runs of an episode choose differently."""
+    if first.path == second.path:  # a turn on the spot parts nothing
+        return None
     for index, (one, other) in enumerate(zip(first.steps, second.steps, strict=False)):
         if (one.viewpoint, one.chosen.viewpoint) != (other.viewpoint, other.chosen.viewpoint):
             return index

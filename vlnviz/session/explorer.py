@@ -160,7 +160,10 @@ class Explorer:
 
     @property
     def run_titles(self) -> tuple[str, ...]:
-        return self.run_names if self.chosen.versus else ("Original", "Ablated")
+        if not self.chosen.versus:
+            return ("Original", "Ablated")
+        is_ablated = self.chosen.ablation.edits_anything
+        return tuple(f"{name}, {it.describe()}" if is_ablated else name for name, it in self.sides)
 
     @property
     def subject(self) -> Subject:

@@ -1,6 +1,7 @@
 """A selection: everything that a page shows depends on, in a form that fits a URL."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from difflib import SequenceMatcher
 from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl, urlencode
 
@@ -9,6 +10,7 @@ import msgspec
 from vlnviz.ablations.ablation import Ablation, MaskStyle
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.storage.errors import InputError
+from vlnviz.text.words import split_words
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 _LISTS = ("masked", "objects")
@@ -35,8 +37,15 @@ class Selection(msgspec.Struct, frozen=True):
     step: _Count = 1
     layer: _Count = 0  # from 1; 0 is the last
     head: _Count = 0  # from 1; 0 is the mean of all
+    outlined: bool = False  # Panorama shows what lies under the masks
     cause: Literal["", "words", "views", "objects", "edit"] = ""  # Walkthrough's analysis
     tool: Literal["lost", "all", "split", "verify"] = "lost"  # of Landmarks
+    # Episodes:
+    search: str = ""
+    house: str = ""
+    outcome: str = ""
+    sort: str = ""  # a column; downwards with "-" before it
+    zoom: bool = False
     # Results:
     table: str = ""
     measured: str = ""  # how a split's fingerprint starts, where that is not the split above
@@ -67,7 +76,7 @@ class Selection(msgspec.Struct, frozen=True):
         return {
             name: ",".join(map(str, value))
             if name in _LISTS
-            else str(int(value) if value is False else value)
+            else str(int(value) if isinstance(value, bool) else value)
             for name, value in msgspec.structs.asdict(self).items()
             if value != defaults[name]
         }
@@ -87,10 +96,16 @@ class Selection(msgspec.Struct, frozen=True):
         if differing & {"dataset", "split", "episode"}:
             dropped |= _OF_AN_EPISODE
         if differing & {"dataset", "split"}:
-            dropped |= {"episode": "", "measured": ""}
+            dropped |= {"episode": "", "measured": "", "house": ""}
         if "dataset" in differing:
             dropped |= {"split": "", "metric": "", "sliced": ""}
         return msgspec.structs.replace(self, **(dropped | changes))
+
+
+def carried_positions(positions: Collection[int], before: str, after: str) -> tuple[int, ...]:
+    """Where the words at `positions` stand once a text is retyped. Those that were deleted are left out."""
+    blocks = SequenceMatcher(None, split_words(before), split_words(after), False).get_matching_blocks()
+    return tuple(new + at for old, new, size in blocks for at in range(size) if old + at in positions)
 
 
 def parse_selection(parameters: Mapping[str, str]) -> tuple[Selection, list[str]]:

@@ -1,5 +1,8 @@
 """Walkthrough's analyses on request: causal maps beside attention, and the smallest edit."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import streamlit as st
 
 from vlnviz.ablations.setting import VANILLA
@@ -50,19 +53,27 @@ def _objects(view: Explorer, trace: Trace, index: int) -> None:
         st.caption("No object has a box at this viewpoint. Try another step.")
 
 
+def _name_word(words: Sequence[str], at: int) -> str:
+    """A word that occurs several times is named with its neighbours."""
+    if [word.lower() for word in words].count(words[at].lower()) == 1:
+        return f"“{words[at]}”"
+    return f"“{words[at]}” (word {at + 1}, in “{' '.join(words[max(at - 2, 0) : at + 3])}”)"
+
+
 def _edit(view: Explorer, trace: Trace, index: int) -> None:
     found = smallest_edit(view.lab, view.agent, trace)
     if found is None:
         st.markdown("No masking of words that was tried makes the agent end anywhere else.")
         return
     positions, words = tuple(sorted(found.ablation.masked_words)), split_words(trace.text.source)
-    quoted = ", ".join(f"“{words[at]}”" for at in positions)
+    quoted = ", ".join(_name_word(words, at) for at in positions)
     st.markdown(
         plain(f"Masking {quoted} is enough to send the agent elsewhere: it {ending(view.folder, found)}.")
     )
-    if st.button("Show that run", type="primary"):
-        select(masked=positions, words=VANILLA, vision=VANILLA, text="", objects=(), versus="", style="token")
-        st.rerun()
+    alone = {"words": VANILLA, "vision": VANILLA, "text": "", "objects": (), "style": "token"}
+    st.button("Show that run", type="primary", on_click=partial(select, masked=positions, **alone))
+    if view.chosen.versus:
+        st.caption(plain(f"On the right, {view.chosen.versus} gets these masks, until you clear it."))
 
 
 def causes_panel(view: Explorer, trace: Trace, index: int) -> None:

@@ -8,83 +8,88 @@ from vlnviz.ablations.registry import SETTINGS
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.settings.word_classes import CLASS_MASKS
 from vlnviz.datasets.episode import MAX_CHARACTERS, check_instruction
+from vlnviz.navigation import progress
 from vlnviz.navigation.story import tell
+from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
+from vlnviz.session.selection import carried_positions
 from vlnviz.storage.errors import InputError
-from vlnviz.ui.notices import plain
-from vlnviz.ui.picture import arrow_keys
-from vlnviz.ui.selection import select, selection
+from vlnviz.ui.browser import component
+from vlnviz.ui.notices import plain, shown_errors
+from vlnviz.ui.selection import select, selection, stamped_step
+from vlnviz.ui.waiting import waiting
 
 
-def headline(view: Explorer) -> None:
-    st.markdown(f"**{plain(tell(view.folder, *view.runs()))}**")
+def headline(view: Explorer) -> list[Trace]:
+    """Says what happened, or why a run cannot be had. Gives those that can: both, the original, or none."""
+    runs: list[Trace] = []
+    with st.container(), shown_errors():
+        with waiting("Running the agent…"):
+            for done, side in enumerate(view.sides):
+                with progress.part(done, 2):
+                    runs.append(view.run(*side))
+        st.markdown(f"**{plain(tell(view.folder, runs[0], runs[1], view.lab.tagger))}**")
+    return runs
 
 
-def class_toggles() -> bool:
-    """Gives whether the user has just changed the word setting."""
-
-    def toggle() -> None:
-        st.session_state["class_toggled"] = True
-        select(words=st.session_state["masked_class"] or VANILLA)
-
+def class_toggles() -> None:
     st.session_state["masked_class"] = selection().words if selection().words in CLASS_MASKS else None
     st.pills(
         "Mask a word class",
         CLASS_MASKS,
         format_func=lambda name: f"mask {SETTINGS[name].word_class}",
         key="masked_class",
-        on_change=toggle,
+        on_change=lambda: select(words=st.session_state["masked_class"] or VANILLA),
         label_visibility="collapsed",
     )
-    return st.session_state.pop("class_toggled", False)
 
 
-def step_control(steps: int) -> int:
-    """A slider with buttons and arrow keys. Gives the step, from 0."""
+def step_control(steps: int, on_stage: bool = False, live: bool = True) -> int:
+    """A slider with buttons and arrow keys. Gives the step, from 0.
+
+    A stage follows it in the browser, and can be played. While it is `live`, each step also reruns the page.
+    """
     current = min(max(selection().step, 1), steps)
     if current != selection().step:
         select(step=current)
-
-    def move(by: int) -> None:
-        select(step=min(max(selection().step + by, 1), steps))
-
-    st.button(
-        "", icon=":material/chevron_left:", key="back", help="Previous step (←)", on_click=partial(move, -1)
-    )
-    st.button(
-        "", icon=":material/chevron_right:", key="next", help="Next step (→)", on_click=partial(move, 1)
-    )
-    if steps > 1:
-        st.session_state["step_slider"] = current
-        st.slider(
-            "Step",
-            1,
-            steps,
-            format="step %d",
-            key="step_slider",
-            on_change=lambda: select(step=st.session_state["step_slider"]),
-            label_visibility="collapsed",
-        )
-    arrow_keys(move)
+    data = stamped_step() | {"steps": steps, "plays": on_stage, "live": live}
+    component("stepper", css="stepper")(key="stepper", data=data)
     return current - 1
 
 
 def retype_control(view: Explorer) -> None:
-    def retype() -> None:
-        text = st.session_state["retyped"]
+    """What is typed stays in the box, for each episode, until the tab is closed."""
+    given, key = view.episode.instruction, f"retyped.{view.chosen.dataset}.{view.episode.id}"
+    drafts = st.session_state.setdefault("drafts", {})
+
+    def retype(text: str) -> None:
         try:
             check_instruction(text, "Retyped text")
-            select(text="" if text.strip() == view.episode.instruction.strip() else text)
         except InputError as error:
             st.toast(plain(str(error)), icon=":material/error:")
+            return
+        chosen = selection()
+        masked = carried_positions(chosen.masked, chosen.text or given, text)
+        if lost := len(chosen.masked) - len(masked):
+            st.toast(f"Clicked masks that went with their words: {lost}.", icon=":material/info:")
+        select(text="" if text.strip() == given.strip() else text, masked=masked)
 
-    menu = st.popover("Retype", icon=":material/edit:", key="retype_menu", on_change="rerun")
-    if not menu.open:  # its widgets would slow every step
-        return
-    st.session_state["retyped"] = view.chosen.text or view.episode.instruction
-    with menu, st.form("retype", border=False, width=480):
-        st.text_area("Instruction", key="retyped", max_chars=MAX_CHARACTERS, height=140)
-        st.form_submit_button("Run", type="primary", on_click=retype)
+    def start_again() -> None:
+        drafts.pop(key, None)
+        retype(given)
+
+    st.session_state[key] = drafts.get(key, view.chosen.text or given)
+    with st.popover("Retype", icon=":material/edit:"), st.container(width=480):
+        st.text_area(
+            "Instruction",
+            key=key,
+            max_chars=MAX_CHARACTERS,
+            height=140,
+            on_change=lambda: drafts.update({key: st.session_state[key]}),
+        )
+        with st.container(horizontal=True):
+            st.button("Run", type="primary", on_click=lambda: retype(st.session_state[key]))
+            st.button("Restore the original", type="tertiary", on_click=start_again)
 
 
 def undo_control() -> None:

@@ -1,112 +1,125 @@
 """The parts of the Episodes page."""
 
-import pandas as pd
+from collections.abc import Mapping, Sequence
+from xml.etree.ElementTree import Element
+
 import streamlit as st
 
 from vlnviz.export.text_tables import as_csv
-from vlnviz.figures.episode.instruction import draw_class_legend, draw_instruction
+from vlnviz.figures.episode.instruction import draw_class_legend
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import episode_ground, floors_map
 from vlnviz.figures.maps.zoom import draw_zoom_map
-from vlnviz.navigation.lab import Lab
+from vlnviz.figures.svg import element
+from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
+from vlnviz.session.listing import listed_episodes
 from vlnviz.session.outcomes import OUTCOMES, measure_outcomes, outcome_note, outcomes
-from vlnviz.storage.memo import kept
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.selection import select
+from vlnviz.ui.selection import bound, select, selection
 from vlnviz.ui.waiting import waiting
+from vlnviz.ui.words import attended_words
+
+_A_PAGE = 100
+_WIDTHS = {"Episode": "5.5rem", "House": "7.5rem", "Outcome": "8rem", "Instruction": "auto"}
 
 
-@kept(8)
-def _listing(lab: Lab, dataset: str, split: str) -> pd.DataFrame:
-    rows = [(e.id, e.scan, e.instruction) for e in lab.episodes(dataset, split)]
-    return pd.DataFrame(rows, columns=["Episode", "House", "Instruction"])
+def _filter(field: str, options: Sequence[str], help: str | None = None) -> None:
+    """A link's value is offered even if nothing has it, so that it can be seen and cleared."""
+    listed = dict.fromkeys(filter(None, [*options, getattr(selection(), field)]))
+    st.selectbox(
+        field.title(), listed, None, placeholder="All", help=help, disabled=not listed, **bound(field, "")
+    )
+
+
+def _filters(view: Explorer, measured: Mapping[str, str]) -> None:
+    search, houses, results = st.columns([3, 2, 2], vertical_alignment="bottom")
+    search.text_input(
+        "Search", placeholder="Words, an id or a house", icon=":material/search:", **bound("search")
+    )
+    with houses:
+        indoors = view.dataset.world == "indoor"
+        _filter("house", sorted({it.scan for it in view.episodes.values() if indoors}))
+    with results:
+        if measured:
+            _filter(
+                "outcome", list(OUTCOMES.values()), help="How the first run ends, and how the second does."
+            )
+        elif st.button(
+            "Find outcomes",
+            help="Runs every episode on both sides, to show which ones end differently.",
+            disabled=not (view.episode.has_goal and all(view.is_live(agent) for agent, _ in view.sides)),
+            width="stretch",
+        ):
+            with waiting("Running every episode…"):
+                measure_outcomes(view)
+            st.rerun()
+
+
+def _table(view: Explorer, rows: Sequence[Mapping[str, str]]) -> Element:
+    """A click is "episode:<id>" or "sort:<order>", so it means the same whatever the list holds by then."""
+    columns = [name for name in rows[0] if name != "House" or view.dataset.world == "indoor"]
+    table = element("table", heads := element("tr"), class_="listing")
+    for name in columns:
+        up = name.lower()
+        arrow, then = {up: (" ↑", f"-{up}"), f"-{up}": (" ↓", "")}.get(view.chosen.sort, ("", up))
+        style = f"width:{_WIDTHS[name]}"
+        heads.append(element("th", text=name + arrow, click=f"sort:{then}", style=style, tabindex=0))
+    for row in rows:
+        cells = (element("td", text=row[name]) for name in columns)
+        table.append(line := element("tr", *cells, click=f"episode:{row['Episode']}", tabindex=0))
+        if row["Episode"] == view.chosen.episode:
+            line.set("data-follow", "")
+    return table
+
+
+def _choose(click: str) -> None:
+    field, _, value = click.partition(":")
+    select(**{field: value})
 
 
 def searchable_table(view: Explorer) -> None:
-    table = _listing(view.lab, view.chosen.dataset, view.chosen.split).copy()
-    measured = outcomes(view)
-    search, houses, results = st.columns([3, 2, 2], vertical_alignment="bottom")
-    query = search.text_input("Search", placeholder="Words or an id", icon=":material/search:")
-    on_street = view.dataset.world == "street"
-    house = houses.selectbox(
-        "House",
-        [] if on_street else sorted(table["House"].unique()),
-        index=None,
-        placeholder="None outdoors" if on_street else "All",
-        disabled=on_street,
-    )
-    if measured:
-        table.insert(2, "Outcome", table["Episode"].map(measured))
-        help_text = "How the episode ends without and with the sidebar's ablation."
-        if outcome := results.selectbox(
-            "Outcome", list(OUTCOMES.values()), index=None, placeholder="All", help=help_text
-        ):
-            table = table[table["Outcome"] == outcome]
-    elif results.button(
-        "Find outcomes",
-        help="Runs every episode with and without the ablation, to show which ones it flips.",
-        disabled=not (view.episode.has_goal and all(view.is_live(agent) for agent, _ in view.sides)),
-        width="stretch",
-    ):
-        with waiting("Running every episode…"):
-            measure_outcomes(view)
-        st.rerun()
-    if house:
-        table = table[table["House"] == house]
-    for word in query.split():
-        table = table[
-            (table["Episode"] + " " + table["Instruction"]).str.contains(word, case=False, regex=False)
-        ]
-    if table.empty:
+    measured, chosen = outcomes(view), view.chosen
+    _filters(view, measured)
+    rows = listed_episodes(view, measured)
+    if not rows:
         st.info("No episode matches. Shorten the search, or clear the house or the outcome.")
         return
-
-    def pick() -> None:
-        if cells := st.session_state["episode_table"].selection.cells:
-            select(episode=table["Episode"].iloc[cells[0][0]])
-
-    st.container(key="episode_list", height=560, border=False).dataframe(
-        table,
-        hide_index=True,
-        height="stretch",
-        row_height=28,
-        key="episode_table",
-        on_select=pick,
-        selection_mode="single-cell",
-        column_config={"Instruction": st.column_config.TextColumn(width="large")}
-        | ({"House": None} if on_street else {}),
-    )
+    table = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(f"{len(table):,} of {len(view.episodes):,} episodes. Click one to see it.")
+        st.caption(f"{len(rows):,} of {len(view.episodes):,} episodes. Click one to see it.")
+        # Each list opens at the chosen episode, so a link needs no page number.
+        at = next((at for at, row in enumerate(rows) if row["Episode"] == chosen.episode), 0)
+        pages, key = (len(rows) - 1) // _A_PAGE + 1, f"page.{hash((chosen.sort, len(rows), chosen.episode))}"
+        page = (
+            st.pagination(pages, default=at // _A_PAGE + 1, max_visible_pages=5, key=key) if pages > 1 else 1
+        )
         notes = [outcome_note(view), *view.stand_ins()] if measured else view.folder.notes
         st.download_button(
             "CSV",
-            lambda: as_csv(table.to_dict("records"), notes),
+            lambda: as_csv(rows, notes),
             "episodes.csv",
             icon=":material/download:",
             type="tertiary",
             on_click="ignore",
         )
+    with table:
+        shown = _table(view, rows[(page - 1) * _A_PAGE : page * _A_PAGE])
+        picture(shown, "episode_list", _choose, tallest="max(20rem, 100vh - 15.5rem)")
+    if measured:
+        st.caption(plain(outcome_note(view)))
 
 
-def instruction_panel(view: Explorer) -> None:
-    trace = view.runs()[1]
+def preview(view: Explorer, runs: Sequence[Trace]) -> None:
     where = view.dataset.title if view.dataset.world == "street" else view.episode.scan
     st.markdown(f"**Episode {plain(view.episode.id)}** in {plain(where)}")
-    classes = view.lab.tagger.classes(trace.text.source)
-    picture(
-        draw_instruction(trace.text, classes, cut=trace.cut_words, clickable=True),
-        "instruction",
-        tallest="10rem",
-    )
+    if not runs:
+        return
+    picture(attended_words(view, runs, len(runs) - 1), "instruction", tallest="10rem")
     picture(draw_class_legend(view.lab.tagger.label), "legend")
-
-
-def map_panel(view: Explorer, zoomable: bool) -> None:
-    tracks = run_tracks(view.subject, view.runs())
-    if zoomable:
+    tracks = run_tracks(view.subject, runs)
+    if view.chosen.zoom:
         figure = draw_zoom_map(episode_ground(view.subject, tracks), view.episode.path, tracks)
         st.plotly_chart(figure, config={"scrollZoom": True, "displayModeBar": False})
     else:

@@ -29,12 +29,19 @@ def file_choices(name: str, formats: Sequence[str], make: Callable[[str, str], b
         help=_SIZE_HELP,
         disabled=form not in STILL_FORMATS,
     )
+    button = st.empty()
+    button.button("Download", disabled=True, width="stretch")  # or the last choice's file would be on offer
     with shown_errors():
         with waiting("Drawing…"):
             content = make(form, size)
-        st.download_button(
+        button.download_button(
             "Download", content, f"{name}.{form}", type="primary", on_click="ignore", width="stretch"
         )
+
+
+def is_exporting() -> bool:
+    """Whether the menu is open, and so must hear of each step."""
+    return bool(st.session_state.get("export"))
 
 
 def export_menu(view: Explorer, first: str) -> None:

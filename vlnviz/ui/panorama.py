@@ -1,6 +1,9 @@
 """The parts of the Panorama page."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from xml.etree.ElementTree import Element
 
 import streamlit as st
 
@@ -8,108 +11,113 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.settings.flip import FLIP
 from vlnviz.figures import colours
-from vlnviz.figures.episode.instruction import draw_instruction
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.panorama_objects import draw_object_list
 from vlnviz.figures.episode.scenery import mentions, panorama_at, view_edit
 from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.figures.svg import element
-from vlnviz.navigation.trace import Step
+from vlnviz.navigation.trace import Step, Trace
 from vlnviz.session.explorer import Explorer
-from vlnviz.ui.notices import plain
-from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select, selection
+from vlnviz.ui.stage import Panel, Row, note
+from vlnviz.ui.words import attended_words
 
 _WIDTH, _GRID_WIDTH, _PIXELS = 780, 1020, 1440
 
 
 def flip_control() -> None:
+    """The flip takes the visual setting's place, and gives it back."""
+
+    def toggle() -> None:
+        if st.session_state["flipped"]:
+            st.session_state["unflipped"] = selection().vision
+        select(
+            vision=FLIP.name if st.session_state["flipped"] else st.session_state.pop("unflipped", VANILLA)
+        )
+
     st.session_state["flipped"] = selection().vision == FLIP.name
     st.toggle(
         "Flip",
         key="flipped",
-        on_change=lambda: select(vision=FLIP.name if st.session_state["flipped"] else VANILLA),
+        on_change=toggle,
         help="Mirrors the panorama. Moves keep their true angles, so they show the wrong content.",
     )
 
 
-def fill_control(view: Explorer) -> bool:
-    shown = st.segmented_control(
+def fill_control(view: Explorer) -> None:
+    st.session_state["masks"] = "outlined" if view.chosen.outlined else "filled"
+    st.segmented_control(
         "Masked boxes",
         ["filled", "outlined"],
-        default="filled",
         required=True,
         format_func="masks {}".format,
+        key="masks",
+        on_change=lambda: select(outlined=st.session_state["masks"] == "outlined"),
         disabled=view.dataset.world == "street",
         label_visibility="collapsed",
     )
-    return shown == "filled"
 
 
-def _title(text: str, colour: str, note: str, key: str) -> None:
-    parts = (
-        element("b", text=text, style=f"color:{colour}"),
-        element("span", text=f" {note}", style="opacity:.7"),
-    )
-    picture(element("div", *parts), key)
+def _titled(title: str, colour: str, remark: str, figure: Element) -> Element:
+    heading = element("b", text=title, style=f"color:{colour}")
+    return element("div", heading, element("span", text=f" {remark}", style="opacity:.7"), figure)
 
 
-def before_and_after(view: Explorer, step: Step, filled: bool) -> None:
-    ablation = view.chosen.ablation
-    before, after = (
-        panorama_at(view.subject, step.viewpoint, step.heading, shown, _PIXELS)
-        for shown in (Ablation(), ablation)
-    )
-    if not filled:
-        unmasked = Ablation(vision=FLIP.name) if after.edit.flip else Ablation()
-        after = replace(
-            after, photo=panorama_at(view.subject, step.viewpoint, step.heading, unmasked, _PIXELS).photo
-        )
-    named = mentions(view.subject, before.scene, ablation.text or view.episode.instruction)
+def _before(view: Explorer, step: Step) -> Element:
+    before = panorama_at(view.subject, step.viewpoint, step.heading, Ablation(), _PIXELS)
+    named = mentions(view.subject, before.scene, view.chosen.text or view.episode.instruction)
     kind = "photo" if before.photo is not None else "schematic, for want of photos"
-    _title(
-        "Before",
-        colours.ORIGINAL,
-        f"({kind}). Click a box to mask it; the instruction names the green ones.",
-        "before_title",
-    )
-    picture(draw_panorama(before, _WIDTH, step=step, mentions=named, most_labels=24), "before")
-    changes = [
-        f"{len(after.edit.hidden)} of {len(after.scene.objects)} objects masked",
-        *["flipped"] * after.edit.flip,
-    ]
-    _title("After", colours.ABLATED, f"({', '.join(changes)})", "after_title")
-    picture(draw_panorama(after, _WIDTH, most_labels=0 if after.photo is not None else 24), "after")
+    remark = f"({kind}). Click a box to mask it; the instruction names the green ones."
+    figure = draw_panorama(before, _WIDTH, step=step, mentions=named, most_labels=24)
+    return _titled("Before", colours.ORIGINAL, remark, figure)
 
 
-def object_list(view: Explorer, step: Step) -> None:
-    text = view.runs()[1].text
+def _after(view: Explorer, step: Step) -> Element:
+    seen = partial(panorama_at, view.subject, step.viewpoint, step.heading, pixels=_PIXELS)
+    after = seen(view.chosen.ablation)
+    if view.chosen.outlined:
+        after = replace(
+            after, photo=seen(Ablation(vision=FLIP.name) if after.edit.flip else Ablation()).photo
+        )
+    count = f"{len(after.edit.hidden)} of {len(after.scene.objects)} objects masked"
+    remark = f"({count}{', flipped' * after.edit.flip})"
+    figure = draw_panorama(after, _WIDTH, most_labels=0 if after.photo is not None else 24)
+    return _titled("After", colours.ABLATED, remark, figure)
+
+
+def _objects(view: Explorer, step: Step) -> Element | None:
     scene = view.folder.scene(view.episode.scan, step.viewpoint)
-    picture(draw_instruction(text, view.lab.tagger.classes(text.source)), "instruction", tallest="11rem")
     if not scene.objects:
-        st.caption("No object has a box here. Try another step; the Data page says how to get boxes.")
-        return
+        return note("No object has a box here. Try another step; the Data page says how to get boxes.")
     hidden = view_edit(view.subject, step.viewpoint, view.chosen.ablation).hidden
-    picture(
-        draw_object_list(scene, hidden, mentions(view.subject, scene, text.source)),
-        "objects",
-        tallest="26rem",
-    )
-    if any(thing.source == "detected" for thing in scene.objects):
-        st.caption("Italics: boxes that a model detected, which stand in for the paper's visible objects.")
+    named = mentions(view.subject, scene, view.chosen.text or view.episode.instruction)
+    return draw_object_list(scene, hidden, named)
 
 
-def view_grid(view: Explorer, step: Step) -> None:
-    views = view.views
-    gets = (
-        f"{view.chosen.agent} gets {views.description}."
-        if views
-        else f"{view.chosen.agent} is given no views here."
+def _object_note(view: Explorer, step: Step) -> Element | None:
+    detected = any(
+        it.source == "detected" for it in view.folder.scene(view.episode.scan, step.viewpoint).objects
     )
-    st.markdown(f"**The 36 views after the ablation.** {plain(gets)}")
-    if (
-        grid := draw_view_grid(view.subject, step, view.chosen.ablation, view.views, _GRID_WIDTH)
-    ) is not None:
-        picture(grid, "grid")
-    else:
-        st.caption("There are no photos to show. The Data page says how to get them.")
+    return note(
+        "Italics: boxes that a model detected, which stand in for the paper's visible objects." * detected
+    )
+
+
+def _grid(view: Explorer, step: Step) -> Element | None:
+    grid = draw_view_grid(view.subject, step, view.chosen.ablation, view.views, _GRID_WIDTH)
+    if grid is None:
+        return note("There are no photos to show. The Data page says how to get them.")
+    gets = f"gets {view.views.description}" if view.views else "is given no views here"
+    return _titled("The 36 views after the ablation.", "inherit", f"{view.chosen.agent} {gets}.", grid)
+
+
+def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
+    def panel(key: str, draw: Callable[[Explorer, Step], Element | None], tallest: str = "") -> Panel:
+        return Panel(key, lambda index: draw(view, runs[0].steps[index]), tallest=tallest)
+
+    words = Panel("instruction", attended_words(view, runs, len(runs) - 1), tallest="11rem")
+    details = [words, panel("objects", _objects, "26rem"), panel("object_note", _object_note)]
+    return [
+        [(3, [panel("before", _before), panel("after", _after)]), (1, details)],
+        [(1, [panel("grid", _grid)])],
+    ]

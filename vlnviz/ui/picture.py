@@ -1,36 +1,16 @@
-"""Shows the figures of `vlnviz.figures`, with their tips and clicks, and listens to the arrow keys."""
+"""Shows the figures of `vlnviz.figures`, with their tips and clicks."""
 
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any
 from xml.etree.ElementTree import Element
 
-import streamlit as st
-
 from vlnviz.figures.svg import markup
+from vlnviz.ui.browser import asset, component, listen
 from vlnviz.ui.selection import select, selection
 
-_ASSETS = Path(__file__).with_name("assets")
+__all__ = ["asset", "edit_selection", "picture"]
 
 
-@cache
-def asset(name: str) -> str:
-    return (_ASSETS / name).read_text(encoding="utf-8")
-
-
-@st.cache_resource(show_spinner=False, scope="session")
-def _component(name: str) -> Any:
-    return st.components.v2.component(
-        f"vlnviz_{name}", html="<div></div>", css=asset("picture.css"), js=asset(f"{name}.js")
-    )
-
-
-def apply_style() -> None:
-    st.html(f"<style>{asset('app.css')}</style>")
-
-
-def _edit_selection(click: str) -> None:
+def edit_selection(click: str) -> None:
     kind, _, target = click.partition(":")
     if kind == "word":
         select(masked=tuple(sorted({*selection().masked} ^ {int(target)})))
@@ -41,24 +21,12 @@ def _edit_selection(click: str) -> None:
 
 
 def picture(
-    figure: Element, key: str, on_click: Callable[[str], None] = _edit_selection, tallest: str = ""
+    figure: Element, key: str, on_click: Callable[[str], None] = edit_selection, tallest: str = ""
 ) -> None:
-    """By default a click masks a word or object, or goes to a step. Past `tallest` (CSS) it scrolls."""
+    """By default a click masks a word or object, or goes to a step. With a `tabindex`, Enter clicks too.
 
-    def clicked() -> None:
-        if click := st.session_state[key].get("clicked"):
-            on_click(click)
-
-    _component("picture")(
-        key=key, data={"markup": markup(figure), "tallest": tallest}, on_clicked_change=clicked
-    )
-
-
-def arrow_keys(on_press: Callable[[int], None]) -> None:
-    """Calls back with −1 or 1. A presenter's clicker sends Page Up and Page Down, which count too."""
-
-    def pressed() -> None:
-        if change := st.session_state["arrow_keys"].get("pressed"):
-            on_press(change)
-
-    _component("keys")(key="arrow_keys", on_pressed_change=pressed)
+    Past `tallest` (CSS) it scrolls, to the element with `data-follow` if there is one.
+    """
+    listen(key, on_click)
+    data = {"key": key, "markup": markup(figure), "tallest": tallest}
+    component("picture", "figures", css="figures")(key=key, data=data)

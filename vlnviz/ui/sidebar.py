@@ -1,6 +1,7 @@
 """The sidebar that every page shares."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.navigation.devices import available_devices
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
+from vlnviz.storage.errors import InputError
 from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import bound, select, selection
 
@@ -68,6 +70,15 @@ def sidebar(view: Explorer) -> None:
         st.selectbox(
             "Agent", view.agent_names, help="The Data page says what the others need.", **bound("agent")
         )
+        if chosen.versus:
+            st.button(
+                plain(f"Compared with {chosen.versus}"),
+                icon=":material/close:",
+                type="tertiary",
+                help="Clears the second agent.",
+                key="clear_versus",
+                on_click=lambda: select(versus=""),
+            )
         _setting_picker("Word ablation", "words", WORD_SETTINGS, view.dataset.world)
         _setting_picker("Visual ablation", "vision", VISUAL_SETTINGS, view.dataset.world)
         if view.dataset.world == "street":
@@ -91,5 +102,6 @@ def sidebar(view: Explorer) -> None:
 
 def stand_in_notes(view: Explorer) -> None:
     """Names what stands in for the real thing in the runs on screen."""
-    if notes := view.stand_ins():
-        st.sidebar.caption(plain(" ".join(notes)))
+    with suppress(InputError):  # an agent that cannot be loaded: the page says so where it runs it
+        if notes := view.stand_ins():
+            st.sidebar.caption(plain(" ".join(notes)))

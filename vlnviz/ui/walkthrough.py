@@ -1,54 +1,28 @@
 """The parts of the Walkthrough page."""
 
-import time
 from collections.abc import Sequence
+from functools import partial
+from xml.etree.ElementTree import Element
 
 import numpy as np
 import streamlit as st
 
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities
-from vlnviz.figures.episode.instruction import draw_instruction
+from vlnviz.figures.episode.instruction import draw_class_legend
 from vlnviz.figures.episode.panorama import view_caption
-from vlnviz.figures.episode.runs import (
-    draw_attention,
-    draw_surroundings,
-    run_status,
-    run_tracks,
-    word_attention,
-)
+from vlnviz.figures.episode.runs import draw_attention, draw_surroundings, run_status, run_tracks
 from vlnviz.figures.episode.scenery import episode_map, panorama_at
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.session.explorer import Explorer
-from vlnviz.ui.notices import plain
-from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection
-from vlnviz.ui.streets import sentence_attention_note
+from vlnviz.ui.stage import Panel, Row, note
+from vlnviz.ui.words import attended_words, word_notes
 from vlnviz.world.views import start_view
 
-SECONDS_A_STEP = 1.2
 _BADGE = "margin-left:auto;padding:0 8px;border-radius:1em;border:1px solid;font-size:85%"
-
-
-def is_playing() -> bool:
-    return "playing_since" in st.session_state
-
-
-def play_control(steps: int) -> None:
-    """Advances while playing. The page reruns as a whole to start or stop the fragment's timer."""
-    if is_playing() and time.monotonic() - st.session_state["playing_since"] > SECONDS_A_STEP / 2:
-        st.session_state["playing_since"] = time.monotonic()
-        select(step=min(selection().step + 1, steps))
-    icon, name = (":material/pause:", "Pause") if is_playing() else (":material/play_arrow:", "Play")
-    pressed = st.button("", icon=icon, key="play", help=name, type="primary")
-    if is_playing() and (pressed or selection().step >= steps):
-        del st.session_state["playing_since"]
-        st.rerun()
-    if pressed:
-        st.session_state["playing_since"] = time.monotonic()
-        select(step=selection().step if selection().step < steps else 1)
-        st.rerun()
+_ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
 
 
 def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
@@ -59,12 +33,9 @@ def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
         if attention is not None
     ]
     layers, heads = np.max([*shapes, (1, 1)], axis=0).tolist()
-    if view.chosen.layer > layers or view.chosen.head > heads:
+    if selection().layer > layers or selection().head > heads:
         select(layer=0, head=0)
-    menu = st.popover("Compare", icon=":material/tune:", key="compare_menu", on_change="rerun")
-    if not menu.open:  # its widgets would slow every step
-        return
-    with menu:
+    with st.popover("Compare", icon=":material/tune:"):
         st.selectbox(
             "Second agent",
             [
@@ -95,74 +66,86 @@ def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
         )
 
 
-def _run_title(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> None:
+def _title(view: Explorer, runs: Sequence[Trace], side: int, index: int) -> Element:
+    title = view.run_titles[side]
     parts = [
-        element("b", text=view.run_titles[side], style=f"color:{colours.RUNS[side]}"),
+        element("b", text=title, tip=title, style=f"color:{colours.RUNS[side]};{_ONE_LINE}"),
         element("span", text=run_status(runs[side], index), style="opacity:.7"),
     ]
     if side and (parting := parting_step(*runs)) is not None:
-        here = f"color:white;background:{colours.ABLATED}" if index == parting else f"color:{colours.ABLATED}"
-        parts.append(
-            element(
-                "span",
-                text="the runs part here"
-                if index == parting
-                else f"go to step {parting + 1}, where the runs part",
-                style=f"{_BADGE};{here}",
-                click=f"step:{parting}",
-            )
-        )
-    picture(
-        element("div", *parts, style="display:flex;gap:.7em;align-items:center;height:1.6rem"), f"title{side}"
+        here = index == parting
+        text = "the runs part here" if here else f"go to step {parting + 1}, where the runs part"
+        tint = f"color:white;background:{colours.ABLATED}" if here else f"color:{colours.ABLATED}"
+        parts.append(element("span", text=text, style=f"{_BADGE};{tint}", click=f"step:{parting}"))
+    return element(
+        "div", *parts, style="display:flex;gap:.7em;align-items:center;height:1.6rem;white-space:nowrap"
     )
 
 
-def _caption(view: Explorer, side: int, trace: Trace, index: int) -> None:
+def _caption(view: Explorer, trace: Trace, index: int) -> Element | None:
     viewpoint, heading = trace.stand_at(index)
     panorama, step = panorama_at(view.subject, viewpoint, heading, trace.ablation), trace.step_at(index)
-    if panorama.scene.captions:
-        moving = step is not None and step.chosen.viewpoint is not None
-        caption = view_caption(panorama, step.chosen.view if step and moving else start_view(heading))
-        masks = " (before masking)" * bool(panorama.edit.hidden)
-        line = f"{'Chosen view' if moving else 'Ahead'}{masks}: “{caption}”"
-        style = "font-size:.85rem;opacity:.7;white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
-        picture(element("div", text=line, style=style), f"caption{side}")
+    if not panorama.scene.captions:
+        return None
+    moving = step is not None and step.chosen.viewpoint is not None
+    caption = view_caption(panorama, step.chosen.view if step and moving else start_view(heading))
+    masks = " (before masking)" * bool(panorama.edit.hidden)
+    line = f"{'Chosen view' if moving else 'Ahead'}{masks}: “{caption}”"
+    return element("div", text=line, class_="note", style=_ONE_LINE)
 
 
-def run_panel(view: Explorer, side: int, runs: Sequence[Trace], index: int) -> None:
-    """One run at one step: its panorama and its words, each shaded by attention."""
-    trace = runs[side]
-    _run_title(view, side, runs, index)
-    picture(draw_surroundings(view.subject, trace, side, index), f"panorama{side}")
-    if view.dataset.world == "indoor":
-        _caption(view, side, trace, index)
-    words = draw_instruction(
-        trace.text,
-        view.lab.tagger.classes(trace.text.source),
-        word_attention(trace, index, view.subject),
-        colours.RUNS[side],
-        trace.cut_words,
-        clickable=trace.text.source == runs[1].text.source,
+def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]:
+    """One run's column, from the top. A function of the step that gives None takes no room."""
+    trace, indoors = runs[side], view.dataset.world == "indoor"
+    tallest = "max(6.6rem, 100vh - 44rem)" if indoors else "max(8rem, 100vh - 41rem)"
+    return [
+        Panel(f"title{side}", partial(_title, view, runs, side)),
+        Panel(f"panorama{side}", partial(draw_surroundings, view.subject, trace, side)),
+        Panel(f"caption{side}", partial(_caption, view, trace) if indoors else None),
+        Panel(f"words{side}", partial(attended_words, view, runs, side), tallest=tallest, linked="words"),
+        Panel(f"word_notes{side}", note(word_notes(trace))),
+    ]
+
+
+def _attention_note(view: Explorer, trace: Trace) -> str:
+    attention, chosen = trace.steps[0].word_attention, view.chosen
+    if attention is None:
+        return f"{trace.agent} has no attention on words, so none is drawn."
+    if getattr(view.load(trace.agent), "attends_to_sentences", False):
+        return f"{trace.agent} attends to whole sentences, whose words get equal shares."
+    if (chosen.layer or chosen.head) and attention.shape[:2] == (1, 1):
+        return f"{trace.agent} has one attention on words, the same for any layer and head."
+    return ""
+
+
+def _heatmaps(view: Explorer, runs: Sequence[Trace]) -> list[Panel]:
+    title = "Attention on each word at each step"
+    if view.chosen.layer or view.chosen.head:
+        title += f": layer {view.chosen.layer or 'last'}, head {view.chosen.head or 'mean'}"
+    panels = [
+        Panel(f"heatmap{at}", heatmap, title * (not at), "Click a row to go to that step.", "26rem")
+        for at, heatmap in enumerate(draw_attention(view.subject, runs, None))
+    ]
+    notes = dict.fromkeys(_attention_note(view, run) for run in runs)
+    return [*panels, Panel("heatmap_notes", note(" ".join(filter(None, notes))))]
+
+
+def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
+    subject = view.subject
+    above = Panel(
+        "map",
+        lambda index: episode_map(subject, run_tracks(subject, runs, index), 320, 238),
+        "From above",
+        "The dashed circle is where a stop counts as success.",
     )
-    picture(words, f"words{side}", tallest="6.6rem")
-    if trace.cut_words:
-        st.caption(f"This agent's length limit cuts off the {len(trace.cut_words)} grey words.")
-
-
-def map_panel(view: Explorer, runs: Sequence[Trace], index: int) -> None:
-    st.caption("From above", help="The dashed circle is where a stop counts as success.")
-    picture(episode_map(view.subject, run_tracks(view.subject, runs, index), 320, 238), "map")
-
-
-def probability_panel(runs: Sequence[Trace], index: int) -> None:
-    st.caption("Action probabilities", help="The likeliest six. Letters name the pins in the panorama.")
-    picture(draw_probabilities([run.step_at(index) for run in runs]), "probabilities")
-
-
-def heatmap_panel(view: Explorer, runs: Sequence[Trace], index: int) -> None:
-    st.caption("Attention on each word at each step", help="Click a row to go to that step.")
-    for number, heatmap in enumerate(draw_attention(view.subject, runs, index)):
-        picture(heatmap, f"heatmap{number}")
-    for name in dict.fromkeys(run.agent for run in runs if run.steps[0].word_attention is None):
-        st.caption(plain(f"{name} has no attention on words, so none is drawn."))
-    sentence_attention_note(view)
+    odds = Panel(
+        "probabilities",
+        lambda index: draw_probabilities([run.step_at(index) for run in runs]),
+        "Action probabilities",
+        "The likeliest six. Letters name the pins in the panorama.",
+    )
+    return [
+        [(1, _run_panels(view, runs, side) if side < len(runs) else []) for side in range(2)],
+        [(320, [above]), (180, [odds]), (520, _heatmaps(view, runs))],
+        [(1, [Panel("legend", draw_class_legend(view.lab.tagger.label))])],
+    ]
