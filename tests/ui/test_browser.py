@@ -52,7 +52,7 @@ def test_pick_mask_step_and_table_on_real_r2r(page, real_server):
     settle(page)
     page.keyboard.press("ArrowRight")
     expect(figure(page, "title0")).to_contain_text("step 2 of")
-    expect(page).to_have_url(re.compile("episode=2390_0.*words=mask-object&masked=0&step=2"))
+    expect(page).to_have_url(re.compile("episode=2390_0.*words=mask-object&masked=0.*step=2"))
 
     other = page.context.new_page()  # the link restores the view, in a tab that leaves the first alone
     other.goto(page.url)

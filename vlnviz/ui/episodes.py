@@ -98,7 +98,7 @@ def searchable_table(view: Explorer) -> None:
         notes = [outcome_note(view), *view.stand_ins()] if measured else view.folder.notes
         st.download_button(
             "CSV",
-            lambda: as_csv(rows, notes),
+            lambda: as_csv([{**row} for row in rows], notes),
             "episodes.csv",
             icon=":material/download:",
             type="tertiary",
