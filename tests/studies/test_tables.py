@@ -98,9 +98,10 @@ def test_a_column_never_mixes_weights_taggers_or_data(run):
 def test_table_11_takes_one_architecture_on_two_encoders(run):
     kinds = {"a": ("envdrop", "cnn"), "b": ("envdrop", "colours"), "c": ("hamt", "cnn")}
     runs = [
-        run("mask-visible", lambda at: True, agent=agent, architecture=architecture, encoder=encoder)
+        run("mask-visible", bool, agent=agent, architecture=architecture, encoder=encoder, features=encoder)
         for agent, (architecture, encoder) in kinds.items()
     ]
+    runs.append(run("mask-visible", bool, agent="d", architecture="hamt", encoder="captions"))
     assert [column.agent for column in build_table(LAYOUTS["table-11"], runs).columns] == ["a", "b"]
 
 

@@ -156,11 +156,12 @@ def _consistent(runs: list[Run]) -> list[Run]:
 
 
 def with_two_encoders(runs: Sequence[Provenance]) -> list[Provenance]:
+    """Views made of words have no encoder's features, and so do not count."""
+    encoded = [about for about in runs if about.architecture and about.features]
     encoders: dict[tuple[Data, str], set[str]] = defaultdict(set)
-    for about in runs:
-        if about.architecture and about.encoder:
-            encoders[about.data, about.architecture].add(about.encoder)
-    return [about for about in runs if len(encoders[about.data, about.architecture]) > 1]
+    for about in encoded:
+        encoders[about.data, about.architecture].add(about.encoder)
+    return [about for about in encoded if len(encoders[about.data, about.architecture]) > 1]
 
 
 def column_values(run: Run, name: str, numeric: bool = False) -> NDArray[Any]:
