@@ -3,7 +3,7 @@
 import streamlit as st
 
 from vlnviz.session.inventory import agent_findings, data_findings
-from vlnviz.ui import data
+from vlnviz.ui import data, imports
 from vlnviz.ui.explorer import current_folder
 
 folder = current_folder()
@@ -14,5 +14,5 @@ with files:
 with agents:
     data.findings_table(agent_findings(folder), "Agent", "Kind")
 with results:
-    data.import_form(folder)
-    data.imported_list()
+    imports.import_form(folder)
+    imports.imported_list()

@@ -9,6 +9,7 @@ from tests.tiny_world import write, write_tiny_folder
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.id_lists import read_sample
 from vlnviz.datasets.results import read_results
 from vlnviz.datasets.sub_instructions import read_sub_instructions
 from vlnviz.landmarks.annotations import Annotations
@@ -25,6 +26,7 @@ def write_every_kind(root):
     write_fine_grained(root, "val_unseen")
     write(root / "objects/house3_e.json", {"14": {"9": {"name": "lamp", "bbox2d": [10, 20, 30, 40]}}})
     write(root / "results/run.json", [{"instr_id": "1_0", "trajectory": [["a", 0, 0], ["b", 1.5, 0]]}])
+    write_lines(root / "results/ids.json", ["[", '"1_0", 7', "]"])
     write_lines(root / "results/study.toml", ['agents = ["shortest"]', 'settings = ["flip"]', "seeds = 2"])
     write_lines(root / "vocab/envdrop.txt", ["<PAD>", "<UNK>", "<EOS>", "left", "sofa"])
     values = base64.b64encode(bytes(36 * 4)).decode()
@@ -83,6 +85,7 @@ READERS = {
     "FGR2R/FGR2R_val_unseen.json": lambda folder: _pairs(folder, "r2r"),
     "Landmark-RxR/LandmarkRxR_val_unseen.json": lambda folder: _pairs(folder, "rxr"),
     "results/run.json": lambda folder: read_results(folder.require("results", "run.json")),
+    "results/ids.json": lambda folder: read_sample(folder.require("results", "ids.json")).ids,
     "results/study.toml": lambda folder: read_request(folder.require("results", "study.toml")),
     "results/mine.json": _annotations,
     "vocab/envdrop.txt": _vocabulary,

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.tiny_world import ROUTES, write
+from tests.outside import result_file
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.studies.imported import find_run, imported_runs, stored_path, successes
 from vlnviz.studies.store import all_runs
@@ -21,16 +21,6 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def study(cli, tiny_data):
     return lambda *arguments: cli("study", "--data", tiny_data, "--device", "cpu", "--workers", 1, *arguments)
-
-
-def result_file(path, lost=()):
-    """Walks every route, but stays at the start of those in `lost`."""
-    results = [
-        {"instr_id": f"{number}_{k}", "trajectory": list(route[0] if number in lost else route)}
-        for number, (route, _, _) in enumerate(ROUTES, start=1)
-        for k in range(3)
-    ]
-    return write(path, results)
 
 
 def test_the_default_is_table_6_with_its_stand_ins_and_what_was_skipped(study):
@@ -118,7 +108,7 @@ def test_score_gives_intervals_without_torch(tiny_data, tmp_path):
 def test_saved_result_files_make_a_column_and_keep_their_paths(cli, tiny_data, tmp_path):
     def save(setting, lost, name="../my agent"):
         file = result_file(tmp_path / "run.json", lost)
-        return cli("score", file, "--data", tiny_data, "--save-as", name, "--setting", setting)
+        return cli("score", file, "--data", tiny_data, "--save-as", name, "--setting", setting, "--replace")
 
     assert [save(*it).code for it in (("vanilla", []), ("mask-object", [1]), ("mask-object", [1, 2]))] == [
         0

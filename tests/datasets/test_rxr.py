@@ -64,7 +64,7 @@ def test_the_public_test_split_has_no_goals(tiny_data):
     ("change", "message"),
     [
         ({"path": ["a", "i"]}, "instruction 10: jumps from a to i"),
-        ({"instruction_id": 11}, "instruction 11: this id occurs 2 times"),
+        ({"instruction_id": 11}, "instruction 11: this id occurs twice"),
         ({"instruction": " "}, "instruction 10: the instruction is empty"),
         ({"heading": float("nan")}, "the heading is nan"),
         ({"heading": "north"}, "record 1: Expected `float`"),

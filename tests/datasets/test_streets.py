@@ -48,9 +48,9 @@ def test_instructions_of_one_route_share_its_path_id(city):
     [
         ((["P5_2", "p5_3"], 0, "Go."), "route 2: leaves the street graph at its panorama 2, 'p5_3'"),
         ((["P5_2", "P5_4"], 0, "Go."), "route 2: jumps from P5_2 to P5_4"),
-        ((["P5_2"], 0, " "), "route 2: the instruction is empty"),
+        ((["P5_2"], 0, " "), "instruction 2: the instruction is empty"),
         ((["P5_2"], None, "Go."), "route 2: `start_heading` is None"),
-        (([], 0, "Go."), "line 2: .*route_panoids"),
+        (([], 0, "Go."), "record 2: .*route_panoids"),
     ],
 )
 def test_a_bad_route_is_named(city, route, message):

@@ -1,17 +1,28 @@
 """Ablated instructions for other programs, in the dataset's own format."""
 
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.copies import edit_copies, encoder_of, holds_prose, holds_token_ids
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.ablations.setting import VANILLA
-from vlnviz.ablations.text import MASK, edit_text, object_vocabulary
-from vlnviz.datasets.dataset import Dataset
+from vlnviz.ablations.text import MASK, EditedText, edit_text, object_vocabulary
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.dataset import Fields, Record
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.sample import split_episodes
 from vlnviz.storage.errors import InputError
 from vlnviz.text.taggers import Tagger
+from vlnviz.text.wording import listing
+
+Edited = tuple[Fields, list[EditedText]]
+"""A record, and what becomes of each of its instructions."""
+
+_EXAMPLES = 200  # of a file's token ids, which a vocabulary must reproduce
 
 
 def authors_folder(ablation: Ablation) -> Path:
@@ -23,28 +34,98 @@ def authors_folder(ablation: Ablation) -> Path:
     return Path(name, f"{label}{ablation.rate:.2f}_{ablation.seed}")
 
 
+def why_not_written(ablation: Ablation) -> str:
+    advice = "edits views, not words. Write it with `vlnviz features`."
+    return f"{ablation.vision} {advice}" if ablation.edits_views else ""
+
+
 def write_ablated(
     folder: DataFolder,
-    dataset: Dataset,
-    split: str,
+    episodes: Sequence[Episode],
     ablation: Ablation,
     tagger: Tagger,
     out: Path,
     mask: str = MASK,
-) -> None:
-    """Numeric settings keep only the records with a number."""
-    if ablation.edits_views:
-        raise InputError(f"{ablation.vision} edits views, not words. Write it with `vlnviz features`.")
-    file = dataset.file(folder, split)
-    if out.exists() and out.samefile(file):
+) -> list[str]:
+    """Writes the records of a split or a sample, and says what became of their other fields.
+
+    Numeric settings keep only the records with a number.
+    """
+    dataset = get_dataset(episodes[0].dataset)
+    if why := why_not_written(ablation):
+        raise InputError(why)
+    if out.exists() and any(map(out.samefile, dataset.splits(folder).values())):
         raise InputError(f"{out}: this is the original. Give --out another place.")
-    object_words = cache(lambda: object_vocabulary(dataset.episodes(folder, split), tagger))
-    if ablation.needs_tagger:
-        object_words()  # tags the split in one go
+    edited: list[Edited] = []
+    for split in dict.fromkeys(episode.split for episode in episodes):
+        whole = split_episodes(folder, dataset.name, split)
+        object_words = cache(partial(object_vocabulary, whole, tagger))
+        if ablation.needs_tagger:
+            object_words()  # tags the split in one go
+        for fields, its in _records(folder, [it for it in episodes if it.split == split], len(whole)):
+            # Ids count positions, so an instruction without a number stays beside one that has one.
+            if any(map(ablation.covers, its)):
+                edits = [
+                    edit_text(it, ablation, tagger, object_words, mask)
+                    if ablation.covers(it)
+                    else EditedText(it.instruction, {})
+                    for it in its
+                ]
+                edited.append((fields, edits))
+    texts = [dataset.text_fields(fields, [it.text for it in edits], out) for fields, edits in edited]
+    notes = [*_edit_text_copies(edited, texts), *_encode_again(folder, edited)]
+    dataset.write_records(out, [fields | own for (fields, _), own in zip(edited, texts, strict=True)])
+    return notes
 
-    def edit(episode: Episode) -> str | None:
-        if not ablation.covers(episode):
-            return None
-        return edit_text(episode, ablation, tagger, object_words, mask).text
 
-    dataset.rewrite(folder, split.lower(), file, edit, out)
+def _records(folder: DataFolder, episodes: Sequence[Episode], whole: int) -> Iterator[Record]:
+    """Those that hold some episodes of one split, up to the last instruction that is among them."""
+    dataset, split = get_dataset(episodes[0].dataset), episodes[0].split
+    wanted = {episode.id for episode in episodes}
+    for fields, its in dataset.records(folder, split, dataset.file(folder, split)):
+        count = max((number for number, it in enumerate(its, start=1) if it.id in wanted), default=0)
+        if len(wanted) == whole or count == len(its):
+            yield Record(fields, its)
+        elif count:
+            yield Record(dataset.shortened(fields, count), its[:count])
+
+
+def _edit_text_copies(edited: Sequence[Edited], texts: Sequence[Fields]) -> Iterator[str]:
+    copies, others = set(), set()
+    for (fields, edits), own in zip(edited, texts, strict=True):
+        for name in fields.keys() - own.keys() - {"path"} if any(it.changes for it in edits) else ():
+            if (copy := edit_copies(fields[name], edits)) is not None:
+                fields[name] = copy
+                copies.add(f"`{name[:40]}`")
+            elif holds_prose(fields[name]):
+                others.add(f"`{name[:40]}`")
+    if copies:
+        yield f"Edited the text in {listing(sorted(copies))} too."
+    if others:
+        yield f"Left {listing(sorted(others))} unedited wherever the text is no copy of the instruction."
+
+
+def _encode_again(folder: DataFolder, edited: Sequence[Edited]) -> Iterator[str]:
+    holders: dict[str, list[Edited]] = defaultdict(list)
+    if any(it.text != it.source for _, edits in edited for it in edits):
+        for fields, edits in edited:
+            for name in (name for name, value in fields.items() if holds_token_ids(name, value)):
+                holders[name].append((fields, edits))
+    for name, records in holders.items():
+        is_nested = isinstance(records[0][0][name][0], list)  # a list of ids for each instruction
+        examples = [
+            (its[0].source, it[name][0] if is_nested else it[name]) for it, its in records[:_EXAMPLES]
+        ]
+        encode = encoder_of(folder, examples)
+        for fields, edits in records:
+            if encode:
+                fields[name] = [encode(it.text) for it in edits] if is_nested else encode(edits[0].text)
+            else:
+                del fields[name]
+        yield (
+            f"Wrote `{name[:40]}` anew."
+            if encode
+            else f"Dropped `{name[:40]}`: no vocabulary here gives the file's own token ids. To have them "
+            f"written anew, save bert-base-uncased's vocab.txt as {folder.root / 'vocab' / 'bert.txt'}, or "
+            "xlm-roberta-base's tokenizer.json as xlmr.json beside it. Or tokenize the text in your program."
+        )

@@ -3,18 +3,21 @@
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import InputError
 from vlnviz.text.wording import listing
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from vlnviz.datasets.sample import Sample
     from vlnviz.navigation.lab import Lab
+    from vlnviz.studies.request import Request
 
 Data = Annotated[
     Path | None, typer.Option("--data", envvar="VLNVIZ_DATA", help="Your data folder. Without it, the demo.")
@@ -36,13 +39,26 @@ Tagger = Annotated[
     str, typer.Option("--tagger", help="stanza, offline, or auto for Stanza where its model is installed.")
 ]
 Device = Annotated[str, typer.Option("--device", help="cpu, cuda, mps, or auto for CUDA or else the CPU.")]
+Limit = Annotated[
+    int | None, typer.Option("--limit", min=1, help="A sample of this many episodes, spread over the houses.")
+]
+Episodes = Annotated[
+    Path | None, typer.Option("--episodes", help="A sample: a file of ids, annotations or results.")
+]
+Seeds = Annotated[int | None, typer.Option("--seeds", help="How many a random setting gets. Default: 5.")]
+SaveAs = Annotated[str | None, typer.Option("--save-as", help="Keep the runs under this agent name.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Let --save-as replace stored runs.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def was_given(context: typer.Context, option: str) -> bool:
+    source = context.get_parameter_source(option)
+    return source is not None and source.name == "COMMANDLINE"
 
 
 def chosen_data(context: typer.Context, data: Path | None) -> Path | None:
     """`--data` may stand before the command too, where it also wins over the environment."""
-    source = context.get_parameter_source("data")
-    return data if source and source.name == "COMMANDLINE" else context.find_root().params.get("data")
+    return data if was_given(context, "data") else context.find_root().params.get("data")
 
 
 def open_folder(context: typer.Context, data: Path | None) -> DataFolder:
@@ -62,9 +78,40 @@ def open_lab(context: typer.Context, data: Path | None, tagger: str = "auto", de
     return Lab(folder, tagger=tagger, device=device)
 
 
+def open_sample(limit: int | None, episodes: Path | None) -> "Sample":
+    from vlnviz.datasets.id_lists import read_sample
+
+    return read_sample(episodes, limit or 0)
+
+
+def open_request(arguments: Sequence[str], flags: dict[str, Any], sample: "Sample") -> "Request":
+    """Presets and at most one TOML file. Flags win over the file."""
+    from msgspec.structs import replace
+
+    from vlnviz.studies.request import Request, read_request
+
+    files = [Path(name) for name in arguments if name.lower().endswith(".toml")]
+    if len(files) > 1:
+        raise InputError(f"{files[1]}: a study takes one TOML file. Run them in turn.")
+    request = read_request(files[0]) if files else Request()
+    flags["presets"] = [name for name in arguments if not name.lower().endswith(".toml")]
+    flags["sample"] = replace(
+        sample if sample.ids else request.sample, limit=sample.limit or request.sample.limit
+    )
+    given = {name: value for name, value in flags.items() if value not in (None, [])}
+    request = replace(request, **{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})
+    request.layouts()
+    return request
+
+
 def note(text: str) -> None:
     """Goes to standard error, so that standard output holds the result alone."""
     typer.echo(text, err=True)
+
+
+def notes(texts: Iterable[str]) -> None:
+    for text in dict.fromkeys(texts):
+        note(text)
 
 
 def print_json(value: object) -> None:

@@ -18,24 +18,31 @@ def run(
     dataset: options.Dataset = "r2r",
     split: options.Split = "",
     setting: options.Setting = "vanilla",
+    limit: options.Limit = None,
+    episodes: options.Episodes = None,
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
     mask_style: options.MaskStyle = "token",
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
 ) -> None:
-    """Run an agent on a whole split under one setting, and write its trajectories."""
+    """Run an agent on a split or a sample under one setting, and write its trajectories."""
 
     ablation = Ablation.named(setting, rate, seed, mask_style)
+    sample = options.open_sample(limit, episodes)
     lab = options.open_lab(context, data, tagger, device)
     from vlnviz.navigation.checks import count_cut, cut_note
     from vlnviz.navigation.rollout import Job
+    from vlnviz.studies.provenance import describe_episodes
 
-    split = get_dataset(dataset).split_named(lab.folder, split)
-    walker, jobs = lab.agent(agent), [Job(episode, ablation) for episode in lab.episodes(dataset, split)]
+    chosen = sample.episodes(lab.folder, dataset, split)
+    for name in {episode.split for episode in chosen}:
+        lab.episodes(dataset, name)  # refuses empty instructions
+    walker, jobs = lab.agent(agent), [Job(episode, ablation) for episode in chosen]
     traces = lab.rollouts(walker, jobs, keep_steps=False)
     get_dataset(dataset).write_results(out, ((it.episode.id, it.path, it.poses) for it in traces))
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
+    options.notes(sample.notes(lab.folder, dataset, split) + describe_episodes(lab.folder, chosen).notes)
     if cut := count_cut(walker, traces):
         options.note(cut_note(walker, cut, len(traces)))
     for stand_in in lab.stand_ins(walker, ablation):

@@ -2,57 +2,111 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vlnviz.cli import options
-from vlnviz.datasets.catalogue import get_dataset, score_path
-from vlnviz.datasets.results import checked_paths
 from vlnviz.metrics.names import metric_label
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import write_bytes
+
+if TYPE_CHECKING:
+    from vlnviz.studies.scoring import Scored
+
+_MANIFEST = "The folder that `vlnviz ablate` wrote, if the files lie elsewhere. It gives their settings."
 
 
 def score(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A result file.")],
+    files: Annotated[list[Path], typer.Argument(help="Result files.")],
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
     split: options.Split = "",
-    save_as: Annotated[
-        str | None, typer.Option(help="Keep it under this agent name, for the explorer.")
-    ] = None,
+    sample: Annotated[bool, typer.Option("--sample", help="Score the episodes that a file has.")] = False,
+    limit: options.Limit = None,
+    episodes: options.Episodes = None,
+    save_as: options.SaveAs = None,
+    replace: options.Replace = False,
+    manifest: Annotated[Path | None, typer.Option(help=_MANIFEST)] = None,
     setting: Annotated[str, typer.Option(help="The setting that the file was made under.")] = "vanilla",
     seed: options.Seed = 0,
     rate: options.Rate = 1.0,
+    per_episode: Annotated[
+        Path | None, typer.Option(help="A CSV file to write each episode's scores to.")
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score a result file, with 95% intervals clustered by path."""
-    from vlnviz.metrics.statistics import Clusters
+    """Score result files, with 95% intervals clustered by path."""
+    from vlnviz.studies.manifest import find_manifest
     from vlnviz.studies.provenance import Condition
+    from vlnviz.studies.scoring import score_files, score_study
 
-    condition, folder = Condition.named(setting, rate), options.open_folder(context, data)
-    split = get_dataset(dataset).split_named(folder, split)
-    episodes = condition.covered(get_dataset(dataset).episodes(folder, split))
-    paths = checked_paths(folder, file, episodes)
-    scores = [score_path(folder, episode, path) for episode, path in zip(episodes, paths, strict=True)]
-    clusters = Clusters([episode.path_id for episode in episodes])
-    found = {metric: clusters.mean([row[metric] for row in scores]) for metric in scores[0]}
+    condition, chosen = Condition.named(setting, rate), options.open_sample(limit, episodes)
+    is_labelled = any(options.was_given(context, name) for name in ("setting", "seed", "rate"))
+    if manifest and is_labelled:
+        raise InputError("The manifest gives each file's setting and seed. Leave out either it or them.")
+    if per_episode and per_episode.resolve() in {file.resolve() for file in files}:
+        raise InputError(f"{per_episode}: this is a result file. Give --per-episode another place.")
+    folder, files = options.open_folder(context, data), list(dict.fromkeys(files))
+    if manifest := manifest or (None if is_labelled else find_manifest(files[0])):
+        scored = score_study(folder, files, manifest, chosen, sample)
+    else:
+        scored = score_files(
+            folder, files, dataset, split, sample=chosen, partial=sample, condition=condition, seed=seed
+        )
+    printed = [_fields(it) for it in scored]
+    notes = chosen.notes(folder, scored[0].about.data.dataset, split) + [
+        note for it in scored for note in it.notes
+    ]
+    if per_episode:
+        from vlnviz.export.text_tables import as_csv
+
+        records = [record for it in scored for record in it.records()]
+        write_bytes(per_episode, as_csv(records, scored[0].about.notes).encode(errors="replace"))
     if save_as is not None:
-        from vlnviz.studies.imported import import_results
+        from vlnviz.studies.imported import import_scored
 
-        run = import_results(folder, file, dataset, split, save_as, setting, seed, rate)
-        options.note(f"Saved as {run.about.label}, in {run.file}.")
+        change = import_scored(scored, save_as, replace)
+        for run in change.runs:
+            notes.append(f"{'Saved' if run.file in change.added else 'Stored already'} as {run.about.label}.")
     if as_json:
-        means = {metric: it.value for metric, it in found.items()}
-        spans = {metric: None if math.isnan(it.low) else [it.low, it.high] for metric, it in found.items()}
-        options.print_json({"n": len(scores), **means, "intervals": spans})
-        return
+        options.print_json(printed[0] if len(files) == 1 else {"files": printed})
+    else:
+        (_print_one if len(scored) == 1 else _print_several)(scored)
+    options.notes(notes)
+
+
+def _fields(scored: "Scored") -> dict[str, object]:
+    found, about = scored.means(), scored.about
+    spans = {metric: None if math.isnan(it.low) else [it.low, it.high] for metric, it in found.items()}
+    fields = {
+        "n": len(scored.episodes),
+        **{metric: it.value for metric, it in found.items()},
+        "intervals": spans,
+    }
+    fields |= {"file": str(scored.file), "split": about.data.split, "sample": bool(about.data.sample)}
+    return fields | {"setting": about.condition.setting, "seed": about.seed, "left_out": scored.left_out}
+
+
+def _print_one(scored: list["Scored"]) -> None:
     rows = [
         (
-            metric_label(metric),
+            metric_label(name),
             f"{it.value:.3f}",
             "" if math.isnan(it.low) else f"{it.low:.3f} to {it.high:.3f}",
         )
-        for metric, it in found.items()
+        for name, it in scored[0].means().items()
     ]
-    options.print_table(f"{file.name}: {len(scores):,} episodes", ("Metric", "Mean", "95% interval"), rows)
+    title = f"{scored[0].file.name}: {len(scored[0].episodes):,} episodes of {scored[0].about.data.label}"
+    options.print_table(title, ("Metric", "Mean", "95% interval"), rows)
+
+
+def _print_several(scored: list["Scored"]) -> None:
+    header = ["File", "Setting", "Seed", "Episodes", *map(metric_label, scored[0].scores[0])]
+    rows = [
+        [str(it.file), it.about.condition.label, str(it.about.seed), f"{len(it.episodes):,}"]
+        + [f"{mean.value:.3f}" for mean in it.means().values()]
+        for it in scored
+    ]
+    options.print_table("; ".join(dict.fromkeys(it.about.data.label for it in scored)), header, rows)

@@ -2,22 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec import structs
 
 from vlnviz.cli import options
 from vlnviz.metrics.names import METRICS
 from vlnviz.storage.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
-    from vlnviz.studies.request import Request
     from vlnviz.studies.tables.sheets import Sheet
 
 _PRESETS = (
     "paper, table-4, table-6 to table-12, figure-2, baselines, dose-response, mask-style, or a .toml file."
 )
+_COMMAND = "Your own program, run without a shell for each setting. It reads {in}, and writes {out}."
 
 
 def study(
@@ -34,9 +34,12 @@ def study(
     ] = None,
     rate: Annotated[list[float] | None, typer.Option(help="For --setting. Repeat for several.")] = None,
     mask_style: Annotated[list[str] | None, typer.Option(help="For --setting: token or literal.")] = None,
-    seeds: Annotated[
-        int | None, typer.Option(help="How many seeds a random setting gets. Default: 5.")
-    ] = None,
+    seeds: options.Seeds = None,
+    limit: options.Limit = None,
+    episodes: options.Episodes = None,
+    command: Annotated[str | None, typer.Option(help=_COMMAND)] = None,
+    save_as: options.SaveAs = None,
+    replace: options.Replace = False,
     metric: Annotated[str, typer.Option(help="success (SR indoors, TC on the street), spl, …")] = "success",
     cluster: Annotated[str, typer.Option(help="What intervals resample: path or house.")] = "path",
     fresh: Annotated[bool, typer.Option("--fresh", help="Compute even stored and shipped runs.")] = False,
@@ -50,22 +53,37 @@ def study(
     """Run agents under ablations, and print the paper's tables with intervals."""
     from vlnviz.studies.tables.building import CLUSTERS, SUCCESS
 
-    flags = {"agents": agent, "datasets": dataset, "split": split, "settings": setting, "rates": rate}
-    request = _request(presets or [], flags | {"mask_styles": mask_style, "seeds": seeds})
+    flags: dict[str, object] = {
+        "agents": agent,
+        "datasets": dataset,
+        "split": split,
+        "settings": setting,
+        "rates": rate,
+    }
+    if (command is None) != (save_as is None):
+        raise InputError("--command and --save-as go together: the program, and a name for its agent.")
+    flags |= {"mask_styles": mask_style, "seeds": seeds}
+    request = options.open_request(presets or [], flags, options.open_sample(limit, episodes))
+    if (command or request.sample.ids) and not request.datasets:  # each of them fits one dataset
+        request = structs.replace(request, datasets=("r2r",))
     metric, cluster = metric.lower(), cluster.lower()
     for kind, name, known in (("metric", metric, [SUCCESS, *METRICS]), ("cluster", cluster, list(CLUSTERS))):
         if name not in known:
             raise unknown_name(kind, name, known)
     lab = options.open_lab(context, data, tagger, device)
 
+    from vlnviz.storage.cache import user_dir
+    from vlnviz.studies.command import Command, split_command
     from vlnviz.studies.planning import plan_study
     from vlnviz.studies.running import run_study
     from vlnviz.studies.shipping import ship_study
-    from vlnviz.studies.store import studies_dir
     from vlnviz.studies.tables.report import report_study
     from vlnviz.studies.workers import Workers
 
-    plan = plan_study(lab, request)
+    programs = [] if command is None else [Command(save_as or "", split_command(command), replace)]
+    plan = plan_study(lab, request, programs)
+    for name in request.datasets:
+        options.notes(request.sample.notes(lab.folder, name, request.split))
     with _progress() as progress:
         crew = Workers(workers, scheduler, device)
         findings = run_study(lab, plan, crew, fresh=fresh, say=options.note, progress=progress)
@@ -82,29 +100,12 @@ def study(
                 typer.echo(f"{heading} {', '.join(what)}: {why}")
     shipped = sum(run.is_shipped for run in findings.runs.values())
     earlier = len(findings.runs) - findings.computed - shipped
-    options.note(f"Runs: {findings.computed} computed, {earlier} from {studies_dir()}, {shipped} shipped.")
+    options.note(f"Runs: {findings.computed} computed, {earlier} from {user_dir()}, {shipped} shipped.")
     if ship:
         options.note(ship_study(findings, lab.folder))
     findings.check(plan)
     if not reports:
         raise plan.nothing_to_show()
-
-
-def _request(arguments: list[str], flags: dict[str, Any]) -> "Request":
-    """Flags win over the file."""
-    from msgspec.structs import replace
-
-    from vlnviz.studies.request import Request, read_request
-
-    files = [Path(name) for name in arguments if name.lower().endswith(".toml")]
-    if len(files) > 1:
-        raise InputError(f"{files[1]}: a study takes one TOML file. Run them in turn.")
-    request = read_request(files[0]) if files else Request()
-    flags["presets"] = [name for name in arguments if not name.lower().endswith(".toml")]
-    given = {name: value for name, value in flags.items() if value not in (None, [])}
-    request = replace(request, **{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})
-    request.layouts()
-    return request
 
 
 @contextmanager

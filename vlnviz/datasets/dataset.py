@@ -1,12 +1,12 @@
 """What a dataset owns: its files, its ids, and how a path through it is checked and scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.metrics.indoor import indoor_scores
 from vlnviz.metrics.names import Scores
@@ -14,9 +14,16 @@ from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_json
 
 WorldKind = Literal["indoor", "street"]
-Edit = Callable[[Episode], str | None]
+Fields = dict[str, Any]
 Walk = tuple[str, Sequence[str], Sequence[tuple[float, float]]]
 """An episode's id, the viewpoints walked, and the heading and elevation at each."""
+
+
+class Record(NamedTuple):
+    """An entry of a split's file as it is written, and the episodes that it holds."""
+
+    fields: Fields
+    episodes: list[Episode]
 
 
 class PairFiles(NamedTuple):
@@ -42,16 +49,28 @@ class Dataset(ABC):
     source: str = ""  # a name for `vlnviz fetch`, or where to get it; none if it shares another's files
     world: WorldKind = "indoor"
     pair_files: PairFiles | None = None
+    instructions: int | None = None  # how many of a record's count, if not all
 
     @abstractmethod
     def splits(self, folder: DataFolder) -> dict[str, Path]: ...
 
     @abstractmethod
-    def read(self, folder: DataFolder, split: str, file: Path) -> list[Episode]: ...
+    def records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]: ...
 
     @abstractmethod
-    def rewrite(self, folder: DataFolder, split: str, file: Path, edit: Edit, out: Path) -> None:
-        """Writes a split again with edited instructions, leaving out those edited to None."""
+    def text_fields(self, fields: Fields, texts: Sequence[str], out: Path) -> Fields:
+        """The fields that give a record other instructions, in the file `out`."""
+
+    def shortened(self, fields: Fields, count: int) -> Fields:
+        """A record without what belongs to its instructions past the first `count`."""
+        return fields
+
+    def write_records(self, out: Path, records: Sequence[Fields]) -> None:
+        write_json(out, records)
+
+    def result_ids(self, episode: Episode) -> tuple[str, ...]:
+        """What result files may call an episode."""
+        return (episode.id,)
 
     def score(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> Scores:
         """Every metric. The first is the measure of success."""
@@ -77,7 +96,8 @@ class Dataset(ABC):
     def default_split(self, folder: DataFolder) -> str | None:
         """The split to report on unless the user names another."""
         reported = [split for split in self.splits(folder) if "train" not in split]
-        return "val_unseen" if "val_unseen" in reported else next(iter(reported), None)
+        ranks = {it: (it != "val_unseen", "val_unseen" not in it, it.startswith("test")) for it in reported}
+        return min(ranks, key=ranks.__getitem__, default=None)
 
     def split_named(self, folder: DataFolder, split: str) -> str:
         """`split`, or the default one if that is empty."""
@@ -94,9 +114,22 @@ class Dataset(ABC):
             raise unknown_name(f"{self.title} split", split, files)
         return files[split.lower()]
 
-    def episodes(self, folder: DataFolder, split: str) -> list[Episode]:
+    def episodes(self, folder: DataFolder, split: str, needs_text: bool = True) -> list[Episode]:
         file = self.file(folder, split)
-        episodes = self.read(folder, split.lower(), file)
+        records = self.records(folder, split.lower(), file)
+        episodes = [episode for record in records for episode in record.episodes[: self.instructions]]
         if not episodes:
             raise InputError(f"{file}: holds no episode. Check that this is the right file.")
+        empty = []
+        for episode in episodes:
+            if episode.instruction.strip():
+                check_instruction(episode.instruction, f"{file}, instruction {episode.id}")
+            else:
+                empty.append(episode.id)
+        if empty and needs_text:
+            others = f" In all, {len(empty):,} are: {', '.join(empty[:20])}{' …' * (len(empty) > 20)}."
+            raise InputError(
+                f"{file}, instruction {empty[0]}: the instruction is empty.{others * (len(empty) > 1)} "
+                "Write at least one word."
+            )
         return episodes

@@ -13,7 +13,10 @@ from vlnviz.world.street_graph import StreetGraph, read_street_graph
 
 LAYOUT = {
     "connectivity": ("connectivity",),
-    "streets": ("touchdown/graph", "graph", "touchdown/datasets/touchdown/graph", "map2seq/graph"),
+    "streets": (
+        *("touchdown/graph", "graph", "touchdown/datasets/touchdown/graph", "map2seq/graph"),
+        *(f"{name}_{streets}/graph" for name in ("touchdown", "map2seq") for streets in ("unseen", "seen")),
+    ),
     "street-photos": ("touchdown/panoramas",),
     "street-features": ("touchdown/features", "touchdown/datasets/touchdown/features"),
     "captions": ("captions", "img_features/r2r_blip_DETR_vis2text"),
@@ -27,7 +30,7 @@ LAYOUT = {
     "results": ("results",),
     "stanza": ("stanza",),
 }
-"""Where each kind of file may lie: our own place first, then those of the simulator and of Diagnose_VLN."""
+"""Where each kind of file may lie: our own place first, then the simulator's, Diagnose_VLN's and VELMA's."""
 
 OWN_FOLDER = "DIR"
 """Stands for a data folder that the user has yet to make."""
@@ -41,6 +44,8 @@ _NESTED_ROOTS = (
     "r2r",
     "r2r/data",
     "touchdown/model/VLN-Transformer",
+    "datasets",  # of DUET, HAMT and VELMA
+    "datasets/R2R",
 )
 
 

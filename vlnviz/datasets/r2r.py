@@ -1,51 +1,64 @@
 """Room-to-Room (Anderson et al. 2018)."""
 
 import math
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
-from vlnviz.datasets.dataset import Dataset, Edit, PairFiles
-from vlnviz.datasets.episode import Episode, check_instruction
+from vlnviz.datasets.dataset import Dataset, Fields, PairFiles, Record
+from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.foreign import foreign_dataset, refuse_foreign
+from vlnviz.datasets.lemmas import parse_lemmas
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.files import read_json, write_json
+from vlnviz.storage.files import conform, read_records
+
+_EDITION = re.compile(r"_(enc|instr)$")  # with DUET's and HAMT's token ids, or split up as NavGPT's
+_FOR_EACH_INSTRUCTION = ("instr_encodings", "new_instructions", "chunk_view")
 
 
-class _Record(msgspec.Struct):
-    path_id: int | str
+class _Route(msgspec.Struct):
     scan: str
     path: Annotated[list[str], msgspec.Meta(min_length=1)]
     heading: float
+
+
+class _OfAPath(_Route):
+    path_id: int | str
     instructions: list[str]
 
 
-def _episodes_by_record(folder: DataFolder, split: str, file: Path) -> list[list[Episode]]:
-    records = read_json(file, list[_Record])
-    has_goals = any(len(record.path) > 1 for record in records)
-    found: dict[str, list[Episode]] = {}
-    for record in records:
-        path_id, path = str(record.path_id), tuple(viewpoint.lower() for viewpoint in record.path)
-        place = f"{file}, path {path_id}"
-        if path_id in found:
-            raise InputError(f"{place}: this `path_id` occurs twice. Give each path its own.")
-        if not math.isfinite(record.heading):
-            raise InputError(f"{place}: the heading is {record.heading}. Give it in radians.")
-        folder.house(record.scan).check_path(path, place)
-        for number, text in enumerate(record.instructions):
-            check_instruction(text, f"{place}, instruction {number}")
-        route = (record.scan, path, record.heading)
-        found[path_id] = [
-            Episode(*route, f"{path_id}_{number}", path_id, text, R2R.name, split, has_goals)
-            for number, text in enumerate(record.instructions)
-        ]
-    return list(found.values())
+class _OfAnInstruction(_Route):
+    instr_id: int | str
+    instruction: str
+    path_id: int | str | None = None
+
+
+def _parse(fields: Fields, place: str) -> tuple[_Route, str, dict[str, str]]:
+    """A record's route, its path id, and its instructions by episode id."""
+    refuse_foreign(fields, place)
+    if "id" in fields and "instructions" in fields and "path_id" not in fields:
+        raise foreign_dataset("REVERIE", "has an `id` and no `path_id`", place)
+    if "instr_id" in fields:
+        one = conform(fields, _OfAnInstruction, place)
+        path_id = str(one.instr_id).rsplit("_", 1)[0] if one.path_id is None else str(one.path_id)
+        return one, path_id, {str(one.instr_id): one.instruction}
+    if "instructions" not in fields:
+        raise InputError(
+            f"{place}: has the fields {', '.join(list(fields)[:8])[:200] or '(none)'}. An R2R record needs "
+            "`path_id` and `instructions`, or `instr_id` and `instruction`."
+        )
+    route = conform(fields, _OfAPath, place)
+    texts = {f"{route.path_id}_{number}": text for number, text in enumerate(route.instructions)}
+    return route, str(route.path_id), texts
 
 
 class R2R(Dataset):
     name, title, source = "r2r", "R2R", "r2r"
-    places = ("R2R", "tasks/R2R/data", "r2r/data/default", "R2R/annotations")
+    places = ("R2R", "tasks/R2R/data", "r2r/data/default", "R2R/annotations", "annotations")
     pair_files: PairFiles = PairFiles(
         ("FGR2R", "Fine-Grained-R2R/data"),
         r"FGR2R_(\w+)\.json",
@@ -55,22 +68,45 @@ class R2R(Dataset):
     instructions = 3  # of a path; a few have a fourth, which the official scorer leaves out
 
     def splits(self, folder: DataFolder) -> dict[str, Path]:
-        return {
-            split.lower(): file for split, file in folder.matches(self.places, r"R2R_(\w+)\.json").items()
+        """Another edition of a split takes its plain name, unless that is taken."""
+        files = {name.lower(): file for name, file in folder.matches(self.places, r"R2R_(\w+)\.json").items()}
+        splits: dict[str, Path] = {}
+        for name, file in files.items():
+            plain = _EDITION.sub("", name)
+            splits[name if plain in files or plain in splits else plain] = file
+        return splits
+
+    def file(self, folder: DataFolder, split: str) -> Path:
+        split = split.lower()
+        return super().file(folder, split if split in self.splits(folder) else _EDITION.sub("", split))
+
+    def records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]:
+        listed = read_records(file, dict[str, Any])
+        parsed = [_parse(fields, f"{file}, record {number}") for number, fields in enumerate(listed, start=1)]
+        has_goals = any(len(route.path) > 1 for route, _, _ in parsed)
+        seen: set[str] = set()
+        for fields, (route, path_id, texts) in zip(listed, parsed, strict=True):
+            place, path = f"{file}, path {path_id}", tuple(viewpoint.lower() for viewpoint in route.path)
+            if not seen.isdisjoint(texts):
+                name = "instr_id" if "instr_id" in fields else "path_id"
+                raise InputError(f"{place}: this `{name}` occurs twice. Give each record its own.")
+            seen.update(texts)
+            if not math.isfinite(route.heading):
+                raise InputError(f"{place}: the heading is {route.heading}. Give it in radians.")
+            folder.house(route.scan).check_path(path, place)
+            episodes = [
+                Episode(route.scan, path, route.heading, key, path_id, text, self.name, split, has_goals)
+                for key, text in texts.items()
+            ]
+            yield Record(fields, episodes)
+
+    def text_fields(self, fields: Fields, texts: Sequence[str], out: Path) -> Fields:
+        return {"instruction": texts[0]} if "instr_id" in fields else {"instructions": list(texts)}
+
+    def shortened(self, fields: Fields, count: int) -> Fields:
+        lists = {name: fields[name] for name in _FOR_EACH_INSTRUCTION if name in fields}
+        return fields | {
+            name: repr(parse_lemmas(value, "A record")[:count]) if isinstance(value, str) else value[:count]
+            for name, value in lists.items()
+            if isinstance(value, str | list)
         }
-
-    def read(self, folder: DataFolder, split: str, file: Path) -> list[Episode]:
-        by_record = _episodes_by_record(folder, split, file)
-        return [episode for episodes in by_record for episode in episodes[: self.instructions]]
-
-    def rewrite(self, folder: DataFolder, split: str, file: Path, edit: Edit, out: Path) -> None:
-        records = read_json(file, list[dict[str, Any]])
-        kept = []
-        for record, episodes in zip(records, _episodes_by_record(folder, split, file), strict=True):
-            edited = [edit(episode) for episode in episodes]
-            # Ids count positions, so a path keeps all its instructions or none.
-            if any(edited):
-                texts = [text or episode.instruction for text, episode in zip(edited, episodes, strict=True)]
-                record.pop("instr_encodings", None)  # token ids of the unedited text
-                kept.append(record | {"instructions": texts})
-        write_json(out, kept)

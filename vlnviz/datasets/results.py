@@ -1,6 +1,7 @@
 """Result files: the paths that some agent took, as leaderboards and the field's programs write them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,30 @@ import msgspec
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.foreign import refuse_foreign
+from vlnviz.datasets.sample import locate
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.files import read_records
+from vlnviz.storage.files import conform, read_values
+from vlnviz.text.wording import listing
 
 MAX_TRAJECTORY = 10_000
+ID_FIELDS = ("instr_id", "instruction_id", "route_id", "idx")
+
+Results = Mapping[str, Sequence[str]]
+"""Each id's viewpoints, as listed."""
+
+_WAY_FIELDS = ("trajectory", "agent_pano_path", "path")
+_WRAPPERS = ("instances", "results", "predictions")
+_WANTED = "A result is an object with an `instr_id` and a `trajectory`."
 
 
 class _Result(msgspec.Struct):
     instr_id: int | str | None = None
     instruction_id: int | str | None = None
     route_id: int | str | None = None
+    idx: int | str | None = None
     trajectory: list[str | list[Any]] | None = None
+    agent_pano_path: list[str | list[Any]] | None = None
     path: list[str | list[Any]] | None = None
 
 
@@ -41,38 +55,91 @@ def _is_angle(text: str) -> bool:
     return len(text) < 30 and text.lstrip("-").replace(".", "", 1).isdigit()
 
 
+def _unwrapped(value: Any) -> list[Any]:
+    """The records in a list, in an object keyed by id, or under a name beside a program's options."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    if not value.keys().isdisjoint((*ID_FIELDS, *_WAY_FIELDS)):
+        return [value]
+    value = next((value[name] for name in _WRAPPERS if isinstance(value.get(name), list | dict)), value)
+    if isinstance(value, list) or not all(isinstance(it, list | dict) for it in value.values()):
+        return value if isinstance(value, list) else [value]
+    return [{"idx": key} | (it if isinstance(it, dict) else {"trajectory": it}) for key, it in value.items()]
+
+
+def listed_records(file: Path) -> Iterator[tuple[str, Any]]:
+    """Each record with its place, from a file or from a folder of them, as MapGPT writes one an episode."""
+    for part in sorted(file.glob("*.json*")) if file.is_dir() else [file]:
+        records = (record for _, value in read_values(part) for record in _unwrapped(value))
+        yield from ((f"{part}, result {number}", record) for number, record in enumerate(records, start=1))
+
+
+def _shape(record: Any) -> str:
+    if isinstance(record, dict):
+        return f"Its fields are {', '.join(list(record)[:8])[:200] or 'none'}."
+    return f"It is {'a list' if isinstance(record, list) else 'the value ' + repr(record)[:40]}."
+
+
 def read_results(file: Path) -> dict[str, list[str]]:
-    """Each instruction id's viewpoints, as listed."""
     found: dict[str, list[str]] = {}
-    for number, result in enumerate(read_records(file, _Result), start=1):
-        ids = [
-            str(key) for key in (result.instr_id, result.instruction_id, result.route_id) if key is not None
-        ]
-        if not ids:
-            raise InputError(f"{file}, result {number}: has no id. Give each result an `instr_id`.")
-        place = f"{file}, instruction {ids[0]}"
+    for place, record in listed_records(file):
+        fields = record if isinstance(record, dict) else {}
+        refuse_foreign(fields, place)
+        result = conform(fields, _Result, place)
+        if not (
+            ids := [str(key).strip() for name in ID_FIELDS if (key := getattr(result, name)) is not None]
+        ):
+            raise InputError(f"{place}: has no id. {_shape(record)} {_WANTED}")
+        place = f"{file}, instruction {ids[0][:80]}"
         if ids[0] in found:
             raise InputError(f"{place}: occurs twice. Keep one result for each instruction.")
-        found[ids[0]] = _viewpoints(result.trajectory or result.path or [])
+        # Beside a trajectory, even an empty one, `path` is the reference.
+        found[ids[0]] = _viewpoints(
+            next((getattr(result, it) or [] for it in _WAY_FIELDS if it in fields), [])
+        )
         if not 0 < len(found[ids[0]]) <= MAX_TRAJECTORY:
             raise InputError(
-                f"{place}: needs a `trajectory` or `path` of 1 to {MAX_TRAJECTORY:,} viewpoints."
+                f"{place}: needs a `trajectory` or `path` of 1 to {MAX_TRAJECTORY:,} viewpoints. "
+                + _shape(record)
             )
+    if not found:
+        raise InputError(f"{file}: holds no result. {_WANTED}")
     return found
 
 
-def checked_paths(folder: DataFolder, file: Path, episodes: Sequence[Episode]) -> list[tuple[str, ...]]:
-    """A result file's path for each episode, walkable from its start. Other results are passed over."""
-    results, paths = read_results(file), []
-    if missing := [episode.id for episode in episodes if episode.id not in results]:
+def checked_paths(
+    folder: DataFolder, file: Path, episodes: Sequence[Episode], results: Results | None = None
+) -> list[tuple[str, ...]]:
+    """A result file's path for each episode, walkable from its start. Other results are passed over.
+
+    `results` are the file's, if they have been read.
+    """
+    results, dataset = results or read_results(file), get_dataset(episodes[0].dataset)
+    keys = [next((key for key in dataset.result_ids(it) if key in results), None) for it in episodes]
+    if missing := [episode.id for episode, key in zip(episodes, keys, strict=True) if key is None]:
+        splits = listing(dict.fromkeys(episode.split for episode in episodes))
         raise InputError(
             f"{file}: has no result for {len(missing):,} of the {len(episodes):,} instructions of "
-            f"{episodes[0].dataset} {episodes[0].split}, such as {', '.join(missing[:3])}. "
-            "Check the split, or run the missing ones."
+            f"{dataset.name} {splits}, such as {', '.join(missing[:3])}. "
+            + _whereabouts(folder, episodes[0], results)
         )
-    for episode in episodes:
+    paths = []
+    for episode, key in zip(episodes, filter(None, keys), strict=True):
         place = f"{file}, instruction {episode.id}"
-        paths.append(get_dataset(episode.dataset).walked(folder, episode.scan, results[episode.id], place))
+        paths.append(dataset.walked(folder, episode.scan, results[key], place))
         if paths[-1][0] != episode.path[0]:
             raise InputError(f"{place}: starts at {paths[-1][0]}. List the start, {episode.path[0]}, first.")
     return paths
+
+
+def _whereabouts(folder: DataFolder, episode: Episode, results: Results) -> str:
+    held = Counter(it.split for it in locate(folder, episode.dataset, episode.split, results))
+    if not held:
+        return (
+            f"Its ids, such as {next(iter(results))[:80]}, are in no split here, whose ids are like "
+            f"{episode.id}. Check the dataset."
+        )
+    return (
+        f"Of its {len(results):,} ids, {listing(f'{split} has {count:,}' for split, count in held.items())}. "
+        "Choose the split, run the missing ones, or score those that it has as a sample (`--sample`)."
+    )

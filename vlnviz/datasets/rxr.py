@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 from zipfile import BadZipFile
@@ -11,13 +11,11 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from vlnviz.datasets.dataset import Dataset, Edit, PairFiles, Walk, without_turns
-from vlnviz.datasets.episode import Episode, check_instruction
+from vlnviz.datasets.dataset import Dataset, Fields, PairFiles, Record, Walk, without_turns
+from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.files import conform, read_records, stream_records, write_bytes, write_json
-
-_OF_THE_OLD_TEXT = ("timed_instruction", "instr_encoding", "instr_encodings", "sub_instructions", "sub_paths")
+from vlnviz.storage.files import conform, read_records, stream_records, write_json, write_json_lines
 
 
 class _Record(msgspec.Struct):
@@ -68,7 +66,6 @@ def _episode(folder: DataFolder, split: str, file: Path, record: _Record, has_go
     place = f"{file}, instruction {key}"
     if not math.isfinite(record.heading):
         raise InputError(f"{place}: the heading is {record.heading}. Give it in radians.")
-    check_instruction(record.text, place)
     folder.house(record.scan).check_path(path, place)
     path_id = key if record.path_id is None else str(record.path_id)
     return Episode(record.scan, path, record.heading, key, path_id, record.text, "rxr", split, has_goal)
@@ -99,38 +96,41 @@ class RxR(Dataset):
         )
         return {split.lower(): file for split, file in found.items()}
 
-    def read(self, folder: DataFolder, split: str, file: Path) -> list[Episode]:
-        records = [record for _, record in _english(file)]
-        for key, count in Counter(str(record.instruction_id) for record in records).most_common(1):
-            if count > 1:
-                raise InputError(
-                    f"{file}, instruction {key}: this id occurs {count} times. Give each its own."
-                )
-        has_goals = any(len(record.path) > 1 for record in records)
-        return [_episode(folder, split, file, record, has_goals) for record in records]
-
-    def rewrite(self, folder: DataFolder, split: str, file: Path, edit: Edit, out: Path) -> None:
-        """JSON lines as RxR has them, or under any other name a list as Diagnose_VLN has it."""
-        kept = []
+    def records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]:
+        """One at a time: the train split's fields are too large to hold."""
+        has_goals, seen = any(len(record.path) > 1 for _, record in _english(file)), set()
         for fields, record in _english(file):
-            if text := edit(_episode(folder, split, file, record, len(record.path) > 1)):
-                edited = {name: value for name, value in fields.items() if name not in _OF_THE_OLD_TEXT}
-                listed = {"instructions": [text]} if record.instructions or not is_json_lines(out) else {}
-                kept.append(edited | {"instruction": text} | listed)
-        if is_json_lines(out):
-            write_bytes(out, msgspec.json.Encoder().encode_lines(kept))
-        else:
-            write_json(out, kept)
+            episode = _episode(folder, split, file, record, has_goals)
+            if episode.id in seen:
+                raise InputError(
+                    f"{file}, instruction {episode.id}: this id occurs twice. Give each its own."
+                )
+            seen.add(episode.id)
+            yield Record(fields, [episode])
+
+    def text_fields(self, fields: Fields, texts: Sequence[str], out: Path) -> Fields:
+        is_listed = fields.get("instructions") or not is_json_lines(out)
+        return {"instruction": texts[0]} | ({"instructions": list(texts)} if is_listed else {})
+
+    def write_records(self, out: Path, records: Sequence[Fields]) -> None:
+        """JSON lines as RxR has them, or under any other name a list as Diagnose_VLN has it."""
+        (write_json_lines if is_json_lines(out) else write_json)(out, records)
+
+    def result_ids(self, episode: Episode) -> tuple[str, ...]:
+        """HAMT puts the path's id first."""
+        return episode.id, f"{episode.path_id}_{episode.id}"
 
     def write_results(self, out: Path, walks: Iterable[Walk]) -> None:
         """In a .jsonl file, as RxR's follower annotations have it."""
         if not is_json_lines(out):
             return super().write_results(out, walks)
         lines = [{"instruction_id": written_id(key), "path": path} for key, path, _ in walks]
-        return write_bytes(out, msgspec.json.Encoder().encode_lines(lines))
+        return write_json_lines(out, lines)
 
     def ablated_name(self, folder: DataFolder, split: str) -> str:
-        return f"{self.title}_{split.lower()}.json"
+        """HAMT's file, which has token ids, keeps its name and its lines."""
+        name = super().ablated_name(folder, split)
+        return name if "_enc_" in name.lower() else f"{self.title}_{split.lower()}.json"
 
 
 def word_timings(file: Path) -> dict[str, NDArray[np.float64]]:

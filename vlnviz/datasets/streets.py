@@ -2,23 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
-from vlnviz.datasets.dataset import Dataset, Edit
-from vlnviz.datasets.episode import Episode, check_instruction
+from vlnviz.datasets.dataset import Dataset, Fields, Record
+from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.metrics.names import Scores
 from vlnviz.metrics.street import street_scores
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.files import read_records, write_bytes
+from vlnviz.storage.files import conform, read_records, write_json_lines
 from vlnviz.world.street_graph import STREETS
 
 MAX_ROUTE = 1_000
+_SPLIT = r"((?:\w+_)?(?:train|dev|test))\.jsonl?"
 
 
 class _Record(msgspec.Struct):
@@ -38,33 +39,38 @@ class Touchdown(Dataset):
     name, title, source, world = "touchdown", "Touchdown", "touchdown", "street"
     places: tuple[str, ...] = ("touchdown/data", "touchdown", "touchdown/datasets/touchdown/data")
     uses_start_heading = False
+    in_velma = "touchdown"  # which keeps touchdown_seen/ and touchdown_unseen/
 
     def splits(self, folder: DataFolder) -> dict[str, Path]:
         """Those to report on come first: unseen streets before seen ones, dev before test, train last."""
-        found = folder.matches(self.places, r"((?:\w+_)?(?:train|dev|test))\.jsonl?")
+        found: dict[str, Path] = {}
+        for streets in ("seen", "unseen"):
+            name = f"{self.in_velma}_{streets}"
+            place = "data" if folder.root.resolve().name.lower() == name else f"{name}/data"
+            found |= {f"{streets}_{split}": file for split, file in folder.matches((place,), _SPLIT).items()}
+        found |= folder.matches(self.places, _SPLIT)
         files = {split.lower(): file for split, file in found.items()}
         order = sorted(files, key=lambda split: ("train" in split, "unseen" not in split, split))
         return {split: files[split] for split in order}
 
-    def read(self, folder: DataFolder, split: str, file: Path) -> list[Episode]:
-        records = read_records(file, _Record)
-        instructions = Counter(str(record.route) for record in records)
-        episodes: dict[str, Episode] = {}
-        for number, record in enumerate(records, start=1):
+    def records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]:
+        listed = read_records(file, dict[str, Any])
+        records = [conform(it, _Record, f"{file}, record {at}") for at, it in enumerate(listed, start=1)]
+        instructions, seen = Counter(str(record.route) for record in records), set()
+        for number, (fields, record) in enumerate(zip(listed, records, strict=True), start=1):
             if record.route is None:
                 raise InputError(f"{file}, record {number}: has no id. Give each route a `route_id`.")
             route = key = str(record.route)
             if instructions[route] > 1 and record.instructions_id is not None:
                 key = f"{route}_{record.instructions_id}"
             place = f"{file}, route {key}"
-            if key in episodes:
+            if key in seen:
                 raise InputError(f"{place}: this id occurs twice. Give each route its own.")
-            check_instruction(record.navigation_text, place)
+            seen.add(key)
             folder.streets.check_path(record.route_panoids, place)
             path = tuple(panoid for panoid, _ in groupby(record.route_panoids))
             heading, text = self._heading(record, place), record.navigation_text
-            episodes[key] = Episode(STREETS, path, heading, key, route, text, self.name, split)
-        return list(episodes.values())
+            yield Record(fields, [Episode(STREETS, path, heading, key, route, text, self.name, split)])
 
     def _heading(self, record: _Record, place: str) -> float:
         if not self.uses_start_heading:
@@ -73,11 +79,11 @@ class Touchdown(Dataset):
             raise InputError(f"{place}: `start_heading` is {record.start_heading}. Give it in degrees.")
         return math.radians(int(record.start_heading) % 360)
 
-    def rewrite(self, folder: DataFolder, split: str, file: Path, edit: Edit, out: Path) -> None:
-        texts = map(edit, self.read(folder, split, file))
-        records = zip(read_records(file, dict[str, Any]), texts, strict=True)
-        edited = [record | {"navigation_text": text} for record, text in records if text is not None]
-        write_bytes(out, msgspec.json.Encoder().encode_lines(edited))
+    def text_fields(self, fields: Fields, texts: Sequence[str], out: Path) -> Fields:
+        return {"navigation_text": texts[0]}
+
+    def write_records(self, out: Path, records: Sequence[Fields]) -> None:
+        write_json_lines(out, records)
 
     def score(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> Scores:
         return street_scores(folder.streets, episode.path, path)
@@ -94,4 +100,4 @@ class TouchdownFromItsHeading(Touchdown):
 
 class Map2Seq(Touchdown):
     name, title, source, uses_start_heading = "map2seq", "map2seq", "github.com/raphael-sch/VELMA", True
-    places = ("map2seq", "map2seq/data")
+    places, in_velma = ("map2seq", "map2seq/data"), "map2seq"

@@ -21,7 +21,7 @@ from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark, stored_runs
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.provenance import describe_data
-from vlnviz.studies.store import SHIPPED, studies_dir
+from vlnviz.studies.store import SHIPPED, fullest_part, studies_dir
 from vlnviz.studies.tables.building import Table
 from vlnviz.studies.tables.counts import COUNT_TABLES, list_counts
 from vlnviz.studies.tables.layouts import LAYOUTS, Layout
@@ -125,7 +125,7 @@ def stored_table(folder: DataFolder, chosen: Selection, agents: Sequence[str]) -
     if not chosen.measured:
         dataset = get_dataset(chosen.dataset or next(iter(found_splits(folder)), "r2r"))
         data = describe_data(folder, dataset.episodes(folder, dataset.split_named(folder, chosen.split)))
-        chosen = chosen.changed(measured=mark(data))
+        chosen = chosen.changed(measured=mark(fullest_part(stored_runs(), data, agents)))
     choice = TableChoice(stored_runs(), chosen, None)
     if not choice.splits or {"table", "measured"}.intersection(choice.unmet()):
         raise nothing

@@ -2,9 +2,10 @@
 
 import gzip
 import json
+import re
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedIOBase, BytesIO, TextIOWrapper
 from pathlib import Path
@@ -20,6 +21,8 @@ MAX_TEXT_BYTES = 512 * 2**20
 """The largest text file that is read, after decompression."""
 MAX_STREAM_BYTES, MAX_LINE_BYTES = 2 * 2**30, 2**20
 """The same for JSON lines that are read one at a time, and for each of those lines."""
+
+_NOT_SPACE = re.compile(r"\S")
 
 
 @contextmanager
@@ -51,16 +54,26 @@ def read_text(path: Path) -> str:
         return TextIOWrapper(BytesIO(content), "utf-8-sig").read()
 
 
-def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+@contextmanager
+def _parsing(path: Path, first_line: int = 1, ends_file: bool = True) -> Iterator[None]:
     try:
-        return json.loads(text)
+        yield
     except json.JSONDecodeError as error:
-        cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        advice = "The file is cut short: copy or write it again." if cut_short else "Mend the JSON there."
+        runs_out = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        advice = "Mend the JSON there."
+        if runs_out:
+            advice = (
+                "The file is cut short: copy or write it again." if ends_file else "Give one record a line."
+            )
         place = f"line {error.lineno + first_line - 1}, column {error.colno}"
         raise InputError(f"{path}, {place}: not valid JSON ({error.msg}). {advice}") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path}: the JSON is nested too deeply or has an endless number.") from error
+
+
+def parse_json(text: str, path: Path) -> Any:
+    with _parsing(path):
+        return json.loads(text)
 
 
 def conform(value: Any, shape: type[T], place: object) -> T:
@@ -75,18 +88,26 @@ def read_json(path: Path, shape: type[T]) -> T:
     return conform(parse_json(read_text(path), path), shape, path)
 
 
-def read_records(path: Path, shape: type[T]) -> list[T]:
-    """The records of a JSON list, or of JSON lines with one object on each line that is not blank."""
-    text = read_text(path)
-    if not text.strip():
+def read_values(path: Path) -> list[tuple[int, Any]]:
+    """The JSON values that follow one another in a file, each with the line on which it starts."""
+    text, decoder, values = read_text(path), json.JSONDecoder(), []
+    line, start, end = 1, 0, 0
+    with _parsing(path):
+        while following := _NOT_SPACE.search(text, end):
+            line, start = line + text.count("\n", start, following.start()), following.start()
+            value, end = decoder.raw_decode(text, start)
+            values.append((line, value))
+    if not values:
         raise InputError(f"{path}: is empty. Copy or write it again.")
-    if text.lstrip().startswith("["):
-        return conform(parse_json(text, path), list[shape], path)  # type: ignore[valid-type]
-    return [
-        conform(parse_json(line, path, number), shape, f"{path}, line {number}")
-        for number, line in enumerate(text.split("\n"), start=1)
-        if line.strip()
-    ]
+    return values
+
+
+def read_records(path: Path, shape: type[T]) -> list[T]:
+    """The records of a JSON list, or of objects that follow one another, as in JSON lines."""
+    values = read_values(path)
+    if len(values) == 1 and isinstance(values[0][1], list):
+        return conform(values[0][1], list[shape], path)  # type: ignore[valid-type]
+    return [conform(value, shape, f"{path}, line {line}") for line, value in values]
 
 
 def stream_records(path: Path, shape: type[T]) -> Iterator[T]:
@@ -107,7 +128,9 @@ def stream_records(path: Path, shape: type[T]) -> Iterator[T]:
             if number == 1 and text.lstrip().startswith("["):
                 raise InputError(f"{path}: holds a JSON list. Give one record a line, or name it .json.")
             if text.strip():
-                yield conform(parse_json(text.rstrip(), path, number), shape, f"{path}, line {number}")
+                with _parsing(path, number, ends_file=not text.endswith("\n")):
+                    value = json.loads(text.rstrip())
+                yield conform(value, shape, f"{path}, line {number}")
 
 
 @contextmanager
@@ -135,6 +158,10 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_bytes(path, msgspec.json.encode(value))
+
+
+def write_json_lines(path: Path, values: Iterable[object]) -> None:
+    write_bytes(path, msgspec.json.Encoder().encode_lines(values))
 
 
 def check_version(path: Path, found: object, newest: int) -> None:

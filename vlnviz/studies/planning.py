@@ -1,27 +1,25 @@
 """Turns a request into the runs that the agents and data at hand allow, and says why the others are not."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from vlnviz.ablations.setting import VANILLA
-from vlnviz.agents.availability import why_unavailable
-from vlnviz.agents.entry import Entry
 from vlnviz.agents.registry import find_agent, list_agents
 from vlnviz.datasets.catalogue import DATASETS, get_dataset
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.provenance import Condition, Data
+from vlnviz.studies.imported import imported_runs
+from vlnviz.studies.provenance import Condition, Data, describe_episodes, episodes_of
 from vlnviz.studies.request import Request
+from vlnviz.studies.sources import ResultFiles, Source, Task
 from vlnviz.studies.tables.building import with_two_encoders
 from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.studies.tables.layouts import Layout
-from vlnviz.studies.work import Task, describe_split, describe_task, obstacle, sorted_episodes
+from vlnviz.studies.work import Rollouts
 
 BASELINES = ("shortest", "random", "straight")
 NO_STREET_BOXES = "Street scenes have no object boxes."
-_NO_CHECKPOINT = "Their files are not here. `vlnviz doctor` says how to get them."
 
 
 @dataclass
@@ -40,12 +38,34 @@ class Plan:
         return InputError(f"No table could be filled. {next(reversed(self.skipped), '')}")
 
 
-def plan_study(lab: Lab, request: Request) -> Plan:
-    plan, folder = Plan(request.layouts()), lab.folder
-    named = {name: find_agent(name, folder) for name in request.agents}
+def find_sources(lab: Lab, names: Sequence[str]) -> list[Source]:
+    """The agents that `--agent` names, imported ones among them. No names means all that are at hand."""
+    imported: dict[str, ResultFiles] = {}
+    for run in imported_runs():
+        imported.setdefault(run.about.agent, ResultFiles(run.about.agent, [])).runs.append(run)
+    if not names:
+        return [*(Rollouts(name, was_named=False) for name in list_agents(lab.folder)), *imported.values()]
+    for name in (name for name in names if name not in imported):
+        try:
+            find_agent(name, lab.folder)
+        except InputError as error:
+            raise InputError(
+                f"{error} Imported: {', '.join(imported)}." if imported else str(error)
+            ) from error
+    return [imported.get(name) or Rollouts(name) for name in dict.fromkeys(names)]
+
+
+def plan_study(lab: Lab, request: Request, others: Sequence[Source] = ()) -> Plan:
+    """`others` are agents that a request cannot name, such as an outside command."""
+    plan, names = (
+        Plan(request.layouts()),
+        [name for name in request.agents if name not in {it.name for it in others}],
+    )
+    named = bool(names or others)
+    sources = [*others, *(find_sources(lab, names) if names or not others else ())]
     for dataset in dict.fromkeys(map(get_dataset, request.datasets or DATASETS)):
         try:
-            plan.data.append(_open_split(lab, dataset, request.split))
+            plan.data.append(_open_split(lab, dataset, request))
         except InputError as error:
             if request.datasets:
                 raise
@@ -53,10 +73,10 @@ def plan_study(lab: Lab, request: Request) -> Plan:
     for layout in plan.layouts:
         if layout.name in COUNT_TABLES:
             continue
-        for name, entry in (named or list_agents(folder)).items():
-            if named or layout.baselines or name not in BASELINES:
-                for data in _walkable(lab, plan, name, entry, bool(named)):
-                    _plan_column(lab, plan, layout, name, data, request.seeds)
+        for source in sources:
+            if named or layout.baselines or source.name not in BASELINES:
+                for data in _splits(lab, plan, source):
+                    _plan_column(lab, plan, layout, source, data, request.seeds)
         if layout.by_encoder:
             _keep_encoder_pairs(plan, layout)
     wanted = set().union(*plan.keys.values())
@@ -64,45 +84,40 @@ def plan_study(lab: Lab, request: Request) -> Plan:
     return plan
 
 
-def _open_split(lab: Lab, dataset: Dataset, split: str) -> Data:
-    split = dataset.split_named(lab.folder, split)
-    if not lab.episodes(dataset.name, split)[0].has_goal:
-        raise InputError(
-            f"{dataset.title} {split} has no goals, so it cannot be scored. Choose another split."
-        )
-    return describe_split(lab, dataset.name, split)
+def _open_split(lab: Lab, dataset: Dataset, request: Request) -> Data:
+    episodes = request.sample.episodes(lab.folder, dataset.name, request.split)
+    for split in dict.fromkeys(episode.split for episode in episodes):
+        if not lab.episodes(dataset.name, split)[0].has_goal:
+            raise InputError(
+                f"{dataset.title} {split} has no goals, so it cannot be scored. Choose another split."
+            )
+    return describe_episodes(lab.folder, episodes)
 
 
-def _walkable(lab: Lab, plan: Plan, name: str, entry: Entry, was_named: bool) -> Iterator[Data]:
-    fitting = [data for data in plan.data if entry.world in (None, data.world)]
-    if entry.missing:
-        plan.skip(name, entry.missing if was_named else _NO_CHECKPOINT)
-    elif not fitting:
-        plan.skip(name, f"This study has no {entry.world or 'usable'} dataset.")
-    else:
-        for data in fitting:
-            if why := why_unavailable(lab.folder, entry) or obstacle(lab, name, data, VANILLA):
-                plan.skip(f"{name} on {data.label}", why)
-            else:
-                yield data
+def _splits(lab: Lab, plan: Plan, source: Source) -> Sequence[Data]:
+    try:
+        return source.splits(lab, plan.data)
+    except InputError as error:
+        plan.skip(source.name, str(error))
+        return ()
 
 
-def _plan_column(lab: Lab, plan: Plan, layout: Layout, name: str, data: Data, seeds: int) -> None:
-    if layout.indoor and data.world != "indoor":
+def _plan_column(lab: Lab, plan: Plan, layout: Layout, source: Source, data: Data, seeds: int) -> None:
+    rows = (Condition(), *(() if layout.baselines and source.name in BASELINES else layout.rows))
+    obstacles = {row: source.obstacle(lab, data, row) for row in rows}
+    if all(obstacles.values()):
+        plan.skip(f"{source.name} on {data.label}", obstacles[Condition()])
+    elif layout.indoor and data.world != "indoor":
         plan.skip(f"{layout.name} on {data.label}", NO_STREET_BOXES)
-        return
-    if layout.is_numeric and not any(map(layout.rows[0].ablation().covers, sorted_episodes(lab, data))):
-        plan.skip(f"{layout.name} on {data.label}", "No instruction there has a number.")
-        return
-    rows = () if layout.baselines and name in BASELINES else layout.rows
-    for condition in (Condition(), *rows):
-        if why := obstacle(lab, name, data, condition.ablation().vision):
-            plan.skip(f"{condition.setting} for {name}", why)
-            continue
-        for seed in condition.seeds(seeds):
-            task = describe_task(lab, name, data, condition, seed)
-            plan.tasks[task.about.key] = task
-            plan.keys[layout.name].add(task.about.key)
+    elif layout.is_numeric and (why := layout.rows[0].why_empty(episodes_of(lab.folder, data))):
+        plan.skip(f"{layout.name} on {data.label}", why)
+    else:
+        for row, why in obstacles.items():
+            if why:
+                plan.skip(f"{row.setting} for {source.name}", why)
+            for about in () if why else source.describe(lab, data, row, seeds):
+                plan.tasks[about.key] = Task(source, about)
+                plan.keys[layout.name].add(about.key)
 
 
 def _keep_encoder_pairs(plan: Plan, layout: Layout) -> None:

@@ -14,8 +14,10 @@ from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.dataset import WorldKind
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.sample import split_episodes
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.memo import kept
 from vlnviz.vision.opening import method_version
 from vlnviz.world.street_graph import STREETS
 
@@ -48,14 +50,14 @@ class Condition(msgspec.Struct, frozen=True):
     def seeds(self, count: int) -> range:
         return range(count if self.ablation().is_random else 1)
 
-    def covered(self, episodes: Iterable[Episode]) -> list[Episode]:
+    def why_empty(self, episodes: Iterable[Episode]) -> str:
+        return "" if any(map(self.ablation().covers, episodes)) else "No instruction there has a number."
+
+    def covered(self, episodes: Sequence[Episode]) -> list[Episode]:
         """The episodes that a run under this condition takes."""
-        covered = list(filter(self.ablation().covers, episodes))
-        if not covered:
-            raise InputError(
-                "No instruction of this split has a number, so numeric settings have no episodes."
-            )
-        return covered
+        if why := self.why_empty(episodes):
+            raise InputError(f"{self.setting} has no episode in {episodes[0].split}. {why}")
+        return list(filter(self.ablation().covers, episodes))
 
     @property
     def label(self) -> str:
@@ -64,7 +66,7 @@ class Condition(msgspec.Struct, frozen=True):
 
 
 class Data(msgspec.Struct, frozen=True):
-    """A split. The fingerprint tells the demo's r2r from the real one."""
+    """A split, or a sample of one or of several. The fingerprint tells the demo's r2r from the real one."""
 
     dataset: str
     title: str
@@ -73,10 +75,25 @@ class Data(msgspec.Struct, frozen=True):
     episodes: int
     fingerprint: str
     stand_in: str = ""
+    sample: tuple[tuple[str, str], ...] = ()  # each episode's split and id; empty for a whole split
+    whole: str = ""  # the fingerprint of what a sample is drawn from
 
     @property
     def label(self) -> str:
-        return f"{'Demo' if self.stand_in else self.title} {self.split}"
+        sample = f", sample of {self.episodes:,}" * bool(self.sample)
+        return f"{'Demo' if self.stand_in else self.title} {self.split}{sample}"
+
+    @property
+    def notes(self) -> list[str]:
+        """The sentence that names a sample, if this is one."""
+        sample = f"A sample: only {self.episodes:,} of the episodes of {self.title} {self.split}."
+        return [sample] * bool(self.sample)
+
+    def is_within(self, other: "Data") -> bool:
+        """Whether `other` has every episode of this."""
+        if self.sample and other.sample:
+            return self.whole == other.whole and set(self.sample) <= set(other.sample)
+        return other.fingerprint in (self.fingerprint, self.whole)
 
 
 class Provenance(msgspec.Struct, frozen=True, kw_only=True):
@@ -132,6 +149,38 @@ def describe_data(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
     fingerprint = content_key([dataset.name, repr(content)])
     split = episodes[0].split
     return Data(dataset.name, dataset.title, split, dataset.world, len(content), fingerprint, folder.stand_in)
+
+
+@kept(32)
+def _describe_whole(folder: DataFolder, dataset: str, split: str) -> Data:
+    return describe_data(folder, split_episodes(folder, dataset, split))
+
+
+def describe_episodes(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
+    """Any of a dataset's episodes. The same ones are the same sample, however they were chosen."""
+    wholes = [_describe_whole(folder, *key) for key in sorted({(it.dataset, it.split) for it in episodes})]
+    if len(wholes) == 1 and wholes[0].episodes == len(episodes):
+        return wholes[0]
+    sample = tuple(sorted((episode.split, episode.id) for episode in episodes))
+    whole = "+".join(it.fingerprint for it in wholes)
+    return msgspec.structs.replace(
+        wholes[0],
+        split="+".join(it.split for it in wholes),
+        episodes=len(sample),
+        fingerprint=content_key([whole, repr(sample)]),
+        sample=sample,
+        whole=whole,
+    )
+
+
+def episodes_of(folder: DataFolder, data: Data) -> list[Episode]:
+    """Those of a split or sample, sorted by id."""
+    wanted = set(data.sample)
+    splits = sorted({split for split, _ in wanted}) or [data.split]
+    held = (episode for split in splits for episode in split_episodes(folder, data.dataset, split))
+    if not (episodes := [it for it in held if not wanted or (it.split, it.id) in wanted]):
+        raise InputError(f"{folder.root}: lacks the episodes of {data.label}. Give the same --data.")
+    return sorted(episodes, key=lambda episode: episode.id)
 
 
 def graphs_fingerprint(folder: DataFolder, scans: Sequence[str]) -> str:

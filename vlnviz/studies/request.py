@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from vlnviz.datasets.id_lists import read_sample
+from vlnviz.datasets.sample import Sample
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import conform, read_text
 from vlnviz.studies.provenance import Condition
@@ -25,6 +27,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     rates: tuple[float, ...] = ()
     mask_styles: tuple[str, ...] = ()
     seeds: int = 5  # how many, counted from 0
+    sample: Sample = Sample()
 
     def layouts(self) -> list[Layout]:
         """The tables asked for: Table 6, if none is."""
@@ -39,21 +42,30 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
         return layouts + (custom_layouts(conditions) if conditions else [])
 
 
+class _SampleKeys(msgspec.Struct):
+    limit: int = 0
+    episodes: str = ""  # a file, from the study's own folder
+
+
+_KEYS = [*(key for key in Request.__struct_fields__ if key != "sample"), *_SampleKeys.__struct_fields__]
+
+
 def read_request(path: Path) -> Request:
     try:
         fields = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML ({error}). Mend it there.") from error
     for key, value in fields.items():
-        if key not in Request.__struct_fields__:
-            raise InputError(f"{path}: {unknown_name('key', key, Request.__struct_fields__)}")
+        if key not in _KEYS:
+            raise InputError(f"{path}: {unknown_name('key', key, _KEYS)}")
         if key == "seeds" and isinstance(value, list):
             raise InputError(f"{path}: `seeds` is a list. Give how many to run: seeds = 5 runs 0 to 4.")
-        if key not in ("seeds", "split") and not isinstance(value, list):
+        if key not in ("seeds", "split", "limit", "episodes") and not isinstance(value, list):
             fields[key] = [value]
-    request = conform(fields, Request, path)
+    request, keys = conform(fields, Request, path), conform(fields, _SampleKeys, path)
     try:
         request.layouts()
+        sample = read_sample(path.parent / keys.episodes if keys.episodes else None, keys.limit)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return request
+    return msgspec.structs.replace(request, sample=sample)

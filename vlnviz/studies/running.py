@@ -1,10 +1,10 @@
 """Carries out a plan: finds the runs that are finished, computes the rest, and stores each as it ends."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import product
+from functools import cache, partial
+from itertools import chain, product
 
 from filelock import FileLock, Timeout
 
@@ -12,10 +12,11 @@ from vlnviz.navigation.lab import Lab
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.planning import NO_STREET_BOXES, Plan
-from vlnviz.studies.store import SHIPPED, Run, list_runs, save_run, studies_dir
+from vlnviz.studies.provenance import episodes_of
+from vlnviz.studies.sources import Say, Task
+from vlnviz.studies.store import Run, studies_dir
 from vlnviz.studies.tables.counts import COUNT_TABLES, Counts, count, save_counts
-from vlnviz.studies.work import Task
-from vlnviz.studies.workers import Workers, compute_all
+from vlnviz.studies.workers import Outcome, Workers, compute_all
 
 
 @dataclass
@@ -42,11 +43,11 @@ def run_study(
     progress: Callable[[int, int, str], None] = lambda done, total, label: None,
 ) -> Findings:
     """`fresh` computes every run again. `progress` hears of each run that ends, with how many have."""
-    findings = Findings({} if fresh else _finished(plan, say))
+    findings = Findings(_finished(plan, fresh, say))
     with ExitStack() as held:
         unfinished = (task for key, task in plan.tasks.items() if key not in findings.runs)
         if _claim(unfinished, held, partial(progress, len(findings.runs), len(plan.tasks))):
-            findings.runs = {} if fresh else _finished(plan, lambda _: None)
+            findings.runs = _finished(plan, fresh, lambda _: None)
         # An agent's runs follow one another, so that it is loaded once.
         pending = sorted(
             (task for key, task in plan.tasks.items() if key not in findings.runs),
@@ -54,16 +55,26 @@ def run_study(
         )
         done = len(findings.runs)
         progress(done, len(plan.tasks), f"{done} finished earlier, {len(pending)} to run")
-        for task, outcome in compute_all(lab, pending, workers, say):
+        shared = compute_all(lab, [task for task in pending if task.source.is_portable], workers, say)
+        own = _in_turn(lab, [task for task in pending if not task.source.is_portable], say)
+        for task, outcome in chain(own, shared):
             if isinstance(outcome, InputError):
                 findings.failures.setdefault(str(outcome), []).append(task.about.label)
             else:
-                findings.runs[task.about.key] = save_run(studies_dir(), *outcome)
+                findings.runs[task.about.key] = task.source.keep(*outcome)
                 findings.computed += 1
             done += 1
             progress(done, len(plan.tasks), task.about.label)
     findings.counts = list(_count(lab, plan))
     return findings
+
+
+def _in_turn(lab: Lab, tasks: Sequence[Task], say: Say) -> Iterator[tuple[Task, Outcome]]:
+    """The first failure ends the study, since the next runs would most likely fail too, and be as slow."""
+    for task in tasks:
+        if starting := task.source.announce(task.about):
+            say(starting)
+        yield task, task.source.produce(lab, task.about)
 
 
 def _count(lab: Lab, plan: Plan) -> Iterator[Counts]:
@@ -73,7 +84,7 @@ def _count(lab: Lab, plan: Plan) -> Iterator[Counts]:
         try:
             if layout.indoor and data.world != "indoor":
                 raise InputError(NO_STREET_BOXES)
-            episodes = lab.episodes(data.dataset, data.split)
+            episodes = episodes_of(lab.folder, data)
             counts = count(layout.name, data, lab.folder, episodes, lab.tagger)
         except InputError as error:
             plan.skip(f"{layout.name} on {data.label}", str(error))
@@ -82,13 +93,15 @@ def _count(lab: Lab, plan: Plan) -> Iterator[Counts]:
             yield counts
 
 
-def _finished(plan: Plan, say: Callable[[str], None]) -> dict[str, Run]:
+def _finished(plan: Plan, fresh: bool, say: Say) -> dict[str, Run]:
+    @cache  # every source may meet the same damaged file
     def warn(problem: str) -> None:
         say(f"Warning: {problem}")
 
     finished = {}
-    for run in list_runs([studies_dir(), SHIPPED], warn):
-        if run.about.key in plan.tasks:
+    for source in dict.fromkeys(task.source for task in plan.tasks.values()):
+        keys = {key for key, task in plan.tasks.items() if task.source == source}
+        for run in source.finished(keys, fresh, warn):
             try:
                 run.rows()
             except InputError as error:

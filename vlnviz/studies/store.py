@@ -1,7 +1,7 @@
 """Runs on disk: Parquet with a row for each episode of each run, and the provenance in the metadata."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import Stamp, stamp, user_dir
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path, check_version, conform
-from vlnviz.studies.provenance import Provenance
+from vlnviz.studies.provenance import Data, Provenance
 from vlnviz.text.words import has_number, split_words
 
 FORMAT_VERSION = 2
@@ -35,6 +35,7 @@ class Run:
     file: Path
     metrics: tuple[str, ...]  # the first is the measure of success
     key: str  # of its rows in the file
+    only: tuple[str, ...] = ()  # the episodes that count, if not all in the file
 
     @property
     def is_shipped(self) -> bool:
@@ -43,9 +44,16 @@ class Run:
     def rows(self) -> pa.Table:
         """Sorted by episode id."""
         try:
-            return _rows(stamp(self.file), self.key)
+            rows = _rows(stamp(self.file), self.key)
         except (OSError, pa.ArrowException) as error:
-            raise _damaged(self.file) from error
+            raise damaged(self.file) from error
+        return rows.filter(pc.is_in(rows["episode"], pa.array(self.only))) if self.only else rows
+
+    def within(self, sample: Data) -> "Run":
+        """The part of this run that lies in a sample of its episodes."""
+        notes = (*sample.notes, *(note for note in self.about.notes if note not in self.about.data.notes))
+        about = msgspec.structs.replace(self.about, data=sample, notes=notes)
+        return replace(self, about=about, only=tuple(key for _, key in sample.sample))
 
 
 def studies_dir() -> Path:
@@ -97,7 +105,7 @@ def read_runs(path: Path) -> list[Run]:
     try:
         return _describe(stamp(path))
     except (OSError, KeyError, pa.ArrowException, msgspec.DecodeError) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error
 
 
 def list_runs(folders: Iterable[Path], warn: Callable[[str], None] = lambda _: None) -> list[Run]:
@@ -117,10 +125,19 @@ def all_runs(warn: Callable[[str], None] = lambda _: None) -> list[Run]:
     return list_runs([studies_dir(), imported_dir(), SHIPPED], warn)
 
 
-def _damaged(path: Path) -> InputError:
-    return InputError(
-        f"{path}: damaged or half written, so it is not used. Run its study again, or delete it."
-    )
+def fullest_part(runs: Iterable[Run], whole: Data, agents: Collection[str]) -> Data:
+    """The split itself, or the largest sample of it on which more of these agents have runs."""
+    held: dict[Data, set[str]] = {whole: set()}
+    for about in (run.about for run in runs if run.about.data.is_within(whole)):
+        held.setdefault(about.data, set()).add(about.agent)
+    return max(held, key=lambda data: (len(held[data].intersection(agents)), bool(held[data]), data.episodes))
+
+
+def damaged(path: Path) -> InputError:
+    advice = "Run its study again, or delete it."
+    if path.parent == imported_dir():
+        advice = "Import its result file again, or forget it on the Data page."
+    return InputError(f"{path}: damaged or half written, so it is not used. {advice}")
 
 
 def _from_version_1(about: Provenance) -> Provenance:

@@ -3,14 +3,15 @@
 import gc
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import pyarrow as pa
 import torch
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import VANILLA
+from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.registry import find_agent
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
@@ -23,16 +24,16 @@ from vlnviz.studies.provenance import (
     Data,
     Provenance,
     describe_data,
+    describe_episodes,
+    episodes_of,
     graphs_fingerprint,
     scenes_fingerprint,
 )
+from vlnviz.studies.sources import Source, Task
 from vlnviz.studies.store import score_rows
 from vlnviz.vision.opening import method_version
 
-
-class Task(NamedTuple):
-    agent: str  # as `--agent` takes it
-    about: Provenance
+_NO_CHECKPOINT = "Their files are not here. `vlnviz doctor` says how to get them."
 
 
 @kept(32)
@@ -41,7 +42,7 @@ def describe_split(lab: Lab, dataset: str, split: str) -> Data:
 
 
 def sorted_episodes(lab: Lab, data: Data) -> list[Episode]:
-    return sorted(lab.episodes(data.dataset, data.split), key=lambda episode: episode.id)
+    return episodes_of(lab.folder, data)
 
 
 @kept(64)
@@ -76,22 +77,51 @@ def describe_task(lab: Lab, name: str, data: Data, condition: Condition, seed: i
         architecture=getattr(agent, "architecture", ""),
         stand_in=agent.traits.stand_in,
         sees=views.description if views else "",
-        notes=(*lab.folder.notes, *[lab.tagger.note] * ablation.needs_tagger),
+        notes=(*lab.folder.notes, *data.notes, *[lab.tagger.note] * ablation.needs_tagger),
     )
-    return Task(name, about)
+    return Task(Rollouts(name), about)
+
+
+@dataclass(frozen=True)
+class Rollouts(Source):
+    """An agent that vlnviz runs itself."""
+
+    name: str  # as `--agent` takes it
+    was_named: bool = True
+    is_portable = True
+
+    def splits(self, lab: Lab, asked: Sequence[Data]) -> Sequence[Data]:
+        entry = find_agent(self.name, lab.folder)
+        if entry.missing:
+            raise InputError(entry.missing if self.was_named else _NO_CHECKPOINT)
+        if not (fitting := [data for data in asked if entry.world in (None, data.world)]):
+            raise InputError(f"This study has no {entry.world or 'usable'} dataset.")
+        return fitting
+
+    def obstacle(self, lab: Lab, data: Data, condition: Condition) -> str:
+        return _unavailable(lab, self.name) or obstacle(lab, self.name, data, condition.ablation().vision)
+
+    def describe(self, lab: Lab, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
+        return [describe_task(lab, self.name, data, condition, seed).about for seed in condition.seeds(seeds)]
+
+    def produce(self, lab: Lab, about: Provenance) -> tuple[Provenance, pa.Table]:
+        episodes, condition = sorted_episodes(lab, about.data), about.condition
+        data = describe_episodes(lab.folder, episodes)
+        if describe_task(lab, self.name, data, condition, about.seed).about.key != about.key:
+            raise InputError(
+                "A worker's data, weights, tagger or vlnviz differ from the study's. Give all the same."
+            )
+        rows = walk_and_score(lab, self.name, condition.covered(episodes), condition.ablation(about.seed))
+        return about.stamped(lab.device.type), rows
 
 
 def compute(lab: Lab, task: Task) -> tuple[Provenance, pa.Table]:
-    asked, condition = task.about, task.about.condition
-    data = describe_split(lab, asked.data.dataset, asked.data.split)
-    if describe_task(lab, task.agent, data, condition, asked.seed).about.key != asked.key:
-        raise InputError(
-            "A worker's data, weights, tagger or vlnviz differ from the study's. Give all the same."
-        )
-    episodes = condition.covered(sorted_episodes(lab, data))
-    return asked.stamped(lab.device.type), walk_and_score(
-        lab, task.agent, episodes, condition.ablation(asked.seed)
-    )
+    return task.source.produce(lab, task.about)
+
+
+@kept(64)
+def _unavailable(lab: Lab, name: str) -> str:
+    return why_unavailable(lab.folder, find_agent(name, lab.folder))
 
 
 @kept(1024)

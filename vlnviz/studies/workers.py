@@ -24,7 +24,8 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Provenance
-from vlnviz.studies.work import Task, compute
+from vlnviz.studies.sources import Task
+from vlnviz.studies.work import compute
 from vlnviz.vision.features.choices import settled_choices
 
 Outcome = tuple[Provenance, pa.Table] | InputError

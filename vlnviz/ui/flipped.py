@@ -93,7 +93,7 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
         **bound("listed"),
     )
     data, agent, texts = column.data, None, {}
-    if data == _split_at_hand(view.lab, data.dataset, data.split):
+    if (at_hand := _split_at_hand(view.lab, data.dataset, data.split)) and data.is_within(at_hand):
         there = view.showing(Selection(dataset=data.dataset, split=data.split))
         agent, texts = _replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
     form, unit = (".1f", "m") if data.world == "indoor" else (".0f", "links")

@@ -81,7 +81,7 @@ class Counts(msgspec.Struct, frozen=True):
 
 
 def count(table: str, data: Data, folder: DataFolder, episodes: Sequence[Episode], tagger: Tagger) -> Counts:
-    notes = folder.notes
+    notes = folder.notes + data.notes
     if table != "table-7":
         notes.append(tagger.note)
     if table == "table-9":

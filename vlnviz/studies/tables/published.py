@@ -38,7 +38,7 @@ def paper() -> Paper:
 
 
 def _is_comparable(data: Data) -> bool:
-    return not data.stand_in and data.split in _SPLITS.get(data.dataset, ())
+    return not (data.stand_in or data.sample) and data.split in _SPLITS.get(data.dataset, ())
 
 
 def namesake(agent: str, data: Data, numeric: bool = False) -> PublishedAgent | None:

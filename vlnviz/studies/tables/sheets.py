@@ -242,6 +242,7 @@ def table_records(table: Table) -> list[Record]:
                 "split": column.data.split,
             }
             record |= {"demo": bool(column.data.stand_in), "metric": column.metric, "n": column.episodes}
+            record |= {"sample": bool(column.data.sample)}
             record |= {"slice": column.part.label} if column.part else {}
             record |= {"setting": row.setting, "rate": row.rate, "mask_style": row.mask_style}
             record |= {"seeds": len(cell.runs), "against": cell.rival and cell.rival.label}

@@ -1,0 +1,161 @@
+"""Files that researchers hold, in a few records each, on the real graphs.
+
+Ids and viewpoints are real and the instructions made up. The values were computed without vlnviz.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+CASES = Path(__file__).parent / "cases"
+THREE = {"n": 3, "sr": 0.333333, "spl": 0.333333, "ne": 3.417651, "ndtw": 0.736937}
+SHORT = {"n": 1, "sr": 0, "ne": 4.032191, "tl": 6.825666, "ndtw": 0.714612}
+MASKED_IDS = [
+    [101, 2892, 1996, 2534, 1010, 2735, 103, 2012, 1996, 4675, 1998, 103, 2011, 1996, 10682, 1012, 102],
+    [101, 2175, 103, 2627, 1996, 14708, 2015, 1010, 2059, 2562, 103, 1997, 1996, 7251, 1012, 102],
+]
+
+
+@pytest.fixture
+def case(real_data, tmp_path, monkeypatch):
+    """Enters a copy of a case, which is then the data folder. `links` add parts of the real data."""
+
+    def enter(name, **links):
+        root = shutil.copytree(CASES / name, tmp_path / name)
+        for place, source in (links or {"connectivity": "connectivity"}).items():
+            (root / place).parent.mkdir(parents=True, exist_ok=True)
+            (root / place).symlink_to(real_data / source)
+        monkeypatch.chdir(root)
+        monkeypatch.setenv("VLNVIZ_DATA", str(root))
+
+    return enter
+
+
+@pytest.fixture
+def assert_scores(cli):
+    def check(arguments, wanted):
+        done = cli("score", *arguments.split(), "--json")
+        assert done.code == 0, done.err
+        assert {name: json.loads(done.out)[name] for name in wanted} == pytest.approx(wanted, abs=1e-6)
+
+    return check
+
+
+@pytest.fixture
+def ablated(cli):
+    def write(*arguments):
+        done = cli("ablate", "--setting", *arguments, "--out", "out.json")
+        assert done.code == 0, done.err
+        return json.loads(Path("out.json").read_text()), done.err
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "dataset"),
+    [
+        ("return-trips", "never-moves.json", "R2R-Back"),
+        ("return-trips", "there-and-back.json", "R2R-Back"),
+        ("joined-paths", "results.json", "R4R"),
+        ("goal-objects", "stops-out-of-sight.json", "REVERIE"),
+    ],
+)
+def test_a_dataset_in_r2rs_clothes_is_refused_by_name(cli, name, file, dataset):
+    for arguments in (["score", CASES / name / file], ["stats"]):
+        done = cli(*arguments, "--data", CASES / name)
+        assert (done.code, done.out) == (2, "") and f"is {dataset}'s" in done.err
+
+
+@pytest.mark.parametrize("file", ["REVERIE/REVERIE_val_unseen.json", "NDH/val_unseen.json"])
+def test_a_whole_renamed_split_is_refused_by_name(cli, real_data, tmp_path, file):
+    (tmp_path / "R2R").mkdir()
+    (tmp_path / "R2R/R2R_val_unseen.json").symlink_to(real_data / file)
+    assert f"is {Path(file).parent}'s" in cli("stats", "--data", tmp_path).err
+
+
+def test_second_copy_of_text(case, ablated):
+    case("second-copy-of-text")
+    (record,), said = ablated("mask-direction")
+    assert "left" not in str(record) and "stop" not in str(record) and "`new_instructions`" in said
+    assert "['turn', '[MASK]', 'at', 'the', 'counter'], ['and', '[MASK]', 'by'" in record["new_instructions"]
+
+
+def test_token_ids(case, ablated, real_data):
+    case("token-ids")
+    (record,), said = ablated("mask-direction")
+    assert "instr_encodings" not in record and "Dropped `instr_encodings`" in said and "bert.txt" in said
+    assert ablated("vanilla")[0] == json.loads(Path("R2R/R2R_val_unseen_enc.json").read_text())
+    Path("vocab").symlink_to(real_data / "vocab")
+    assert ablated("mask-direction")[0][0]["instr_encodings"] == MASKED_IDS
+    (record,), _ = ablated("mask-direction", "--mask-style", "token")
+    assert record["instr_encodings"] == MASKED_IDS
+    assert record["instructions"][0] == "Cross the hall, turn [MASK] at the counter and [MASK] by the sofa."
+
+
+@pytest.mark.parametrize("root", [".", "datasets", "datasets/R2R"])
+def test_enc_layout(case, cli, assert_scores, root):
+    case("enc-layout", **{"datasets/R2R/connectivity": "connectivity"})
+    for split in ("", "--split val_unseen", "--split val_unseen_enc"):
+        assert_scores(f"submit_val_unseen.json --data {root} {split}", THREE)
+    assert "Choose from: test, val_unseen." in cli("stats", "--data", root, "--split", "dev").err
+
+
+@pytest.mark.parametrize(
+    ("file", "whereabouts", "wanted"),
+    [
+        ("three-of-val-unseen.json", "val_unseen has 3", THREE),
+        (
+            "across-splits.json",
+            "train has 2 and val_unseen has 1",
+            {"n": 3, "sr": 0.666667, "spl": 0.666667, "ne": 3.032414, "ndtw": 0.752534},
+        ),
+        ("other-split.json", "val_seen has 1", {"n": 1, "sr": 1, "spl": 1, "ne": 0, "ndtw": 1}),
+    ],
+)
+def test_subsets(case, cli, assert_scores, file, whereabouts, wanted):
+    case("subsets", connectivity="connectivity", R2R="R2R")
+    done = cli("score", file)
+    assert done.code == 2 and whereabouts in done.err and "--sample" in done.err
+    assert_scores(f"{file} --sample", wanted | {"sample": True})
+
+
+def test_one_instruction_records(case, assert_scores, ablated):
+    case("one-instruction-records")
+    assert_scores("results.json", {"n": 2, "sr": 0.5, "spl": 0.5, "ne": 2.016095, "ndtw": 0.857306})
+    records, _ = ablated("mask-direction")
+    assert [(it["instr_id"], it["instruction"].count("[MASK]"), "instructions" in it) for it in records] == [
+        ("4332_0", 2, False),
+        ("4332_2", 0, False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "wanted"),
+    [
+        ("one-object.json", SHORT),
+        ("keyed-by-id.json", SHORT),
+        ("rxr-joined-ids.json --dataset rxr", SHORT),
+        ("street-instances.json --dataset touchdown", {"tc": 1, "spd": 1}),
+    ],
+)
+def test_result_shapes(case, assert_scores, arguments, wanted):
+    case("result-shapes", **{"connectivity": "connectivity", "touchdown/graph": "touchdown/graph"})
+    assert_scores(arguments, wanted)
+
+
+@pytest.mark.parametrize("root", [".", "datasets", "datasets/map2seq_unseen"])
+def test_street_layout(case, cli, root):
+    case("street-layout", **{"datasets/map2seq_unseen/graph": "touchdown/graph"})
+    assert json.loads(cli("stats", "--dataset", "map2seq", "--data", root, "--json").out)["instructions"] == 1
+
+
+def test_empty_instruction(case, assert_scores):
+    case("empty-instruction")
+    assert_scores("results.json", THREE)
+
+
+def test_reference_not_shortest(case, assert_scores):
+    case("reference-not-shortest")
+    assert_scores("results.json", {"sr": 1, "spl": 0.859660})

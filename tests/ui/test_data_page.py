@@ -1,0 +1,77 @@
+"""Storing and forgetting result files on the Data page."""
+
+import pytest
+
+from tests.outside import result_file, results
+from tests.tiny_world import write
+from tests.ui.test_pages import button, checked, open_page, words
+from vlnviz.studies.imported import imported_runs
+
+
+@pytest.fixture
+def app(tiny_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_data))
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+    result_file(tiny_data / "results/good.json")
+    result_file(tiny_data / "results/worse.json", lost=[1])
+    write(tiny_data / "results/few.json", results()[6:9])
+    return open_page("data")
+
+
+def click(app, label):
+    return checked(button(app, label).click().run())
+
+
+def store(app, file):
+    app.selectbox(key="data.listed").set_value(file).run()
+    return click(app, "Score and store")
+
+
+def stored():
+    return [run.about.result_file for run in imported_runs()]
+
+
+def test_replacing_is_asked_first_and_can_be_undone(app):
+    assert "SR 100.0" in words(store(app, "good.json").success)
+    assert "Replace it with worse.json?" in words(store(app, "worse.json").warning)
+    assert not click(app, "Keep the stored one").warning and stored() == ["good.json"]
+    assert "SR 75.0" in words(click(store(app, "worse.json"), "Replace").success)
+    assert stored() == ["worse.json"]
+    click(app, "Undo")
+    assert stored() == ["good.json"]
+
+
+def test_the_file_that_was_chosen_last_is_stored(app, tiny_data):
+    content = (tiny_data / "results/worse.json").read_bytes()
+    app.file_uploader[0].set_value(("uploaded.json", content, "application/json")).run()
+    assert "from uploaded.json: SR 75.0" in words(click(app, "Score and store").success)
+    app.text_input[0].set_value("other")
+    assert "from good.json: SR 100.0" in words(store(app, "good.json").success)
+
+
+def test_forgetting_keeps_its_line_and_can_be_undone(app):
+    click(store(app, "good.json"), "Forget")
+    assert not stored() and button(app, "Forget").disabled
+    click(app, "Undo")
+    assert stored() == ["good.json"] and not button(app, "Forget").disabled
+
+
+def test_a_damaged_import_is_shown_with_its_own_remedy(app):
+    store(app, "good.json")
+    (file,) = (run.file for run in imported_runs())
+    file.write_bytes(file.read_bytes()[:300])
+    assert "Import its result file again" in words(checked(app.run()).markdown)
+    assert "Import its result file again" in words(open_page("results").warning)
+    click(app, "Forget")
+    assert not file.exists()
+
+
+def test_a_sample_is_stored_on_request_and_named_wherever_it_shows(app):
+    assert "as a sample" in words(store(app, "few.json").error)
+    app.checkbox[0].check()
+    assert "sample of 3" in words(store(app, "few.json").success)
+    walked = open_page("walkthrough", agent="my-agent")
+    assert not walked.error and "A sample: only 3 " in words([*walked.caption, *walked.markdown])
+    shown = open_page("results", measured=imported_runs()[0].about.data.fingerprint[:8])
+    assert "A sample: only 3 " in words(shown.caption)
+    assert not open_page("episodes", agent="my-agent").error

@@ -1,0 +1,110 @@
+"""A record's other copies of its instructions: lemmas, timed words, parts and token ids.
+
+A program that reads one that was left unedited would seem to lose nothing by the ablation.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import Any
+
+from vlnviz.ablations.text import MASK, EditedText
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.lemmas import parse_lemmas
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import read_text
+from vlnviz.storage.memo import kept
+from vlnviz.text.words import split_words
+
+Encode = Callable[[str], list[int]]
+
+_COPY = 0.6  # the share of an instruction's words that a copy has, in their order
+_PROSE = re.compile(r"\w+ \w+ \w+")
+_TOKEN_IDS = re.compile(r"encoding|token|input_ids", re.IGNORECASE)
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | dict):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(part)
+    else:
+        yield value
+
+
+def _with_strings(value: Any, strings: Iterator[str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_strings(part, strings) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_with_strings(part, strings) for part in value]
+    return next(strings) if isinstance(value, str) else value
+
+
+def holds_prose(value: Any) -> bool:
+    return any(isinstance(leaf, str) and _PROSE.search(leaf) for leaf in _leaves(value))
+
+
+def holds_token_ids(name: str, value: Any) -> bool:
+    return bool(_TOKEN_IDS.search(name)) and isinstance(value, list) and type(next(_leaves(value), "")) is int
+
+
+def _edit_copy(value: Any, edit: EditedText) -> Any | None:
+    """Lines the value's words up with the instruction's by their first letters, which lemmas keep."""
+    if value == edit.source:
+        return edit.text
+    strings = [leaf for leaf in _leaves(value) if isinstance(leaf, str)]
+    words = [(n, at, word) for n, text in enumerate(strings) for at, word in enumerate(split_words(text))]
+    ours, theirs = [it[:3].lower() for it in split_words(edit.source)], [it[2][:3].lower() for it in words]
+    needed = max(2, _COPY * sum(map(str.isalnum, ours)))
+    if sum(map(set(filter(str.isalnum, theirs)).__contains__, ours)) < needed:
+        return None
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+    if sum(end - start for kind, start, end, _, _ in blocks if kind == "equal") < needed:
+        return None
+    changes: dict[int, dict[int, str]] = defaultdict(dict)
+    for _, start, end, first, last in blocks:
+        for at in filter(edit.changes.__contains__, range(start, end) if last > first else ()):
+            string, position, _ = words[min(first + at - start, last - 1)]
+            changes[string][position] = edit.changes[at]
+    return _with_strings(value, (EditedText(text, changes[n]).text for n, text in enumerate(strings)))
+
+
+def edit_copies(value: Any, edits: Sequence[EditedText]) -> Any | None:
+    """A field with the edits of its record's instructions, or None if it holds no copy of them."""
+    if isinstance(value, str) and value.startswith("[["):  # Fine-Grained R2R's Python literal
+        with suppress(InputError):
+            edited = edit_copies(parse_lemmas(value, ""), edits)
+            return edited and repr(edited)
+    if isinstance(value, list) and 1 < len(value) <= len(edits):
+        parts = list(map(_edit_copy, value, edits))
+        if any(parts):
+            return [new or old for new, old in zip(parts, value, strict=True)]
+    edited = None
+    for edit in edits:
+        edited = _edit_copy(edited or value, edit) or edited
+    return edited
+
+
+@kept(1)
+def _encoders(folder: DataFolder) -> list[Encode]:
+    from tokenizers import BertWordPieceTokenizer, Tokenizer
+
+    def encoder(tokenizer: Any, mask: str) -> Encode:
+        return lambda text: tokenizer.encode(text.encode(errors="replace").decode().replace(MASK, mask)).ids
+
+    found = []
+    with suppress(Exception):  # the library raises nothing narrower, and the note says what to get
+        pieces = read_text(folder.require("vocab", "bert.txt")).strip("\n").split("\n")
+        found.append(encoder(BertWordPieceTokenizer({it: at for at, it in enumerate(pieces)}), MASK))
+    with suppress(Exception):
+        found.append(encoder(Tokenizer.from_str(read_text(folder.require("vocab", "xlmr.json"))), "<mask>"))
+    return found
+
+
+def encoder_of(folder: DataFolder, examples: Sequence[tuple[str, Any]]) -> Encode | None:
+    """The tokenizer that gives these texts these ids. Its releases differ on a few odd characters."""
+    for encode in _encoders(folder):
+        if sum(encode(text) == ids for text, ids in examples) >= 0.95 * len(examples):
+            return encode
+    return None

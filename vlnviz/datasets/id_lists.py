@@ -1,0 +1,61 @@
+"""The episodes that a file names: a list of ids, or any annotation or result file."""
+
+import csv
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from vlnviz.datasets.foreign import refuse_foreign
+from vlnviz.datasets.results import ID_FIELDS, listed_records
+from vlnviz.datasets.sample import Sample
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import read_text
+
+_HEADERS = ("episode", "id", *ID_FIELDS)
+
+
+def read_sample(file: Path | None = None, limit: int = 0) -> Sample:
+    """What `--episodes` and `--limit` ask for."""
+    if limit < 0:
+        raise InputError(f"`limit` is {limit}. Give how many episodes to take.")
+    if file is None:
+        return Sample(limit)
+    text = "[" if file.is_dir() else read_text(file).lstrip()
+    ids = _of_records(file) if text.startswith(("[", "{")) else _of_lines(file, text)
+    if not ids:
+        raise InputError(f"{file}: names no episode. List one id a line, or give a result file.")
+    return Sample(limit, tuple(dict.fromkeys(ids)), str(file))
+
+
+def _of_lines(file: Path, text: str) -> list[str]:
+    """Ids apart by lines, commas or spaces; or a table with a column of them."""
+    try:
+        rows = [row for row in csv.reader(text.replace(";", ",").replace("\t", ",").split("\n")) if any(row)]
+    except csv.Error as error:
+        raise InputError(f"{file}: not a list of ids ({error}). List one id a line.") from error
+    header = [name.strip().lower() for name in rows[0]] if rows else []
+    for column in (header.index(name) for name in _HEADERS if name in header):
+        return [key for row in rows[1:] for cell in row[column : column + 1] for key in cell.split()]
+    return [key for row in rows for cell in row for key in cell.split()]
+
+
+def _of_records(file: Path) -> list[str]:
+    records = list(listed_records(file))
+    routes = Counter(str(it.get("id")) for _, it in records if isinstance(it, dict))
+    return [key for place, record in records for key in _ids(record, routes, place)]
+
+
+def _ids(record: Any, routes: Counter[str], place: str) -> list[str]:
+    if isinstance(record, str | int):
+        return [str(record).strip()]
+    if isinstance(record, dict):
+        refuse_foreign(record, place)
+        for name in ID_FIELDS:
+            if record.get(name) is not None:
+                return [str(record[name])]
+        if "path_id" in record and isinstance(record.get("instructions"), list):
+            return [f"{record['path_id']}_{number}" for number in range(len(record["instructions"]))]
+        if "id" in record:  # map2seq has a few routes with two instructions
+            is_shared = routes[str(record["id"])] > 1
+            return [f"{record['id']}_{record.get('instructions_id')}" if is_shared else str(record["id"])]
+    raise InputError(f"{place}: names no episode. Give ids, annotations, or results with an `instr_id`.")

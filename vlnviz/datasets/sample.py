@@ -1,0 +1,92 @@
+"""A sample: some of a dataset's episodes, for agents that cost too much to run on a whole split."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+
+import msgspec
+
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.memo import kept
+
+
+class Sample(msgspec.Struct, frozen=True):
+    """By default, the whole split."""
+
+    limit: int = 0  # at most this many episodes
+    ids: tuple[str, ...] = ()  # these episodes, of whichever splits hold them
+    source: str = "The list of episodes"  # where the ids come from
+
+    def episodes(self, folder: DataFolder, dataset: str, split: str) -> list[Episode]:
+        """`split` may be empty, for the usual one. Ids are looked for there first."""
+        split = get_dataset(dataset).split_named(folder, split)
+        chosen = list(split_episodes(folder, dataset, split))
+        if self.ids and not (chosen := locate(folder, dataset, split, self.ids)):
+            raise InputError(
+                f"{self.source}: no id in it, such as {self.ids[0][:80]!r}, is in a split of "
+                f"{get_dataset(dataset).title} here. Check --dataset and --data."
+            )
+        return _spread(chosen, self.limit) if self.limit else chosen
+
+    def notes(self, folder: DataFolder, dataset: str, split: str) -> list[str]:
+        """Says how many of the ids no split holds."""
+        if not self.ids:
+            return []
+        found = msgspec.structs.replace(self, limit=0).episodes(folder, dataset, split)
+        known = {key for episode in found for key in get_dataset(dataset).result_ids(episode)}
+        if not (unknown := [key for key in self.ids if key not in known]):
+            return []
+        return [f"{self.source}: left out {len(unknown):,} ids of no split, such as {unknown[0][:80]}."]
+
+
+@kept(32)
+def split_episodes(folder: DataFolder, dataset: str, split: str) -> Sequence[Episode]:
+    """A whole split, of which instructions may be empty: scores need no text."""
+    return tuple(get_dataset(dataset).episodes(folder, split, needs_text=False))
+
+
+def locate(folder: DataFolder, dataset: str, first: str, ids: Collection[str]) -> list[Episode]:
+    """The episodes that `ids` name, from as few splits as may be, and from `first` in case of doubt."""
+    wanted, result_ids = set(ids), get_dataset(dataset).result_ids
+    holdings = []
+    for episodes in _readable_splits(folder, dataset, first):
+        holdings.append({key: it for it in episodes for key in result_ids(it) if key in wanted})
+        if len(holdings[-1]) == len(wanted):
+            break
+    found: dict[str, Episode] = {}
+    for held in sorted(holdings, key=len, reverse=True):
+        for episode in held.values():
+            found.setdefault(episode.id, episode)
+    return list(found.values())
+
+
+def _readable_splits(folder: DataFolder, dataset: str, first: str) -> Iterator[Sequence[Episode]]:
+    others = sorted(get_dataset(dataset).splits(folder), key=lambda split: "train" in split)
+    for split in dict.fromkeys([first, *others]):
+        with suppress(InputError):  # another split's fault is not this sample's
+            yield split_episodes(folder, dataset, split)
+
+
+def _spread(episodes: Sequence[Episode], limit: int) -> list[Episode]:
+    """One episode of each house, and then of each in proportion. A higher limit adds to a lower one's.
+
+    Paths give their first instruction before any gives its second, so that an R2R file, whose ids count
+    positions, can hold exactly the sample.
+    """
+    houses: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
+    told: Counter[str] = Counter()
+    for episode in sorted(episodes, key=lambda episode: episode.id):
+        draw = random.Random(f"sample/{episode.path_id}").random()
+        houses[episode.scan].append((told[episode.path_id], draw, episode.id))
+        told[episode.path_id] += 1
+    ranked = sorted(
+        (at / len(house), draw, key)
+        for house in houses.values()
+        for at, (_, draw, key) in enumerate(sorted(house))
+    )
+    chosen = {key for _, _, key in ranked[:limit]}
+    return [episode for episode in episodes if episode.id in chosen]

@@ -1,0 +1,122 @@
+"""Scores result files. This needs neither torch nor the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vlnviz.datasets.catalogue import score_path
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.results import Results, checked_paths, read_results
+from vlnviz.datasets.sample import Sample
+from vlnviz.metrics.names import Scores
+from vlnviz.metrics.statistics import Clusters, Interval
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.manifest import NAME, read_manifest
+from vlnviz.studies.provenance import Condition, Provenance, describe_episodes, episodes_of
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A result file that was checked. Its agent has no name yet."""
+
+    folder: DataFolder
+    file: Path
+    about: Provenance
+    episodes: Sequence[Episode]
+    paths: Sequence[Sequence[str]]
+    left_out: int  # results of other episodes
+
+    @cached_property
+    def scores(self) -> list[Scores]:
+        return [score_path(self.folder, *walk) for walk in zip(self.episodes, self.paths, strict=True)]
+
+    def means(self) -> dict[str, Interval]:
+        clusters = Clusters([episode.path_id for episode in self.episodes])
+        return {metric: clusters.mean([row[metric] for row in self.scores]) for metric in self.scores[0]}
+
+    @property
+    def notes(self) -> list[str]:
+        count = f"{self.left_out:,} of the {self.left_out + len(self.episodes):,} results"
+        left_out = f"Left out {count} in {self.file}: they are not among the episodes scored."
+        return [*self.about.notes, *[left_out] * bool(self.left_out)]
+
+    def records(self) -> list[dict[str, object]]:
+        """One for each episode."""
+        about = self.about
+        run = {"file": str(self.file), "setting": about.condition.label, "seed": about.seed}
+        return [
+            {"episode": it.id, "path_id": it.path_id, "house": it.scan, "split": it.split}
+            | {**scores, "path": " ".join(path), **run}
+            for it, scores, path in zip(self.episodes, self.scores, self.paths, strict=True)
+        ]
+
+
+def score_episodes(
+    folder: DataFolder,
+    file: Path,
+    episodes: Sequence[Episode],
+    about: Provenance,
+    results: Results | None = None,
+) -> Scored:
+    """Scores those of `episodes` that the run's setting covers."""
+    results, covered = results or read_results(file), about.condition.covered(episodes)
+    paths = checked_paths(folder, file, covered, results)
+    return Scored(folder, file, about, covered, paths, len(results) - len(covered))
+
+
+def score_files(
+    folder: DataFolder,
+    files: Sequence[Path],
+    dataset: str = "r2r",
+    split: str = "",
+    *,
+    sample: Sample = Sample(),
+    partial: bool = False,
+    condition: Condition = Condition(),
+    seed: int = 0,
+) -> list[Scored]:
+    """Files of one setting and seed. `partial` takes the episodes that each has, of whichever split."""
+    scored = []
+    for file in files:
+        results = read_results(file)
+        own = Sample(sample.limit, tuple(results), str(file)) if partial and not sample.ids else sample
+        episodes = own.episodes(folder, dataset, split)
+        data = describe_episodes(folder, episodes)
+        about = Provenance(
+            data=data, agent="", condition=condition, seed=seed, notes=(*folder.notes, *data.notes)
+        )
+        scored.append(score_episodes(folder, file, episodes, about, results))
+    return scored
+
+
+def score_study(
+    folder: DataFolder,
+    files: Sequence[Path],
+    manifest: Path,
+    sample: Sample = Sample(),
+    partial: bool = False,
+) -> list[Scored]:
+    """Files that were made from a manifest's. It and its own files may be among them, and are passed over."""
+    listed, root = read_manifest(manifest), manifest if manifest.is_dir() else manifest.parent
+    inputs = {(root / name).resolve() for name in (NAME, *(it.file for it in listed.files))}
+    read = {file: read_results(file) for file in files if file.resolve() not in inputs}
+    if not read:
+        raise InputError(f"{files[0]}: `vlnviz ablate` wrote this. Give the results that your agent wrote.")
+    episodes = episodes_of(folder, listed.data)
+    if describe_episodes(folder, episodes).fingerprint != listed.data.fingerprint:
+        raise InputError(f"{manifest}: was written from another {listed.data.label}. Give the same --data.")
+    ids = sample.ids or tuple(key for results in read.values() for key in results if partial)
+    if ids or sample.limit:
+        own = Sample(sample.limit, ids or tuple(it.id for it in episodes), str(files[0]))
+        episodes = own.episodes(folder, listed.data.dataset, episodes[0].split)
+    data, scored = describe_episodes(folder, episodes), []
+    for file, results in read.items():
+        made = listed.source_of(file)
+        notes = (*folder.notes, *data.notes, *made.notes)
+        about = Provenance(
+            data=data, agent="", condition=made.condition, seed=made.seed, tagger=made.tagger, notes=notes
+        )
+        scored.append(score_episodes(folder, file, episodes, about, results))
+    return scored
