@@ -40,6 +40,9 @@ def text(slide):
         ("panorama", "agent=shortest&step=2&vision=flip", "Before step 2 of 4.*After step 2 of 4"),
         ("episodes", "", "Walk forward.*true path"),
         ("landmarks", "", "With direction words masked.*In turn"),
+        ("landmarks", "tool=all", "Sub-instructions of.*Standing still"),
+        ("results", "table=table-10", "Table 10.*mask-foreground"),
+        ("results", "", "Table 6.*mask-direction"),
         ("landmarks", "tool=verify", "Pairs of FGR2R"),
     ],
 )

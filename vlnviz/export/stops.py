@@ -9,6 +9,7 @@ from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.export.figures import FIGURES, shown_runs
 from vlnviz.export.player import Stop
 from vlnviz.export.slides import episode_slides, key_steps
+from vlnviz.export.tables import Export, stored_table
 from vlnviz.export.views import export_notes
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
@@ -16,14 +17,16 @@ from vlnviz.figures.episode.slide import draw_before_and_after, draw_words
 from vlnviz.figures.landmarks.diagnosis import draw_pair_list, draw_turn_map, draw_whole_map
 from vlnviz.figures.landmarks.pairs import draw_pairs_map
 from vlnviz.figures.layout import abreast, stacked
-from vlnviz.figures.slide import HEIGHT, draw_slide
+from vlnviz.figures.slide import HEIGHT, WIDTH, draw_slide
 from vlnviz.figures.typeset import draw_class_key, draw_paragraph
 from vlnviz.navigation.story import tell
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.diagnosis import diagnose, stories
 from vlnviz.session.explorer import Explorer
+from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
+from vlnviz.session.table_choice import TableChoice, mark, stored_runs
 from vlnviz.storage.errors import InputError
 
 _CAUSAL_FIGURES = {"words": "causes", "views": "view-causes", "objects": "object-causes"}
@@ -75,8 +78,24 @@ def _panorama(view: Explorer, title: str) -> Stop:
     return _still(view, title, tell(view.folder, *runs), body)
 
 
+def _table(export: Export, title: str, notes: Sequence[str]) -> Stop:
+    return Stop([draw_slide(title, export.sheet.title, export.slide(WIDTH, HEIGHT), notes)])
+
+
+def _results(view: Explorer, title: str) -> Stop:
+    """What the link leaves open is chosen as the page chooses it."""
+    chosen, choice = view.chosen, TableChoice(stored_runs(), view.chosen, view.data)
+    measured = chosen.measured or (mark(choice.data) if choice.splits else "")
+    settled = chosen.changed(table=chosen.table or choice.layout.name, measured=measured)
+    export = stored_table(view.folder, settled, ())
+    return _table(export, title, export.plot_notes)
+
+
 def _landmarks(view: Explorer, title: str) -> Stop:
     pairs = Pairs(view)
+    if view.chosen.tool == "all" and pairs.everything:
+        table = landmark_table(pairs)
+        return _table(Export.of_landmarks(table), title, table.notes)
     if (division := pairs.current) is None:
         raise InputError(pairs.why_absent())
     listed = draw_pair_list(division, 210)
@@ -101,6 +120,14 @@ def _of_a_run(chosen: Selection) -> str:
     return _of_an_episode(chosen.changed(step=1, cause=""))
 
 
+def _of_landmarks(chosen: Selection) -> str:
+    return _of_a_run(chosen.changed(episode="all episodes") if chosen.tool == "all" else chosen)
+
+
+def _of_a_table(chosen: Selection) -> str:
+    return ", ".join(filter(None, [chosen.table or TableChoice([], chosen, None).layout.name, chosen.metric]))
+
+
 class PageSlides(NamedTuple):
     draw: Callable[[Explorer, str], Stop]  # given the view and a title
     about: Callable[[Selection], str]  # a few words on what it shows, without running anything
@@ -110,6 +137,7 @@ PAGE_SLIDES = {
     "episodes": PageSlides(_episodes, _of_a_run),
     "panorama": PageSlides(_panorama, lambda chosen: _of_an_episode(chosen.changed(cause=""))),
     "walkthrough": PageSlides(_walkthrough, _of_an_episode),
-    "landmarks": PageSlides(_landmarks, _of_a_run),
+    "landmarks": PageSlides(_landmarks, _of_landmarks),
+    "results": PageSlides(_results, _of_a_table),
 }
 """By the name of the page's script."""
