@@ -20,6 +20,7 @@ def test_the_demo_passes_for_no_real_data_and_sends_nothing_to_the_cache():
     assert [it.name for it in files if it.found] == ["Demo"]
     assert all("DIR" in it.advice and "DIR" not in it.found for it in files[1:])
     assert agents["demo-mini"].found and not any(str(demo.root) in it.advice for it in agents.values())
+    assert not agents["arc-mini"].found and "fetch touchdown" in agents["arc-mini"].advice
     assert all(str(Path("DIR/checkpoints")) in agents[name].advice for name in ("envdrop", "rcm", "arc"))
     with pytest.raises(InputError, match=r"^DIR.RxR: no"):
         Lab(demo, device="cpu").episodes("rxr", "val_unseen")

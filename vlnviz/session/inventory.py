@@ -147,6 +147,8 @@ def agent_findings(folder: DataFolder) -> list[Finding]:
     findings = []
     for name, entry in list_agents(folder).items():
         problem = why_unavailable(folder, entry)
+        if not problem and entry.world == "street" and not folder.folders("streets"):
+            problem = "Needs the street graph: run `vlnviz fetch touchdown`."
         kind = f"{entry.world or 'any'} world; sees {entry.sees or 'nothing'}"
         findings.append(Finding(name, "" if problem else "ready", kind, problem))
     return findings
