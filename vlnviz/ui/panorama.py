@@ -1,8 +1,6 @@
 """The parts of the Panorama page."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
 from xml.etree.ElementTree import Element
 
 import streamlit as st
@@ -12,8 +10,9 @@ from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.settings.flip import FLIP
 from vlnviz.figures import colours
 from vlnviz.figures.episode.panorama import draw_panorama
-from vlnviz.figures.episode.panorama_objects import draw_object_list
-from vlnviz.figures.episode.scenery import mentions, panorama_at, view_edit
+from vlnviz.figures.episode.panorama_frame import Panorama
+from vlnviz.figures.episode.panorama_objects import Mentions, draw_object_list
+from vlnviz.figures.episode.scenery import mentions, panorama_at
 from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Step, Trace
@@ -66,32 +65,28 @@ def _titled(title: str, colour: str, remark: str, figure: Element) -> Element:
 def _before(view: Explorer, step: Step) -> Element:
     before = panorama_at(view.subject, step.viewpoint, step.heading, Ablation(), _PIXELS)
     named = mentions(view.subject, before.scene, view.chosen.text or view.episode.instruction)
-    kind = "photo" if before.photo is not None else "schematic, for want of photos"
-    remark = f"({kind}). Click a box to mask it; the instruction names the green ones."
+    remark = "Click an object to mask it. The instruction names the green ones."
     figure = draw_panorama(before, _WIDTH, step=step, mentions=named, most_labels=24)
     return _titled("Before", colours.ORIGINAL, remark, figure)
 
 
+def _edited(view: Explorer, step: Step) -> tuple[Panorama, Mentions]:
+    filled = not view.chosen.outlined
+    after = panorama_at(view.subject, step.viewpoint, step.heading, view.chosen.ablation, _PIXELS, filled)
+    return after, mentions(view.subject, after.scene, view.chosen.text or view.episode.instruction)
+
+
 def _after(view: Explorer, step: Step) -> Element:
-    seen = partial(panorama_at, view.subject, step.viewpoint, step.heading, pixels=_PIXELS)
-    after = seen(view.chosen.ablation)
-    if view.chosen.outlined:
-        after = replace(
-            after, photo=seen(Ablation(vision=FLIP.name) if after.edit.flip else Ablation()).photo
-        )
-    count = f"{len(after.edit.hidden)} of {len(after.scene.objects)} objects masked"
-    remark = f"({count}{', flipped' * after.edit.flip})"
-    figure = draw_panorama(after, _WIDTH, most_labels=0 if after.photo is not None else 24)
-    return _titled("After", colours.ABLATED, remark, figure)
+    after, named = _edited(view, step)
+    figure = draw_panorama(after, _WIDTH, mentions=named, most_labels=0 if after.photo is not None else 24)
+    return _titled("After", colours.ABLATED, after.explanation, figure)
 
 
 def _objects(view: Explorer, step: Step) -> Element | None:
-    scene = view.folder.scene(view.episode.scan, step.viewpoint)
-    if not scene.objects:
+    after, named = _edited(view, step)
+    if not after.scene.objects:
         return note("No object has a box here. Try another step; the Data page says how to get boxes.")
-    hidden = view_edit(view.subject, step.viewpoint, view.chosen.ablation).hidden
-    named = mentions(view.subject, scene, view.chosen.text or view.episode.instruction)
-    return draw_object_list(scene, hidden, named)
+    return draw_object_list(after, named)
 
 
 def _object_note(view: Explorer, step: Step) -> Element | None:

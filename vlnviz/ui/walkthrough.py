@@ -10,7 +10,7 @@ import streamlit as st
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.instruction import draw_class_legend
-from vlnviz.figures.episode.panorama import view_caption
+from vlnviz.figures.episode.panorama import caption_line
 from vlnviz.figures.episode.runs import draw_attention, draw_surroundings, run_status, run_tracks
 from vlnviz.figures.episode.scenery import episode_map, panorama_at
 from vlnviz.figures.svg import element
@@ -19,7 +19,6 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.ui.selection import bound, select, selection
 from vlnviz.ui.stage import Panel, Row, note
 from vlnviz.ui.words import attended_words, word_notes
-from vlnviz.world.views import start_view
 
 _BADGE = "margin-left:auto;padding:0 8px;border-radius:1em;border:1px solid;font-size:85%"
 _ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
@@ -83,15 +82,10 @@ def _title(view: Explorer, runs: Sequence[Trace], side: int, index: int) -> Elem
 
 
 def _caption(view: Explorer, trace: Trace, index: int) -> Element | None:
-    viewpoint, heading = trace.stand_at(index)
-    panorama, step = panorama_at(view.subject, viewpoint, heading, trace.ablation), trace.step_at(index)
-    if not panorama.scene.captions:
-        return None
-    moving = step is not None and step.chosen.viewpoint is not None
-    caption = view_caption(panorama, step.chosen.view if step and moving else start_view(heading))
-    masks = " (before masking)" * bool(panorama.edit.hidden)
-    line = f"{'Chosen view' if moving else 'Ahead'}{masks}: “{caption}”"
-    return element("div", text=line, class_="note", style=_ONE_LINE)
+    line = caption_line(
+        panorama_at(view.subject, *trace.stand_at(index), trace.ablation), trace.step_at(index)
+    )
+    return element("div", text=line, class_="note", style=_ONE_LINE) if line else None
 
 
 def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]:

@@ -13,7 +13,7 @@ from tests.tiny_world import ROOMS, write, write_tiny_folder
 from vlnviz import Ablation
 from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.demo.folder import open_demo
-from vlnviz.figures.episode.panorama import draw_panorama
+from vlnviz.figures.episode.panorama import caption_line, draw_panorama
 from vlnviz.figures.episode.panorama_objects import draw_object_list
 from vlnviz.figures.episode.scenery import mentions, panorama_at
 from vlnviz.figures.episode.subject import Subject
@@ -127,7 +127,7 @@ def in_sight(pixels):
 
 def chips(subject, panorama):
     """The ids of the objects whose chips are struck out, and of the others."""
-    listed = draw_object_list(panorama.scene, panorama.gone, mentions(subject, panorama.scene, ""))
+    listed = draw_object_list(panorama, mentions(subject, panorama.scene, ""))
     struck = {
         chip.get("data-click").partition(":")[2] for chip in listed if "line-through" in chip.get("style")
     }
@@ -196,5 +196,6 @@ def test_with_all_objects_masked_nothing_on_a_real_panorama_names_one(real_lab):
             panorama, mentions=mentions(subject, panorama.scene, subject.episode.instruction)
         )
         text = " ".join([*figure.itertext(), *(part.get("data-tip", "") for part in figure.iter())])
+        text += caption_line(panorama, None)
         said.append(named_objects(text) & set(map(concept, ("chair", "stool", "book", "chalkboard"))))
     assert "18 of 18 objects masked" in text and "chair" in said[0] and not said[1]

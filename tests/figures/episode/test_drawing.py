@@ -10,7 +10,7 @@ from vlnviz import Ablation
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.datasets.scenes import Box, Scene, SceneObject
 from vlnviz.figures import colours
-from vlnviz.figures.episode.panorama import draw_panorama
+from vlnviz.figures.episode.panorama import caption_line, draw_panorama
 from vlnviz.figures.episode.panorama_frame import Panorama, Spot
 from vlnviz.figures.episode.runs import draw_surroundings
 from vlnviz.figures.episode.sketch.arrangement import arrange
@@ -135,6 +135,16 @@ def test_a_flip_mirrors_the_rooms_about_an_axis_that_is_drawn_and_explained():
 
 def test_without_vision_the_picture_is_empty_and_says_so():
     scene = Scene((thing("sofa", (12, 100, 250, 150, 220)),), KITCHEN_AHEAD)
-    figure = draw_panorama(Panorama(scene, 0.0, ViewEdit(blank=frozenset(range(36)))))
+    panorama = Panorama(scene, 0.0, ViewEdit(blank=frozenset(range(36))))
+    figure = draw_panorama(panorama)
+    assert caption_line(panorama, None) == "Ahead: blank"
     assert "All 36 views are blank" in said(figure)
     assert not any(word in markup(figure) for word in ("sofa", "kitchen", "objects masked"))
+
+
+def test_the_caption_under_a_panorama_does_not_name_what_is_masked():
+    scene = Scene((thing("sofa", (12, 100, 250, 150, 220)),), ("a couch by a lamp",) * 36)
+    masked = Panorama(scene, 0.0, ViewEdit(frozenset({"sofa"})))
+    assert caption_line(Panorama(scene, 0.0), None) == "Ahead: “a couch by a lamp”"
+    assert caption_line(masked, step_of((90, 2, 1.0))) == "Chosen view: “a ····· by a lamp”"
+    assert caption_line(Panorama(Scene(), 0.0), None) == ""

@@ -37,9 +37,16 @@ _DRAWING = (
 )
 
 
-def view_caption(panorama: Panorama, slot: int) -> str:
-    """After the edit."""
-    return panorama.captions[slot] if panorama.captions else ""
+def _caption(panorama: Panorama, slot: int) -> str:
+    return "blank" if slot in panorama.edit.blank else panorama.captions[slot] if panorama.captions else ""
+
+
+def caption_line(panorama: Panorama, step: Step | None) -> str:
+    """What the edit leaves of the caption of the chosen view, or else of the one ahead. Empty with none."""
+    moving = step is not None and step.chosen.viewpoint is not None
+    slot = step.chosen.view if step and moving else views.start_view(panorama.heading)
+    caption = _caption(panorama, slot) if slot in panorama.edit.blank else f"“{_caption(panorama, slot)}”"
+    return f"{'Chosen view' if moving else 'Ahead'}: {caption}" if panorama.captions else ""
 
 
 def _photo(frame: Frame, photo: NDArray[np.uint8]) -> Element:
@@ -52,9 +59,8 @@ def _view_cells(
 ) -> Element:
     side, cells = views.TURN * frame.scale - 1.5, []
     for view, weight in enumerate([0.0] * views.VIEWS if attention is None else attention.tolist()):
-        blank = view in panorama.edit.blank
-        notes = [f"View {view}", "blank" if blank else view_caption(panorama, view)]
-        tip = " · ".join(filter(None, [*notes, f"{weight:.0%}" * (attention is not None)]))
+        name = f"View {view}" + f" ({weight:.0%})" * (attention is not None)
+        tip = ": ".join(filter(None, [name, _caption(panorama, view)]))
         style: dict[str, str | float] = {}
         if (shade := _FULLEST * weight / peak) >= 0.02:
             style = {"fill_opacity": shade, "stroke_opacity": (shade / _FULLEST) ** 2, "rx": 3}

@@ -71,7 +71,7 @@ def draw_pins(frame: Frame, step: Step, spots: dict[int, Spot], colour: str) -> 
     pins = []
     for index, (x, y, width, height) in spots.items():
         move, chosen = step.candidates[index], index == step.choice
-        fill, ink, edge = (colour, "white", colours.PAPER) if chosen else (colours.PAPER, colours.INK, colour)
+        fill, ink, edge = (colour, "white", "white") if chosen else (colours.PAPER, colours.INK, colour)
         name = "stop" if move.viewpoint is None else candidate_name(move)
         pill = rect(
             x - width / 2 + 1, y - height / 2 + 1, width - 2, height - 2, fill, rx=height / 2 - 1, stroke=edge
@@ -83,7 +83,8 @@ def draw_pins(frame: Frame, step: Step, spots: dict[int, Spot], colour: str) -> 
                 word(x, y, _text(step, index), frame.type_size, fill=ink),
                 tip=name + f" · {move.probability:.0%}" * bool(step.chosen.probability),
                 data_candidate=str(index),
-                **({} if move.allowed else {"opacity": "0.45"}),
+                opacity=1 if move.allowed else 0.45,
+                style=colours.ON_PHOTO * chosen,  # dark slides would lighten its colour under white letters
             )
         )
     return element(

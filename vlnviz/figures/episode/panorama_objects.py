@@ -1,16 +1,16 @@
 """A viewpoint's objects: as shapes, boxes and names on its panorama, and as chips to click."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from vlnviz.datasets.scenes import Scene
 from vlnviz.figures import colours
 from vlnviz.figures.episode.panorama_frame import Frame, Panorama, Spot, lettering, word
 from vlnviz.figures.episode.sketch.arrangement import Standing, arrange
 from vlnviz.figures.episode.sketch.shapes import shape_of, stretched
 from vlnviz.figures.svg import element
 from vlnviz.figures.typeset import text_width
+from vlnviz.world.views import FLIPPED_VIEWS, VIEWS
 
 Mentions = Mapping[str, Sequence[str]]
 """The instruction's words that name each object."""
@@ -183,16 +183,18 @@ def draw_targets(placed: Sequence[Placed]) -> Element:
     return element("g", *targets, fill_opacity=0, stroke=colours.INK, stroke_opacity=0)
 
 
-def draw_object_list(scene: Scene, hidden: Collection[str], mentions: Mentions) -> Element:
-    """HTML, with the objects that the instruction names first. A chip's click is "object:<id>"."""
-    chips = []
-    for thing in sorted(scene.objects, key=lambda thing: (not mentions[thing.id], thing.name)):
-        words, masked = mentions[thing.id], thing.id in hidden
-        colour = colours.ABLATED if masked else _NAMED if words else colours.NEUTRAL
+def draw_object_list(panorama: Panorama, mentions: Mentions) -> Element:
+    """HTML, with what the instruction names first, and what is gone struck out. A click is "object:<id>"."""
+    chips, slots = [], FLIPPED_VIEWS.tolist() if panorama.edit.flip else range(VIEWS)
+    for thing in sorted(panorama.scene.objects, key=lambda thing: (not mentions[thing.id], thing.name)):
+        words, gone = mentions[thing.id], thing.id in panorama.gone
+        covered = gone and thing.id not in panorama.edit.hidden
+        colour = colours.ABLATED if gone else _NAMED if words else colours.NEUTRAL
         style = f"border:1px solid {colour};background:{colour}1a;border-radius:1em;padding:0 .55em"
-        style += ";text-decoration:line-through" * masked
+        style += ";text-decoration:line-through" * gone + ";border-style:dashed" * covered
         style += ";font-style:italic" * (thing.source == "detected")
         text = " ".join([thing.name, *(f"“{word}”" for word in words if word != thing.name)])
-        tip = f"in views {', '.join(map(str, sorted({box.view for box in thing.boxes})))}"
+        tip = f"in views {', '.join(map(str, sorted({slots[box.view] for box in thing.boxes})))}"
+        tip += "; not masked itself, but out of sight" * covered
         chips.append(element("span", text=text, style=style, tip=tip, click=f"object:{thing.id}"))
     return element("div", *chips, style="display:flex;flex-wrap:wrap;gap:.3em;font-size:.9rem")
