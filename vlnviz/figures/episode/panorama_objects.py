@@ -84,7 +84,8 @@ def draw_shapes(frame: Frame, placed: Sequence[Placed]) -> Element:
     unclear = [it for it in present if not it.standing.clear]
     return element(
         "g",
-        *_boxes([it for it in unclear if not it.words], colours.NEUTRAL, stroke_width=0.6, opacity=0.35),
+        *_boxes([it for it in unclear if it.is_sure], colours.INK, fill=colours.PAPER, opacity=0.4),
+        *_boxes([it for it in unclear if not it.is_sure], colours.NEUTRAL, stroke_width=0.6, opacity=0.35),
         *_boxes([it for it in unclear if it.words], _NAMED, stroke_width=0.7, opacity=0.55),
         *shapes,
         fill=colours.PAPER,

@@ -82,16 +82,17 @@ def _shared(extents: Floats) -> Floats:
 
 
 def _is_unlikely(thing: SceneObject, captions: Sequence[str], top: float, bottom: float) -> bool:
-    """A detector sees beds on ceilings, and refrigerators in bare walls."""
+    """A detector sees beds in ceilings and floors, and refrigerators in bare walls."""
     fills_a_view = all(_area(box) > 0.45 * views.WIDTH * views.HEIGHT for box in thing.boxes)
     shape = shape_of(thing.name)
     floats = shape.stands and (bottom > -0.03 or top > 0.3 * shape.metres**2)
+    is_floor = shape.stands and top < -0.6
     too_large = top - bottom > 1.1 * shape.metres + 0.1
     named = any(
         concepts_for(thing.name) & named_objects(captions[box.view]) for box in thing.boxes if captions
     )
     unseconded = not named and top - bottom > 0.15 * len(thing.boxes) + 0.1
-    return fills_a_view or floats or too_large or unseconded
+    return fills_a_view or floats or is_floor or too_large or unseconded
 
 
 @lru_cache(maxsize=512)

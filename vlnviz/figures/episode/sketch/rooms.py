@@ -85,7 +85,7 @@ def spans(frame: Frame, rooms: Sequence[Stretch]) -> Iterator[tuple[Kind, float,
 
 
 def draw_room_names(frame: Frame, rooms: Sequence[Stretch]) -> tuple[Element, list[Spot]]:
-    """A ribbon under the directions, and where its names are. A narrow stretch gets a smaller one, or none."""
+    """A ribbon under the directions, and where its names are. A narrow stretch's is smaller, or left out."""
     size, ribbon, names, spots = frame.type_size, [], [], list[Spot]()
     y, height = round(1.95 * size), size + 3
     for kind, left, breadth in spans(frame, rooms):
