@@ -31,6 +31,18 @@ ROUTES = [
     (way((2, 5), (10, 5), (10, 7)), 90, "Head past a bank. At the second light turn left. Stop soon."),
     (way((10, 4), (10, 0), (6, 0)), 180.6, "Go with traffic, turn right at the end and stop by the hydrant"),
 ]
+LONG_ROUTE = (
+    way((0, 1), (0, 15), (15, 15), (15, 0), (3, 0)),
+    0,
+    "Set off with the traffic, keeping the long row of plane trees on your right. Go straight through two "
+    "intersections: the first has a pharmacy on its corner, and the second a bakery with a striped awning. "
+    "At the third intersection, where the street ends, turn right. You will pass a playground, a bus shelter "
+    "and some newspaper boxes. Keep going through two more lights, and do not mind the scaffolding or the "
+    "delivery trucks that stand in the bicycle lane. At the end of the street turn right again. Now there is "
+    "a river on your left, and there are warehouses on your right. Follow them for three blocks, until you "
+    "cannot go on, and turn right once more. Cross two intersections, take two more steps, and stop when a "
+    "yellow hydrant is on your left.",
+)
 
 
 def write_lines(path, lines):

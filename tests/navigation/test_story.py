@@ -1,3 +1,5 @@
+import dataclasses
+
 from vlnviz import Ablation
 from vlnviz.navigation.replay import replay
 from vlnviz.navigation.story import succeeded, tell
@@ -19,6 +21,15 @@ def test_the_sentence_says_where_the_runs_part_and_end(tiny_lab):
     assert told("abc", "other").startswith(
         "With direction words masked, other stops at step 3 and ends 2.5 m from the goal. "
         "With nothing changed, mine ends"
+    )
+
+
+def test_where_none_is_spoilt_the_opening_episode_is_one_that_the_ablation_edits(tiny_lab):
+    episodes, agent = tiny_lab.episodes("r2r", "val_unseen"), tiny_lab.agent("shortest")
+    plain = dataclasses.replace(episodes[0], instruction="Walk to the door.")
+    assert (
+        telling_episode(tiny_lab, agent, [plain, *episodes[3:]], Ablation(words="mask-direction"))
+        == episodes[3]
     )
 
 

@@ -1,6 +1,5 @@
 """`vlnviz export`"""
 
-import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -46,7 +45,7 @@ def export(
     from vlnviz.export.figures import FIGURES
     from vlnviz.export.files import SIZES, STILL_FORMATS
     from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, stored_table
-    from vlnviz.export.views import MOVING_FORMATS, export_view, open_link
+    from vlnviz.export.views import MOVING_FORMATS, export_view, open_for_a_figure, open_link
     from vlnviz.session.selection import parse_link
     from vlnviz.studies.tables.building import SUCCESS
     from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS
@@ -73,7 +72,7 @@ def export(
     if results:
         content = _result_map(lab, results, view, form, size)
     elif what in FIGURES:
-        content = export_view(open_link(lab, view, agents), what, form, size)
+        content = export_view(open_for_a_figure(lab, view, agents), what, form, size)
     elif what == LANDMARK_SCORES:
         content = _landmark_scores(open_link(lab, view, agents), form, size)
     elif what in ("tour", "findings"):
@@ -87,15 +86,16 @@ def export(
 
 
 def _result_map(lab: "Lab", files: Sequence[Path], link: str, form: str, size: str) -> bytes:
+    from vlnviz.export.captions import command, episode_caption
     from vlnviz.export.files import SIZES, export_figure
     from vlnviz.export.views import open_link
     from vlnviz.figures.episode.scenery import draw_result_files
 
     view = open_link(lab, link)
-    named = (f"--results={file.name}" for file in files)
-    made_by = shlex.join(["vlnviz", "export", "map", "--view", view.chosen.query, *named])
+    made_by = command(view, "map", f"--size={size}", *(f"--results={file}" for file in files))
+    named = f"{episode_caption(view)} Paths from {', '.join(file.name for file in files)}."
     drawing = partial(draw_result_files, lab.folder, view.episode, files)
-    return export_figure(drawing, form, SIZES[size], lab.folder.notes, made_by)
+    return export_figure(drawing, form, SIZES[size], lab.folder.notes, made_by, named)
 
 
 def _landmark_scores(view: "Explorer", form: str, size: str) -> bytes:

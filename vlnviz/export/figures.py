@@ -2,28 +2,50 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from vlnviz.attribution.effects import object_effects, view_effects, word_effects
 from vlnviz.datasets.division import Division
-from vlnviz.figures import colours
+from vlnviz.export.captions import Side
 from vlnviz.figures.episode.causal import CausalMap, object_map, view_map, word_map
-from vlnviz.figures.episode.composed import draw_episode, draw_instructions, draw_panoramas
-from vlnviz.figures.episode.decisions import draw_probabilities
-from vlnviz.figures.episode.runs import draw_attention, run_tracks
+from vlnviz.figures.episode.composed import (
+    draw_choices,
+    draw_episode,
+    draw_heatmap,
+    draw_instructions,
+    draw_panoramas,
+)
+from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.figures.landmarks.diagnosis import draw_due_attention, draw_pair_list, draw_turn_map
 from vlnviz.figures.landmarks.pairs import draw_pairs_map
-from vlnviz.figures.layout import abreast, column_width, fitted, in_columns, stacked
+from vlnviz.figures.layout import column_width, in_columns, stacked
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.navigation.trace import Trace
-from vlnviz.session.diagnosis import diagnose
+from vlnviz.session.diagnosis import diagnose, diagnosed_ablation
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.pairs import Pairs
 from vlnviz.storage.errors import InputError
+
+
+def shown_sides(view: Explorer) -> Sequence[Side]:
+    return view.sides[: 1 + view.is_comparison]
+
+
+def _original_side(view: Explorer) -> Sequence[Side]:
+    return view.sides[:1]
+
+
+def _ablated_side(view: Explorer) -> Sequence[Side]:
+    return [(view.chosen.agent, view.chosen.ablation)]
+
+
+def _diagnosed_sides(view: Explorer) -> Sequence[Side]:
+    ablation = diagnosed_ablation(view, _division(view))
+    return [view.sides[0], *[(view.chosen.agent, ablation)] * ablation.edits_anything]
 
 
 def shown_runs(view: Explorer) -> Sequence[Trace]:
@@ -46,18 +68,9 @@ def _map(view: Explorer, width: float) -> Element:
 
 
 def _heatmap(view: Explorer, width: float) -> Element:
-    if not (heatmaps := draw_attention(view.subject, shown_runs(view), None, width)):
+    if (heatmap := draw_heatmap(view.subject, shown_runs(view), None, width)) is None:
         raise InputError(f"{view.chosen.agent} has no attention on words. Choose another figure or agent.")
-    return fitted(stacked(heatmaps), width)
-
-
-def _probabilities(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
-    column = (width - 14 * (len(runs) - 1)) / len(runs)
-    bars = [
-        draw_probabilities([run.step_at(index)], column, colours.RUNS[side:]) for side, run in enumerate(runs)
-    ]
-    names = [draw_paragraph(name, column) for name in subject.run_names]
-    return abreast([stacked(both) for both in zip(names, bars, strict=False)])
+    return heatmap
 
 
 def _indoor_step(view: Explorer) -> tuple[Trace, int]:
@@ -73,15 +86,13 @@ def _views(view: Explorer, width: float) -> Element:
     grid = draw_view_grid(view.subject, trace.steps[index], view.chosen.ablation, view.views, width)
     if grid is None:
         raise InputError("There are no photos to show. `vlnviz doctor` says how to get them.")
-    return grid
+    return stacked([draw_paragraph(f"The 36 views at step {index + 1}", width, bold=True), grid], 3)
 
 
 def _causal(draw: Callable[[float], CausalMap], index: int, width: float) -> Element:
     column = column_width(width)
     drawn = draw(column)
-    panels = [
-        stacked([draw_paragraph(title, column, 10.5), fitted(it, column)], 3) for title, it in drawn.panels
-    ]
+    panels = [stacked([draw_paragraph(title, column, 11, bold=True), it], 3) for title, it in drawn.panels]
     verdict = draw_paragraph(f"Step {index + 1}. {drawn.verdict}", width, 11)
     return stacked([in_columns(panels, width), verdict])
 
@@ -133,27 +144,36 @@ def _landmark_attention(view: Explorer, width: float) -> Element:
     panels = [stacked([grid, draw_paragraph(said, column, 11)], 2) for grid, said in filter(None, drawn)]
     if not panels:
         raise InputError(f"{view.chosen.agent} has no attention on words. Choose another figure or agent.")
-    return stacked([in_columns(panels, width), draw_pair_list(division, width)])
+    title = draw_paragraph(
+        "Attention on each sub-instruction (%; mean of all layers and heads)", width, 11, True
+    )
+    return stacked([title, in_columns(panels, width), draw_pair_list(division, width)])
 
 
 class Figure(NamedTuple):
     title: str
     draw: Callable[[Explorer, float], Element]
     marks_words: bool = False  # and so shows the tagger's work
+    sides: Callable[[Explorer], Sequence[Side]] = shown_sides  # the runs that it shows
+    shades: tuple[Literal["words", "views"], ...] = ()  # by attention, whose layer and head it does not name
 
 
 FIGURES = {
-    "episode": Figure("The episode, as papers show it", partial(_at_the_step, draw_episode), True),
+    "episode": Figure(
+        "The episode, as papers show it", partial(_at_the_step, draw_episode), True, shades=("words", "views")
+    ),
     "map": Figure("Map", _map),
-    "instruction": Figure("Instruction with attention", partial(_at_the_step, draw_instructions), True),
-    "panorama": Figure("Panoramas", partial(_at_the_step, draw_panoramas), True),
-    "views": Figure("The 36 views", _views),
-    "heatmap": Figure("Attention heatmap", _heatmap),
-    "probabilities": Figure("Action probabilities", partial(_at_the_step, _probabilities)),
-    "causes": Figure("Causal map of words", _word_causes),
-    "view-causes": Figure("Causal map of views", _view_causes),
-    "object-causes": Figure("Causal map of objects", _object_causes),
+    "instruction": Figure(
+        "Instruction with attention", partial(_at_the_step, draw_instructions), True, shades=("words",)
+    ),
+    "panorama": Figure("Panoramas", partial(_at_the_step, draw_panoramas), True, shades=("views",)),
+    "views": Figure("The 36 views", _views, sides=_ablated_side),
+    "heatmap": Figure("Attention heatmap", _heatmap, shades=("words",)),
+    "probabilities": Figure("Action probabilities", partial(_at_the_step, draw_choices)),
+    "causes": Figure("Causal map of words", _word_causes, sides=_original_side),
+    "view-causes": Figure("Causal map of views", _view_causes, sides=_original_side),
+    "object-causes": Figure("Causal map of objects", _object_causes, sides=_original_side),
     "landmarks": Figure("Landmarks: whole instruction", _landmarks),
-    "landmarks-in-turn": Figure("Landmarks: in turn", _in_turn),
-    "landmarks-attention": Figure("Landmarks: attention", _landmark_attention),
+    "landmarks-in-turn": Figure("Landmarks: in turn", _in_turn, sides=_diagnosed_sides),
+    "landmarks-attention": Figure("Landmarks: attention", _landmark_attention, sides=_diagnosed_sides),
 }

@@ -3,6 +3,7 @@
 import io
 import logging
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -12,7 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 from vlnviz.figures import colours
 from vlnviz.figures.layout import placed, size_of, stacked
 from vlnviz.figures.svg import canvas, element, markup
-from vlnviz.figures.typeset import FONT, draw_paragraph
+from vlnviz.figures.typeset import FONT, draw_paragraph, set_symbols_apart
 
 
 class Size(NamedTuple):
@@ -23,6 +24,7 @@ class Size(NamedTuple):
 SIZES = {"one-column": Size(3.25, 380), "two-column": Size(6.75, 790), "slide": Size(13.33, 960)}
 STILL_FORMATS = ("pdf", "svg", "png")
 _DPI, _POINTS_AN_INCH, _PADDING = 300, 72, 3
+_NOTE_TYPE = 10  # 6 pt in a column
 _SECONDS_A_FRAME = 1.4
 
 Drawing = Callable[[float], Element]
@@ -31,6 +33,9 @@ Drawing = Callable[[float], Element]
 
 def standalone(figure: Element, width: float, view: str = "") -> str:
     """SVG on white that is `width` wide and needs no page around it."""
+    figure = deepcopy(figure)
+    for text in figure.iter("text"):
+        set_symbols_apart(text)
     own_width, own_height = size_of(figure)
     background = element("rect", width=own_width, height=own_height, fill="white")
     page = canvas(
@@ -59,11 +64,15 @@ def _pdf(svg: str, view: str) -> bytes:
     return written.getvalue()
 
 
-def export_figure(drawing: Drawing, form: str, size: Size, notes: Sequence[str], view: str) -> bytes:
-    """`notes` are printed beneath the figure. `view` says how to make it again, in the file's metadata."""
+def export_figure(
+    drawing: Drawing, form: str, size: Size, notes: Sequence[str], view: str, caption: str = ""
+) -> bytes:
+    """`caption` and `notes` are printed beneath the figure. `view`, how to make it again, is metadata."""
     figure = drawing(size.units)
     width = size_of(figure)[0]
-    noted = stacked([figure, draw_paragraph(" ".join(notes), width, 8.5, opacity=0.7)], 4 * bool(notes))
+    named = [draw_paragraph(caption, width, _NOTE_TYPE)] if caption else []
+    said = [draw_paragraph(" ".join(notes), width, _NOTE_TYPE, opacity=0.7)] if notes else []
+    noted = stacked([figure, *named, *said], 4)
     padded = canvas(
         width + 2 * _PADDING, size_of(noted)[1] + 2 * _PADDING, "Figure", placed(noted, _PADDING, _PADDING)
     )

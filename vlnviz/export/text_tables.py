@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Sequence
 
@@ -10,6 +11,7 @@ from vlnviz.studies.tables.sheets import Record, Sheet
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "−": "$-$", "–": "--", "⟳": r"$\circ$", "[": "{[}", "]": "{]}"}
 _LATEX |= {"*": "{*}"} | {character: "\\" + character for character in "&%$#_{}"}
+_LINES_A_PAGE = 34  # of a table, beside its caption and notes
 
 
 def as_csv(records: Sequence[Record], notes: Sequence[str] = ()) -> str:
@@ -58,20 +60,30 @@ def _latex_row(label: str, *cells: str) -> str:
 
 
 def as_latex(sheet: Sheet) -> str:
+    """A table that is too long for a page is continued in another."""
     title = sheet.title.split(": ", 1)[-1] if sheet.title.startswith(("Table ", "Figure ")) else sheet.title
+    title, rows = title[:1].upper() + title[1:], [_latex_row(*row) for row in sheet.rows]
+    pages = math.ceil(sum(len(row.splitlines()) for row in rows) / _LINES_A_PAGE)
+    count = math.ceil(len(rows) / pages)
+    return "% Needs \\usepackage{booktabs,graphicx}\n" + "".join(
+        _latex_table(sheet, title + ", continued" * bool(first), rows[first : first + count])
+        for first in range(0, len(rows), count)
+    )
+
+
+def _latex_table(sheet: Sheet, title: str, rows: Sequence[str]) -> str:
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table*}\centering\small",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'r' * (len(sheet.header) - 1)}}}",
             r"\toprule",
             " & ".join(map(_latex_heading, sheet.header)) + r" \\",
             r"\midrule",
-            "\n\\addlinespace[2pt]\n".join(_latex_row(*row) for row in sheet.rows),
+            "\n\\addlinespace[2pt]\n".join(rows),
             r"\bottomrule",
             r"\end{tabular}}",
-            rf"\caption{{{_latex_text(title[:1].upper() + title[1:])}.}}",
+            rf"\caption{{{_latex_text(title)}.}}",
             rf"\smallskip\parbox{{\linewidth}}{{\scriptsize {_latex_text(' '.join(sheet.notes))}}}",
             "\\end{table*}\n",
         ]

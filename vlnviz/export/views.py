@@ -1,12 +1,13 @@
 """A view of an episode as files."""
 
-import shlex
 from functools import partial
 
-from vlnviz.export.figures import FIGURES
+from vlnviz.export.captions import caption, changes_nothing, command
+from vlnviz.export.figures import FIGURES, Figure, shown_runs, shown_sides
 from vlnviz.export.files import SIZES, STILL_FORMATS, export_animation, export_figure
 from vlnviz.export.player import Stop, player_page
 from vlnviz.export.slides import episode_slides
+from vlnviz.figures.episode.runs import attention_note
 from vlnviz.navigation.lab import Lab
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.opening import complete
@@ -29,11 +30,30 @@ def open_link(lab: Lab, link: str, own_agents: tuple[str, ...] = ()) -> Explorer
     return view
 
 
+def open_for_a_figure(lab: Lab, link: str, own_agents: tuple[str, ...] = ()) -> Explorer:
+    """Where the link leaves the episode open, it must be one that the ablation changes."""
+    view = open_link(lab, link, own_agents)
+    if not parse_link(link).episode and changes_nothing(view, view.sides[1]):
+        raise InputError(
+            f"With {view.chosen.ablation.describe()}, nothing changes in the episodes of {view.data.label} "
+            "that were tried. Name one in --view, as episode=ID, or choose another setting."
+        )
+    return view
+
+
+def _figure_notes(view: Explorer, figure: Figure) -> list[str]:
+    heads = (attention_note(view.subject, shown_runs(view), items) for items in figure.shades)
+    last_agent, _ = figure.sides(view)[-1]  # a figure may leave the second agent out
+    cast = view.showing(view.chosen.changed(versus=last_agent))
+    return [*filter(None, heads), *export_notes(cast, figure.marks_words)]
+
+
 def export_view(view: Explorer, figure: str, form: str, size: str) -> bytes:
     """Moving formats hold every step, whatever the figure and size."""
-    made_by = shlex.join(["vlnviz", "export", figure, "--view", view.chosen.query])
     if form in STILL_FORMATS:
-        notes = export_notes(view, FIGURES[figure].marks_words)
-        return export_figure(partial(FIGURES[figure].draw, view), form, SIZES[size], notes, made_by)
-    slides = episode_slides(view, export_notes(view))
+        shown, made_by = FIGURES[figure], command(view, figure, f"--size={size}")
+        notes, named = _figure_notes(view, shown), caption(view, shown.sides(view))
+        return export_figure(partial(shown.draw, view), form, SIZES[size], notes, made_by, named)
+    notes = [caption(view, shown_sides(view)), *_figure_notes(view, FIGURES["episode"])]
+    slides, made_by = episode_slides(view, notes), command(view, figure)
     return export_animation(slides, made_by) if form == "gif" else player_page([Stop(slides)], made_by)

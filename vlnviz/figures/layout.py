@@ -43,6 +43,15 @@ def abreast(figures: Sequence[Element], gap: float = _GUTTER) -> Element:
     return canvas(x - gap, max(size_of(figure)[1] for figure in figures), "", *parts)
 
 
+def in_rows(figures: Sequence[Element], width: float) -> Element:
+    """Small figures abreast, in as many rows as they need."""
+    rows: list[Element] = []
+    for figure in figures:
+        fits = bool(rows) and size_of(rows[-1])[0] + _GUTTER + size_of(figure)[0] <= width
+        rows.append(abreast([rows.pop(), figure]) if fits else figure)
+    return stacked(rows, 1)
+
+
 def column_width(width: float) -> float:
     """A wide figure has two columns."""
     return (width - _GUTTER) / 2 if width >= _TWO_COLUMNS else width

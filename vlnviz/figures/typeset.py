@@ -1,6 +1,8 @@
 """Paragraphs in SVG, which wraps no text by itself."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.text import MASK, EditedText
@@ -16,24 +18,59 @@ FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _WIDTHS = {
     character: width
     for characters, width in {
-        "ijl'’": 0.222,
+        "ijl'‘’": 0.222,
         " ft.,:;!/I[]": 0.278,
         'r()-"“”': 0.333,
         "cksvxyzJ": 0.5,
-        "FTZ": 0.611,
+        "FTZ+=<>~×−": 0.611,
         "ABEKPSVXY&": 0.667,
         "wCDHNRU": 0.722,
         "GOQ": 0.778,
         "mM": 0.833,
-        "W%@": 0.944,
+        "W%": 0.944,
+        "@": 1.015,
     }.items()
     for character in characters
 }
-_BOLDER = 1.08
+_SYMBOL = re.compile("([\u2196-\u21ff\u2300-\u2bff])")  # such as ⟳ and ✓, which these fonts lack
+_BOLDER = 0.056  # ems, which is what most letters gain
 
 
-def text_width(text: str, size: float) -> float:
-    return size * sum(_WIDTHS.get(character, 0.556 if character < "Ȁ" else 1) for character in text)
+def text_width(text: str, size: float, bold: bool = False) -> float:
+    ems = sum(_WIDTHS.get(character, 0.556 if character < "Ȁ" else 1) for character in text)
+    return size * (ems + _BOLDER * len(text) * bold)
+
+
+def _fitting(text: str, width: float, size: float, bold: bool) -> int:
+    """How many of the first characters fit; at least one."""
+    return max(sum(end <= width for end in accumulate(text_width(it, size, bold) for it in text)), 1)
+
+
+def shortened(text: str, width: float, size: float, bold: bool = False) -> str:
+    if text_width(text, size, bold) <= width:
+        return text
+    return text[: _fitting(text, width - size, size, bold)] + "…"
+
+
+def _pieces(text: str, width: float, size: float, bold: bool) -> Iterator[str]:
+    """The words. One that is longer than a line is broken."""
+    for word in text.split():
+        while len(word) > 1 and text_width(word, size, bold) > width:
+            cut = _fitting(word, width, size, bold)
+            yield word[:cut]
+            word = word[cut:]
+        yield word
+
+
+def set_symbols_apart(text: Element) -> None:
+    """Or the converter would set a whole line in the wider font in which it finds a symbol."""
+    pieces = [piece for piece in _SYMBOL.split(text.text or "") if piece]
+    if len(pieces) > 1:
+        size, bold = float(text.get("font-size", 12)), text.get("font-weight", "400") != "400"
+        lefts = [0, *accumulate(text_width(piece, size, bold) for piece in pieces)]
+        before = {"start": 0, "middle": 0.5, "end": 1}[text.attrib.pop("text-anchor", "start")]
+        start, text.text = float(text.get("x", 0)) - before * lefts.pop(), ""
+        text.extend(element("tspan", text=it, x=start + left) for it, left in zip(pieces, lefts, strict=True))
 
 
 def _flow(items: Sequence[tuple[float, float]], width: float) -> Iterator[tuple[float, int]]:
@@ -49,14 +86,19 @@ def _flow(items: Sequence[tuple[float, float]], width: float) -> Iterator[tuple[
 
 
 def draw_paragraph(
-    text: str, width: float, size: float = 12, bold: bool = False, opacity: float = 1
+    text: str,
+    width: float,
+    size: float = 12,
+    bold: bool = False,
+    opacity: float = 1,
+    colour: str = colours.INK,
 ) -> Element:
-    words, wider = text.split(), _BOLDER if bold else 1
-    places = _flow([(text_width(" ", size), text_width(word, size) * wider) for word in words], width)
+    words = list(_pieces(text, width, size, bold))
+    places = _flow([(text_width(" ", size), text_width(word, size, bold)) for word in words], width)
     rows: dict[int, list[str]] = {}
     for word, (_, line) in zip(words, places, strict=True):
         rows.setdefault(line, []).append(word)
-    style = {"font_size": size, "font_weight": 700 if bold else 400, "opacity": opacity}
+    style = {"font_size": size, "font_weight": 700 if bold else 400, "opacity": opacity, "fill": colour}
     parts = [
         label(0, (line + 0.5) * size * 1.3, " ".join(row), "start", **style) for line, row in rows.items()
     ]
@@ -78,7 +120,7 @@ def draw_marked_words(
 ) -> Element:
     """`draw_instruction` for exports and slides: classes underlined, edits struck out, attention shaded."""
     spans, pitch = word_spans(text.source), size * 1.5
-    words = [text.source[start:end] for start, end in spans]
+    words = [shortened(text.source[start:end], width, size) for start, end in spans]
     swaps = [" " + new if (new := text.changes.get(at, MASK)) != MASK else "" for at in range(len(words))]
     gaps = [text_width(" ", size) * text.source[start - 1 : start].isspace() for start, _ in spans]
     widths = [text_width(word + swap, size) for word, swap in zip(words, swaps, strict=True)]

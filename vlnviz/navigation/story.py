@@ -52,7 +52,7 @@ def _edits_no_view(folder: DataFolder, trace: Trace, tagger: Tagger) -> bool:
     return all(plan.edit(folder, scan, at) == NO_EDIT for at in trace.path)
 
 
-def _effective(folder: DataFolder, trace: Trace, tagger: Tagger | None) -> tuple[Ablation, list[str]]:
+def effective_ablation(folder: DataFolder, trace: Trace, tagger: Tagger | None) -> tuple[Ablation, list[str]]:
     """The ablation without the parts that found nothing to edit in this run, and the names of those."""
     ablation, words, idle = trace.ablation, split_words(trace.text.source), []
     clicked = ablation.masked_words.intersection(range(len(words)))
@@ -68,7 +68,7 @@ def _effective(folder: DataFolder, trace: Trace, tagger: Tagger | None) -> tuple
 
 def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger | None = None) -> str:
     """How `second` differs from `first`. Without a tagger, a visual setting is taken to change something."""
-    ablation, idle = _effective(folder, second, tagger)
+    ablation, idle = effective_ablation(folder, second, tagger)
     note = f"In this episode {' and '.join(idle)} changed nothing: there was nothing to mask or edit. "
     note *= bool(idle)
     same_agent, same_path = first.agent == second.agent, first.path == second.path

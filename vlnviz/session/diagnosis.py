@@ -51,9 +51,13 @@ def _subject(division: Division, ablation: Ablation) -> str:
     return f"With {' and '.join(edits)}, it"
 
 
+def diagnosed_ablation(view: Explorer, division: Division) -> Ablation:
+    return replace(view.chosen.ablation, text=None, masked_words=masked_words(view, division))
+
+
 def diagnose(view: Explorer, division: Division) -> list[Diagnosis]:
     """The original run and, if the selection edits anything, the ablated one."""
-    ablation = replace(view.chosen.ablation, text=None, masked_words=masked_words(view, division))
+    ablation = diagnosed_ablation(view, division)
     return original_and_ablated(partial(diagnose_run, view.lab, view.agent, division), ablation)
 
 

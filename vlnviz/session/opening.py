@@ -11,7 +11,8 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.navigation import progress
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
-from vlnviz.navigation.story import succeeded
+from vlnviz.navigation.story import effective_ablation, succeeded
+from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
 from vlnviz.session.selection import Selection
@@ -23,24 +24,27 @@ _FIRST_CHOICES = ("prevalent-mini", "demo-mini", "arc-mini")
 _BATCH_ENDS = (0, 1, 2, 4, 16, 64)  # the first ones alone, since a look may mean rendering a house
 
 
-def _spoilt(lab: Lab, agent: Agent, episodes: Sequence[Episode], ablation: Ablation) -> list[Episode]:
-    with progress.part(0, 2):
-        traces = lab.rollouts(agent, [Job(episode) for episode in episodes], keep_steps=False)
-    jobs = [Job(trace.episode, ablation) for trace in traces if succeeded(lab.folder, trace)]
-    with progress.part(1, 2):
-        traces = lab.rollouts(agent, jobs, keep_steps=False)
-    return [trace.episode for trace in traces if not succeeded(lab.folder, trace)]
+def _worth(lab: Lab, original: Trace, ablated: Trace) -> tuple[bool, bool, bool]:
+    """Whether the ablation spoils a success, changes the path, and edits anything."""
+    is_spoilt = succeeded(lab.folder, original) and not succeeded(lab.folder, ablated)
+    edits = effective_ablation(lab.folder, ablated, lab.tagger)[0].edits_anything
+    return is_spoilt, original.path != ablated.path, edits
 
 
 def telling_episode(lab: Lab, agent: Agent, episodes: Sequence[Episode], ablation: Ablation) -> Episode:
-    """The first episode that the agent solves, but not under `ablation`; failing that, the first of all."""
+    """The first episode that `ablation` spoils; failing that, the first that it diverts, or else edits."""
+    covered, worths = [it for it in episodes if ablation.covers(it)] or episodes, []
     for number, (first, end) in enumerate(pairwise(_BATCH_ENDS)):
+        jobs = [
+            Job(it, each) for it in covered[first:end] for each in (Ablation(seed=ablation.seed), ablation)
+        ]
         # Most searches end early, so each round gets half of what is left of the bar.
         with progress.part(2 ** (number + 1) - 2, 2 ** (number + 1)):
-            spoilt = _spoilt(lab, agent, episodes[first:end], ablation)
-        if spoilt:
-            return spoilt[0]
-    return episodes[0]
+            traces = lab.rollouts(agent, jobs, keep_steps=False)
+        worths += [_worth(lab, *pair) for pair in zip(traces[::2], traces[1::2], strict=True)]
+        if all(max(worths)):
+            break
+    return covered[worths.index(max(worths))]
 
 
 @kept(32)

@@ -11,7 +11,13 @@ from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.instruction import draw_class_legend
 from vlnviz.figures.episode.panorama import caption_line
-from vlnviz.figures.episode.runs import draw_attention, draw_surroundings, run_status, run_tracks
+from vlnviz.figures.episode.runs import (
+    attention_note,
+    draw_attention,
+    draw_surroundings,
+    run_status,
+    run_tracks,
+)
 from vlnviz.figures.episode.scenery import episode_map, panorama_at
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace, parting_step
@@ -102,20 +108,16 @@ def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]
 
 
 def _attention_note(view: Explorer, trace: Trace) -> str:
-    attention, chosen = trace.steps[0].word_attention, view.chosen
-    if attention is None:
+    if trace.steps[0].word_attention is None:
         return f"{trace.agent} has no attention on words, so none is drawn."
+    head = attention_note(view.subject, [trace], "words")
     if getattr(view.load(trace.agent), "attends_to_sentences", False):
-        return f"{trace.agent} attends to whole sentences, whose words get equal shares."
-    if (chosen.layer or chosen.head) and attention.shape[:2] == (1, 1):
-        return f"{trace.agent} has one attention on words, the same for any layer and head."
-    return ""
+        return f"{head} It attends to whole sentences, whose words get equal shares."
+    return head
 
 
 def _heatmaps(view: Explorer, runs: Sequence[Trace]) -> list[Panel]:
     title = "Attention on each word at each step"
-    if view.chosen.layer or view.chosen.head:
-        title += f": layer {view.chosen.layer or 'last'}, head {view.chosen.head or 'mean'}"
     panels = [
         Panel(f"heatmap{at}", heatmap, title * (not at), "Click a row to go to that step.", "26rem")
         for at, heatmap in enumerate(draw_attention(view.subject, runs, None))

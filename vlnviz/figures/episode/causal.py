@@ -1,6 +1,7 @@
 """Attention beside what masking does, for words, views and objects."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -8,21 +9,25 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from vlnviz.attribution.effects import agreement
+from vlnviz.datasets.scenes import SceneObject
 from vlnviz.figures import colours
+from vlnviz.figures.episode.decisions import turn_name
 from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
 from vlnviz.figures.episode.panorama import draw_panorama
-from vlnviz.figures.episode.runs import chosen_head, word_heat
+from vlnviz.figures.episode.runs import chosen_head, head_name, word_heat
 from vlnviz.figures.episode.scenery import panorama_at
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.svg import canvas, label, rect
+from vlnviz.figures.typeset import shortened, text_width
 from vlnviz.navigation.trace import Trace
 from vlnviz.studies.tables.sheets import number
 from vlnviz.text.words import split_words
-from vlnviz.world.views import Floats
+from vlnviz.world.views import Floats, bearings, pixel_directions, wrap
 
-_FALL = "Fall in the chosen action's probability"
+_FALL = "Fall in the choice's probability"
 _LEAST_PEAK = 0.1  # of any scale here, so that next to no effect does not look like a large one
-_MOST_OBJECTS, _ROW, _NAMES, _VALUES = 10, 17, 104, 44
+_MOST_THICK_ROWS = 15
+_MOST_OBJECTS, _ROW, _VALUES = 10, 17, 44
 
 
 class CausalMap(NamedTuple):
@@ -30,8 +35,10 @@ class CausalMap(NamedTuple):
     verdict: str  # on the step
 
 
-def _verdict(attention: Floats | None, effects: Floats, items: str) -> str:
-    largest = f"Largest fall at this step: {effects.max() * 100:z.0f} points."
+def _verdict(attention: Floats | None, effects: Floats, items: str, names: Sequence[str]) -> str:
+    fall = round(effects.max() * 100)
+    cause = f", without {names[int(effects.argmax())]}" * (fall > 0)
+    largest = f"Largest fall at this step: {fall} point{'s' * (fall != 1)}{cause}."
     if attention is None:
         return f"{largest} This agent has no attention on {items}."
     correlation = agreement(attention, effects)
@@ -46,14 +53,17 @@ def word_map(subject: Subject, trace: Trace, index: int, effects: Floats, width:
     words, attention = split_words(trace.text.source), word_heat(trace, subject)
     heats = {}
     if attention is not None:
-        heats["Attention on each word"] = Heat(attention, colours.ORIGINAL, "of the attention")
+        title = f"Attention on each word ({head_name(trace, subject, 'words')})"
+        heats[title] = Heat(attention, colours.ORIGINAL, "of the attention")
     heats[f"{_FALL} with the word masked (grey: a rise)"] = Heat(
         effects, colours.ABLATED, "less likely", least_peak=_LEAST_PEAK
     )
-    panels = [(title, draw_heatmaps(words, [heat], index, width, 180)) for title, heat in heats.items()]
-    return CausalMap(
-        panels, _verdict(None if attention is None else attention[index], effects[index], "words")
-    )
+    is_long = len(effects) > _MOST_THICK_ROWS
+    draw = partial(draw_heatmaps, words, beside=list(heats.values()), with_bars=is_long)
+    panels = [(title, draw([heat], index, width, 260 if is_long else 200)) for title, heat in heats.items()]
+    names = [f"“{word}” (word {at + 1})" for at, word in enumerate(words)]
+    at_step = None if attention is None else attention[index]
+    return CausalMap(panels, _verdict(at_step, effects[index], "words", names))
 
 
 def view_map(subject: Subject, trace: Trace, index: int, effects: Floats, width: float) -> CausalMap:
@@ -61,16 +71,33 @@ def view_map(subject: Subject, trace: Trace, index: int, effects: Floats, width:
     attention = chosen_head(step.view_attention, subject)
     panorama = panorama_at(subject, step.viewpoint, step.heading, trace.ablation)
     shades = {
-        "Attention on each view": (attention, colours.ORIGINAL),
-        f"{_FALL} with the view blank": (effects.clip(min=0), colours.ABLATED),
+        f"Attention on each view ({head_name(trace, subject, 'views')})": (
+            attention,
+            colours.ORIGINAL,
+            "attention",
+        ),
+        f"{_FALL} with the view blank": (effects.clip(min=0), colours.ABLATED, "fall"),
     }
     draw = partial(draw_panorama, panorama, width, step=step, least_peak=_LEAST_PEAK, most_labels=0)
     panels = [
-        (title, draw(attention=shade, colour=colour))
-        for title, (shade, colour) in shades.items()
+        (title, draw(attention=shade, colour=colour, shading=name))
+        for title, (shade, colour, name) in shades.items()
         if shade is not None
     ]
-    return CausalMap(panels, _verdict(attention, effects, "views"))
+    return CausalMap(
+        panels, _verdict(attention, effects, "views", [f"view {at}" for at in range(len(effects))])
+    )
+
+
+def _object_names(objects: Sequence[SceneObject], heading: float) -> list[str]:
+    """Each says where its object is, as seen by the agent. Those that are still alike get their ids."""
+    names = []
+    for thing in objects:
+        box = max(thing.boxes, key=lambda box: box.width * box.height)
+        bearing, _ = bearings(pixel_directions(box.view, box.x + box.width / 2, box.y + box.height / 2))
+        names.append(f"{shortened(thing.name, 100, 11)}, {turn_name(wrap(float(bearing) - heading))}")
+    counts = Counter(names)
+    return [name + f" ({it.id})" * (counts[name] > 1) for name, it in zip(names, objects, strict=True)]
 
 
 def object_map(
@@ -81,24 +108,25 @@ def object_map(
     objects = subject.folder.scene(subject.episode.scan, step.viewpoint).objects
     effects = np.array([by_id[thing.id] for thing in objects])
     shown = np.argsort(-np.abs(effects), kind="stable")[:_MOST_OBJECTS]
-    names, panels, attention = [objects[at].name for at in shown], [], None
+    every_name = _object_names(objects, step.heading)
+    names, panels, attention = [every_name[at] for at in shown], [], None
     if (on_views := chosen_head(step.view_attention, subject)) is not None:
         attention = np.array([on_views[list({box.view for box in thing.boxes})].sum() for thing in objects])
-        panels.append(
-            ("Attention on the views that show it", _bars(names, attention[shown], colours.ORIGINAL, width))
-        )
+        title = f"Attention on the views that show it ({head_name(trace, subject, 'views')})"
+        panels.append((title, _bars(names, attention[shown], colours.ORIGINAL, width)))
     title = f"{_FALL} with the object masked (grey: a rise)"
     panels.append((title, _bars(names, effects[shown], colours.ABLATED, width)))
-    return CausalMap(panels, _verdict(attention, effects, "objects"))
+    return CausalMap(panels, _verdict(attention, effects, "objects", [f"“{name}”" for name in every_name]))
 
 
 def _bars(names: list[str], shares: Floats, colour: str, width: float) -> Element:
-    scale, parts = (width - _NAMES - _VALUES) / max(float(np.abs(shares).max()), _LEAST_PEAK), []
+    left = max(text_width(name, 11) for name in names) + 8
+    scale, parts = (width - left - _VALUES) / max(float(np.abs(shares).max()), _LEAST_PEAK), []
     for row, (name, share) in enumerate(zip(names, shares.tolist(), strict=True)):
         y, length, fill = (row + 0.5) * _ROW, abs(share) * scale, colour if share > 0 else colours.NEUTRAL
         parts += [
-            label(_NAMES - 6, y, name[:18], "end", font_size=11),
-            rect(_NAMES, y - 6, length, 12, fill, rx=2, opacity=0.7),
-            label(_NAMES + length + 4, y, number(share, "z.1%"), font_size=11),
+            label(left - 6, y, name, "end", font_size=11),
+            rect(left, y - 6, length, 12, fill, rx=2, opacity=0.7),
+            label(left + length + 4, y, number(share, "z.1%"), font_size=11),
         ]
     return canvas(width, len(names) * _ROW, "A bar for each object", *parts)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
+from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.runs import (
     draw_attention,
     draw_surroundings,
@@ -13,18 +14,17 @@ from vlnviz.figures.episode.runs import (
 )
 from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.subject import Subject
-from vlnviz.figures.layout import abreast, column_width, fitted, in_columns, stacked
-from vlnviz.figures.svg import canvas, label
-from vlnviz.figures.typeset import draw_class_key, draw_marked_words, text_width
+from vlnviz.figures.layout import abreast, column_width, in_columns, in_rows, size_of, stacked
+from vlnviz.figures.svg import canvas
+from vlnviz.figures.typeset import draw_class_key, draw_marked_words, draw_paragraph, text_width
 from vlnviz.navigation.trace import Trace
 
 
 def _heading(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
-    title = subject.titles[side]
-    name = label(0, size * 0.6, title, font_size=size, font_weight=700, fill=colours.RUNS[side])
-    indent = text_width(title, size) * 1.1 + 8
-    status = label(indent, size * 0.6, run_status(trace, index), font_size=size, opacity=0.7)
-    return canvas(width, size * 1.2, "", name, status)
+    title, status = subject.titles[side], run_status(trace, index)
+    breadth = min(text_width(title, size, bold=True) + 1, width)
+    name = draw_paragraph(title, breadth, size, bold=True, colour=colours.RUNS[side])
+    return in_rows([name, draw_paragraph(status, text_width(status, size) + 1, size, opacity=0.7)], width)
 
 
 def _words(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
@@ -49,6 +49,24 @@ def draw_instructions(subject: Subject, runs: Sequence[Trace], index: int, width
     return stacked([*parts, draw_class_key(width)])
 
 
+def draw_choices(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
+    column = (width - 14 * (len(runs) - 1)) / len(runs)
+    headings = [_heading(subject, run, side, index, column, 12) for side, run in enumerate(runs)]
+    bars = [
+        draw_probabilities([run.step_at(index)], column, colours.RUNS[side:]) for side, run in enumerate(runs)
+    ]
+    return stacked([abreast([canvas(column, size_of(it)[1], "", *it) for it in headings]), abreast(bars)], 3)
+
+
+def draw_heatmap(subject: Subject, runs: Sequence[Trace], index: int | None, width: float) -> Element | None:
+    """With its title, and as tall as its steps need. None if no run has attention on words."""
+    steps, texts = sum(len(run.steps) for run in runs), {run.text.source for run in runs}
+    height = 90 * len(texts) + min(12 * steps, max(2.5 * steps, 170))
+    title = draw_paragraph("Attention on each word at each step", width, bold=True)
+    heatmaps = draw_attention(subject, runs, index, width, height)
+    return stacked([title, *heatmaps], 2) if heatmaps else None
+
+
 def draw_episode(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
     """Each run's words and panorama at a step, then the map. A wide figure adds a step and a heatmap."""
     column = column_width(width)
@@ -61,7 +79,8 @@ def draw_episode(subject: Subject, runs: Sequence[Trace], index: int, width: flo
         stacked([_panel(subject, run, side, at, column), _words(subject, run, side, at, column, 12)], 2)
         for side, run, at in shown
     ]
-    below = [floors_map(subject.folder, subject.episode, run_tracks(subject, runs, index), column, 220)]
-    if is_wide and (heatmaps := draw_attention(subject, runs, index, column, 220)):
-        below.append(fitted(stacked(heatmaps), column))
+    heatmap = draw_heatmap(subject, runs, index, column) if is_wide else None
+    height = 220 if heatmap is None else max(size_of(heatmap)[1], 220)
+    below = [floors_map(subject.folder, subject.episode, run_tracks(subject, runs, index), column, height)]
+    below += [] if heatmap is None else [heatmap]
     return stacked([in_columns(panels, width), draw_class_key(width), abreast(below)], 4)

@@ -20,11 +20,16 @@ def candidate_letter(step: Step, index: int) -> str:
     return ascii_uppercase[rank % len(ascii_uppercase)]
 
 
+def turn_name(heading: float) -> str:
+    """For a heading from the agent's own, in radians."""
+    degrees = round(math.degrees(heading))
+    return "ahead" if abs(degrees) < 10 else f"{abs(degrees)}° {'right' if degrees > 0 else 'left'}"
+
+
 def candidate_name(candidate: Candidate) -> str:
     if candidate.action:
         return candidate.action
-    degrees = round(math.degrees(candidate.heading))
-    turn = "ahead" if abs(degrees) < 10 else f"{abs(degrees)}° {'right' if degrees > 0 else 'left'}"
+    turn = turn_name(candidate.heading)
     return f"{turn}, {candidate.distance:.1f} m" if candidate.allowed else f"{turn}, visited"
 
 

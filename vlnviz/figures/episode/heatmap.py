@@ -1,17 +1,29 @@
-"""Steps against words: where attention went, or what masking each word does."""
+"""Steps against words: where attention went, or what masking each word does.
 
-from collections.abc import Sequence
+Every word has a column, however long the text. Where they cannot all be named, the strongest keep their
+width and their names, and the others are narrowed.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from vlnviz.figures import colours
-from vlnviz.figures.svg import canvas, label, rect
+from vlnviz.figures.layout import in_rows, placed, size_of
+from vlnviz.figures.svg import canvas, element, label, lines, rect
+from vlnviz.figures.typeset import shortened, text_width
 from vlnviz.world.views import Floats
 
-_LEFT, _LABELS, _GAP = 20, 52, 6
-_NARROWEST_COLUMN = 10
+_LEFT, _RIGHT, _GAP, _TYPE = 32, 7, 6, 10
+_NAMED_COLUMN, _NARROW_COLUMN = 11, 3
+_TALLEST_ROW, _LEGIBLE_ROW, _BARS = 20, 7, 24
+_SLANT, _LONGEST_NAME = 60, 56
+_UNSEEN = 0.02  # of the fullest shade
+_EDITED_RANK = 0.15  # an edited word is named before one whose shade stays below this
 
 
 @dataclass(frozen=True)
@@ -21,47 +33,147 @@ class Heat:
     meaning: str  # completes "25% …"
     edited: frozenset[int] = frozenset()
     least_peak: float = 1e-9  # the fullest shade is the largest value, or this
+    name: str = ""  # in the key
+
+    @property
+    def peak(self) -> float:
+        return max(float(np.abs(self.values).max()), self.least_peak)
 
 
-def _cells(
-    heat: Heat, words: Sequence[str], current: int | None, top: float, column: float, row: float
-) -> list[Element]:
-    peak = max(float(np.abs(heat.values).max()), heat.least_peak)
-    width, height = column * len(words), row * len(heat.values)
-    parts = [rect(_LEFT, top, width, height, colours.NEUTRAL, opacity=0.08)]
-    for step, values in enumerate(heat.values.tolist()):
-        y, click = top + step * row, f"step:{step}"
-        parts.append(rect(0, y, _LEFT + width, row, "transparent", click=click))
-        for position, value in enumerate(values):
-            if abs(value) > 0.02 * peak:
-                x, fill = _LEFT + position * column, heat.colour if value > 0 else colours.NEUTRAL
-                shade = abs(value) / peak
-                tip = f"Step {step + 1}, “{words[position]}”: {value:.0%} {heat.meaning}"
-                parts.append(rect(x, y, column, row, fill, fill_opacity=shade, tip=tip, click=click))
-        if row >= 9 or step % 5 == 4:
-            parts.append(label(_LEFT - 4, y + row / 2, str(step + 1), "end", font_size=10, fill=heat.colour))
-    if current is not None and current < len(heat.values):
-        parts.append(rect(_LEFT, top + current * row, width, row, "none", stroke=colours.INK))
+class _Columns(NamedTuple):
+    words: Sequence[str]
+    edges: list[float]  # one more than there are words
+    named: list[int]
+
+
+def _columns(words: Sequence[str], heats: Sequence[Heat], width: float) -> _Columns:
+    count, room = len(words), width - _LEFT - _RIGHT
+    named, widths = np.arange(count), np.full(count, room / count)
+    if room / count < _NAMED_COLUMN:
+        rank = np.max([np.abs(heat.values).max(0) / heat.peak for heat in heats], axis=0)
+        rank[[position for heat in heats for position in heat.edited]] += _EDITED_RANK
+        narrow = min(_NARROW_COLUMN, 0.4 * room / count)
+        named = np.argsort(-rank, kind="stable")[: int((room - narrow * count) / (_NAMED_COLUMN - narrow))]
+        widths[:] = (room - _NAMED_COLUMN * len(named)) / (count - len(named))
+        widths[named] = _NAMED_COLUMN
+    return _Columns(words, [_LEFT, *(_LEFT + widths.cumsum()).tolist()], sorted(named.tolist()))
+
+
+def _seen(heat: Heat, step: int, columns: _Columns, peak: float) -> Iterator[tuple[int, float, str, str]]:
+    """The position, share of `peak`, colour and tip of each value that is large enough to show."""
+    for at in np.flatnonzero(np.abs(heat.values[step]) > _UNSEEN * peak).tolist():
+        value = heat.values.item(step, at)
+        tip = f"Step {step + 1}, “{columns.words[at]}”: {value:.0%} {heat.meaning}"
+        yield at, abs(value) / peak, heat.colour if value > 0 else colours.NEUTRAL, tip
+
+
+def _row(heat: Heat, step: int, columns: _Columns, y: float, height: float, peak: float) -> list[Element]:
+    click, edges = f"step:{step}", columns.edges
+    parts = [rect(0, y, edges[-1], height, "transparent", click=click)]
+    for at, share, fill, tip in _seen(heat, step, columns, peak):
+        box = edges[at], y, edges[at + 1] - edges[at], height
+        parts.append(rect(*box, fill, fill_opacity=share, tip=tip, click=click))
     return parts
 
 
+def _bars(heat: Heat, step: int, columns: _Columns, top: float) -> list[Element]:
+    """One step on a scale of its own, whose top is written beside it."""
+    edges, floor = columns.edges, top + _BARS
+    peak = max(float(np.abs(heat.values[step]).max()), heat.least_peak)
+    bars = [
+        rect(edges[at], floor - share * _BARS, edges[at + 1] - edges[at], share * _BARS, fill, tip=tip)
+        for at, share, fill, tip in _seen(heat, step, columns, peak)
+    ]
+    scale = label(_LEFT - 3, top + 4, f"{peak:.0%}", "end", font_size=_TYPE, opacity=0.7)
+    axes = lines([[(_LEFT, top), (_LEFT, floor), (edges[-1], floor)]], colours.NEUTRAL, 0.8)
+    return [element("g", *bars, class_="bars"), scale, axes]
+
+
+def _current(y: float, row: float, right: float) -> Element:
+    """An outline would hide a thin row, so pointers mark it from outside."""
+    middle = y + row / 2
+    pointers = [
+        [(x, middle), (x + out, middle - 3), (x + out, middle + 3)] for x, out in ((_LEFT, -5), (right, 5))
+    ]
+    outline = rect(_LEFT, y, right - _LEFT, row, "none", stroke=colours.INK)
+    band = rect(_LEFT, y, right - _LEFT, row, colours.INK, opacity=0.1)
+    marks = outline if row >= _LEGIBLE_ROW else band, lines(pointers, "none", 0, fill=colours.INK)
+    return element("g", *marks, class_="current", pointer_events="none")
+
+
+def _grid(heat: Heat, columns: _Columns, top: float, row: float, peak: float) -> list[Element]:
+    steps, edges = len(heat.values), columns.edges
+    every = next((count for count in (1, 2, 5, 10, 20, 50) if count * row >= _TYPE), 100)
+    parts = [rect(_LEFT, top, edges[-1] - _LEFT, row * steps, colours.NEUTRAL, opacity=0.08)]
+    for step in range(steps):
+        parts += _row(heat, step, columns, top + step * row, row, peak)
+    return parts + [
+        label(_LEFT - 6, top + (step - 0.5) * row, str(step), "end", font_size=_TYPE, fill=heat.colour)
+        for step in range(every, steps + 1, every)
+    ]
+
+
+def _names(columns: _Columns, edited: frozenset[int]) -> Element:
+    """The words, slanted, under a tick for each that is edited."""
+    edges, slant, longest = columns.edges, math.radians(_SLANT), 0.0
+    ticks = [[(edges[at], 1), (edges[at + 1], 1)] for at in sorted(edited)]
+    parts = [lines(ticks, colours.ABLATED, 2, stroke_linecap="butt")]
+    for at in columns.named:
+        x, fill = (edges[at] + edges[at + 1]) / 2, colours.ABLATED if at in edited else colours.INK
+        name = shortened(columns.words[at], _LONGEST_NAME, _TYPE)
+        turn = f"rotate(-{_SLANT} {x:.1f} 5)"
+        parts.append(label(x, 5, name, "end", font_size=_TYPE, fill=fill, transform=turn))
+        longest = max(longest, text_width(name, _TYPE))
+    return canvas(edges[-1], 9 + longest * math.sin(slant), "", *parts)
+
+
+def _ramp(heat: Heat, peak: float, width: float) -> Element:
+    start, end = f"{shortened(heat.name, width - 90, _TYPE)} 0".strip(), f"{peak:.0%}"
+    x = text_width(start, _TYPE) + 3
+    shades = [rect(x + 7 * at, 2, 7, 8, heat.colour, fill_opacity=(at + 0.5) / 5) for at in range(5)]
+    ends = label(0, 6, start, font_size=_TYPE), label(x + 38, 6, end, font_size=_TYPE)
+    return canvas(x + 38 + text_width(end, _TYPE), 12, "", *shades, *ends)
+
+
+def _key(columns: _Columns, heats: Sequence[Heat], peak: float, more: str, width: float) -> Element:
+    count, named = len(columns.words), len(columns.named)
+    axis = f"word ({named} of {count} widened and named){more}" if named < count else f"word{more}"
+    name = canvas(text_width(axis, _TYPE), 12, "", label(0, 6, axis, font_size=_TYPE, opacity=0.7))
+    return in_rows([name, in_rows([_ramp(heat, peak, width) for heat in heats], width)], width)
+
+
 def draw_heatmaps(
-    words: Sequence[str], heats: Sequence[Heat], current: int | None, width: float = 520, height: float = 238
+    words: Sequence[str],
+    heats: Sequence[Heat],
+    current: int | None,
+    width: float = 520,
+    height: float = 238,
+    *,
+    beside: Sequence[Heat] = (),
+    with_bars: bool = False,
 ) -> Element:
-    """Heatmaps one under the other, over shared words. A row's click is "step:<index>"."""
-    column = max((width - _LEFT - 2) / len(words), _NARROWEST_COLUMN)
-    row = min(20, (height - _LABELS - _GAP * len(heats)) / sum(len(heat.values) for heat in heats))
-    parts: list[Element] = []
-    top = 1.0
+    """Heatmaps one under the other, on one scale. A row's click is "step:<index>".
+
+    Maps that are drawn `beside` each other get the same columns. `with_bars` repeats the current row,
+    which may be too thin to read, as bars above the words.
+    """
+    columns, peak = _columns(words, [*heats, *beside], width), max(heat.peak for heat in heats)
+    names = _names(columns, frozenset().union(*(heat.edited for heat in heats)))
+    key = _key(columns, heats, peak, "; bars: the marked step" * with_bars, width - _LEFT)
+    room = height - size_of(names)[1] - size_of(key)[1] - (_GAP + (_BARS + _GAP) * with_bars) * len(heats)
+    row = min(_TALLEST_ROW, max(room, 20) / sum(len(heat.values) for heat in heats))
+    top, parts = 4.0, list[Element]()
     for heat in heats:
-        parts += _cells(heat, words, current, top, column, row)
-        top += row * len(heat.values) + _GAP
-    edited = frozenset().union(*(heat.edited for heat in heats))
-    for position, word in enumerate(words):
-        x = _LEFT + (position + 0.5) * column
-        fill = colours.ABLATED if position in edited else colours.INK
-        slant = f"rotate(-60 {x:.1f} {top - 1:.1f})"
-        parts.append(label(x, top - 1, word[:11], "end", font_size=11, fill=fill, transform=slant))
-    figure = canvas(_LEFT + 2 + column * len(words), top + _LABELS, "Heatmap of steps against words", *parts)
-    figure.set("style", f"width:{(_LEFT + 2 + column * len(words)) / width:.0%}")  # long texts scroll
-    return figure
+        parts += _grid(heat, columns, top, row, peak)
+        bottom = top + row * len(heat.values) + _GAP
+        if current is not None and current < len(heat.values):
+            parts.append(_current(top + current * row, row, columns.edges[-1]))
+            parts += _bars(heat, current, columns, bottom) if with_bars else []
+        top = bottom + (_BARS + _GAP) * with_bars
+    top -= _GAP - 1
+    middle = max((bottom - _GAP) / 2, 10)
+    turn = f"rotate(-90 5 {middle:.1f})"
+    parts.append(label(5, middle, "step", "middle", font_size=_TYPE, opacity=0.7, transform=turn))
+    bottom = top + size_of(names)[1]
+    parts += [placed(names, 0, top), placed(key, _LEFT, bottom)]
+    return canvas(width, bottom + size_of(key)[1], "Heatmap of steps against words", *parts)

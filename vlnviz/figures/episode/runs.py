@@ -1,6 +1,7 @@
 """The figures of one run at one step, for pages, slides and exports alike."""
 
 from collections.abc import Sequence
+from typing import Literal
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -24,6 +25,26 @@ def chosen_head(attention: Floats | None, subject: Subject) -> Floats | None:
         return None
     layer = attention[min(subject.layer, len(attention)) - 1]
     return layer[min(subject.head, len(layer)) - 1] if subject.head else layer.mean(0)
+
+
+def head_name(trace: Trace, subject: Subject, items: Literal["words", "views"]) -> str:
+    """Which of a run's attentions `chosen_head` gives. Empty if it has none."""
+    found = [step.word_attention if items == "words" else step.view_attention for step in trace.steps]
+    if not (steps := [attention for attention in found if attention is not None]):
+        return ""
+    if all((attention == attention[0, 0]).all() for attention in steps):  # some repeat it for each head
+        return "its only layer and head"
+    layers, heads = steps[0].shape[:2]
+    head = f"head {min(subject.head, heads)} of {heads}" if subject.head else f"mean of {heads} heads"
+    return (
+        f"layer {min(subject.layer, layers) or layers} of {layers}, {head if heads > 1 else 'its only head'}"
+    )
+
+
+def attention_note(subject: Subject, runs: Sequence[Trace], items: Literal["words", "views"]) -> str:
+    """A sentence on the layer and head that each agent's shading shows."""
+    heads = {run.agent: name for run in runs if (name := head_name(run, subject, items))}
+    return " ".join(f"{agent}'s attention on {items}: {name}." for agent, name in heads.items())
 
 
 def word_attention(trace: Trace, index: int, subject: Subject) -> Floats | None:
@@ -71,9 +92,9 @@ def draw_attention(
 ) -> list[Element]:
     """The runs' attention on words: a figure for each text that is read with attention."""
     by_text: dict[str, list[Heat]] = {}
-    for run, colour in zip(runs, colours.RUNS, strict=False):
+    for run, colour, name in zip(runs, colours.RUNS, subject.run_names, strict=False):
         if (values := word_heat(run, subject)) is not None:
-            heat = Heat(values, colour, "of the attention", frozenset(run.text.changes))
+            heat = Heat(values, colour, "of the attention", frozenset(run.text.changes), name=name)
             by_text.setdefault(run.text.source, []).append(heat)
     return [
         draw_heatmaps(split_words(text), heats, index, width, height / len(by_text))

@@ -3,14 +3,12 @@
 import math
 from collections.abc import Collection, Sequence
 from functools import partial
-from itertools import pairwise
 from xml.etree.ElementTree import Element
-
-import numpy as np
 
 from vlnviz.datasets.division import Division
 from vlnviz.figures import colours
 from vlnviz.figures.maps.ground import indoor_ground
+from vlnviz.figures.maps.names import Names, along
 from vlnviz.figures.maps.paths import Projection, Track, draw_map, viewpoints_on
 from vlnviz.figures.svg import Point, canvas, circle, element, label, lines
 from vlnviz.landmarks.alignment import pair_of_words
@@ -41,18 +39,12 @@ def picture_badge(pair: int, x: float, y: float, radius: float = _BADGE, tip: st
     return element("g", circle(x, y, radius, pair_colour(pair)), number, tip=tip)
 
 
-def _free_spot(near: Point, taken: Sequence[Point]) -> Point:
-    """Beside `near`, and clear of what is drawn if that can be."""
-    angles = np.arange(12) * math.tau / 12
-    around = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    spots = np.concatenate([np.add(near, reach * around) for reach in (19, 26, 36)])
-    room = np.linalg.norm(spots[:, None] - np.array(taken), axis=2).min(1)
-    x, y = spots[room.clip(max=2.2 * _BADGE).argmax()].tolist()
-    return x, y
-
-
-def _along(points: Sequence[Point]) -> list[Point]:
-    return [points[0], *((x, y) for ends in pairwise(points) for x, y in np.linspace(*ends, 9)[1:].tolist())]
+def _around(near: Point) -> list[Point]:
+    """The closest first."""
+    turns = [math.tau * twelfth / 12 for twelfth in range(12)]
+    return [
+        (near[0] + far * math.cos(it), near[1] + far * math.sin(it)) for far in (19, 26, 36) for it in turns
+    ]
 
 
 def _cross(at: Point, colour: str, tip: str) -> Element:
@@ -74,12 +66,9 @@ def draw_pairs_map(
     """`legs` has those of each track, whose losses are crossed. An `open_end` is not split yet, so grey."""
     reference = division.episode.path
 
-    def marks(place: Projection) -> tuple[Element, Element]:
+    def marks(place: Projection, names: Names) -> tuple[Element, Element]:
         stretches: list[Element] = []
         on_top = []
-        taken = [at for path in (reference, *(t.path for t in tracks)) for at in _along([*map(place, path)])]
-        for (x, y), rise in ((place(reference[0]), 17), (place(reference[-1]), -16)):
-            taken += [(x + across, y + rise) for across in (-8, 0, 8)]  # the words "start" and "goal"
         for pair, (text, path) in enumerate(zip(division.sub_instructions, division.sub_paths, strict=True)):
             points = [place(at) for at in path]
             if open_end and pair == len(division) - 1:
@@ -90,8 +79,8 @@ def draw_pairs_map(
                 stretches.append(lines([points], pair_colour(pair), 15, tip=tip))
             else:
                 stretches.insert(0, lines([points * 2], pair_colour(pair), 25, tip=tip))
-            middle = _along(points)
-            taken.append(spot := _free_spot(middle[len(middle) // 2], taken))
+            middle = along(points)
+            spot = names.place(_around(middle[len(middle) // 2]), 2 * _BADGE, 2 * _BADGE)
             on_top.append(picture_badge(pair, *spot, tip=tip))
         for position in sorted(set(division.landmarks[:-1])):
             x, y = place(reference[position])
@@ -138,12 +127,12 @@ def draw_pair_attention(
 ) -> Element:
     """[step, pair], with the pairs that were due outlined."""
     steps, pairs = len(attention), len(attention[0])
-    left, column, row = 32.0, min(34.0, (width - 34) / steps), min(20.0, max(11.0, 130 / pairs))
+    left, column, row = 32.0, min(34.0, (width - 34) / steps), min(20.0, max(16.0, 130 / pairs))
     parts = [picture_badge(pair, left - 12, 2 + (pair + 0.5) * row, row * 0.43) for pair in range(pairs)]
     outlines, bottom = [], 2 + pairs * row + 9
     for step, shares in enumerate(attention):
         x = left + step * column
-        if column > 12 or step % 5 == 4:
+        if column > 14 or step % 5 == 4:
             parts.append(label(x + column / 2, bottom, str(step + 1), "middle", font_size=11, opacity=0.7))
         for pair, share in enumerate(shares):
             y = 2 + pair * row
@@ -151,7 +140,7 @@ def draw_pair_attention(
             cell = partial(element, "rect", x=x + 0.5, y=y + 0.5, width=column - 1, height=row - 1)
             parts.append(cell(fill=colour, fill_opacity=0.05 + 0.9 * share, tip=tip))
             if share >= 0.1 and column >= 20 and row >= 14:
-                ink = "white" if share > 0.6 else colours.INK
+                ink = "white" if share > 0.75 else colours.INK
                 middle = (x + column / 2, y + row / 2, f"{100 * share:.0f}", "middle")
                 outlines.append(label(*middle, font_size=10, fill=ink, pointer_events="none"))
             if pair in due[step]:

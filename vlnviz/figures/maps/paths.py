@@ -10,8 +10,9 @@ import numpy as np
 
 from vlnviz.figures import colours
 from vlnviz.figures.maps.ground import Ground
+from vlnviz.figures.maps.names import Names
 from vlnviz.figures.svg import Point, canvas, circle, element, haloed, label, lines, rect
-from vlnviz.figures.typeset import text_width
+from vlnviz.figures.typeset import shortened, text_width
 from vlnviz.navigation.trace import Trace
 from vlnviz.world.views import Floats
 
@@ -104,14 +105,19 @@ def _walk(
     return element("g", lines([[leg[0], *leg] for leg in legs], colour, width), dotted, **style)  # type: ignore[arg-type]
 
 
-def _floor_names(ground: Ground, place: Projection, width: float) -> list[Element]:
-    names = []
+def _floor_names(ground: Ground, place: Projection, names: Names) -> list[Element]:
+    written = []
     for floor in sorted(set(ground.floors.values())):
         x, y = np.array([place(at) for at, its in ground.floors.items() if its == floor]).T
-        top = max(y.min() - ground.walkway * place.scale / 2 - 8, 8)
-        middle = np.clip((x.min() + x.max()) / 2, 24, width - 24)
-        names.append(haloed(middle, top, f"floor {floor}", "middle", font_weight=700, font_size=11))
-    return names
+        top, middle = y.min() - ground.walkway * place.scale / 2 - 8, (x.min() + x.max()) / 2
+        spots = [(middle + across, top + down) for down in (0, 14, 28) for across in (0, -40, 40)]
+        written.append(names.write(f"floor {floor}", spots, bold=True))
+    return written
+
+
+def _beside(at: Point, down: float) -> list[Point]:
+    x, y = at
+    return [(x, y + down), (x, y - down), (x + 23, y), (x - 23, y)]
 
 
 def _track(track: Track, ground: Ground, place: Projection, shift: float) -> list[Element]:
@@ -150,10 +156,11 @@ def _legend(keys: Sequence[tuple[str, str]], width: float) -> tuple[list[Element
     """The keys from the top left, in as many lines as they need, and their height."""
     parts, x, y = [], 2.0, _LEGEND / 2 + 1
     for name, colour in keys:
-        breadth = 17 + text_width(name[:40], 11)
+        name = shortened(name, width - 20, 11)
+        breadth = 17 + text_width(name, 11)
         if x > 2 and x + breadth > width:
             x, y = 2.0, y + 14
-        parts += [lines([[(x + 2, y), (x + 12, y)]], colour, 3.5), label(x + 17, y, name[:40], font_size=11)]
+        parts += [lines([[(x + 2, y), (x + 12, y)]], colour, 3.5), label(x + 17, y, name, font_size=11)]
         x += breadth + 10
     return parts, y + _LEGEND / 2 - 1
 
@@ -164,7 +171,7 @@ def draw_map(
     tracks: Sequence[Track],
     width: float = 320,
     height: float = 238,
-    marks: Callable[[Projection], tuple[Element, Element]] | None = None,
+    marks: Callable[[Projection, Names], tuple[Element, Element]] | None = None,
 ) -> Element:
     """`marks` gives a true path drawn in some other way, and what goes on top of the tracks."""
     has_goal = len(reference) > 1
@@ -174,8 +181,17 @@ def draw_map(
     place = Projection(ground, viewpoints_on(reference, tracks), width, inner)
     (start_x, start_y), (goal_x, goal_y) = place(reference[0]), place(reference[-1])
     parts = _floor(ground, place, width, inner)
+    metres = max((length for length in _BAR_METRES if length * place.scale < width / 4), default=1)
+    paths = [[*map(place, path)] for path in (reference, *(track.path for track in tracks))]
+    names, start, goal = Names(width, inner, paths), (start_x, start_y), (goal_x, goal_y)
+    names.reserve((25, inner - 14), 38, 20)  # the scale bar's
+    for end in (start, goal):
+        names.reserve(end, 14, 14)
+    written = [names.write("start", _beside(start, 17))]
+    written += [names.write("goal", _beside(goal, -16))] if has_goal else []
+    written += _floor_names(ground, place, names)
     plain_path = _walk(reference, ground, place, colours.TRUE_PATH, 10, opacity=0.55, tip="true path")
-    true_path, *on_top = marks(place) if marks else (plain_path,)
+    true_path, *on_top = marks(place, names) if marks else (plain_path,)
     if has_goal:
         radius = ground.goal_radius * place.scale
         parts += [
@@ -187,10 +203,6 @@ def draw_map(
     for number, track in enumerate(tracks):
         shift = 3.6 * (number - (len(tracks) - 1) / 2)  # apart, where paths agree
         parts += _track(track, ground, place, shift)
-    parts.append(haloed(start_x, start_y + 17, "start", "middle", font_size=11))
-    if has_goal:
-        parts.append(haloed(goal_x, goal_y - 16, "goal", "middle", font_size=11))
-    parts += [*on_top, *_floor_names(ground, place, width)]
-    metres = max((length for length in _BAR_METRES if length * place.scale < width / 4), default=1)
+    parts += [*written, *on_top]
     picture = element("svg", *parts, *scale_bar(metres, place.scale, inner), width=width, height=inner)
     return canvas(width, height, "Map", picture, element("g", *legend, transform=f"translate(0 {inner:g})"))

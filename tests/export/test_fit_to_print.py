@@ -1,0 +1,130 @@
+"""Whatever is listed in `FIGURES` or `LAYOUTS` is checked here, as the PDF that it becomes."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from pypdf import PdfReader
+
+from tests.landmark_world import write_fine_grained
+from tests.printed import flaws, printed_text
+from tests.street_world import LONG_ROUTE, write_routes, write_street_folder
+from tests.tiny_world import write_tiny_folder
+from vlnviz.export.figures import FIGURES
+from vlnviz.export.files import SIZES, export_figure
+from vlnviz.export.tables import Export, stored_table
+from vlnviz.export.views import export_view, open_link
+from vlnviz.figures.layout import fitted
+from vlnviz.figures.svg import canvas, element, haloed, label
+from vlnviz.figures.typeset import draw_paragraph
+from vlnviz.navigation.lab import Lab
+from vlnviz.session.landmark_table import landmark_table
+from vlnviz.session.pairs import Pairs
+from vlnviz.session.selection import Selection
+from vlnviz.session.table_choice import TableChoice, stored_runs
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.tables.layouts import LAYOUTS
+
+STREET = "dataset=touchdown&agent=arc-mini&words=mask-numeric&step=22&episode="
+INDOORS = "dataset=r2r&agent=prevalent-mini&versus=recbert-mini&words=mask-direction&step=2&episode="
+VIEWS = {
+    "house": ("made_up_lab", INDOORS + "3_0", "one-column"),
+    "long street": ("made_up_lab", STREET + "1", "one-column"),
+    "real house": ("real_lab", INDOORS + "1676_0", "one-column"),
+    "real house, wide": ("real_lab", INDOORS + "5876_0&vision=mask-foreground", "two-column"),
+    "real street": ("real_lab", STREET + "8094", "one-column"),
+}
+
+
+@pytest.fixture(scope="module")
+def made_up_lab(tmp_path_factory):
+    root = write_street_folder(write_tiny_folder(tmp_path_factory.mktemp("both")))
+    write_fine_grained(root, "val_unseen")
+    write_routes(root / "touchdown/data/dev.json", [LONG_ROUTE])
+    return Lab(root, tagger="offline", device="cpu")
+
+
+@pytest.fixture(scope="module")
+def tables(made_up_lab, tmp_path_factory):
+    """Each layout on each split for which runs are shipped."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VLNVIZ_HOME", str(tmp_path_factory.mktemp("home")))
+        runs, found = stored_runs(), {name: [] for name in LAYOUTS}
+        for name, layout in LAYOUTS.items():
+            for split in TableChoice(runs, Selection(table=name), None).splits if layout.rows else [""]:
+                found[name].append(
+                    stored_table(made_up_lab.folder, Selection(table=name, measured=split), ())
+                )
+    return found
+
+
+def pdf_of(*parts):
+    return export_figure(lambda width: canvas(width, 80, "", *parts), "pdf", SIZES["one-column"], [], "")
+
+
+def slanted(x):
+    return label(x, 10, "landing", "end", transform=f"rotate(-60 {x} 10)")
+
+
+@pytest.mark.parametrize(
+    ("parts", "found"),
+    [
+        ([label(0, 10, "Wide"), haloed(29, 10, "near"), slanted(200), slanted(214)], []),
+        ([label(0, 10, "Wide"), label(24, 14, "near", opacity=0.5)], ["“Wide” overlaps “near”"]),
+        ([slanted(200), slanted(208)], ["“landing” overlaps “landing”"]),
+        ([label(345, 10, "iiii"), label(345, 30, "WWWW")], ["“WWWW” is clipped"]),
+        ([element("svg", label(10, 10, "framed"), width=30, height=30)], ["“framed” is clipped"]),
+        (list(fitted(canvas(100, 20, "", label(0, 10, "shrunk")), 50)), ["“shrunk” is too small: 3.6 pt"]),
+    ],
+)
+def test_the_check_finds_each_kind_of_flaw(parts, found):
+    assert flaws(pdf_of(*parts)) == found
+
+
+@pytest.mark.parametrize("text", ["a" * 150, "little lilies in it " * 9, "and the small VLN⟳BERT " * 6])
+@pytest.mark.parametrize("bold", [False, True])
+def test_any_paragraph_keeps_to_its_width(text, bold):
+    assert not flaws(pdf_of(*draw_paragraph(text, 380, bold=bold)))
+
+
+@pytest.mark.parametrize("figure", FIGURES)
+@pytest.mark.parametrize("case", VIEWS)
+def test_a_figure_is_legible_and_names_its_episode_and_agent(request, case, figure):
+    lab, link, size = VIEWS[case]
+    view = open_link(request.getfixturevalue(lab), link)
+    try:
+        pdf = export_view(view, figure, "pdf", size)
+    except InputError:
+        assert view.dataset.world == "street" and figure not in ("episode", "heatmap", "causes")
+        return  # it needs a house, and says so
+    assert not flaws(pdf)
+    assert f"episode {view.episode.id}. {view.chosen.agent} with " in printed_text(pdf)
+
+
+@pytest.mark.parametrize("name", [name for name, layout in LAYOUTS.items() if layout.rows])
+def test_a_tables_plot_is_legible_in_one_column(tables, name):
+    plotted = [table for table in tables[name] if table.plot]
+    assert plotted
+    assert not [flaw for table in plotted for flaw in flaws(table.file("pdf", "one-column"))]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_every_latex_table_compiles_and_fits_its_page(tables, made_up_lab, tmp_path):
+    assert all(tables.values())
+    landmarks = landmark_table(Pairs(open_link(made_up_lab, "episode=3_0&words=mask-object")))
+    exports = [*(table for listed in tables.values() for table in listed), Export.of_landmarks(landmarks)]
+    body = "\\clearpage\n".join(table.file("tex", "two-column").decode() for table in exports)
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\\end{{document}}", "utf-8")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper.tex"],
+        cwd=tmp_path,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    log = (tmp_path / "paper.log").read_text("latin-1")
+    assert done.returncode == 0, log[-2000:]
+    assert not re.findall(r".*(?:Overfull|Float too large|Missing character).*", log)
+    text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "paper.pdf").pages)
+    assert len(re.findall(r"T ?able \d+:", text)) - text.count(", continued") == len(exports)
