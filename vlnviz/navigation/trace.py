@@ -37,6 +37,7 @@ class Step:
     jump: tuple[str, ...] = ()  # the viewpoints walked next, the last included, where that is no single move
     scores: Mapping[str, Mapping[str | None, float]] = field(default_factory=dict)
     """Further probabilities of viewpoints (None is the stop), by what gave them, such as a search."""
+    global_weight: float | None = None  # 0 to 1: what the "global" scores count for, against the "local"
     prompt: str = ""
     reasoning: str = ""
 
@@ -65,6 +66,7 @@ class Trace:
     steps: tuple[Step, ...] = ()
     cut_words: frozenset[int] = frozenset()  # those beyond the agent's length limit
     unanswered: bool = False  # it ended because the agent gave no valid answer
+    chosen_object: str | None = None  # the id of the object that it picked where it ended, if it picks any
 
     def step_at(self, index: int) -> Step | None:
         """None once the run has ended."""
