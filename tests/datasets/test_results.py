@@ -152,7 +152,7 @@ def test_a_limit_spreads_over_houses_and_paths_and_a_higher_one_adds_to_it(tiny_
     [
         "\ufeff2_0\r\n\r\n2_1\r\n",
         "2_0, 2_1",
-        "sr;Episode\n1;2_0\n0;2_1",
+        "My run\nsr;Episode\n1;2_0\n0;2_1",
         '["2_0", "2_1"]',
         '[{"path_id": 2, "instructions": ["a", "b"]}]',
         '{"instr_id": "2_0"}\n{"instruction_id": "2_1"}',

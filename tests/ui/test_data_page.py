@@ -1,10 +1,16 @@
 """Storing and forgetting result files on the Data page."""
 
+from collections import Counter
+
 import pytest
 
 from tests.outside import result_file, results
 from tests.tiny_world import write
 from tests.ui.test_pages import button, checked, open_page, words
+from vlnviz import Lab
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.outcomes import outcomes
+from vlnviz.session.selection import Selection
 from vlnviz.studies.imported import imported_runs
 
 
@@ -66,12 +72,17 @@ def test_a_damaged_import_is_shown_with_its_own_remedy(app):
     assert not file.exists()
 
 
-def test_a_sample_is_stored_on_request_and_named_wherever_it_shows(app):
+def test_a_sample_is_stored_on_request_and_named_wherever_it_shows(app, tiny_data):
+    app.text_input[0].set_value("whole")
+    store(app, "good.json").text_input[0].set_value("my-agent")
     assert "as a sample" in words(store(app, "few.json").error)
     app.checkbox[0].check()
     assert "sample of 3" in words(store(app, "few.json").success)
     walked = open_page("walkthrough", agent="my-agent")
     assert not walked.error and "A sample: only 3 " in words([*walked.caption, *walked.markdown])
-    shown = open_page("results", measured=imported_runs()[0].about.data.fingerprint[:8])
+    shown = open_page("results", agent="my-agent")
     assert "A sample: only 3 " in words(shown.caption)
-    assert not open_page("episodes", agent="my-agent").error
+    assert "Choose one like 3_0" in words(open_page("episodes", agent="my-agent", episode="1_0").error)
+    lab = Lab(tiny_data, device="cpu")
+    found = outcomes(Explorer(lab, Selection(dataset="r2r", split="val_unseen", agent="my-agent")))
+    assert Counter(found.values()) == {"succeeds in both": 3, "not sampled": 9}

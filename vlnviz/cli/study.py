@@ -64,6 +64,8 @@ def study(
         raise InputError("--command and --save-as go together: the program, and a name for its agent.")
     flags |= {"mask_styles": mask_style, "seeds": seeds}
     request = options.open_request(presets or [], flags, options.open_sample(limit, episodes))
+    if ship and (request.sample.ids or request.sample.limit):
+        raise InputError("Shipped studies are of whole splits. Leave out the sample.")
     if (command or request.sample.ids) and not request.datasets:  # each of them fits one dataset
         request = structs.replace(request, datasets=("r2r",))
     metric, cluster = metric.lower(), cluster.lower()

@@ -33,9 +33,10 @@ def _of_lines(file: Path, text: str) -> list[str]:
         rows = [row for row in csv.reader(text.replace(";", ",").replace("\t", ",").split("\n")) if any(row)]
     except csv.Error as error:
         raise InputError(f"{file}: not a list of ids ({error}). List one id a line.") from error
-    header = [name.strip().lower() for name in rows[0]] if rows else []
-    for column in (header.index(name) for name in _HEADERS if name in header):
-        return [key for row in rows[1:] for cell in row[column : column + 1] for key in cell.split()]
+    for number, row in enumerate(rows, start=1):  # a title may stand above the header
+        header = [name.strip().lower() for name in row]
+        for at in (header.index(name) for name in _HEADERS if name in header):
+            return [key for row in rows[number:] for cell in row[at : at + 1] for key in cell.split()]
     return [key for row in rows for cell in row for key in cell.split()]
 
 

@@ -121,6 +121,8 @@ class Explorer:
         if self.is_live(agent):
             return _run(self.lab, self.load(agent), self.episode, ablation)
         stored = self.stored_run(agent, ablation)
+        if stored and (ids := [key for _, key in stored.about.data.sample]) and self.episode.id not in ids:
+            raise InputError(f"{agent} was run on a sample without this episode. Choose one like {ids[0]}.")
         if not (path := stored and stored_path(stored, self.episode.id)):
             raise InputError(
                 f"{agent} was run outside vlnviz, and no result file has this episode with "

@@ -31,18 +31,22 @@ def _known(lab: Lab, data: Data, agent: str, ablation: Ablation) -> dict[str, bo
 
 def outcomes(view: Explorer) -> dict[str, str]:
     """One of `OUTCOMES` for every episode, measured here or stored. Empty while any is unknown."""
-    found = []
+    found, wanted = [], set(view.episodes)
     for agent, ablation in view.whole_split.sides:
         known = _known(view.lab, view.data, agent, ablation)
         stored = None if len(known) == len(view.episodes) else view.stored_run(agent, ablation)
         found.append(known if stored is None else successes(stored))
+        if stored and stored.about.data.sample:
+            wanted &= {key for _, key in stored.about.data.sample}
     before, after = found
     if after:  # a study leaves out what its setting does not cover
         covers = view.chosen.ablation.covers
         after = {key: won for key, won in before.items() if not covers(view.episodes[key])} | after
-    if min(len(before), len(after)) < len(view.episodes):
+    if not wanted <= before.keys() & after.keys():
         return {}
-    return {key: OUTCOMES[before[key], after[key]] for key in view.episodes}
+    return {
+        key: OUTCOMES[before[key], after[key]] if key in wanted else "not sampled" for key in view.episodes
+    }
 
 
 def measure_outcomes(view: Explorer) -> None:

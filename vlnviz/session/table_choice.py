@@ -6,7 +6,7 @@ from functools import cached_property
 
 from vlnviz.session.selection import Selection
 from vlnviz.studies.provenance import Condition, Data
-from vlnviz.studies.store import Run, all_runs
+from vlnviz.studies.store import Run, all_runs, fullest_part
 from vlnviz.studies.tables.building import Table, build_table, by_agent, renamed, runs_for
 from vlnviz.studies.tables.layouts import LAYOUTS, Layout, custom_layouts
 from vlnviz.studies.tables.slices import SLICES, slices
@@ -65,7 +65,9 @@ class TableChoice:
 
     @property
     def data(self) -> Data:
-        wanted = (self.chosen.measured, mark(self.at_hand) if self.at_hand else "", *self.splits)
+        runs = (run for group in self._groups for run in group)
+        own = self.at_hand and fullest_part(runs, self.at_hand, [self.chosen.agent])
+        wanted = (self.chosen.measured, mark(own) if own else "", *self.splits)
         return next(self.splits[key] for key in wanted if key in self.splits)
 
     @cached_property

@@ -22,7 +22,7 @@ from vlnviz.storage.errors import InputError
 from vlnviz.studies.imported import as_imported, checked_name, keep_imported, refuse_to_replace, rivals
 from vlnviz.studies.provenance import Condition, Data, Provenance, episodes_of
 from vlnviz.studies.scoring import score_episodes
-from vlnviz.studies.sources import Source
+from vlnviz.studies.sources import Say, Source
 from vlnviz.studies.store import Run, score_rows
 
 _PLACEHOLDER = re.compile(r"\{(in|out|in_dir|split|setting|seed)\}")
@@ -75,14 +75,14 @@ class Command(Source):
             refuse_to_replace([run for it in described for run in rivals(it) if run.about.key != it.key])
         return described
 
-    def announce(self, about: Provenance) -> str:
-        return f"Running {about.label}. Its log: {_workplace(about) / 'log.txt'}"
-
-    def produce(self, lab: Lab, about: Provenance) -> tuple[Provenance, pa.Table]:
+    def produce(self, lab: Lab, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]:
         episodes, place = episodes_of(lab.folder, about.data), _workplace(about)
         given = place / "in" / get_dataset(about.data.dataset).ablated_name(lab.folder, episodes[0].split)
         out, log = place / "out" / "results.json", place / "log.txt"
-        notes = write_ablated(lab.folder, episodes, about.condition.ablation(about.seed), lab.tagger, given)
+        ablation = about.condition.ablation(about.seed)
+        for note in write_ablated(lab.folder, episodes, ablation, lab.tagger, given):
+            say(note)
+        say(f"Running {about.label}. Its log: {log}")
         values = {"in": given, "in_dir": given.parent, "out": out, "split": episodes[0].split}
         values |= {"setting": about.condition.setting, "seed": about.seed}
         words = [_PLACEHOLDER.sub(lambda found: str(values[found[1]]), word) for word in self.words]
@@ -93,8 +93,11 @@ class Command(Source):
                 raise InputError("The command ended with exit status 0, but wrote nothing to {out}.")
             scored = score_episodes(lab.folder, out, episodes, about)
         except InputError as error:
-            said = " ".join([f"{about.label}: {error}", *notes, "Finished runs are kept."])
-            raise InputError(f"{said} The end of {log}:\n{_tail(log)}") from error
+            raise InputError(
+                f"{about.label}: {error} Finished runs are kept. The end of {log}:\n{_tail(log)}"
+            ) from error
+        if scored.left_out:
+            say(scored.notes[-1])
         return about.stamped(), score_rows(lab.folder, scored.episodes, scored.paths)
 
     def keep(self, about: Provenance, rows: pa.Table) -> Run:

@@ -58,7 +58,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         raise InputError(
             f"{result}: its path names no setting and seed of the manifest. Put it beside the file that it "
             f"was made from, as in {Path(example.file).parent}/, or name it like "
-            f"{example.setting}_{example.seed}.json."
+            f"{example.setting}_{example.seed}.json. Or give its --setting."
         )
 
     def _namings(self, ablated: Ablated, name: str) -> Iterator[re.Match[str]]:

@@ -71,10 +71,8 @@ def run_study(
 
 def _in_turn(lab: Lab, tasks: Sequence[Task], say: Say) -> Iterator[tuple[Task, Outcome]]:
     """The first failure ends the study, since the next runs would most likely fail too, and be as slow."""
-    for task in tasks:
-        if starting := task.source.announce(task.about):
-            say(starting)
-        yield task, task.source.produce(lab, task.about)
+    once = cache(say)
+    return ((task, task.source.produce(lab, task.about, once)) for task in tasks)
 
 
 def _count(lab: Lab, plan: Plan) -> Iterator[Counts]:

@@ -37,12 +37,8 @@ class Source(ABC):
         """Those of its runs that need not be produced."""
         return [] if fresh else [run for run in all_runs(warn) if run.about.key in keys]
 
-    def announce(self, about: Provenance) -> str:
-        """What to tell the user as a run that is made here starts."""
-        return ""
-
     @abstractmethod
-    def produce(self, lab: Lab, about: Provenance) -> tuple[Provenance, pa.Table]: ...
+    def produce(self, lab: Lab, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]: ...
 
     def keep(self, about: Provenance, rows: pa.Table) -> Run:
         return save_run(studies_dir(), about, rows)
@@ -87,6 +83,6 @@ class ResultFiles(Source):
     def finished(self, keys: Collection[str], fresh: bool, warn: Say) -> list[Run]:
         return [run for run in self.runs if run.about.key in keys]
 
-    def produce(self, lab: Lab, about: Provenance) -> tuple[Provenance, pa.Table]:
+    def produce(self, lab: Lab, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]:
         """Is asked only for a run that cannot be read."""
         raise damaged(next(run.file for run in self.runs if run.about == about))

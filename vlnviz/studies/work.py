@@ -29,7 +29,7 @@ from vlnviz.studies.provenance import (
     graphs_fingerprint,
     scenes_fingerprint,
 )
-from vlnviz.studies.sources import Source, Task
+from vlnviz.studies.sources import Say, Source, Task
 from vlnviz.studies.store import score_rows
 from vlnviz.vision.opening import method_version
 
@@ -104,7 +104,7 @@ class Rollouts(Source):
     def describe(self, lab: Lab, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
         return [describe_task(lab, self.name, data, condition, seed).about for seed in condition.seeds(seeds)]
 
-    def produce(self, lab: Lab, about: Provenance) -> tuple[Provenance, pa.Table]:
+    def produce(self, lab: Lab, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]:
         episodes, condition = sorted_episodes(lab, about.data), about.condition
         data = describe_episodes(lab.folder, episodes)
         if describe_task(lab, self.name, data, condition, about.seed).about.key != about.key:
@@ -116,7 +116,7 @@ class Rollouts(Source):
 
 
 def compute(lab: Lab, task: Task) -> tuple[Provenance, pa.Table]:
-    return task.source.produce(lab, task.about)
+    return task.source.produce(lab, task.about, lambda _: None)
 
 
 @kept(64)

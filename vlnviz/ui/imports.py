@@ -146,7 +146,7 @@ def import_form(folder: DataFolder) -> None:
     if submitted:
         _guarded(submit)
         st.rerun()  # the sidebar lists the agent too
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if outcome := st.session_state.get(_OUTCOME):
             outcome.show(advice(outcome.text))
             for label, action in outcome.choices.items():
@@ -163,7 +163,6 @@ def _forget(rows: Sequence[_Row]) -> None:
     for row in rows:
         if (change := forget([row.file])).removed:
             st.session_state[_FORGOTTEN][row] = change
-    _dismiss()
 
 
 def _restore(rows: Sequence[_Row]) -> None:
