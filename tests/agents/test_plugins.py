@@ -6,9 +6,7 @@ from importlib import invalidate_caches
 from pathlib import Path
 
 import pytest
-from PIL import Image
 
-from tests.tiny_world import VIEWPOINTS
 from vlnviz.agents.plugins import installed_plugins
 from vlnviz.agents.registry import find_agent, list_agents
 from vlnviz.navigation.lab import Lab
@@ -65,18 +63,6 @@ def test_the_manuals_class_runs_from_the_command_line_and_from_python(module, ti
     names = {}
     exec(example("python", "lab.rollout").replace("DIR", str(tiny_data)), names)
     assert names["original"].path != names["masked"].path
-
-
-def test_the_manuals_files_go_out_and_come_back(module, tiny_data, cli):
-    photos = tiny_data / "v1" / "scans" / "house3" / "matterport_skybox_images"
-    photos.mkdir(parents=True)
-    for viewpoint in VIEWPOINTS:
-        Image.new("RGB", (6 * 64, 64)).save(photos / f"{viewpoint}_skybox_small.jpg")
-    # An encoder that needs no download takes the manual's place.
-    run_commands(cli, example("sh", "vlnviz ablate").replace("resnet152", "demo-colour"), tiny_data)
-    assert list(Path("ablated").glob("*flip*.tsv"))
-    exec(example("python", "trajectory"), {})
-    assert '"n": 12' in run_commands(cli, example("sh", "vlnviz score mine.json"), tiny_data)[0].out
 
 
 def test_the_manuals_checkpoint_runs(module, tiny_data, cli):

@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from tests.outside import result_file, walk_unless_masked
-from tests.tiny_world import write
+from tests.outside import edit_split, result_file, walk_unless_masked
+from tests.test_manual import blocks
+from tests.tiny_world import VIEWPOINTS, write
 from vlnviz.storage.errors import InputError
 from vlnviz.studies import imported
 from vlnviz.studies.imported import imported_runs
@@ -54,6 +56,45 @@ def calls():
 def answer(folder, name=lambda entry: Path("ablated", entry["file"]).with_name("results.json")):
     entries = json.loads(Path(folder, "manifest.json").read_text())["files"]
     return [write(name(it), walk_unless_masked(Path(folder, it["file"]))) for it in entries]
+
+
+def follow(cli, script, data):
+    """Runs a block of the manual as a shell would."""
+    script = script.replace("DIR", data.as_posix()).replace(
+        "'python ", f"'{Path(sys.executable).as_posix()} -S "
+    )
+    for line in script.splitlines():
+        words = [
+            it for word in shlex.split(line)[1:] for it in (Path().glob(word) if "*" in word else [word])
+        ]
+        done = cli(*words)
+        assert done.code == 0, done.err
+    return done
+
+
+def test_the_manual_goes_from_a_program_to_latex(cli, tiny_data):
+    program, script = blocks("own-agent.md", "python")[0], blocks("own-agent.md", "sh")[0]
+    assert "vlnviz" not in program and len(script.splitlines()) == 2
+    Path("eval.py").write_text(program)
+    follow(cli, script, tiny_data)
+    walked = {run.about.condition.setting: run.rows()["path"] for run in imported_runs()}
+    assert (
+        len(imported_runs()) == 13 and walked["mask-object"] == walked["vanilla"] != walked["mask-direction"]
+    )
+    for file, texts in (("table-6", ["mask-direction $-$", "mine"]),):
+        latex = Path(f"{file}.tex").read_text("utf-8")
+        assert all(text in latex for text in (r"\toprule", "run outside vlnviz", *texts))
+
+
+def test_the_manuals_files_go_out_and_come_back(cli, tiny_data):
+    (photos := tiny_data / "v1/scans/house3/matterport_skybox_images").mkdir(parents=True)
+    for viewpoint in VIEWPOINTS:
+        Image.new("RGB", (6 * 64, 64)).save(photos / f"{viewpoint}_skybox_small.jpg")
+    out, back = blocks("result-files.md", "sh")
+    follow(cli, out.replace("resnet152", "demo-colour"), tiny_data)  # an encoder that needs no download
+    assert list(Path("ablated").glob("*flip*.tsv"))
+    exec(*blocks("result-files.md", "python"), {})
+    assert "mine" in follow(cli, back, tiny_data).out and len(imported_runs()) == 13
 
 
 def test_files_out_and_results_in_give_the_table_that_the_command_gives(cli, study):
@@ -120,6 +161,12 @@ def test_no_import_replaces_a_run_unless_told_to(cli, study):
     assert not Path("calls.txt").exists()
     imported_runs()[0].file.write_bytes(b"PAR1")
     assert save([1, 2]) == (0, 6)
+
+
+def test_a_command_says_once_what_its_files_lack_and_what_is_left_out(study, tiny_data):
+    edit_split(tiny_data, lambda it: {"instructions": ["Go left."] * 4, "instr_encodings": [[1, 2]] * 4})
+    done = study("--setting", "control-direction", "--command", COMMAND, "--save-as", "mine")
+    assert (done.err.count("Dropped `instr_encodings`"), done.err.count("Left out 4 of the 16")) == (1, 3)
 
 
 def test_a_command_that_fails_shows_its_log_and_is_resumed(study):

@@ -6,8 +6,13 @@ Ids and viewpoints are real and the instructions made up. The values were comput
 import json
 import shutil
 from pathlib import Path
+from statistics import fmean
 
 import pytest
+
+from vlnviz import score_path
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.studies.scoring import score_files
 
 CASES = Path(__file__).parent / "cases"
 THREE = {"n": 3, "sr": 0.333333, "spl": 0.333333, "ne": 3.417651, "ndtw": 0.736937}
@@ -159,3 +164,15 @@ def test_empty_instruction(case, assert_scores):
 def test_reference_not_shortest(case, assert_scores):
     case("reference-not-shortest")
     assert_scores("results.json", {"sr": 1, "spl": 0.859660})
+
+
+def test_the_manuals_gap_to_duets_spl(real_data):
+    (scored,) = score_files(DataFolder(real_data), [real_data / "results/prevalent_repo_val_unseen.json"])
+    theirs, longer = [], set()
+    for episode, scores in zip(scored.episodes, scored.scores, strict=True):
+        reference = score_path(scored.folder, episode, episode.path)
+        theirs.append(scores["sr"] * reference["tl"] / max(reference["tl"], scores["tl"]))
+        longer |= {episode.path_id} if reference["spl"] < 1 - 1e-6 else set()
+    manual = (Path(__file__).parents[2] / "docs/result-files.md").read_text("utf-8")
+    assert f"give {scored.means()['spl'].value:.4f} and {fmean(theirs):.4f}" in manual
+    assert f"longer for {len(longer)} paths" in manual
