@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.metrics.indoor import indoor_scores
+from vlnviz.metrics.indoor import SUCCESS_RADIUS, indoor_scores
 from vlnviz.metrics.names import Scores
+from vlnviz.metrics.shapes import Shape, indoor_shape
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_json
 
@@ -75,6 +76,17 @@ class Dataset(ABC):
     def score(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> Scores:
         """Every metric. The first is the measure of success."""
         return indoor_scores(folder.house(episode.scan), episode.path, path)
+
+    def at_goal(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> list[bool]:
+        """Which viewpoints of a path are near enough to the goal."""
+        house = folder.house(episode.scan)
+        return [
+            house.distances.item(house.index[episode.path[-1]], at) < SUCCESS_RADIUS
+            for at in house.nodes(path)
+        ]
+
+    def shape(self, folder: DataFolder, episode: Episode) -> Shape:
+        return indoor_shape(folder.house(episode.scan), episode.path)
 
     def walked(self, folder: DataFolder, scan: str, listed: Sequence[str], place: str) -> tuple[str, ...]:
         """The path that a result file lists, checked to be walkable."""

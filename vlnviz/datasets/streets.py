@@ -13,6 +13,7 @@ from vlnviz.datasets.dataset import Dataset, Fields, Record
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.metrics.names import Scores
+from vlnviz.metrics.shapes import Shape, street_shape
 from vlnviz.metrics.street import street_scores
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_records, write_json_lines
@@ -87,6 +88,16 @@ class Touchdown(Dataset):
 
     def score(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> Scores:
         return street_scores(folder.streets, episode.path, path)
+
+    def at_goal(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> list[bool]:
+        graph = folder.streets
+        return [
+            links <= 1
+            for links in graph.hops.between(graph.nodes(episode.path[-1:]), graph.nodes(path))[0].tolist()
+        ]
+
+    def shape(self, folder: DataFolder, episode: Episode) -> Shape:
+        return street_shape(folder.streets, episode.path)
 
     def walked(self, folder: DataFolder, scan: str, listed: Sequence[str], place: str) -> tuple[str, ...]:
         """Panorama ids differ by letter case, and Touchdown's scorer counts a repeated one."""
