@@ -27,6 +27,7 @@ page = st.navigation(
         ),
         st.Page("pages/landmarks.py", title="Landmarks", icon=":material/flag:"),
         st.Page("pages/results.py", title="Results", icon=":material/table_chart:"),
+        st.Page("pages/compare.py", title="Compare", icon=":material/compare_arrows:"),
         st.Page("pages/present.py", title="Present", icon=":material/slideshow:"),
         st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),
         st.Page("pages/walkthrough.py", visibility="hidden"),  # the default page has no address but "/"

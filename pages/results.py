@@ -22,7 +22,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
     download_slot = st.container(width="content")
     study_form(view, layout.name)
 with st.container():
-    study_status()
+    study_status(choice)
 
 export = results.counts_table(layout) if layout.name in COUNT_TABLES else None
 if has_runs and (table := choice.table()).columns:

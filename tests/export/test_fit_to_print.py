@@ -22,8 +22,9 @@ from vlnviz.navigation.lab import Lab
 from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
-from vlnviz.session.table_choice import TableChoice, stored_runs
+from vlnviz.session.table_choice import TableChoice
 from vlnviz.storage.errors import InputError
+from vlnviz.studies.tables.building import stored_runs
 from vlnviz.studies.tables.layouts import LAYOUTS
 
 STREET = "dataset=touchdown&agent=arc-mini&words=mask-numeric&step=22&episode="

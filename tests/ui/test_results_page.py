@@ -1,10 +1,12 @@
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree.ElementTree import fromstring
 
 import pytest
+from msgspec.structs import replace
 from streamlit.testing.v1 import AppTest
 
-from tests.stored_runs import carry_out, made_up_run
+from tests.stored_runs import DATA, carry_out, made_up_run
 from vlnviz.export import tables as exportable_tables
 from vlnviz.figures.results import effects
 from vlnviz.figures.results.effects import draw_effects
@@ -13,12 +15,14 @@ from vlnviz.figures.results.heat_table import heat_grid
 from vlnviz.figures.svg import element, markup
 from vlnviz.navigation.trace import parting_step
 from vlnviz.studies import store
+from vlnviz.studies.background import Status
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import studies_dir
+from vlnviz.studies.store import imported_dir, studies_dir
 from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.counts import COUNT_TABLES, Counts, save_counts
 from vlnviz.studies.tables.layouts import LAYOUTS
 from vlnviz.studies.tables.slices import flips, slices
-from vlnviz.ui import flipped, results
+from vlnviz.ui import flipped, results, study_runner
 
 APP = Path(__file__).parents[2] / "app.py"
 
@@ -129,3 +133,74 @@ def test_figures_keep_names_as_text_and_survive_missing_intervals(tmp_path, name
         assert table.columns[0].title in set(fromstring(exported).itertext())
         assert "nan" not in exported
         assert agent not in markup(html_grid(heat_grid(table)))
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The requests of Run a study, which then ends at once."""
+    requests = []
+
+    def finished(lab, request):
+        requests.append(request)
+        return SimpleNamespace(request=request, status=Status(), is_running=False, cancelled=False)
+
+    monkeypatch.setattr(study_runner, "StudyProcess", finished)
+    yield requests
+    study_runner._studies().clear()
+
+
+def with_the_form_open(app):
+    app.session_state["study.form"] = True
+    return app.run()
+
+
+def press(app, label):
+    return next(it for it in app.button if it.label == label).click().run()
+
+
+def test_run_a_study_takes_the_table_and_agent_that_are_on_screen(started):
+    app = with_the_form_open(open_results())
+    app.selectbox(key="results.table").set_value("table-10").run()
+    app.session_state["selection"] = app.session_state["selection"].changed(agent="rcm-mini")
+    with_the_form_open(app).session_state["study.form"] = True
+    press(app, "Start")
+    assert [(it.presets, it.agents) for it in started] == [(("table-10",), ("rcm-mini",))]
+
+
+def test_after_a_study_the_table_is_the_one_asked_for_with_its_seeds(tiny_lab, started):
+    carry_out(tiny_lab, "table-6", "table-10", seeds=3)
+    app = with_the_form_open(open_results(table="table-10"))
+    app.selectbox(key="study.preset.table-10").set_value("table-6")
+    app.number_input(key="study.seeds.0").set_value(2)
+    app.session_state["study.form"] = True
+    press(app, "Start")
+    chosen = app.session_state["selection"]
+    assert app.selectbox(key="results.table").value == "table-6"
+    assert "mean of 2 seeds" in " ".join(it.value for it in app.caption)
+    assert {it["seeds"] for it in exportable_tables.stored_table(tiny_lab.folder, chosen, ()).records} == {
+        1,
+        2,
+    }
+    press(app.selectbox(key="results.table").set_value("table-10").run(), "Show its table")
+    assert app.selectbox(key="results.table").value == "table-6"
+
+
+def test_only_the_demos_column_is_called_the_demos(tmp_path):
+    for data, notes in (
+        (DATA, ()),
+        (replace(DATA, fingerprint="demo", stand_in="demo"), ("Data: demo houses.",)),
+    ):
+        save_counts(studies_dir(), Counts("table-7", data, dict.fromkeys(COUNT_TABLES["table-7"], 1), notes))
+    assert exportable_tables.Export.of_counts(LAYOUTS["table-7"], False).sheet.notes == [
+        "Data: demo houses (only for Demo val_unseen)."
+    ]
+
+
+def test_a_damaged_import_is_named_as_one_and_the_rest_of_the_table_stays(pictures):
+    for setting in ("vanilla", "mask-object"):
+        made_up_run(studies_dir(), setting, lambda at: at > 9)
+    file = made_up_run(imported_dir(), "vanilla", lambda at: True, agent="mine", result_file="mine.json").file
+    file.write_bytes(file.read_bytes()[:40] + bytes(64) + file.read_bytes()[104:])
+    app = open_results()
+    assert "Import its result file again" in app.warning[0].value and not app.error
+    assert "agent" in set(pictures["heat_table"].itertext())

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _WHAT = (
     "episode, map, instruction, panorama, views, heatmap, probabilities, causes, view-causes, object-causes, "
-    "landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, tour, findings, or a study's table."
+    "landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, tour, findings, "
+    "comparison, comparison-metrics, comparison-slices, comparison-failures, or a study's table."
 )
 
 
@@ -42,17 +43,19 @@ def export(
     device: options.Device = "auto",
 ) -> None:
     """Write a figure, a table, an animation or an offline page."""
+    from vlnviz.export.comparisons import COMPARISONS, export_choice
     from vlnviz.export.figures import FIGURES
     from vlnviz.export.files import SIZES, STILL_FORMATS
     from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, stored_table
     from vlnviz.export.views import MOVING_FORMATS, export_view, open_for_a_figure, open_link
+    from vlnviz.session.compare_choice import strict_choice
     from vlnviz.session.selection import parse_link
     from vlnviz.studies.tables.building import SUCCESS
     from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS
 
     formats: dict[str, Sequence[str]] = dict.fromkeys(FIGURES, STILL_FORMATS)
     formats |= {"episode": STILL_FORMATS + MOVING_FORMATS, "tour": ["html"], "findings": ["html"]}
-    formats |= dict.fromkeys([*LAYOUTS, *CUSTOM], STILL_FORMATS + TEXT_FORMATS) | {
+    formats |= dict.fromkeys([*LAYOUTS, *CUSTOM, *COMPARISONS], STILL_FORMATS + TEXT_FORMATS) | {
         LANDMARK_SCORES: TEXT_FORMATS
     }
     what, form, size, agents = what.lower(), out.suffix.lower().lstrip("."), size.lower(), tuple(agent or ())
@@ -75,6 +78,10 @@ def export(
         content = export_view(open_for_a_figure(lab, view, agents), what, form, size)
     elif what == LANDMARK_SCORES:
         content = _landmark_scores(open_link(lab, view, agents), form, size)
+    elif what in COMPARISONS:
+        content = export_choice(strict_choice(open_link(lab, view, agents), metric.lower()), what).file(
+            form, size
+        )
     elif what in ("tour", "findings"):
         content = tour_file(lab, what, agents, tagger)
     else:

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.attribution.smallest_edit import smallest_edit
+from vlnviz.export.comparisons import export_choice
 from vlnviz.export.figures import FIGURES, shown_runs
 from vlnviz.export.player import Stop
 from vlnviz.export.slides import episode_slides, key_steps
@@ -21,13 +22,15 @@ from vlnviz.figures.slide import HEIGHT, WIDTH, draw_slide
 from vlnviz.figures.typeset import draw_class_key, draw_paragraph
 from vlnviz.navigation.story import tell
 from vlnviz.navigation.trace import Trace
+from vlnviz.session.compare_choice import strict_choice
 from vlnviz.session.diagnosis import diagnose, stories
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
-from vlnviz.session.table_choice import TableChoice, mark, stored_runs
+from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError
+from vlnviz.studies.tables.building import stored_runs
 
 _CAUSAL_FIGURES = {"words": "causes", "views": "view-causes", "objects": "object-causes"}
 _NARROW = 590  # drawn at this width and enlarged, a figure's type can be read from the back of a room
@@ -91,6 +94,13 @@ def _results(view: Explorer, title: str) -> Stop:
     return _table(export, title, export.plot_notes)
 
 
+def _compare(view: Explorer, title: str) -> Stop:
+    found = (choice := strict_choice(view)).comparison()
+    plot = export_choice(choice, "comparison").plot
+    assert plot
+    return Stop([draw_slide(title, found.verdict, plot(WIDTH), found.caveats)])
+
+
 def _landmarks(view: Explorer, title: str) -> Stop:
     pairs = Pairs(view)
     if view.chosen.tool == "all" and pairs.everything:
@@ -139,5 +149,8 @@ PAGE_SLIDES = {
     "walkthrough": PageSlides(_walkthrough, _of_an_episode),
     "landmarks": PageSlides(_landmarks, _of_landmarks),
     "results": PageSlides(_results, _of_a_table),
+    "compare": PageSlides(
+        _compare, lambda it: f"{it.a or it.agent} against {it.b or 'the best other agent'}"
+    ),
 }
 """By the name of the page's script."""

@@ -16,13 +16,12 @@ from vlnviz.figures.results.effects import draw_effects, has_plot
 from vlnviz.figures.results.grid import Grid, draw_grid, sheet_grid
 from vlnviz.figures.results.heat_table import heat_grid, heat_key
 from vlnviz.figures.typeset import draw_paragraph
-from vlnviz.session.offers import found_splits
 from vlnviz.session.selection import Selection
-from vlnviz.session.table_choice import TableChoice, mark, stored_runs
+from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.provenance import describe_data
 from vlnviz.studies.store import SHIPPED, fullest_part, studies_dir
-from vlnviz.studies.tables.building import Table
+from vlnviz.studies.tables.building import Table, stored_runs
 from vlnviz.studies.tables.counts import COUNT_TABLES, list_counts
 from vlnviz.studies.tables.layouts import LAYOUTS, Layout
 from vlnviz.studies.tables.sheets import (
@@ -123,6 +122,8 @@ def stored_table(folder: DataFolder, chosen: Selection, agents: Sequence[str]) -
             return export
         raise nothing
     if not chosen.measured:
+        from vlnviz.session.offers import found_splits  # needs torch
+
         dataset = get_dataset(chosen.dataset or next(iter(found_splits(folder)), "r2r"))
         data = describe_data(folder, dataset.episodes(folder, dataset.split_named(folder, chosen.split)))
         chosen = chosen.changed(measured=mark(fullest_part(stored_runs(), data, agents)))

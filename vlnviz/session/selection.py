@@ -54,8 +54,17 @@ class Selection(msgspec.Struct, frozen=True):
     sliced: str = ""  # the agent whose episodes the columns divide
     cluster: Literal["path", "house"] = "path"
     published: bool = True
+    seeds: _Count = 0  # how many of a random setting's count, from seed 0; 0 is all that are stored
     cell: str = ""  # whose episodes are listed
     listed: Literal["lost", "won"] = "lost"  # which of them
+    # Compare, which also takes `metric` and `cluster`:
+    a: str = ""  # agents, with commas between
+    b: str = ""
+    a_under: str = ""  # a setting, as tables label it
+    b_under: str = ""
+    by: Literal["length", "turns", "stairs", "house", "words"] = "length"
+    part: str = ""  # the number whose episodes are listed
+    side: Literal["a", "b"] = "a"  # whose wins or failures
 
     @property
     def ablation(self) -> Ablation:
@@ -98,7 +107,15 @@ class Selection(msgspec.Struct, frozen=True):
         if differing & {"dataset", "split"}:
             dropped |= {"episode": "", "measured": "", "house": ""}
         if "dataset" in differing:
-            dropped |= {"split": "", "metric": "", "sliced": ""}
+            dropped |= {
+                "split": "",
+                "metric": "",
+                "sliced": "",
+                "a": "",
+                "b": "",
+                "a_under": "",
+                "b_under": "",
+            }
         return msgspec.structs.replace(self, **(dropped | changes))
 
 

@@ -1,37 +1,31 @@
 """Turns a selection into a table of stored runs, for the Results page and its exports alike."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from vlnviz.session.selection import Selection
+from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data
-from vlnviz.studies.store import Run, all_runs, fullest_part
-from vlnviz.studies.tables.building import Table, build_table, by_agent, renamed, runs_for
+from vlnviz.studies.store import Run, fullest_part
+from vlnviz.studies.tables.building import Table, build_table, by_agent, runs_for
 from vlnviz.studies.tables.layouts import LAYOUTS, Layout, custom_layouts
 from vlnviz.studies.tables.slices import SLICES, slices
 
 _MARK = 8  # characters of a fingerprint
 
 
-def stored_runs(warn: Callable[[str], None] = lambda _: None) -> list[Run]:
-    """Shipped runs are of the installed weights and code. Those of another release get columns apart, and so
-    do those of a setting's earlier method."""
-    runs = all_runs(warn)
-    installed = {run.about.agent: (run.about.weights, run.about.revision) for run in runs if run.is_shipped}
-
-    def marked(run: Run) -> Run:
-        about = run.about
-        other = installed.get(about.agent) not in (None, (about.weights, about.revision))
-        marks = " (another release)" * other + " (earlier method)" * about.is_of_earlier_method
-        return renamed(run, about.agent + marks) if marks else run
-
-    return list(map(marked, runs))
-
-
 def mark(data: Data) -> str:
     """How a link names a split that runs were measured on."""
     return data.fingerprint[:_MARK]
+
+
+def _why_unreadable(run: Run) -> str:
+    try:
+        run.rows()
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 @dataclass(frozen=True)
@@ -55,8 +49,31 @@ class TableChoice:
         return self.layouts.get(self.chosen.table, LAYOUTS["table-6"])
 
     @cached_property
+    def _damage(self) -> dict[Run, str]:
+        """What is wrong with the rows of each of the user's runs for the layout, if anything."""
+        return {run: _why_unreadable(run) for run in runs_for(self.layout, self.runs) if not run.is_shipped}
+
+    @property
+    def damaged(self) -> list[str]:
+        """The table does without these."""
+        return list(dict.fromkeys(filter(None, self._damage.values())))
+
+    def _counts(self, run: Run) -> bool:
+        seeds, about = self.chosen.seeds, run.about
+        return not (0 < seeds <= about.seed and about.condition.ablation().is_random)
+
+    @property
+    def leaves_out_seeds(self) -> bool:
+        return not all(
+            self._counts(run) for run in runs_for(self.layout, self.runs) if run.about.data == self.data
+        )
+
+    @cached_property
     def _groups(self) -> list[list[Run]]:
-        return by_agent(runs_for(self.layout, self.runs))
+        unreadable = {run.file for run, why in self._damage.items() if why}
+        return by_agent(
+            runs_for(self.layout, (it for it in self.runs if it.file not in unreadable and self._counts(it)))
+        )
 
     @cached_property
     def splits(self) -> dict[str, Data]:
@@ -107,6 +124,7 @@ class TableChoice:
             sliced=self.sliced if chosen.columns in SLICES else "",
             cluster=chosen.cluster,
             published=chosen.published,
+            seeds=chosen.seeds,
         )
 
     def unmet(self) -> list[str]:

@@ -12,6 +12,7 @@ import msgspec
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.planning import plan_study
+from vlnviz.studies.provenance import Data
 from vlnviz.studies.request import Request
 from vlnviz.studies.running import run_study
 from vlnviz.studies.workers import Workers
@@ -23,11 +24,12 @@ class Status(msgspec.Struct):
     doing: str = "Loading the agents"
     remarks: list[str] = []  # warnings, and what was skipped
     error: str = ""
+    data: Data | None = None  # the first split, once it is planned
 
 
 class StudyProcess:
     def __init__(self, lab: Lab, request: Request) -> None:
-        self.status, self.cancelled = Status(), False
+        self.request, self.status, self.cancelled = request, Status(), False
         command = [sys.executable, "-P", "-m", __name__]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         job = pickle.dumps((lab.folder, lab.tagger.name, lab.device.type, request))
@@ -64,6 +66,7 @@ def _work(channel: BinaryIO) -> None:
     try:
         lab = Lab(folder, tagger=tagger, device=device)
         plan = plan_study(lab, request)
+        status.data = next(iter(plan.data), None)
         findings = run_study(lab, plan, Workers(1), say=status.remarks.append, progress=tell)
         status.remarks += [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
         findings.check(plan)

@@ -7,11 +7,13 @@ import streamlit as st
 
 from vlnviz.figures.results.episode_list import draw_episode_list
 from vlnviz.figures.results.heat_table import cell_name
+from vlnviz.metrics.failures import Failure
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.trace import parting_step
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
 from vlnviz.session.selection import Selection
+from vlnviz.session.table_choice import mark
 from vlnviz.studies.provenance import Condition, Data, Provenance
 from vlnviz.studies.tables.building import Column
 from vlnviz.studies.tables.slices import flips
@@ -28,7 +30,7 @@ def _split_at_hand(lab: Lab, dataset: str, split: str) -> Data | None:
     return describe_split(lab, dataset, split)
 
 
-def _replayer(there: Explorer, about: Provenance) -> str | None:
+def replayer(there: Explorer, about: Provenance) -> str | None:
     """The explorer's name for the agent that made a run, if it has that agent with the same weights."""
     if about.result_file:
         return about.agent if about.agent in there.agent_names else None
@@ -39,31 +41,28 @@ def _replayer(there: Explorer, about: Provenance) -> str | None:
     return None
 
 
-def _walk_through(view: Explorer, about: Provenance, agent: str, episode: str, cell: str) -> None:
+def walk_through(
+    view: Explorer, about: Provenance, episode: str, failure: Failure | None, **fields: Any
+) -> None:
+    """Opens an episode of a stored run at a failure's step, or else where the two runs part."""
     ablation = about.condition.ablation(about.seed)
-    fields: dict[str, Any] = {
+    fields = {
         "dataset": about.data.dataset,
         "split": about.data.split,
         "episode": episode,
-        "agent": agent,
-    }
-    fields |= {"words": ablation.words, "vision": ablation.vision, "style": ablation.mask_style}
-    fields |= {
         "versus": "",
-        "text": "",
-        "masked": (),
-        "objects": (),
-        "rate": ablation.rate,
-        "seed": ablation.seed,
-    }
-    # What the page shows is spelt out, since it would otherwise follow the sidebar.
-    fields |= {
-        "cell": cell,
-        "metric": view.chosen.metric,
-        "sliced": about.agent if view.chosen.columns != "agent" else "",
-    }
+    } | fields
+    fields |= {"words": ablation.words, "vision": ablation.vision, "style": ablation.mask_style}
+    fields |= {"rate": ablation.rate, "seed": ablation.seed, "text": "", "masked": (), "objects": ()}
     runs = view.showing(view.chosen.changed(**fields)).runs()
-    open_page("walkthrough", step=(parting_step(*runs) or 0) + 1, **fields)
+    # On the street a turn is a step too, so a run may come to the failure's viewpoint at a later one.
+    there = (
+        at
+        for run in runs
+        for at, step in enumerate(run.steps)
+        if failure and at + 1 >= failure.step and step.viewpoint == failure.viewpoint
+    )
+    open_page("walkthrough", step=min(there, default=parting_step(*runs) or 0) + 1, **fields)
 
 
 def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
@@ -95,7 +94,7 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
     data, agent, texts = column.data, None, {}
     if (at_hand := _split_at_hand(view.lab, data.dataset, data.split)) and data.is_within(at_hand):
         there = view.showing(Selection(dataset=data.dataset, split=data.split))
-        agent, texts = _replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
+        agent, texts = replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
     form, unit = (".1f", "m") if data.world == "indoor" else (".0f", "links")
     listed = {
         flip.episode: f"{flip.before:{form}} → {flip.after:{form}} {unit}"
@@ -119,4 +118,10 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
         hint = f"To open them, start vlnviz {start}."
     st.caption(advice(hint))
     if (episode := st.session_state.pop("results.open", None)) in texts and agent:
-        _walk_through(view, about, agent, episode, cell_name(column, row))
+        # What the page shows is spelt out, since it would otherwise follow the sidebar.
+        shown = {
+            "cell": cell_name(column, row),
+            "metric": view.chosen.metric,
+            "sliced": column.agent * bool(column.part),
+        }
+        walk_through(view, about, episode, None, agent=agent, measured=mark(data), **shown)

@@ -92,7 +92,7 @@ def _store(scored: Scored, name: str, replace: bool = False) -> None:
     )
 
 
-def _score_upload(score: Callable[[Path], Scored], upload: UploadedFile) -> Scored:
+def score_upload(score: Callable[[Path], Scored], upload: UploadedFile) -> Scored:
     with TemporaryDirectory() as scratch:
         name = "".join(c if c.isalnum() or c in "._-" else "_" for c in upload.name[-80:])
         with atomic_path(file := Path(scratch, name)) as written:
@@ -141,7 +141,7 @@ def import_form(folder: DataFolder) -> None:
     def submit() -> None:
         if not (upload or listed):
             raise InputError("Choose a result file first.")
-        _store(_score_upload(score, upload) if upload else score(at_hand[str(listed)]), name)
+        _store(score_upload(score, upload) if upload else score(at_hand[str(listed)]), name)
 
     if submitted:
         _guarded(submit)

@@ -1,5 +1,6 @@
 """The parts of the Results page. It reads stored runs, and never runs an agent to fill a table."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -10,9 +11,10 @@ from vlnviz.figures.results.grid import html_grid, sheet_grid
 from vlnviz.figures.results.heat_table import cell_name, heat_grid
 from vlnviz.metrics.names import METRICS, metric_label
 from vlnviz.session.explorer import Explorer
-from vlnviz.session.table_choice import TableChoice, mark, stored_runs
+from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.tables.building import CLUSTERS, Column, Table
+from vlnviz.studies.request import MAX_SEEDS
+from vlnviz.studies.tables.building import CLUSTERS, Column, Table, stored_runs
 from vlnviz.studies.tables.layouts import Layout
 from vlnviz.studies.tables.sheets import method_notes, stand_in_notes
 from vlnviz.studies.tables.slices import SLICES
@@ -26,6 +28,7 @@ _COLUMNS = {"agent": "agent"} | SLICES
 def table_choice(view: Explorer) -> TableChoice:
     problems: list[str] = []
     choice = TableChoice(stored_runs(problems.append), view.chosen, view.data)
+    problems += choice.damaged
     # A choice that a click on this page has made impossible lapses in silence. Only a link is told.
     if not st.session_state.pop("results.clicked", False):
         problems += choice.absent()
@@ -97,7 +100,8 @@ def heading(choice: TableChoice, table: Table) -> None:
         ", shipped with vlnviz" if shipped == {True} else ", partly shipped with vlnviz" * (True in shipped)
     )
     size = "" if first.part else f" ({first.episodes:,} episodes)"
-    text = f"Measured on {first.data.label}{size}{origin}."
+    seeds = f" Seeds past the first {choice.chosen.seeds} are left out." * choice.leaves_out_seeds
+    text = f"Measured on {first.data.label}{size}{origin}.{seeds}"
     with st.container(horizontal=True, vertical_alignment="center"):
         if first.part:
             hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 180}
@@ -110,6 +114,8 @@ def options() -> None:
         st.toggle("Published figures", **bound("published"))
         hint = "By house, an interval speaks of other houses too, and is wider."
         st.radio("Intervals resample each", list(CLUSTERS), horizontal=True, help=hint, **bound("cluster"))
+        hint = "How many seeds of a random setting count. 0: all that are stored."
+        st.number_input("Seeds at most", 0, max(MAX_SEEDS, selection().seeds), help=hint, **bound("seeds"))
 
 
 def chosen_cell(view: Explorer, table: Table) -> tuple[Column, Condition] | None:
@@ -140,10 +146,12 @@ def heat_table(table: Table, cell: tuple[Column, Condition] | None) -> None:
 
 
 def notes(table: Table) -> None:
-    listed = {
-        "How to read it": method_notes(table, selection().published),
-        "Stand-ins": stand_in_notes(table),
-    }
+    listed_notes(
+        {"How to read it": method_notes(table, selection().published), "Stand-ins": stand_in_notes(table)}
+    )
+
+
+def listed_notes(listed: Mapping[str, Sequence[str]]) -> None:
     for column, (title, sentences) in zip(st.columns(2, gap="medium"), listed.items(), strict=True):
         if sentences:
             column.caption("\n".join([f"**{title}**", *(f"- {plain(sentence)}" for sentence in sentences)]))

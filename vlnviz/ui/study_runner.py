@@ -1,12 +1,17 @@
 """Starts, watches and cancels a study. It has a process of its own, so the page never waits for it."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from vlnviz.session.explorer import Explorer
+from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.background import StudyProcess
 from vlnviz.studies.request import MAX_SEEDS, Request
+from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.studies.tables.layouts import PRESETS
 from vlnviz.ui.notices import advice, plain
+from vlnviz.ui.selection import select, selection
 
 
 @st.cache_resource(show_spinner=False)
@@ -19,45 +24,66 @@ def _is_busy() -> bool:
     return any(study.is_running for study in _studies())
 
 
-def _start(view: Explorer) -> None:
-    state = st.session_state
-    state["study.form"] = False
+def _show(request: Request, measured: str = "") -> None:
+    """Selects the table that a study fills."""
+    tables = [layout.name for layout in request.layouts()]
+    if selection().table not in tables:
+        select(table=next((name for name in tables if name not in COUNT_TABLES), tables[0]))
+    select(seeds=request.seeds, measured=measured, columns="agent", sliced="")
+
+
+def _start(view: Explorer, keys: Sequence[str]) -> None:
+    """The form is read here, since a value that was typed just before the click comes with it."""
+    preset, agents, seeds = (st.session_state[key] for key in keys)
+    st.session_state["study.form"] = False
     request = Request(
-        presets=(state["study.preset"],),
-        agents=tuple(view.offers[name].source for name in state["study.agents"]),
+        presets=(preset,),
+        agents=tuple(view.offers[name].source for name in agents),
         datasets=(view.chosen.dataset,),
         split=view.chosen.split,
-        seeds=state["study.seeds"],
+        seeds=seeds,
     )
     if not _is_busy():
         _studies()[:] = [StudyProcess(view.lab, request)]
+        _show(request)
 
 
-def study_form(view: Explorer, preset: str) -> None:
-    names = list(PRESETS)
+def study_form(view: Explorer, table: str) -> None:
+    """It starts from the page's table, agent and seeds whenever it opens."""
+    form = st.popover("Run a study", disabled=_is_busy(), key="study.form", on_change="rerun")
+    if not form.open:
+        return
+    names, chosen = list(PRESETS), view.chosen
     runnable = [name for name in view.agent_names if name in view.offers]
-    with st.popover("Run a study", disabled=_is_busy(), key="study.form", on_change="rerun"):
-        st.selectbox(
-            "Preset", names, names.index(preset if preset in names else "table-6"), key="study.preset"
-        )
-        own = [view.chosen.agent] if view.chosen.agent in runnable else []
-        st.multiselect("Agents", runnable, own, placeholder="All that can run", key="study.agents")
-        st.number_input("Seeds", 1, MAX_SEEDS, 5, key="study.seeds")
-        st.caption("On the sidebar's dataset and split. Runs that are already stored are reused.")
-        st.button("Start", type="primary", on_click=_start, args=(view,), disabled=_is_busy())
+    keys = [f"study.preset.{table}", f"study.agents.{chosen.agent}", f"study.seeds.{chosen.seeds}"]
+    with form:
+        st.selectbox("Preset", names, names.index(table if table in names else "table-6"), key=keys[0])
+        own = [chosen.agent] if chosen.agent in runnable else []
+        st.multiselect("Agents", runnable, own, placeholder="All that can run", key=keys[1])
+        st.number_input("Seeds", 1, MAX_SEEDS, min(chosen.seeds or Request().seeds, MAX_SEEDS), key=keys[2])
+        st.caption(plain(f"On {view.data.label}. Runs that are already stored are reused."))
+        st.button("Start", type="primary", on_click=_start, args=(view, keys), disabled=_is_busy())
 
 
-def study_status() -> None:
+def study_status(choice: TableChoice) -> None:
     for study in _studies():
         if study.is_running:
             _watch(study)
             continue
-        status = study.status
-        lines = [f"The study is finished: {status.total} runs.", *status.remarks]
+        status, request = study.status, study.request
+        seeds = f"{request.seeds} seed{'s' * (request.seeds > 1)}"
+        lines = [
+            f"The study of {request.presets[0]} with {seeds} is finished: {status.total} runs.",
+            *status.remarks,
+        ]
         if status.error or study.cancelled:
             lines = [status.error or "Cancelled. Finished runs are kept: start it again to go on."]
+        measured = mark(status.data) if status.data else ""
+        is_shown = choice.layout in request.layouts() and choice.chosen.seeds == request.seeds
         with st.container(horizontal=True, vertical_alignment="center"):
             (st.error if status.error else st.info)("  \n".join(map(advice, lines)))
+            if not is_shown or (measured in choice.splits and mark(choice.data) != measured):
+                st.button("Show its table", on_click=_show, args=(request, measured))
             st.button("Dismiss", on_click=_studies().clear)
 
 

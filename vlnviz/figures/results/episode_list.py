@@ -27,7 +27,7 @@ def draw_episode_list(
             element("span", text=remark),
             element("i", text=instructions.get(episode, "")[:200]),
             class_="line",
-            click=episode if clickable else "",
+            **{"click": episode, "tabindex": "0"} if clickable else {},
         )
         for episode, remark in remarks.items()
     )

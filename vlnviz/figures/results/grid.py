@@ -50,11 +50,16 @@ def sheet_grid(sheet: Sheet) -> Grid:
     return [[Entry(text) for text in line] for line in (sheet.header, *sheet.rows)]
 
 
+def _handles(entry: Entry) -> dict[str, str]:
+    """What can be clicked can be reached by keyboard too."""
+    return {"tip": entry.tip, "click": entry.click} | ({"tabindex": "0"} if entry.click else {})
+
+
 def _html_entry(tag: str, entry: Entry) -> Element:
     parts = [element("span", class_="swatch", style=f"background:{entry.swatch}")] if entry.swatch else []
     parts += [element("span", text=entry.text), element("small", text=entry.small)]
     shade = f"background:{entry.shade[0]}{round(255 * entry.shade[1]):02x}" if entry.shade else ""
-    return element(tag, *parts, class_=entry.look, style=shade, tip=entry.tip, click=entry.click)
+    return element(tag, *parts, class_=entry.look, style=shade, **_handles(entry))
 
 
 def html_grid(grid: Grid) -> Element:
@@ -108,4 +113,4 @@ def _svg_entry(entry: Entry, box: tuple[float, ...], size: float, is_name: bool,
         parts.append(label(x, y, entry.text, anchor, font_size=size, **style))
     if entry.small:
         parts.append(label(x, y + size * 1.1, entry.small, anchor, font_size=size * _SMALL, opacity=0.75))
-    return element("g", *parts, tip=entry.tip, click=entry.click)
+    return element("g", *parts, **_handles(entry))

@@ -5,7 +5,7 @@ An episode's score under a random setting is its mean over the seeds. Every comp
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from operator import attrgetter
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from vlnviz.metrics.statistics import Clusters, Doubles, Interval, holm
 from vlnviz.storage.errors import unknown_name
 from vlnviz.studies.provenance import Condition, Data, Provenance
-from vlnviz.studies.store import Run
+from vlnviz.studies.store import Run, all_runs
 from vlnviz.studies.tables.layouts import Layout
 
 SUCCESS = "success"
@@ -118,6 +118,21 @@ def runs_for(layout: Layout, runs: Iterable[Run]) -> list[Run]:
     fitting = [run for group in groups for run in (*group, *_borrowed_vanilla(group, fitting))]
     paired = set(with_two_encoders([run.about for run in fitting])) if layout.by_encoder else None
     return [run for run in fitting if paired is None or run.about in paired]
+
+
+def stored_runs(warn: Callable[[str], None] = lambda _: None) -> list[Run]:
+    """Shipped runs are of the installed weights and code. Those of another release get columns apart, and so
+    do those of a setting's earlier method."""
+    runs = all_runs(warn)
+    installed = {run.about.agent: (run.about.weights, run.about.revision) for run in runs if run.is_shipped}
+
+    def marked(run: Run) -> Run:
+        about = run.about
+        other = installed.get(about.agent) not in (None, (about.weights, about.revision))
+        marks = " (another release)" * other + " (earlier method)" * about.is_of_earlier_method
+        return renamed(run, about.agent + marks) if marks else run
+
+    return list(map(marked, runs))
 
 
 def renamed(run: Run, agent: str) -> Run:

@@ -10,6 +10,7 @@ from vlnviz.agents.namesakes import NAMESAKES
 from vlnviz.metrics.names import DISTANCES, metric_label
 from vlnviz.metrics.statistics import Interval
 from vlnviz.studies.provenance import Condition, Provenance
+from vlnviz.studies.store import Run
 from vlnviz.studies.tables.building import SIGNIFICANT, Cell, Column, Table
 from vlnviz.studies.tables.counts import COUNT_TABLES, Counts
 from vlnviz.studies.tables.layouts import Layout
@@ -137,8 +138,11 @@ def _seen(about: Provenance) -> tuple[str, ...]:
 
 
 def stand_in_notes(table: Table) -> list[str]:
+    return run_notes([run for column in table.columns for run in column.runs])
+
+
+def run_notes(stored: Sequence[Run]) -> list[str]:
     """Every run's stand-ins, each said once. Agents of which the same is said share a sentence."""
-    stored = [run for column in table.columns for run in column.runs]
     runs = [run.about for run in stored]
     families: dict[str, dict[str, Provenance]] = defaultdict(dict)
     sights: dict[str, dict[str, None]] = defaultdict(dict)
@@ -152,7 +156,9 @@ def stand_in_notes(table: Table) -> list[str]:
             families[family or about.agent][about.agent] = about
     notes = list(dict.fromkeys(note for about in runs for note in about.notes))
     agents = {about.agent for about in runs}
-    notes += dict.fromkeys(filter(None, (split_note(column.data, agents) for column in table.columns)))
+    notes += dict.fromkeys(
+        filter(None, (split_note(data, agents) for data in dict.fromkeys(it.data for it in runs)))
+    )
     for trained, members in families.items():
         first, *others = members.values()
         family = f"are small versions trained {trained}, not the published agents"
@@ -211,10 +217,22 @@ def share_text(cell: Cell) -> str:
     return f"{number(cell.share.value, 'z.0%')} {span(cell.share, 100, 'z.0f')}".strip()
 
 
+def _column_notes(counted: Sequence[Counts]) -> list[str]:
+    """A note that is not true of every column names those of which it is."""
+    holders = defaultdict(list)
+    for counts in counted:
+        for note in counts.notes:
+            holders[note].append(counts.data.label)
+    return [
+        note if len(labels) == len(counted) else f"{note.removesuffix('.')} (only for {listing(labels)})."
+        for note, labels in holders.items()
+    ]
+
+
 def counts_sheet(layout: Layout, counted: Sequence[Counts], with_published: bool = True) -> Sheet:
     shown = COUNT_TABLES[layout.name]
     columns = [["Count", *(label for label, _ in shown.values())]]
-    notes = list(dict.fromkeys(note for counts in counted for note in counts.notes))
+    notes = _column_notes(counted)
     notes += dict.fromkeys(filter(None, (split_note(counts.data) for counts in counted)))
     for counts in counted:
         columns.append([counts.data.label, *(format(counts.values[name], shown[name][1]) for name in shown)])

@@ -1,8 +1,9 @@
 """Parts of a split, and the episodes behind a cell."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vlnviz.metrics.names import DISTANCES
 from vlnviz.studies.store import Run
@@ -25,12 +26,17 @@ def slices(run: Run, column: str) -> list[Slice]:
     values = column_values(run, column)
     if column == "house":
         return [Slice(house, column, house, house) for house in np.unique(values).tolist()]
-    tops = np.unique(np.quantile(values, np.arange(1, _BINS + 1) / _BINS, method="lower")).tolist()
-    bottoms = [int(values.min()), *(top + 1 for top in tops[:-1])]
-    return [
-        Slice(f"{low}{f'–{high}' * (high > low)} {_UNITS[column]}", column, low, high)
-        for low, high in zip(bottoms, tops, strict=True)
-    ]
+    return [Slice(range_label(low, high, _UNITS[column]), column, low, high) for low, high in ranges(values)]
+
+
+def ranges(counts: NDArray[Any]) -> list[tuple[int, int]]:
+    """Up to four, each with both its ends, that hold about as many of the counts each."""
+    tops = np.unique(np.quantile(counts, np.arange(1, _BINS + 1) / _BINS, method="lower")).tolist()
+    return list(zip([int(counts.min()), *(top + 1 for top in tops[:-1])], tops, strict=True))
+
+
+def range_label(low: int, high: int, units: str) -> str:
+    return f"{low}–{high} {units}" if high > low else f"{low} {units[:-1] if low == 1 else units}"
 
 
 def flips(vanilla: Run, ablated: Run, part: Slice | None = None) -> list[Flip]:

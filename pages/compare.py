@@ -1,0 +1,34 @@
+"""Is mine better, where, and how does each fail?"""
+
+import streamlit as st
+
+from vlnviz.studies.compare.behind import behind
+from vlnviz.ui.compare import choosing, findings
+from vlnviz.ui.compare.episodes import listed_episodes
+from vlnviz.ui.explorer import explorer
+from vlnviz.ui.notices import plain
+
+view = explorer()
+with st.container():
+    choice = choosing.compare_choice(view)
+with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    choosing.side_controls(choice)
+    choosing.drop_menu(view)
+    menus = st.container(horizontal=True, width="content", gap="xsmall")
+
+if choosing.has_runs(choice):
+    comparison = choice.comparison()
+    part = behind(comparison, view.chosen.part)
+    with menus:
+        findings.options(comparison)
+        findings.export_menu(choice, comparison)
+    st.markdown(f"**{plain(comparison.verdict)}**")
+    left, right = st.columns(2, gap="medium")
+    with left:
+        findings.section(comparison, "all", part.name)
+        findings.failures(choice, comparison, part.name)
+    with right:
+        findings.slices(comparison, part.name)
+        listed_episodes(choice, comparison, part)
+        findings.moves(comparison, part.name)
+    findings.notes(comparison)

@@ -1,0 +1,110 @@
+"""`vlnviz compare`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vlnviz.cli import options
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.files import write_bytes
+
+if TYPE_CHECKING:
+    from vlnviz.studies.provenance import Condition, Data
+    from vlnviz.studies.store import Run
+
+_SIDE = "A result file or an agent. For several training seeds, put commas between them or quote a wildcard."
+
+
+def compare(
+    context: typer.Context,
+    a: Annotated[str, typer.Argument(help=_SIDE)],
+    b: Annotated[
+        str, typer.Argument(help="The same. Without it, A under --setting is compared with A unchanged.")
+    ] = "",
+    by: Annotated[list[str] | None, typer.Option(help="Slices: length,turns,stairs,house,words.")] = None,
+    data: options.Data = None,
+    dataset: options.Dataset = "r2r",
+    split: options.Split = "",
+    setting: options.Setting = "vanilla",
+    rate: options.Rate = 1.0,
+    mask_style: options.MaskStyle = "token",
+    metric: Annotated[str, typer.Option(help="Of the verdict and the slices: success, spl, …")] = "success",
+    cluster: Annotated[str, typer.Option(help="What intervals resample: path or house.")] = "path",
+    run: Annotated[
+        bool, typer.Option("--run", help="Run shipped agents, for their failure classes.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(help="Also write it as tex, csv, md, pdf, svg or png.")] = None,
+    size: Annotated[str, typer.Option(help="one-column, two-column or slide.")] = "two-column",
+    per_episode: Annotated[
+        Path | None, typer.Option(help="A CSV of each episode's scores and failure.")
+    ] = None,
+    tagger: options.Tagger = "auto",
+    device: options.Device = "auto",
+    as_json: options.AsJson = False,
+) -> None:
+    """Compare two agents episode by episode: A minus B, with intervals, slices and failure classes."""
+    from vlnviz.export.comparisons import export_comparison
+    from vlnviz.export.files import SIZES, STILL_FORMATS
+    from vlnviz.export.tables import TEXT_FORMATS
+    from vlnviz.export.text_tables import as_csv
+    from vlnviz.studies.compare import pairing
+    from vlnviz.studies.provenance import Condition
+
+    form, formats = out.suffix.lower().lstrip(".") if out else "tex", TEXT_FORMATS + STILL_FORMATS
+    if form not in formats:
+        raise InputError(
+            f"{out}: a comparison is written as {', '.join(formats)}. End the name in one of these."
+        )
+    if size.lower() not in SIZES:
+        raise unknown_name("size", size, SIZES)
+    condition, folder = Condition.named(setting, rate, mask_style), options.open_folder(context, data)
+    slicings = list(dict.fromkeys(filter(None, map(str.strip, ",".join(by or ()).lower().split(",")))))
+
+    def walk(agent: str, on: "Data", under: "Condition") -> list["Run"]:
+        from vlnviz.navigation.lab import Lab
+        from vlnviz.studies.compare import walking
+
+        options.note(f"Running {agent} on {on.label} under {under.label}, unless that is stored.")
+        return walking.walk(Lab(folder, tagger=tagger, device=device), agent, on, under)
+
+    found = pairing.compare(
+        folder,
+        a,
+        b,
+        dataset=dataset.lower(),
+        split=split,
+        condition=condition,
+        by=slicings,
+        metric=metric.lower(),
+        cluster=cluster.lower(),
+        walk=walk,
+        needs_paths=run,
+    )
+    if out:
+        given = {
+            "by": ",".join(slicings),
+            "dataset": dataset,
+            "split": split,
+            "setting": setting,
+            "rate": rate,
+        }
+        given |= {"mask_style": mask_style, "metric": metric, "cluster": cluster}
+        defaults = {it.name: it.default or "" for it in context.command.params}
+        flags = [f"--{name.replace('_', '-')}={it}" for name, it in given.items() if it != defaults[name]]
+        command = ["compare", *filter(None, (a, b)), *flags, *["--run"] * run]
+        write_bytes(out, export_comparison(found, "comparison", command).file(form, size.lower()))
+        options.note(f"Wrote {out}.")
+    if per_episode:
+        write_bytes(per_episode, as_csv(list(found.episode_records()), found.caveats).encode())
+        options.note(f"Wrote {per_episode}.")
+    if as_json:
+        options.print_json(found.summary())
+    else:
+        sheet = found.sheet()
+        options.print_table(sheet.title, sheet.header, sheet.rows)
+        if moves := found.moves_sheet():
+            options.print_table(moves.title, moves.header, moves.rows)
+        typer.echo("\n".join(sheet.notes))
+    if found.moves is None:
+        options.note("Add --run to run the shipped agents here, for their failure classes.")

@@ -1,0 +1,1 @@
+"""Two agents, or one under two settings, paired by episode."""

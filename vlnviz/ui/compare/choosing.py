@@ -1,0 +1,126 @@
+"""Choosing the two sides, dropping result files, and running what is not stored."""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from vlnviz.agents.registry import list_agents
+from vlnviz.navigation import progress
+from vlnviz.session.compare_choice import CompareChoice
+from vlnviz.session.explorer import Explorer
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.compare.sides import file_label
+from vlnviz.studies.compare.walking import walk
+from vlnviz.studies.imported import MAX_NAME, AlreadyStored, import_scored
+from vlnviz.studies.provenance import Condition
+from vlnviz.studies.scoring import score_files
+from vlnviz.text.wording import listing
+from vlnviz.ui.imports import score_upload
+from vlnviz.ui.notices import advice, plain, shown_errors
+from vlnviz.ui.selection import select
+from vlnviz.ui.waiting import waiting
+
+
+def compare_choice(view: Explorer) -> CompareChoice:
+    choice = CompareChoice(view)
+    # A setting that a click on this page has made impossible lapses in silence. Only a link is told.
+    absent = choice.absent()
+    told = [] if st.session_state.pop("compare.clicked", False) else absent
+    for problem in [*choice.shelf.warnings, *told][:3]:
+        st.warning(advice(problem))
+    if absent:
+        select(**choice.spelt_out())
+    if dropped := st.session_state.pop("compare.dropped", None):
+        show, message = dropped
+        show(advice(message))
+    return choice
+
+
+def side_controls(choice: CompareChoice) -> None:
+    def choose(field: str) -> None:
+        value = st.session_state[f"compare.{field}"]
+        st.session_state["compare.clicked"] = True
+        select(**{field: ",".join(value) if isinstance(value, list) else value})
+
+    for side, pick in zip("ab", choice.picks, strict=True):
+        key, under = f"compare.{side}", f"compare.{side}_under"
+        shared = {"key": key, "on_change": choose, "args": (side,)}
+        if len(pick.agents) > 1 or st.session_state.get("compare.several"):
+            st.session_state[key] = list(pick.agents)
+            st.multiselect(side.upper(), choice.agents, width=240, **shared)  # type: ignore[call-overload]
+        else:
+            st.session_state[key] = pick.agents[0]
+            st.selectbox(side.upper(), choice.agents, width=185, **shared)  # type: ignore[call-overload]
+        st.session_state[under] = pick.condition.label
+        options = choice.conditions(pick.agents)
+        st.selectbox("under", options, width=175, key=under, on_change=choose, args=(f"{side}_under",))
+
+
+def _keep(view: Explorer, upload: UploadedFile) -> str:
+    """Stores a file as an agent named after it. It replaces nothing: a name that is taken gets a number."""
+    stem = re.sub(r"[^\w.-]", "_", file_label(Path(upload.name)))[: MAX_NAME - 8] or "dropped"
+    dataset, split = view.chosen.dataset, view.chosen.split
+    scored = [
+        score_upload(lambda file: score_files(view.folder, [file], dataset, split, partial=True)[0], upload)
+    ]
+    if not (data := scored[0].about.data).is_within(view.data):
+        raise InputError(f"{upload.name}: holds {data.label}, not {view.data.label}. Choose its split first.")
+    for name in (f"{stem}-{number}" if number > 1 else stem for number in count(1)):
+        try:
+            if name.lower() not in list_agents(view.folder):
+                import_scored(scored, name)
+                break
+        except AlreadyStored:
+            continue
+    return name
+
+
+def drop_menu(view: Explorer) -> None:
+    state = st.session_state
+    key = f"compare.files.{state.setdefault('compare.drops', 0)}"  # a new key empties the box
+
+    def take() -> None:
+        state["compare.drops"] += 1
+        state["compare.drop"] = False
+        try:
+            if len(state[key]) > 2:
+                raise InputError("Drop one file or two. `vlnviz compare` takes several seeds of each side.")
+            names = [_keep(view, upload) for upload in state[key]]
+        except InputError as error:
+            state["compare.dropped"] = st.error, str(error)
+        else:
+            for side, name in zip("ab", names, strict=False):
+                select(**{side: name, f"{side}_under": ""})
+            state["compare.dropped"] = st.toast, f"Stored as {listing(names)}. The Data page can forget it."
+
+    with st.popover(
+        "", icon=":material/upload:", help="Drop result files", key="compare.drop", on_change="rerun"
+    ):
+        label = "Result files: one becomes A, and a second B"
+        st.file_uploader(label, ["json", "jsonl", "gz"], accept_multiple_files=True, key=key, on_change=take)
+
+
+def run_button(choice: CompareChoice, wanted: Sequence[tuple[str, Condition]]) -> None:
+    """Runs agents as a study would, and stores their runs."""
+    names = listing(dict.fromkeys(agent for agent, _ in wanted))
+    if st.button(plain(f"Run {names} here"), key=f"compare.run.{wanted}", icon=":material/play_arrow:"):
+        with shown_errors():
+            with waiting(f"Running {names} on {choice.shelf.data.label}…"):
+                for done, (agent, condition) in enumerate(wanted):
+                    with progress.part(done, len(wanted)):
+                        walk(choice.view.lab, choice.sources[agent], choice.shelf.data, condition)
+            st.rerun()
+
+
+def has_runs(choice: CompareChoice) -> bool:
+    """If not, this offers to make them."""
+    if missing := [key for key, runs in choice.runs.items() if not runs]:
+        named = listing((f"{agent} under {condition.label}" for agent, condition in missing), "or")
+        st.info(plain(f"No run of {named} is stored for {choice.shelf.data.label}."))
+        if all(agent in choice.sources for agent, _ in missing):
+            run_button(choice, missing)
+    return not missing

@@ -1,0 +1,81 @@
+"""A comparison's figures, options and exports."""
+
+import streamlit as st
+
+from vlnviz.export.comparisons import COMPARISONS, export_choice
+from vlnviz.export.files import STILL_FORMATS
+from vlnviz.export.tables import TEXT_FORMATS
+from vlnviz.figures.results.differences import KEY, draw_moves, draw_section
+from vlnviz.metrics.names import metric_label
+from vlnviz.session.compare_choice import CompareChoice
+from vlnviz.studies.compare.comparison import Comparison
+from vlnviz.studies.compare.slicing import SLICINGS
+from vlnviz.studies.tables.building import CLUSTERS
+from vlnviz.text.wording import listing
+from vlnviz.ui.compare.choosing import run_button
+from vlnviz.ui.export_menu import file_choices
+from vlnviz.ui.flipped import replayer
+from vlnviz.ui.notices import plain
+from vlnviz.ui.picture import picture
+from vlnviz.ui.results import chooser, listed_notes
+from vlnviz.ui.selection import bound, select
+
+_WIDTH = 470
+
+
+def _choose(name: str) -> None:
+    select(part=name)
+
+
+def options(comparison: Comparison) -> None:
+    with st.popover("", icon=":material/tune:", help="Options", key="compare_options"):
+        metrics = list(comparison.overall.metrics)
+        st.selectbox("Judge by", metrics, format_func=metric_label, **chooser("metric", comparison.metric))
+        hint = "By house, an interval speaks of other houses too, and is wider."
+        st.radio("Intervals resample each", list(CLUSTERS), horizontal=True, help=hint, **bound("cluster"))
+        st.toggle("Several training seeds on a side", key="compare.several")
+
+
+def export_menu(choice: CompareChoice, comparison: Comparison) -> None:
+    menu = st.popover(
+        "", icon=":material/download:", help="Export", key="export_comparison", on_change="rerun"
+    )
+    if menu.open:
+        with menu:
+            names = [name for name, (_, held) in COMPARISONS.items() if any(map(comparison.of, held))]
+            name = st.selectbox("Part", names, format_func=lambda name: COMPARISONS[name][0])
+            file_choices(name, TEXT_FORMATS + STILL_FORMATS, export_choice(choice, name).file)
+
+
+def section(comparison: Comparison, name: str, chosen: str, key: str = "") -> None:
+    picture(draw_section(comparison, name, _WIDTH, chosen), f"compare_{key or name}", _choose)
+
+
+def slices(comparison: Comparison, chosen: str) -> None:
+    st.segmented_control("Slices", list(SLICINGS), required=True, label_visibility="collapsed", **bound("by"))
+    for by in comparison.slices:
+        section(comparison, by, chosen, "slices")
+
+
+def failures(choice: CompareChoice, comparison: Comparison, chosen: str) -> None:
+    """Shipped runs keep no paths, so their agents are run again on request."""
+    if comparison.of("failure"):
+        section(comparison, "failure", chosen)
+    st.caption(KEY)
+    pathless = {key: runs for key, runs in choice.runs.items() if any(run.is_shipped for run in runs)}
+    if absent := [agent for (agent, _), runs in pathless.items() if not replayer(choice.view, runs[0].about)]:
+        st.caption(
+            plain(f"Failure classes need paths, and {listing(absent)} cannot run here: see the Data page.")
+        )
+    elif pathless:
+        st.markdown("How does each fail? That takes the paths walked.")
+        run_button(choice, list(pathless))
+
+
+def moves(comparison: Comparison, chosen: str) -> None:
+    if all(comparison.outcomes):
+        picture(draw_moves(comparison, _WIDTH, chosen), "compare_moves", _choose)
+
+
+def notes(comparison: Comparison) -> None:
+    listed_notes({"How to read it": comparison.method, "What it rests on": comparison.caveats})
