@@ -79,7 +79,9 @@ def _read(stream, resources, matrix, window, fonts):
             if line is None:
                 line, start = Line(np.diag([size, size, 1]) @ _matrix(*place) @ matrix, window), place[4]
                 yield line
-            line.text, line.length = line.text + letters, (place[4] - start) / size + width
+            line.text += letters
+            if letters.strip():  # a last space has no ink
+                line.length = (place[4] - start) / size + width
 
 
 def printed_lines(pdf):

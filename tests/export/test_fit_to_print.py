@@ -103,6 +103,18 @@ def test_a_figure_is_legible_and_names_its_episode_and_agent(request, case, figu
     assert f"episode {view.episode.id}. {view.chosen.agent} with " in printed_text(pdf)
 
 
+@pytest.mark.parametrize("vision", ["no-vision", "flip", "mask-visible"])
+def test_a_panorama_stays_legible_under_an_edit(made_up_lab, vision):
+    view = open_link(made_up_lab, f"episode=3_0&agent=envdrop-mini&step=2&vision={vision}")
+    assert not flaws(export_view(view, "panorama", "pdf", "one-column"))
+
+
+@pytest.mark.xfail(strict=True, reason="a narrow room's name shrinks to 4.5 pt")
+def test_a_narrow_rooms_name_is_legible(real_lab):
+    view = open_link(real_lab, "episode=2365_2&agent=hamt-mini&words=mask-direction&vision=flip&step=2")
+    assert not flaws(export_view(view, "panorama", "pdf", "one-column"))
+
+
 @pytest.mark.parametrize("name", [name for name, layout in LAYOUTS.items() if layout.rows])
 def test_a_tables_plot_is_legible_in_one_column(tables, name):
     plotted = [table for table in tables[name] if table.plot]

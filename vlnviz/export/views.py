@@ -54,6 +54,8 @@ def export_view(view: Explorer, figure: str, form: str, size: str) -> bytes:
         shown, made_by = FIGURES[figure], command(view, figure, f"--size={size}")
         notes, named = _figure_notes(view, shown), caption(view, shown.sides(view))
         return export_figure(partial(shown.draw, view), form, SIZES[size], notes, made_by, named)
-    notes = [caption(view, shown_sides(view)), *_figure_notes(view, FIGURES["episode"])]
+    is_tuned = view.chosen.layer or view.chosen.head  # a slide has room for the layer and head only then
+    notes = [caption(view, shown_sides(view))]
+    notes += _figure_notes(view, FIGURES["episode"]) if is_tuned else export_notes(view)
     slides, made_by = episode_slides(view, notes), command(view, figure)
     return export_animation(slides, made_by) if form == "gif" else player_page([Stop(slides)], made_by)

@@ -35,7 +35,7 @@ def _show(drawn: CausalMap) -> None:
         with column:
             st.caption(title)
             picture(figure, f"cause{at}")
-    st.markdown(drawn.verdict)
+    st.markdown(plain(drawn.verdict))
 
 
 def _words(view: Explorer, trace: Trace, index: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
-from vlnviz.figures.episode.decisions import draw_probabilities
+from vlnviz.figures.episode.decisions import draw_probabilities, probabilities_height
 from vlnviz.figures.episode.runs import (
     draw_attention,
     draw_surroundings,
@@ -52,10 +52,12 @@ def draw_instructions(subject: Subject, runs: Sequence[Trace], index: int, width
 def draw_choices(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
     column = (width - 14 * (len(runs) - 1)) / len(runs)
     headings = [_heading(subject, run, side, index, column, 12) for side, run in enumerate(runs)]
-    bars = [
-        draw_probabilities([run.step_at(index)], column, colours.RUNS[side:]) for side, run in enumerate(runs)
-    ]
-    return stacked([abreast([canvas(column, size_of(it)[1], "", *it) for it in headings]), abreast(bars)], 3)
+    steps = [run.step_at(index) for run in runs]
+    bars = abreast(
+        [draw_probabilities([step], column, colours.RUNS[side:]) for side, step in enumerate(steps)]
+    )
+    above = abreast([canvas(column, size_of(heading)[1], "", *heading) for heading in headings])
+    return stacked([above, canvas(width, probabilities_height(steps), "", *bars)], 3)
 
 
 def draw_heatmap(subject: Subject, runs: Sequence[Trace], index: int | None, width: float) -> Element | None:

@@ -51,6 +51,11 @@ def _bars(step: Step, colour: str, top: float, width: float) -> list[Element]:
     return parts
 
 
+def probabilities_height(steps: Sequence[Step | None]) -> float:
+    """What the longest list needs. `draw_probabilities` keeps room for the longest that there can be."""
+    return _ROW * min(max(len(step.candidates) if step else 1 for step in steps), _MOST_ROWS)
+
+
 def draw_probabilities(
     steps: Sequence[Step | None], width: float = 180, tints: Sequence[str] = colours.RUNS
 ) -> Element:

@@ -69,7 +69,7 @@ def _seen(heat: Heat, step: int, columns: _Columns, peak: float) -> Iterator[tup
 
 def _row(heat: Heat, step: int, columns: _Columns, y: float, height: float, peak: float) -> list[Element]:
     click, edges = f"step:{step}", columns.edges
-    parts = [rect(0, y, edges[-1], height, "transparent", click=click)]
+    parts = [rect(_LEFT, y, edges[-1] - _LEFT, height, "transparent", click=click)]
     for at, share, fill, tip in _seen(heat, step, columns, peak):
         box = edges[at], y, edges[at + 1] - edges[at], height
         parts.append(rect(*box, fill, fill_opacity=share, tip=tip, click=click))
