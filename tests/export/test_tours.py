@@ -38,6 +38,11 @@ def text(slide):
         ("walkthrough", "cause=views", "with the view blank"),
         ("walkthrough", "cause=edit", r"chosen words? masked"),
         ("panorama", "agent=shortest&step=2&vision=flip", "Before step 2 of 4.*After step 2 of 4"),
+        (
+            "panorama",
+            "words=mask-numeric&text=Go.",
+            "changed nothing.*Nothing is changed at this viewpoint",
+        ),
         ("episodes", "", "Walk forward.*true path"),
         ("landmarks", "", "With direction words masked.*In turn"),
         ("landmarks", "tool=all", "Sub-instructions of.*Standing still"),

@@ -5,8 +5,9 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from tests.ui.people import open_page, settle
 
+from tests.ui.people import open_page, settle
+from vlnviz.demo.tour import TOUR
 from vlnviz.session.saved_views import SavedView, save_view, saved_views
 
 pytestmark = pytest.mark.browser
@@ -64,10 +65,9 @@ def test_slides_open_when_asked_and_at_no_other_time(page, tiny_server):
         expect(page.locator(".player")).to_have_count(0)
 
 
-def test_no_probability_is_clipped_on_the_shipped_slides(page, demo_server):
-    page.goto(f"{demo_server.address}/present?episode=15_1")
-    expect(page.get_by_text("The paper's findings")).to_be_visible()
-    slide = present(page, "findings")
+def test_no_probability_is_clipped_on_the_first_shipped_slide(page, demo_server):
+    page.goto(f"{demo_server.address}/present?{TOUR[0].link}")
+    slide = present(page, "view")
     margins = slide.locator("svg svg text", has_text="100%").evaluate_all(
         """texts => texts.map(text => {
             const frame = text.ownerSVGElement, box = text.getBoundingClientRect();
@@ -109,7 +109,10 @@ def test_a_view_is_saved_on_its_page_and_opens_there(page, tiny_server):
     settle(page)
     page.keyboard.press("ArrowRight")
     expect(page).to_have_url(re.compile("step=2"))
-    page.locator(".st-key-save_menu button:visible").click()
+    page.locator(".st-key-save_menu button:visible").hover()
+    page.mouse.down()  # which sends the step
+    settle(page)
+    page.mouse.up()
     (name := page.get_by_role("textbox", name="Name")).fill("Mine")
     name.press("Enter")
     expect(page.get_by_text("Another view is already named")).to_be_visible()
@@ -121,7 +124,7 @@ def test_a_view_is_saved_on_its_page_and_opens_there(page, tiny_server):
 
     page.goto(f"{tiny_server.address}/present?episode=3_0&agent=shortest")
     expect(button(page, "Restore “Mine”")).to_be_visible()
-    button(page, "Open").click()
+    page.get_by_text("Open", exact=True).click()
     expect(page).to_have_url(re.compile("panorama.*episode=1_0.*vision=flip&step=2"))
 
 

@@ -13,6 +13,10 @@ from vlnviz.session.explorer import Explorer
 MOST_SLIDES = 12
 
 
+def story(view: Explorer) -> str:
+    return tell(view.folder, *view.runs(), tagger=view.lab.tagger)
+
+
 def key_steps(runs: Sequence[Trace], wanted: int) -> list[int]:
     """Every step of a short route. Of a long one, `wanted`, the start, the parting, the ends and turns."""
     count = max(len(run.steps) for run in runs)
@@ -30,7 +34,7 @@ def episode_slides(
 ) -> list[Element]:
     """Of every step, unless `steps` are given."""
     runs = shown_runs(view)
-    sentence = tell(view.folder, runs[0], runs[-1])
+    sentence = story(view)
     return [
         draw_slide(title, sentence, draw_step(view.subject, runs, index), notes)
         for index in steps or range(max(len(run.steps) for run in runs))

@@ -9,7 +9,7 @@ from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.export.comparisons import export_choice
 from vlnviz.export.figures import FIGURES, shown_runs
 from vlnviz.export.player import Stop
-from vlnviz.export.slides import episode_slides, key_steps
+from vlnviz.export.slides import episode_slides, key_steps, story
 from vlnviz.export.tables import Export, stored_table
 from vlnviz.export.views import export_notes
 from vlnviz.figures.episode.runs import run_tracks
@@ -20,7 +20,6 @@ from vlnviz.figures.landmarks.pairs import draw_pairs_map
 from vlnviz.figures.layout import abreast, stacked
 from vlnviz.figures.slide import HEIGHT, WIDTH, draw_slide
 from vlnviz.figures.typeset import draw_class_key, draw_paragraph
-from vlnviz.navigation.story import tell
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.compare_choice import strict_choice
 from vlnviz.session.diagnosis import diagnose, stories
@@ -72,13 +71,13 @@ def _episodes(view: Explorer, title: str) -> Stop:
     words, _ = draw_words(view.subject, runs[-1], 1, None, 340, HEIGHT - 30)
     paths = floors_map(view.folder, view.episode, run_tracks(view.subject, runs), 570, HEIGHT)
     body = abreast([stacked([words, draw_class_key(340, 12)]), paths])
-    return _still(view, title, tell(view.folder, runs[0], runs[-1]), body)
+    return _still(view, title, story(view), body)
 
 
 def _panorama(view: Explorer, title: str) -> Stop:
     runs = view.runs()
-    body = draw_before_and_after(view.subject, runs, _step(view, runs[:1]))
-    return _still(view, title, tell(view.folder, *runs), body)
+    body = draw_before_and_after(view.subject, runs, _step(view, runs[:1]), not view.chosen.outlined)
+    return _still(view, title, story(view), body)
 
 
 def _table(export: Export, title: str, notes: Sequence[str]) -> Stop:

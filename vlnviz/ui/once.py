@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from vlnviz.ui.picture import asset
+from vlnviz.ui.browser import asset
 
 _HIDDEN = '[class*="st-key-once_"] > :first-child { display: none; }'
 

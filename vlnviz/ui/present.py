@@ -14,10 +14,10 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.session.saved_views import SavedView
 from vlnviz.session.selection import parse_link
 from vlnviz.storage.errors import InputError
+from vlnviz.ui.browser import asset
 from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.once import single_clicks
-from vlnviz.ui.picture import asset
 from vlnviz.ui.selection import open_page, store
 from vlnviz.ui.server import current_launch
 from vlnviz.ui.waiting import waiting

@@ -15,7 +15,7 @@ from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import abreast, fitted, placed, size_of, stacked
 from vlnviz.figures.slide import HEIGHT, WIDTH
 from vlnviz.figures.svg import canvas, label, rect
-from vlnviz.figures.typeset import draw_class_key, draw_marked_words, text_width
+from vlnviz.figures.typeset import draw_class_key, draw_marked_words, draw_paragraph, text_width
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.text.words import word_spans
 from vlnviz.world.street_graph import STREETS
@@ -105,25 +105,26 @@ def draw_step(subject: Subject, runs: Sequence[Trace], index: int) -> Element:
     return canvas(WIDTH, HEIGHT, "Step", *parts, *keys)
 
 
-def _sight(subject: Subject, step: Step, ablation: Ablation, side: int, width: float) -> Element:
+def _sight(subject: Subject, step: Step, ablation: Ablation, side: int, filled: bool) -> Element:
     moves = None if side else step
     if subject.episode.scan == STREETS:
         street = street_view_at(subject, step.viewpoint, step.heading, ablation)
-        return draw_street_view(street, width, step=moves, colour=colours.RUNS[side])
-    panorama = panorama_at(subject, step.viewpoint, step.heading, ablation, 1440)
-    named = None if side else mentions(subject, panorama.scene, subject.episode.instruction)
+        return draw_street_view(street, _WIDE, step=moves, colour=colours.RUNS[side])
+    panorama = panorama_at(subject, step.viewpoint, step.heading, ablation, 1440, filled)
+    named = mentions(subject, panorama.scene, ablation.text or subject.episode.instruction)
     labels = 0 if side and panorama.photo is not None else 18
-    return draw_panorama(panorama, width, step=moves, mentions=named, most_labels=labels)
+    figure = draw_panorama(panorama, _WIDE, step=moves, mentions=named, most_labels=labels)
+    return stacked([figure, draw_paragraph(panorama.explanation * side, _WIDE, opacity=0.7)], 0)
 
 
-def draw_before_and_after(subject: Subject, runs: Sequence[Trace], index: int) -> Element:
+def draw_before_and_after(subject: Subject, runs: Sequence[Trace], index: int, filled: bool) -> Element:
     """One viewpoint of the original run, without and with the other's ablation."""
-    step, status, width = runs[0].steps[index], run_status(runs[0], index), _WIDE
+    step, status = runs[0].steps[index], run_status(runs[0], index)
     sights = [
-        stacked([_heading(title, side, status, width), _sight(subject, step, run.ablation, side, width)], 3)
-        for side, (title, run) in enumerate(zip(("Before", "After"), (runs[0], runs[-1]), strict=True))
+        stacked([_heading(title, side, status, _WIDE), _sight(subject, step, run.ablation, side, filled)], 3)
+        for side, (title, run) in enumerate(zip(("Before", "After"), runs, strict=True))
     ]
-    pictures = fitted(stacked(sights), width, HEIGHT)
+    pictures = fitted(stacked(sights), _WIDE, HEIGHT)
     narrow = WIDTH - size_of(pictures)[0] - _GAP
     words, _ = draw_words(subject, runs[-1], 1, None, narrow, HEIGHT / 2)
     text = stacked([canvas(narrow, 12, ""), words, draw_class_key(narrow, 12)])
