@@ -18,7 +18,7 @@ from vlnviz.ui.browser import asset
 from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.once import single_clicks
-from vlnviz.ui.selection import open_page, store
+from vlnviz.ui.selection import store
 from vlnviz.ui.server import current_launch
 from vlnviz.ui.waiting import waiting
 
@@ -93,8 +93,8 @@ def tour_editor(view: Explorer, views: Sequence[SavedView]) -> None:
                     st.markdown(plain(f"{at + 1}. {saved.name}"))
                     st.caption(about)
                 if st.button("Open", key=f"open.{hash(saved)}", disabled=not opens):
-                    store(parse_link(saved.link))
-                    open_page(saved.page)
+                    store(chosen := parse_link(saved.link))
+                    st.switch_page(f"pages/{saved.page}.py", query_params=chosen.parameters())
                 earlier, later = (partial(saved_views.move_view, places=by) for by in (-1, 1))
                 _change_button("", "arrow_upward", earlier, saved, help="Earlier", disabled=not at)
                 _change_button("", "arrow_downward", later, saved, help="Later", disabled=saved is views[-1])
