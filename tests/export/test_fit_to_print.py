@@ -1,4 +1,4 @@
-"""Whatever is listed in `FIGURES` or `LAYOUTS` is checked here, as the PDF that it becomes."""
+"""Whatever is listed in `FIGURES`, `LAYOUTS` or `COMPARISONS` is checked here, as the PDF that it becomes."""
 
 import re
 import shutil
@@ -10,7 +10,8 @@ from pypdf import PdfReader
 from tests.landmark_world import write_fine_grained
 from tests.printed import flaws, printed_text
 from tests.street_world import LONG_ROUTE, write_routes, write_street_folder
-from tests.tiny_world import write_tiny_folder
+from tests.tiny_world import write, write_tiny_folder
+from vlnviz.export.comparisons import COMPARISONS, export_comparison
 from vlnviz.export.figures import FIGURES
 from vlnviz.export.files import SIZES, export_figure
 from vlnviz.export.tables import Export, stored_table
@@ -24,6 +25,8 @@ from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice
 from vlnviz.storage.errors import InputError
+from vlnviz.studies.compare.pairing import compare
+from vlnviz.studies.compare.slicing import SLICINGS
 from vlnviz.studies.tables.building import stored_runs
 from vlnviz.studies.tables.layouts import LAYOUTS
 
@@ -58,6 +61,21 @@ def tables(made_up_lab, tmp_path_factory):
                     stored_table(made_up_lab.folder, Selection(table=name, measured=split), ())
                 )
     return found
+
+
+@pytest.fixture(scope="module")
+def comparisons(made_up_lab, tmp_path_factory):
+    """Of two result files, whose paths stop short of the goal by turns."""
+    episodes, folder = made_up_lab.episodes("r2r", "val_unseen"), tmp_path_factory.mktemp("results")
+    files = [
+        write(
+            folder / name,
+            [{"instr_id": it.id, "path": it.path[: 4 - at % turns]} for at, it in enumerate(episodes)],
+        )
+        for turns, name in ((3, "baseline.json"), (4, "ours_with_a_longer_history_and_more_data.json"))
+    ]
+    compared = compare(made_up_lab.folder, *map(str, files), by=list(SLICINGS))
+    return {name: export_comparison(compared, name, []) for name in COMPARISONS}
 
 
 def pdf_of(*parts):
@@ -122,11 +140,17 @@ def test_a_tables_plot_is_legible_in_one_column(tables, name):
     assert not [flaw for table in plotted for flaw in flaws(table.file("pdf", "one-column"))]
 
 
+@pytest.mark.parametrize("name", COMPARISONS)
+def test_a_comparison_is_legible_in_one_column(comparisons, name):
+    assert not flaws(comparisons[name].file("pdf", "one-column"))
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_every_latex_table_compiles_and_fits_its_page(tables, made_up_lab, tmp_path):
+def test_every_latex_table_compiles_and_fits_its_page(tables, comparisons, made_up_lab, tmp_path):
     assert all(tables.values())
     landmarks = landmark_table(Pairs(open_link(made_up_lab, "episode=3_0&words=mask-object")))
     exports = [*(table for listed in tables.values() for table in listed), Export.of_landmarks(landmarks)]
+    exports += comparisons.values()
     body = "\\clearpage\n".join(table.file("tex", "two-column").decode() for table in exports)
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\\end{{document}}", "utf-8")
