@@ -30,5 +30,4 @@ if choosing.has_runs(choice):
     with right:
         findings.slices(comparison, part.name)
         listed_episodes(choice, comparison, part)
-        findings.moves(comparison, part.name)
     findings.notes(comparison)

@@ -79,6 +79,7 @@ def test_sides_with_different_episodes_are_compared_on_those_in_common(compare, 
     write_results(tmp_path / "some.json", {1: "adg", 3: "behi", 77: "a"})
     found = compare("good.json", "some.json")
     assert (found["n"], found["wins"], found["sr"]["b"]) == (6, 3, 0.5)
+    assert found["verdict"].startswith("On a sample of R2R val_unseen (6 of 12), good")
     notes = " ".join(found["notes"])
     assert "6 episodes in common: good has 12, and some has 6" in notes and "left out 3 results" in notes
 
@@ -128,6 +129,8 @@ def test_its_files_hold_the_numbers_and_the_command_that_makes_them(cli, tmp_pat
     assert "+50.0" in PdfReader("x.pdf").pages[0].extract_text()
     cli(*shlex.split(latex.splitlines()[0])[2:], "--out", "again.tex")
     assert (tmp_path / "again.tex").read_text() == latex
+    cli("compare", "good.json", "poor.json", "--part=moves", "--out=moves.csv")
+    assert "good,poor,stopped early,passed the goal,3.0" in (tmp_path / "moves.csv").read_text()
 
 
 def test_a_file_and_a_stored_run_are_compared_without_torch(cli):
@@ -155,3 +158,8 @@ def test_shipped_runs_give_the_studies_figures_and_say_why_failures_are_missing(
     assert found["moves"] is None and found["failures"]["loop"]["a"] is None
     assert sum(it["b"] for it in found["failures"].values()) == pytest.approx(1 - found["sr"]["b"])
     assert "shipped runs keep no paths" in found["notes"][-1]
+
+
+def test_success_that_is_bought_with_long_paths_is_not_simply_called_better(compare, real_data):
+    verdict = compare("envdrop-mini", "fast-mini", "--data", real_data)["verdict"]
+    assert verdict.startswith("fast-mini is better than envdrop-mini") and verdict.endswith("worse in SPL.")

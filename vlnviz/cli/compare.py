@@ -35,6 +35,7 @@ def compare(
         bool, typer.Option("--run", help="Run shipped agents, for their failure classes.")
     ] = False,
     out: Annotated[Path | None, typer.Option(help="Also write it as tex, csv, md, pdf, svg or png.")] = None,
+    part: Annotated[str, typer.Option(help="For --out: only the metrics, slices, failures or moves.")] = "",
     size: Annotated[str, typer.Option(help="one-column, two-column or slide.")] = "two-column",
     per_episode: Annotated[
         Path | None, typer.Option(help="A CSV of each episode's scores and failure.")
@@ -44,7 +45,7 @@ def compare(
     as_json: options.AsJson = False,
 ) -> None:
     """Compare two agents episode by episode: A minus B, with intervals, slices and failure classes."""
-    from vlnviz.export.comparisons import export_comparison
+    from vlnviz.export.comparisons import COMPARISONS, export_comparison
     from vlnviz.export.files import SIZES, STILL_FORMATS
     from vlnviz.export.tables import TEXT_FORMATS
     from vlnviz.export.text_tables import as_csv
@@ -58,6 +59,9 @@ def compare(
         )
     if size.lower() not in SIZES:
         raise unknown_name("size", size, SIZES)
+    parts = {name.partition("-")[2]: name for name in COMPARISONS}
+    if part.lower() not in parts:
+        raise unknown_name("part", part, filter(None, parts))
     condition, folder = Condition.named(setting, rate, mask_style), options.open_folder(context, data)
     slicings = list(dict.fromkeys(filter(None, map(str.strip, ",".join(by or ()).lower().split(",")))))
 
@@ -89,11 +93,11 @@ def compare(
             "setting": setting,
             "rate": rate,
         }
-        given |= {"mask_style": mask_style, "metric": metric, "cluster": cluster}
+        given |= {"mask_style": mask_style, "metric": metric, "cluster": cluster, "part": part}
         defaults = {it.name: it.default or "" for it in context.command.params}
         flags = [f"--{name.replace('_', '-')}={it}" for name, it in given.items() if it != defaults[name]]
         command = ["compare", *filter(None, (a, b)), *flags, *["--run"] * run]
-        write_bytes(out, export_comparison(found, "comparison", command).file(form, size.lower()))
+        write_bytes(out, export_comparison(found, parts[part.lower()], command).file(form, size.lower()))
         options.note(f"Wrote {out}.")
     if per_episode:
         write_bytes(per_episode, as_csv(list(found.episode_records()), found.caveats).encode())

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _WHAT = (
     "episode, map, instruction, panorama, views, heatmap, probabilities, causes, view-causes, object-causes, "
     "landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, tour, findings, "
-    "comparison, comparison-metrics, comparison-slices, comparison-failures, or a study's table."
+    "comparison, comparison-metrics, comparison-slices, comparison-failures, comparison-moves, "
+    "or a study's table."
 )
 
 

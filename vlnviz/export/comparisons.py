@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from vlnviz.export.tables import Export
-from vlnviz.figures.layout import column_width, in_columns, stacked
+from vlnviz.figures.layout import abreast, column_width, size_of, stacked
 from vlnviz.figures.results.differences import KEY, draw_moves, draw_section
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.storage.errors import InputError
@@ -16,39 +17,67 @@ from vlnviz.studies.compare.slicing import SLICINGS
 if TYPE_CHECKING:  # it needs torch, and `vlnviz compare` does not
     from vlnviz.session.compare_choice import CompareChoice
 
+_MOVES = "moves"
 COMPARISONS = {
-    "comparison": ("Everything", ("all", *SLICINGS, "failure")),
+    "comparison": ("Everything", ("all", *SLICINGS, "failure", _MOVES)),
     "comparison-metrics": ("Metrics", ("all",)),
     "comparison-slices": ("Slices", tuple(SLICINGS)),
     "comparison-failures": ("Failure classes", ("failure",)),
+    "comparison-moves": ("Moves between classes", (_MOVES,)),
 }
 """Each export's title, and the sections that it holds."""
 
 
+def sections_of(comparison: Comparison, name: str) -> list[str]:
+    """Those of an export that this comparison has."""
+    present = [
+        *dict.fromkeys(line.section for line in comparison.lines),
+        *[_MOVES] * all(comparison.outcomes),
+    ]
+    return [section for section in present if section in COMPARISONS[name][1]]
+
+
+def _balanced(panels: Sequence[Element]) -> Element:
+    """Two columns of about one height."""
+    cuts = ([stacked(panels[:at]), stacked(panels[at:])] for at in range(1, len(panels)))
+    return min(map(abreast, cuts), key=lambda figure: size_of(figure)[1])
+
+
 def _draw(comparison: Comparison, sections: Sequence[str], width: float) -> Element:
-    has_moves = "failure" in sections and comparison.moves is not None
-    each = column_width(width) if len(sections) + has_moves > 1 else width
-    panels = [draw_section(comparison, section, each) for section in sections]
-    panels += [draw_moves(comparison, each)] if has_moves else []
+    each = column_width(width) if len(sections) > 1 else width
+    panels = [
+        draw_moves(comparison, each) if it == _MOVES else draw_section(comparison, it, each)
+        for it in sections
+    ]
     sides = f"A: {comparison.a.name}. B: {comparison.b.name}. On {comparison.measured_on}."
-    key = draw_paragraph(KEY, width, 11, opacity=0.8)
-    return stacked([draw_paragraph(sides, width, 12), in_columns(panels, width), key], 4)
+    key = draw_paragraph(KEY if sections != [_MOVES] else "", width, 11, opacity=0.8)
+    return stacked(
+        [draw_paragraph(sides, width), _balanced(panels) if each < width else stacked(panels), key], 4
+    )
 
 
 def export_comparison(comparison: Comparison, name: str, command: Sequence[str]) -> Export:
     """`name` is one of `COMPARISONS`, and `command` makes it again."""
-    sections = list(
-        dict.fromkeys(it.section for it in comparison.lines if it.section in COMPARISONS[name][1])
-    )
-    if not sections:
+    if not (sections := sections_of(comparison, name)):
         raise InputError(
-            f"{comparison.caveats[-1]} Run them on the Compare page, or with `vlnviz compare --run`."
+            f"There is nothing for {name}. Slices need `--by`. Failure classes need paths, which shipped "
+            "runs do not keep: run their agents on the Compare page, or with `vlnviz compare --run`."
         )
     sheet = comparison.sheet()
-    rows = [row for row, line in zip(sheet.rows, comparison.lines, strict=True) if line.section in sections]
-    records = [record for record in comparison.records() if record["by"] in sections]
-    plot = partial(_draw, comparison, sections)
-    return Export(name, sheet._replace(rows=rows), records, command, plot, comparison.caveats)
+    if sections == [_MOVES] and (moves := comparison.moves_sheet()):
+        sheet, records = (
+            moves._replace(notes=[f"On {comparison.measured_on}.", *comparison.caveats]),
+            comparison.move_records(),
+        )
+    else:
+        rows = [
+            row for row, line in zip(sheet.rows, comparison.lines, strict=True) if line.section in sections
+        ]
+        used = [any(column) for column in zip(*rows, strict=True)]
+        header, *rows = (list(compress(row, used)) for row in (sheet.header, *rows))
+        sheet = sheet._replace(header=header, rows=rows)
+        records = [record for record in comparison.records() if record["by"] in sections]
+    return Export(name, sheet, records, command, partial(_draw, comparison, sections), comparison.caveats)
 
 
 def export_choice(choice: "CompareChoice", name: str) -> Export:

@@ -1,5 +1,6 @@
 """Turns a selection into a comparison of stored runs, for the Compare page and its exports alike."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -75,12 +76,15 @@ class CompareChoice:
         return pick(a, chosen.a_under), pick(b, chosen.b_under)
 
     def _rival(self, a: tuple[str, ...]) -> str:
-        """The most successful other agent, short of one that never fails."""
+        """The other agent that best follows the routes to their goals, short of one that never fails."""
 
         def rank(agent: str) -> tuple[bool, float]:
-            runs = self.shelf.stored.get(agent, {}).get(Condition())
-            success = float(runs[0].rows()[runs[0].metrics[0]].to_numpy().mean()) if runs else 0
-            return agent not in a, success if success < 1 else 0
+            with suppress(InputError):  # a damaged run is told of once it is chosen
+                for run in self.shelf.stored.get(agent, {}).get(Condition(), [])[:1]:
+                    names = run.metrics[0], "sdtw" if "sdtw" in run.metrics else run.metrics[0]
+                    success, fidelity = (float(run.rows()[name].to_numpy().mean()) for name in names)
+                    return agent not in a, fidelity * (success < 1)
+            return agent not in a, 0
 
         return max(self.agents, key=rank)
 

@@ -42,9 +42,9 @@ def replayer(there: Explorer, about: Provenance) -> str | None:
 
 
 def walk_through(
-    view: Explorer, about: Provenance, episode: str, failure: Failure | None, **fields: Any
+    view: Explorer, about: Provenance, episode: str, failed: tuple[int, Failure] | None, **fields: Any
 ) -> None:
-    """Opens an episode of a stored run at a failure's step, or else where the two runs part."""
+    """Opens an episode of a stored run where the first or second run `failed`, or else where they part."""
     ablation = about.condition.ablation(about.seed)
     fields = {
         "dataset": about.data.dataset,
@@ -55,14 +55,12 @@ def walk_through(
     fields |= {"words": ablation.words, "vision": ablation.vision, "style": ablation.mask_style}
     fields |= {"rate": ablation.rate, "seed": ablation.seed, "text": "", "masked": (), "objects": ()}
     runs = view.showing(view.chosen.changed(**fields)).runs()
-    # On the street a turn is a step too, so a run may come to the failure's viewpoint at a later one.
-    there = (
-        at
-        for run in runs
-        for at, step in enumerate(run.steps)
-        if failure and at + 1 >= failure.step and step.viewpoint == failure.viewpoint
-    )
-    open_page("walkthrough", step=min(there, default=parting_step(*runs) or 0) + 1, **fields)
+    step = (parting_step(*runs) or 0) + 1
+    if failed:  # turns on the spot and a search's backtracking make a run's steps differ from its moves
+        side, failure = failed
+        there = (at for at, it in enumerate(runs[side].steps, start=1) if it.viewpoint == failure.viewpoint)
+        step = min(there, key=lambda at: abs(at - failure.step), default=step)
+    open_page("walkthrough", step=step, **fields)
 
 
 def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:

@@ -109,11 +109,15 @@ def heading(choice: TableChoice, table: Table) -> None:
         st.caption(plain(text))
 
 
+def cluster_control() -> None:
+    hint = "By house, an interval speaks of other houses too, and is wider."
+    st.radio("Intervals resample each", list(CLUSTERS), horizontal=True, help=hint, **bound("cluster"))
+
+
 def options() -> None:
     with st.popover("", icon=":material/tune:", help="Options", key="results_options"):
         st.toggle("Published figures", **bound("published"))
-        hint = "By house, an interval speaks of other houses too, and is wider."
-        st.radio("Intervals resample each", list(CLUSTERS), horizontal=True, help=hint, **bound("cluster"))
+        cluster_control()
         hint = "How many seeds of a random setting count. 0: all that are stored."
         st.number_input("Seeds at most", 0, max(MAX_SEEDS, selection().seeds), help=hint, **bound("seeds"))
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from vlnviz.studies.compare.sides import Side
 from vlnviz.studies.compare.slicing import SLICINGS, Mask
 from vlnviz.studies.tables.building import SIGNIFICANT
 from vlnviz.studies.tables.sheets import Record, Sheet, number, p_text, points, scale
+from vlnviz.text.wording import listing
 
 SUCCEEDS = "success"
 OUTCOMES = (SUCCEEDS, *FAILURES)
@@ -88,6 +90,7 @@ class Comparison:
     a: Side
     b: Side
     measured_on: str
+    is_sample: bool
     episodes: Sequence[Episode]  # those in common, by id
     scores: tuple[Mapping[str, Doubles], Mapping[str, Doubles]]  # each side's, by metric and episode
     solved: tuple[Mask, Mask]  # each side's, [seed, episode]
@@ -102,6 +105,9 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """Who is better, and how surely."""
+        return f"On {self.measured_on}, " * self.is_sample + self._finding()
+
+    def _finding(self) -> str:
         line = next(it for it in self.lines if it.section == "all" and it.metric == self.metric)
         a, b, found, metric = self.a.name, self.b.name, line.found, metric_label(self.metric)
         if np.array_equal(self.scores[0][self.metric], self.scores[1][self.metric]):
@@ -118,7 +124,14 @@ class Comparison:
         value, span = points(gap, self.metric, "+")
         sureness = f"95% interval {span}, {p_text(found.p)}" if span else "too few episodes for an interval"
         unit = "" if self.metric in DISTANCES else " points"
-        return f"{lead}: {metric} {one} against {other}, a paired difference of {value}{unit} ({sureness})."
+        # A search can buy success with long paths, so the other of the first two metrics may object.
+        against = [
+            it.label for it in self.of("all")[:2] if it.is_significant and it.favours_a != line.favours_a
+        ]
+        but = f", but it is worse in {listing(against)}" if against and line.is_significant else ""
+        return (
+            f"{lead}: {metric} {one} against {other}, a paired difference of {value}{unit} ({sureness}){but}."
+        )
 
     @property
     def moves(self) -> Doubles | None:
@@ -156,6 +169,19 @@ class Comparison:
         scores = [record(by, it, *measured) for by, it in self._groups() for measured in it.metrics.items()]
         return scores + [record("failure", self.overall, it.label, it.found) for it in self.of("failure")]
 
+    def move_records(self) -> list[Record]:
+        counts = () if (moves := self.moves) is None else moves.ravel().tolist()
+        return [
+            {
+                "agent_a": self.a.name,
+                "agent_b": self.b.name,
+                "outcome_a": a,
+                "outcome_b": b,
+                "episodes": count,
+            }
+            for (b, a), count in zip(product(OUTCOMES, repeat=2), counts, strict=False)
+        ]
+
     def summary(self) -> dict[str, Any]:
         """For JSON. Rates run from 0 to 1, and what is unknown is None."""
 
@@ -166,6 +192,7 @@ class Comparison:
         return {
             "a": self.a.name,
             "b": self.b.name,
+            "measured_on": self.measured_on,
             **of_group(self.overall),
             "slices": {by: {it.label: of_group(it) for it in groups} for by, groups in self.slices.items()},
             "failures": {line.label: _known(line.found) for line in self.of("failure")},

@@ -106,7 +106,7 @@ def pair(
     return Comparison(
         a,
         b,
-        where,
+        *where,
         episodes,
         scores,
         (by_a, by_b),
@@ -180,11 +180,13 @@ def _class_lines(clusters: Clusters, a: Outcomes | None, b: Outcomes | None) -> 
         )
 
 
-def _where(folder: DataFolder, episodes: Sequence[Episode]) -> str:
+def _where(folder: DataFolder, episodes: Sequence[Episode]) -> tuple[str, bool]:
+    """What the episodes are, and whether that is a sample."""
     dataset, splits = get_dataset(episodes[0].dataset), sorted({it.split for it in episodes})
     whole = sum(len(split_episodes(folder, dataset.name, split)) for split in splits)
     named = f"{'Demo' if folder.stand_in else dataset.title} {listing(splits)}"
-    return named if len(episodes) == whole else f"a sample of {named} ({len(episodes):,} of {whole:,})"
+    is_sample = len(episodes) < whole
+    return f"a sample of {named} ({len(episodes):,} of {whole:,})" if is_sample else named, is_sample
 
 
 def _method(sides: Sequence[tuple[Side, list[pa.Table]]], metric: str, cluster: str) -> Iterator[str]:

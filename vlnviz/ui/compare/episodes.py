@@ -22,7 +22,8 @@ def _open(choice: CompareChoice, comparison: Comparison, episode: str, case: Cas
     first = unchanged[0] if unchanged else runs[0]
     second = runs[1] if unchanged and first is runs[0] else runs[0]
     agent, other = replayer(view, first), replayer(view, second)
-    failure = next(filter(None, case.failures if unchanged else case.failures[:1]), None)
+    shown = zip(runs, case.failures, strict=True) if unchanged else [(runs[0], case.failures[0])]
+    failure = next(((int(about is second), it) for about, it in shown if it), None)
     versus = other if other != agent else ""
     walk_through(view, second, episode, failure, agent=agent, versus=versus, **choice.spelt_out())
 
@@ -50,7 +51,7 @@ def listed_episodes(choice: CompareChoice, comparison: Comparison, part: Behind)
         draw_episode_list({key: case.describe() for key, case in cases.items()}, texts, clickable=not absent),
         "compare_episodes",
         lambda episode: st.session_state.update({"compare.open": episode}),
-        tallest="9.5rem",
+        tallest="12.7rem",
     )
     if not cases:
         st.caption("None.")
@@ -61,6 +62,6 @@ def listed_episodes(choice: CompareChoice, comparison: Comparison, part: Behind)
     elif all(pick.condition != Condition() for pick in choice.picks):
         st.caption("Click one to walk through it: A under its setting, beside A unchanged.")
     else:
-        st.caption("Click a number above for its episodes, and one of those to walk through it.")
+        st.caption("Click any number for its episodes, and one of those to walk through it.")
     if (episode := st.session_state.pop("compare.open", None)) in cases and not absent:
         _open(choice, comparison, episode, cases[episode])

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.export.comparisons import COMPARISONS, export_choice
+from vlnviz.export.comparisons import COMPARISONS, export_choice, sections_of
 from vlnviz.export.files import STILL_FORMATS
 from vlnviz.export.tables import TEXT_FORMATS
 from vlnviz.figures.results.differences import KEY, draw_moves, draw_section
@@ -10,14 +10,13 @@ from vlnviz.metrics.names import metric_label
 from vlnviz.session.compare_choice import CompareChoice
 from vlnviz.studies.compare.comparison import Comparison
 from vlnviz.studies.compare.slicing import SLICINGS
-from vlnviz.studies.tables.building import CLUSTERS
 from vlnviz.text.wording import listing
 from vlnviz.ui.compare.choosing import run_button
 from vlnviz.ui.export_menu import file_choices
 from vlnviz.ui.flipped import replayer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.results import chooser, listed_notes
+from vlnviz.ui.results import chooser, cluster_control, listed_notes
 from vlnviz.ui.selection import bound, select
 
 _WIDTH = 470
@@ -31,8 +30,7 @@ def options(comparison: Comparison) -> None:
     with st.popover("", icon=":material/tune:", help="Options", key="compare_options"):
         metrics = list(comparison.overall.metrics)
         st.selectbox("Judge by", metrics, format_func=metric_label, **chooser("metric", comparison.metric))
-        hint = "By house, an interval speaks of other houses too, and is wider."
-        st.radio("Intervals resample each", list(CLUSTERS), horizontal=True, help=hint, **bound("cluster"))
+        cluster_control()
         st.toggle("Several training seeds on a side", key="compare.several")
 
 
@@ -42,7 +40,7 @@ def export_menu(choice: CompareChoice, comparison: Comparison) -> None:
     )
     if menu.open:
         with menu:
-            names = [name for name, (_, held) in COMPARISONS.items() if any(map(comparison.of, held))]
+            names = [name for name in COMPARISONS if sections_of(comparison, name)]
             name = st.selectbox("Part", names, format_func=lambda name: COMPARISONS[name][0])
             file_choices(name, TEXT_FORMATS + STILL_FORMATS, export_choice(choice, name).file)
 
@@ -55,13 +53,15 @@ def slices(comparison: Comparison, chosen: str) -> None:
     st.segmented_control("Slices", list(SLICINGS), required=True, label_visibility="collapsed", **bound("by"))
     for by in comparison.slices:
         section(comparison, by, chosen, "slices")
+    st.caption(KEY)
 
 
 def failures(choice: CompareChoice, comparison: Comparison, chosen: str) -> None:
     """Shipped runs keep no paths, so their agents are run again on request."""
     if comparison.of("failure"):
         section(comparison, "failure", chosen)
-    st.caption(KEY)
+    if all(comparison.outcomes):
+        picture(draw_moves(comparison, _WIDTH, chosen), "compare_moves", _choose)
     pathless = {key: runs for key, runs in choice.runs.items() if any(run.is_shipped for run in runs)}
     if absent := [agent for (agent, _), runs in pathless.items() if not replayer(choice.view, runs[0].about)]:
         st.caption(
@@ -70,11 +70,6 @@ def failures(choice: CompareChoice, comparison: Comparison, chosen: str) -> None
     elif pathless:
         st.markdown("How does each fail? That takes the paths walked.")
         run_button(choice, list(pathless))
-
-
-def moves(comparison: Comparison, chosen: str) -> None:
-    if all(comparison.outcomes):
-        picture(draw_moves(comparison, _WIDTH, chosen), "compare_moves", _choose)
 
 
 def notes(comparison: Comparison) -> None:
