@@ -4,10 +4,8 @@ from collections.abc import Callable
 from xml.etree.ElementTree import Element
 
 from vlnviz.figures.svg import markup
-from vlnviz.ui.browser import asset, component, listen
+from vlnviz.ui.browser import component, listen
 from vlnviz.ui.selection import select, selection
-
-__all__ = ["asset", "edit_selection", "picture"]
 
 
 def edit_selection(click: str) -> None:
