@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.demo import records
+from vlnviz.demo import first_look, records
 from vlnviz.demo.house import VERSION, generate_house
 from vlnviz.demo.upkeep import are_whole, keep_whole
 from vlnviz.storage.cache import cache_dir
@@ -19,7 +19,7 @@ SPLITS = {
     "train": [f"demo-train-{number}" for number in range(1, 7)],
 }
 _PATHS_PER_HOUSE = 25
-_FACE = 480
+FACE = 480
 
 
 def open_demo() -> DataFolder:
@@ -29,7 +29,7 @@ def open_demo() -> DataFolder:
         )
     root = cache_dir() / f"demo-v{VERSION}"
     write_splits(root, SPLITS, _PATHS_PER_HOUSE)
-    return DataFolder(root, stand_in=STAND_IN, prepare=RenderOnDemand(root, _FACE))
+    return DataFolder(root, stand_in=STAND_IN, prepare=RenderOnDemand(root, FACE))
 
 
 def write_splits(root: Path, splits: dict[str, list[str]], paths_per_house: int) -> None:
@@ -83,6 +83,11 @@ class RenderOnDemand:
             raise unknown_name("demo house", scan, (known for scans in SPLITS.values() for known in scans))
         house = generate_house(scan)
         place = house.viewpoint(viewpoint)
-        from vlnviz.demo.photos import write_viewpoint
 
-        keep_whole(self.root, viewpoint, files, lambda: write_viewpoint(house, place, self.face, *files))
+        def write() -> None:
+            if not first_look.unpack(self.root, self.face, files):
+                from vlnviz.demo.photos import write_viewpoint
+
+                write_viewpoint(house, place, self.face, *files)
+
+        keep_whole(self.root, viewpoint, files, write)

@@ -19,6 +19,7 @@ from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 
+FIRST_VIEW = Selection(words="mask-direction")
 # The best on each kind of data. fast-mini succeeds as often as prevalent-mini, but walks three times as far.
 _FIRST_CHOICES = ("prevalent-mini", "demo-mini", "arc-mini")
 _BATCH_ENDS = (0, 1, 2, 4, 16, 64)  # the first ones alone, since a look may mean rendering a house

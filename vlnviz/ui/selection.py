@@ -8,6 +8,7 @@ import streamlit as st
 from msgspec.structs import replace
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from vlnviz.session.opening import FIRST_VIEW
 from vlnviz.session.selection import Selection, parse_selection
 from vlnviz.ui.browser import last_message
 
@@ -60,7 +61,7 @@ def read_url() -> tuple[Selection, list[str]]:
             del link.written[:-1]
         if not asked or _but_the_step(asked) in link.written:  # Streamlit empties it on a page change
             return selection(), []
-    return parse_selection(asked) if asked else (Selection(words="mask-direction"), [])
+    return parse_selection(asked) if asked else (FIRST_VIEW, [])
 
 
 def write_url() -> None:
