@@ -3,7 +3,7 @@
 import streamlit as st
 
 from vlnviz.session.opening import complete
-from vlnviz.ui.browser import answer_clicks, apply_style, messengers
+from vlnviz.ui.browser import answer_clicks, apply_style, messenger
 from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import advice, shown_errors
 from vlnviz.ui.saving import save_control
@@ -49,7 +49,7 @@ with st.container(), shown_errors():
     save_control(view, page.title)
     has_selection = True
 if has_selection:
-    messengers(stamped_step)
+    messenger(stamped_step())
 
 if has_selection or page.title == "Data":  # Data says what is missing, so it must open without a dataset
     with shown_errors():

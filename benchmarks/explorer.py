@@ -74,16 +74,16 @@ def measure(data: Path, device: str) -> Iterator[Figure]:
     yield from _library(data, device)  # this also fills the cache, so the start below is an indexed one
     with browsing() as page, TemporaryDirectory() as empty, ExitStack() as running:
         _, waited = _first_page(running, page, ["--device", device], VLNVIZ_CACHE=empty, VLNVIZ_DATA="")
-        yield Figure("the demo's first page, with an empty cache", waited, "s", 20)
+        yield Figure("the demo's first page, with an empty cache", waited, "s", 8)
     with browsing() as page, ExitStack() as running:
         server, waited = _first_page(running, page, ["--data", str(data.resolve()), "--device", device])
         yield Figure("start to first page", waited, "s", 10)
         page.goto(f"{server.address}/?{_VIEW}")
         page.locator(".st-key-heatmap0 svg").wait_for()
         steps = [_redraw(page, key=key) for key in ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"] * 4]
-        yield Figure("a step, from key press to picture", median(steps), "ms", 200)
+        yield Figure("a step, from key press to picture", median(steps), "ms", 50)
         toggles = [_redraw(page, button=f"mask {name}") for name in ["object", "direction"] * 5]
-        yield Figure("a whole page after a toggle", median(toggles), "ms", 500)
+        yield Figure("a whole page after a toggle", median(toggles), "ms", 180)
         page.get_by_role("link", name="Results").click()
         page.wait_for_timeout(10_000)
         memory = psutil.Process(server.process_id).memory_info().rss

@@ -17,3 +17,17 @@ def settle(page):
 def open_page(page, name):
     settle(page)
     page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
+
+
+def choose(page, label, option):
+    """Types into a select box."""
+    page.get_by_role("combobox", name=label, exact=True).fill(option)
+    page.keyboard.press("Enter")
+
+
+def expect_link(page, **parameters):
+    """None is a parameter that the address must not have."""
+    page.wait_for_function(
+        "(all) => Object.entries(all).every(([name, it]) => new URL(location).searchParams.get(name) === it)",
+        arg=parameters,
+    )

@@ -201,3 +201,52 @@ def test_markdown_shows_users_text_as_it_is():
     assert plain("*a* <b> `c`") == r"\*a\* \<b\> \`c\`"
     assert advice("<b>: run `vlnviz doctor`.").endswith(r" run `vlnviz doctor`\.")
     assert ":smile:" not in plain(":smile:").replace("\\", "")
+
+
+def test_an_agent_that_lacks_the_ablated_run_keeps_the_original_and_the_controls(
+    cli, tiny_data, tmp_path, pictures
+):
+    cli("run", "--agent", "shortest", "--data", tiny_data, "--out", tmp_path / "run.json")
+    assert cli("score", tmp_path / "run.json", "--save-as", "mine", "--data", tiny_data).code == 0
+    app = open_page("walkthrough", agent="mine", masked="1")
+    assert "no result file has this" in words(app.error)
+    assert "panorama0" in pictures and "panorama1" not in pictures
+    assert not checked(app.button(key="undo").click().run()).error and "panorama1" in pictures
+
+
+def test_words_that_the_setting_masked_offer_no_click(pictures):
+    open_page("walkthrough", words="mask-direction")
+    marks = list(fromstring(pictures["words1"]))
+    struck = ["line-through" in mark[0].get("style", "") for mark in marks]
+    assert any(struck) and struck == ["data-click" not in mark.attrib for mark in marks]
+
+
+def test_a_second_agent_is_named_with_its_ablation_and_can_be_cleared_in_the_sidebar(pictures):
+    app = open_page("walkthrough", agent="prevalent-mini", words="mask-direction", head="2")
+    assert re.search("prevalent-mini.*layer", pictures["heatmap_notes"])
+    checked(app.selectbox(key="selection.versus").set_value("recbert-mini").run())
+    assert "recbert-mini is a small" in words(app.sidebar.caption)
+    assert "prevalent-mini, nothing changed" in pictures["title0"]
+    assert "recbert-mini, direction words masked" in pictures["title1"]
+    assert not checked(app.button(key="clear_versus").click().run()).session_state["selection"].versus
+    app = open_page("episodes", agent="shortest", versus="random")
+    checked(button(app, "Find outcomes").click().run())
+    assert "compare shortest unchanged and random with nothing changed" in words(app.caption)
+
+
+def test_showing_the_smallest_edit_keeps_the_second_agent_and_the_head():
+    app = open_page("walkthrough", agent="envdrop-mini", versus="recbert-mini", head="2", cause="edit")
+    chosen = checked(button(app, "Show that run").click().run()).session_state["selection"]
+    assert chosen.masked and (chosen.versus, chosen.head) == ("recbert-mini", 2)
+
+
+def test_a_word_that_occurs_twice_is_named_by_its_place():
+    text = split_words("Turn right, go on and turn right again")
+    assert causes._name_word(text, 3) == "“go”"
+    assert causes._name_word(text, 7) == "“right” (word 8, in “and turn right again”)"
+
+
+def test_the_flip_gives_back_the_earlier_setting():
+    app = open_page("panorama", vision="mask-mentioned")
+    for flipped, vision in ((True, "flip"), (False, "mask-mentioned")):
+        assert app.toggle(key="flipped").set_value(flipped).run().session_state["selection"].vision == vision

@@ -52,22 +52,22 @@ def _edits_no_view(folder: DataFolder, trace: Trace, tagger: Tagger) -> bool:
     return all(plan.edit(folder, scan, at) == NO_EDIT for at in trace.path)
 
 
-def effective_ablation(folder: DataFolder, trace: Trace, tagger: Tagger | None) -> tuple[Ablation, list[str]]:
+def effective_ablation(folder: DataFolder, trace: Trace, tagger: Tagger) -> tuple[Ablation, list[str]]:
     """The ablation without the parts that found nothing to edit in this run, and the names of those."""
     ablation, words, idle = trace.ablation, split_words(trace.text.source), []
     clicked = ablation.masked_words.intersection(range(len(words)))
     edited = {at for at, change in trace.text.changes.items() if change != words[at]}
     if ablation.words != VANILLA and not edited:
         idle, ablation = [ablation.words], replace(ablation, words=VANILLA)
-    if ablation.vision != VANILLA and tagger and _edits_no_view(folder, trace, tagger):
+    if ablation.vision != VANILLA and _edits_no_view(folder, trace, tagger):
         idle, ablation = [*idle, ablation.vision], replace(ablation, vision=VANILLA)
     if ablation.masked_words and not clicked:
         idle.append("the choice of words")
     return replace(ablation, masked_words=clicked), idle
 
 
-def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger | None = None) -> str:
-    """How `second` differs from `first`. Without a tagger, a visual setting is taken to change something."""
+def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str:
+    """How `second` differs from `first`."""
     ablation, idle = effective_ablation(folder, second, tagger)
     note = f"In this episode {' and '.join(idle)} changed nothing: there was nothing to mask or edit. "
     note *= bool(idle)

@@ -1,7 +1,7 @@
 """The scripts that run in the browser, and what they say to the server.
 
-The browser steps through a run by itself. It tells the step only when the user does something else, through
-a fragment that redraws nothing. Clicks on figures, and steps that a page must answer, rerun the page.
+The browser steps through a run by itself, and tells the step when the user does something else. A fragment
+must not carry that message: Streamlit merges it with the user's action, and would rerun the fragment alone.
 """
 
 from collections.abc import Callable, Mapping
@@ -15,7 +15,6 @@ import msgspec
 import streamlit as st
 
 _ASSETS = Path(__file__).with_name("assets")
-_MESSENGERS = {"messenger": False, "quiet_messenger": True}
 
 
 @cache
@@ -37,7 +36,6 @@ def component(name: str, *before: str, css: str = "") -> Any:
 
 
 class Message(msgspec.Struct, frozen=True):
-    count: int = 0  # messages and clicks are numbered together
     session: str = ""
     stamp: int = -1
     step: Annotated[int, msgspec.Meta(ge=1, le=10**9)] = 1
@@ -45,8 +43,7 @@ class Message(msgspec.Struct, frozen=True):
 
 
 def last_message() -> Message:
-    said = (st.session_state.get(key, {}).get("said") or {} for key in _MESSENGERS)
-    return max((msgspec.convert(each, Message) for each in said), key=lambda message: message.count)
+    return msgspec.convert(st.session_state.get("messenger", {}).get("said") or {}, Message)
 
 
 @dataclass
@@ -73,11 +70,6 @@ def answer_clicks() -> None:
             desk.answered = count
 
 
-def messengers(step: Callable[[], Mapping[str, int]]) -> None:
-    def mount(key: str) -> None:
-        data = {"session": _desk().session, "answered": _desk().answered, "quiet": _MESSENGERS[key], **step()}
-        component("messenger")(key=key, data=data, on_said_change=lambda: None)
-
-    with st.container(key="messengers"):
-        mount("messenger")
-        st.fragment(mount)("quiet_messenger")
+def messenger(step: Mapping[str, int]) -> None:
+    data = {"session": _desk().session, "answered": _desk().answered, **step}
+    component("messenger")(key="messenger", data=data, on_said_change=lambda: None)

@@ -59,8 +59,9 @@ def step_control(steps: int, on_stage: bool = False, live: bool = True) -> int:
 
 def retype_control(view: Explorer) -> None:
     """What is typed stays in the box, for each episode, until the tab is closed."""
-    given, key = view.episode.instruction, f"retyped.{view.chosen.dataset}.{view.episode.id}"
+    given, episode = view.episode.instruction, (view.chosen.dataset, view.episode.id)
     drafts = st.session_state.setdefault("drafts", {})
+    key = f"retyped.{hash((episode, view.chosen.text, st.session_state.get('restored')))}"
 
     def retype(text: str) -> None:
         try:
@@ -75,17 +76,18 @@ def retype_control(view: Explorer) -> None:
         select(text="" if text.strip() == given.strip() else text, masked=masked)
 
     def start_again() -> None:
-        drafts.pop(key, None)
+        drafts.pop(episode, None)
+        st.session_state["restored"] = key  # the next key is new, and so is the box
         retype(given)
 
-    st.session_state[key] = drafts.get(key, view.chosen.text or given)
     with st.popover("Retype", icon=":material/edit:"), st.container(width=480):
         st.text_area(
             "Instruction",
+            drafts.get(episode, view.chosen.text or given),
             key=key,
             max_chars=MAX_CHARACTERS,
             height=140,
-            on_change=lambda: drafts.update({key: st.session_state[key]}),
+            on_change=lambda: drafts.update({episode: st.session_state[key]}),
         )
         with st.container(horizontal=True):
             st.button("Run", type="primary", on_click=lambda: retype(st.session_state[key]))

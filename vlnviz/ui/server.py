@@ -1,5 +1,6 @@
 """Starts Streamlit, and hands the command line's choices to the pages."""
 
+import gc
 import os
 import threading
 from importlib import import_module
@@ -44,6 +45,7 @@ def _check(launch: Launch) -> None:
 
 
 def serve(script: Path, launch: Launch, host: str, port: int | None, browser: bool) -> None:
+    gc.set_threshold(100_000)  # imports and figures make many objects, and few cycles
     _check(launch)
     os.environ[_VARIABLE] = msgspec.json.encode(launch).decode()
     from streamlit.runtime.pages_manager import PagesManager

@@ -16,6 +16,7 @@ from vlnviz.storage.errors import InputError
 from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import bound, select, selection
 
+_LISTED = 100
 _SPLIT_HELP = "**unseen** splits lie in places that no agent was trained in. **test** may withhold its goals."
 _CONTROL_HELP = "Only what a mask costs beyond its **control** is the doing of what it hides."
 _STYLE_HELP = (
@@ -34,6 +35,28 @@ def _setting_picker(title: str, field: str, settings: Mapping[str, Setting], wor
         format_func=lambda name: "none" if name == VANILLA else name,
         help="\n".join([_CONTROL_HELP, *meanings]),
         **bound(field),
+    )
+
+
+def _episode_picker(view: Explorer) -> None:
+    """It lists the neighbours alone: thousands of options would be drawn again after every click."""
+
+    def choose() -> None:
+        if (typed := str(st.session_state["selection.episode"]).strip()) in view.episodes:
+            select(episode=typed)
+        else:
+            st.toast(plain(f"{view.chosen.split} has no episode “{typed[:80]}”."), icon=":material/error:")
+
+    ids = list(view.episodes)
+    first = max(min(ids.index(view.chosen.episode) - _LISTED // 4, len(ids) - _LISTED), 0)
+    st.selectbox(
+        "Episode",
+        ids[first : first + _LISTED],
+        help="Choose one nearby, or type any id. The Episodes page lists and searches them all.",
+        accept_new_options=True,
+        filter_mode="prefix",
+        key=bound("episode")["key"],
+        on_change=choose,
     )
 
 
@@ -61,12 +84,7 @@ def sidebar(view: Explorer) -> None:
             on_change=_choose_dataset,
         )
         right.selectbox("Split", splits[chosen.dataset], help=_SPLIT_HELP, **bound("split"))
-        st.selectbox(
-            "Episode",
-            list(view.episodes),
-            help="Search their texts on the Episodes page.",
-            **bound("episode"),
-        )
+        _episode_picker(view)
         st.selectbox(
             "Agent", view.agent_names, help="The Data page says what the others need.", **bound("agent")
         )

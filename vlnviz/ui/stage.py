@@ -16,7 +16,7 @@ from vlnviz.ui.browser import component, listen
 from vlnviz.ui.picture import edit_selection
 from vlnviz.ui.selection import selection, stamped_step
 
-_STEPS_A_REEL = 8
+_STEPS_A_REEL = 4
 _HEAD_START = 0.15  # seconds
 
 
@@ -65,6 +65,7 @@ class _Film:
         frames = {}
         for index in indices:
             if index not in self.frames:
+                st.session_state.get("film")  # Streamlit takes a newer click only when it is called
                 drawn = {panel.key: panel.figure(index) for panel in panels if callable(panel.figure)}
                 self.frames[index] = {key: markup(it) for key, it in drawn.items() if it is not None}
             frames[index] = {

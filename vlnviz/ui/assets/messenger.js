@@ -1,4 +1,4 @@
-// Keeps the address bar and the server up with the browser. It is mounted twice, as ui/browser.py explains.
+// Keeps the address bar and the server up with the browser.
 
 function withStep(address, step) {
   const url = new URL(address, location);
@@ -39,12 +39,12 @@ function install() {
   });
   // Whatever else the user does may need the step, so it is sent just ahead.
   const catchUp = (event) => {
-    if (event.defaultPrevented || event.target.closest?.(".st-key-stepper") || shared.step === shared.told) return;
-    writeStep();
-    shared.whisper();
+    // A click on a figure brings the step along, if it is for the server at all.
+    if (event.target.closest?.(".st-key-stepper, .st-key-stage") || shared.step === shared.told) return;
+    shared.tell();
   };
   addEventListener("pointerdown", catchUp, true);
-  document.addEventListener("keydown", catchUp, true);
+  addEventListener("keydown", (event) => ["Enter", " ", "Tab"].includes(event.key) && catchUp(event), true);
   watch("address", showStep);
 }
 
@@ -53,10 +53,11 @@ export default function ({ data, setStateValue }) {
   if (shared.session !== data.session) Object.assign(shared, { session: data.session, clicks: [] });
   shared.clicks = shared.clicks.filter(([count]) => count > data.answered);
   // The whole list goes each time, so no click is lost when Streamlit merges or drops a rerun.
-  shared[data.quiet ? "whisper" : "tell"] = () => {
+  shared.tell = () => {
     const { session, stamp, step, clicks } = shared;
     shared.told = step;
-    setStateValue("said", { count: ++shared.count, session, stamp, step, clicks });
+    writeStep();
+    setStateValue("said", { session, stamp, step, clicks });
   };
-  if (data.quiet && !shared.watchers.has("address")) install();
+  if (!shared.watchers.has("address")) install();
 }
