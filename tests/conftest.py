@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from tests.tiny_world import write_tiny_folder
+from vlnviz.ablations import registry
 
 SHARED = Path(os.environ.get("VLNVIZ_TEST_MATERIAL", Path(__file__).resolve().parents[2] / "shared"))
 
@@ -98,3 +99,11 @@ def cli(monkeypatch, capsys):
         return SimpleNamespace(code=stopped.value.code or 0, out=printed.out, err=printed.err)
 
     return call
+
+
+@pytest.fixture(autouse=True)
+def no_setting_outlives_its_test():
+    yield
+    for listed in (registry.SETTINGS, registry.WORD_SETTINGS, registry.VISUAL_SETTINGS):
+        for name in [name for name, setting in listed.items() if setting.code]:
+            del listed[name]

@@ -1,6 +1,7 @@
 """Over the whole registry, so that a new setting is tested by being there."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,7 @@ def inputs(lab, agent, episodes, ablation):
 
 def test_each_setting_changes_the_input_where_it_applies_and_is_refused_elsewhere(sights):
     lab, agent, episodes, has_pixels = sights
+    episodes = [replace(it, instruction=f"Leave the kitchen. {it.instruction}") for it in episodes]
     world, (texts, views) = get_dataset(episodes[0].dataset).world, inputs(lab, agent, episodes, Ablation())
     for name in CHANGING:
         ablation = Ablation.named(name)

@@ -1,12 +1,14 @@
 """An ablation: a small frozen value that says what an agent may not read or see."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
 from operator import itemgetter
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from vlnviz.ablations.registry import SETTINGS, VISUAL_SETTINGS, WORD_SETTINGS, get_setting
+from vlnviz.ablations.combining import combined
+from vlnviz.ablations.registry import SETTINGS, VISUAL_SETTINGS, WORD_SETTINGS, get_setting, open_setting
 from vlnviz.ablations.setting import VANILLA, Setting
 from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.storage.errors import InputError, unknown_name
@@ -29,12 +31,14 @@ class Ablation:
     masked_words: frozenset[int] = frozenset()  # by position
     masked_objects: frozenset[str] = frozenset()  # by id
     blank_views: frozenset[tuple[str, int]] = frozenset()  # by viewpoint and view
+    code: str = field(default="", init=False, repr=False)  # tells apart the versions of a user's function
 
     def __post_init__(self) -> None:
-        if self.words not in WORD_SETTINGS:
-            raise unknown_name("word setting", self.words, WORD_SETTINGS)
-        if self.vision not in VISUAL_SETTINGS:
-            raise unknown_name("visual setting", self.vision, VISUAL_SETTINGS)
+        for side in ("words", "vision"):
+            if callable(given := getattr(self, side)):
+                object.__setattr__(self, side, open_setting(given).name)
+        if code := WORD_SETTINGS[self.words].code + VISUAL_SETTINGS[self.vision].code:
+            object.__setattr__(self, "code", code)
         if self.mask_style not in MASK_STYLES:
             raise unknown_name("mask style", self.mask_style, MASK_STYLES)
         if not 0 <= self.rate <= 1:
@@ -43,10 +47,11 @@ class Ablation:
             check_instruction(self.text, "Retyped text")
 
     @classmethod
-    def named(cls, setting: str, rate: float = 1.0, seed: int = 0, mask_style: str = "token") -> "Ablation":
-        """The ablation of one word setting or visual setting."""
-        name = get_setting(setting).name
-        words, vision = (name, VANILLA) if name in WORD_SETTINGS else (VANILLA, name)
+    def named(
+        cls, setting: str | Callable[..., Any], rate: float = 1.0, seed: int = 0, mask_style: str = "token"
+    ) -> "Ablation":
+        """The ablation of a setting of either kind, by its name or its function."""
+        words, vision = (get_setting(setting) if isinstance(setting, str) else open_setting(setting)).sides
         return cls(words=words, vision=vision, rate=rate, seed=seed, mask_style=mask_style)  # type: ignore[arg-type]
 
     @property
@@ -65,6 +70,11 @@ class Ablation:
     def settings(self) -> list[Setting]:
         """Those that are on."""
         return [SETTINGS[name] for name in (self.words, self.vision) if name != VANILLA]
+
+    @property
+    def setting(self) -> Setting:
+        """Those that are on, as one."""
+        return reduce(combined, self.settings or [SETTINGS[VANILLA]])
 
     @property
     def is_numeric(self) -> bool:

@@ -1,5 +1,6 @@
 """Ablated instructions for other programs, in the dataset's own format."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -29,7 +30,9 @@ def authors_folder(ablation: Ablation) -> Path:
     """Where Diagnose_VLN's scripts look for a setting's files, such as mask_object/mo1.00_0."""
     if ablation.words == VANILLA:
         return Path("default")
-    name = SETTINGS[ablation.words].authors_name or ablation.words.replace("-", "_")
+    name = SETTINGS[ablation.words].authors_name or re.sub(r"\W+", "_", SETTINGS[ablation.words].label).strip(
+        "_"
+    )
     label = "".join(word[0] for word in name.split("_"))
     return Path(name, f"{label}{ablation.rate:.2f}_{ablation.seed}")
 

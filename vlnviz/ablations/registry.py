@@ -1,30 +1,160 @@
-"""Every setting by name. The sidebar, the commands, studies and tables all read this."""
+"""Every setting by name. The sidebar, the commands, studies and tables read this, and only it reads names.
 
+Two kinds of name say all about their setting, and so need no registering: `a+b` has two settings on together,
+and `mask-words:title=a,b,c` masks a list of words.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
 from pkgutil import iter_modules
+from typing import Any, TypeVar
 
 from vlnviz.ablations import settings
+from vlnviz.ablations.combining import combined
+from vlnviz.ablations.own import setting_of
 from vlnviz.ablations.setting import VANILLA, Setting, StreetEdit, ViewEdit, VisualSetting, WordSetting
-from vlnviz.storage.errors import unknown_name
+from vlnviz.ablations.settings.word_lists import entries_of, word_class
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.files import read_text
+from vlnviz.storage.user_code import is_target, load_target
 
+Kind = TypeVar("Kind", bound=Setting)
+
+GROUP = "vlnviz.settings"
 _FIRST = ("word_classes", "objects", "flip", "nothing")  # in the paper's order
+_WORD_LIST = re.compile(r"(mask|control)-(words:([\w -]{0,40})=([^+]+))")
 
-_families = dict.fromkeys([*_FIRST, *(module.name for module in iter_modules(settings.__path__))])
-_listed = [it for name in _families for it in import_module(f"{settings.__name__}.{name}").SETTINGS]
 
-WORD_SETTINGS = {VANILLA: WordSetting(name=VANILLA, meaning="nothing changed", edit=lambda _: {})}
-WORD_SETTINGS |= {it.name: it for it in _listed if isinstance(it, WordSetting)}
-VISUAL_SETTINGS = {
-    VANILLA: VisualSetting(
-        name=VANILLA, meaning="nothing changed", edit=lambda _: ViewEdit(), on_street=StreetEdit()
+class _Registry(dict[str, Kind]):
+    """Lists the settings that have plain names, and also gives those that a name spells out."""
+
+    def __init__(self, kind: type[Kind], title: str) -> None:
+        self.kind, self._title = kind, title
+
+    def __missing__(self, name: str) -> Kind:
+        if not isinstance(found := _spelt_out(name), self.kind):
+            raise unknown_name(self._title, name, self)
+        return found
+
+
+SETTINGS = _Registry(Setting, "setting")
+WORD_SETTINGS = _Registry(WordSetting, "word setting")
+VISUAL_SETTINGS = _Registry(VisualSetting, "visual setting")
+
+
+def _register(setting: Setting) -> Setting:
+    registries: list[_Registry[Any]] = [SETTINGS, WORD_SETTINGS, VISUAL_SETTINGS]
+    for registry in registries:
+        if isinstance(setting, registry.kind):
+            registry[setting.name] = setting
+        elif setting.code:  # a notebook may define it anew as the other kind
+            registry.pop(setting.name, None)
+    return setting
+
+
+_register(WordSetting(name=VANILLA, meaning="nothing changed", edit=lambda _: {}))
+_register(
+    VisualSetting(
+        name=VANILLA,
+        meaning="nothing changed",
+        edit=lambda _: ViewEdit(),
+        on_street=StreetEdit(),
+        only_blanks=True,
     )
-}
-VISUAL_SETTINGS |= {it.name: it for it in _listed if isinstance(it, VisualSetting)}
-SETTINGS: dict[str, Setting] = {**WORD_SETTINGS, **VISUAL_SETTINGS}
+)
+for _family in dict.fromkeys([*_FIRST, *(module.name for module in iter_modules(settings.__path__))]):
+    for _setting in import_module(f"{settings.__name__}.{_family}").SETTINGS:
+        _register(_setting)
+_BUILT_IN = frozenset(SETTINGS)
 IN_FEATURE_FILES = [name for name, it in VISUAL_SETTINGS.items() if it.authors_name or name == VANILLA]
 
 
+@lru_cache(maxsize=64)
+def _word_list(name: str, title: str, listed: str) -> tuple[WordSetting, WordSetting]:
+    entries = entries_of(listed, "The list of words")
+    first = ", ".join(entries[:3]) + ", …" * (len(entries) > 3)
+    return word_class(
+        entries, name, title or first, f"the words of {title}" if title else f"the words “{first}”"
+    )
+
+
+def _spelt_out(name: str) -> Setting | None:
+    first, *others = name.split("+", 1)
+    if others and name.count("+") < 3:
+        return combined(SETTINGS[first], SETTINGS[others[0]])
+    if match := _WORD_LIST.fullmatch(name):
+        return _word_list(*match.groups()[1:])[match[1] == "control"]
+    load_installed()
+    return SETTINGS.get(name)
+
+
+def _own(function: Any, name: str, *targets: str) -> Setting:
+    name = re.sub(r"[^\w-]", "", name) or "own"
+    return _register(setting_of(function, f"my_{name}" if name in _BUILT_IN else name, targets))
+
+
+@cache
+def load_installed() -> dict[str, str]:
+    """Registers the settings that packages offer. Gives each one's fault, if it has one, by its name."""
+    faults = {}
+    for point in entry_points(group=GROUP):
+        try:
+            faults[_own(load_target(f"Setting {point.name}", point.value), point.name).name] = ""
+        except InputError as error:
+            faults[point.name] = str(error)
+    return faults
+
+
 def get_setting(name: str) -> Setting:
-    if not (found := SETTINGS.get(name.strip().lower().replace("_", "-"))):
-        raise unknown_name("setting", name, SETTINGS)
-    return found
+    """By a name as people type it. This imports nothing that is not installed, so a URL may give the name."""
+    if fault := name not in SETTINGS and load_installed().get(name):
+        raise InputError(fault)
+    exact = name in SETTINGS or _WORD_LIST.match(name) or set(name.split("+")) <= SETTINGS.keys()
+    return SETTINGS[name if exact else name.strip().lower().replace("_", "-")]
+
+
+def open_setting(given: str | Callable[..., Any]) -> Setting:
+    """Also takes a function, or `module:function`, which must come from whoever started the program."""
+    if not isinstance(given, str):
+        return _own(given, getattr(given, "__name__", type(given).__name__), "")
+    if is_target(given):
+        return _own(load_target(f"Setting {given}", given), given.partition(":")[2], given)
+    return get_setting(given)
+
+
+def loaded_targets() -> list[str]:
+    """What another process must open to have the same settings."""
+    return [target for setting in SETTINGS.values() for target in setting.targets if target]
+
+
+def stored_setting(name: str) -> Setting:
+    """That of a stored run, which may be a function that is not loaded, or any label."""
+    try:
+        return SETTINGS[name]
+    except InputError:
+        return Setting(name=name, meaning=f"“{name}”", is_label=True)
+
+
+def words_setting(words: Path | str | Iterable[str], title: str = "") -> WordSetting:
+    """Masks the words in a file, in a text or in a list. Its `control` masks as many others."""
+    if isinstance(words, Path):
+        title, entries = title or words.name.partition(".")[0], entries_of(read_text(words), words)
+    else:
+        entries = entries_of(words if isinstance(words, str) else ",".join(words), "The list of words")
+    title = re.sub(r"[^\w -]", "", title)[:40]
+    return WORD_SETTINGS[f"mask-words:{title}={','.join(entries)}"]
+
+
+def listed_words(name: str) -> list[str]:
+    """Those that a setting of `words_setting` masks. Any other has none."""
+    return match[4].split(",") if (match := _WORD_LIST.fullmatch(name)) else []
+
+
+def with_flip(name: str, is_on: bool) -> str:
+    """A visual setting with the flip added or taken away."""
+    parts = [part for part in name.split("+") if part not in (VANILLA, "flip")] + ["flip"] * is_on
+    return "+".join(parts) or VANILLA

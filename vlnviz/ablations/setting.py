@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from vlnviz.storage.errors import InputError
 from vlnviz.text.words import WordClass
 
 if TYPE_CHECKING:  # `vlnviz --help` lists the settings, and must start at once
     from torch import Tensor
 
     from vlnviz.ablations.ablation import Ablation
+    from vlnviz.datasets.episode import Episode
+    from vlnviz.datasets.folder import DataFolder
     from vlnviz.datasets.scenes import SceneObject
     from vlnviz.text.taggers import Tagger
 
@@ -31,7 +34,9 @@ class Reading(NamedTuple):
 class Sight(NamedTuple):
     """What a visual setting edits."""
 
+    scan: str
     viewpoint: str
+    facing: int  # the view that the agent faces
     ablation: "Ablation"
     objects: Sequence["SceneObject"]  # empty unless the setting has `boxes`
     mentioned: frozenset[str]  # the concepts of the instruction's object words, if it needs the tagger
@@ -52,6 +57,10 @@ class StreetEdit(NamedTuple):
     flip: bool = False  # the view is mirrored about the agent's heading
 
 
+Tally = Callable[["DataFolder", "Episode", Sequence[str]], dict[str, bool]]
+"""What a path shows beside its scores, each named by words that complete "The agent …". It may be nothing."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Setting:
     name: str
@@ -63,6 +72,23 @@ class Setting:
     word_class: WordClass | None = None  # which gives it its colour
     numbers_only: bool = False  # it covers only the instructions that have a number
     authors_name: str = ""  # in Diagnose_VLN's file names; a visual setting without one has no feature files
+    boxes: tuple[str, ...] = ()  # the kinds of folder that can supply its objects
+    title: str = ""  # for tables, where the name is long
+    code: str = ""  # a digest of a user's function, so that its runs go stale with it
+    targets: tuple[str, ...] = ()  # where another process finds it; an empty one if it is only in memory
+    tally: Tally | None = None
+    is_label: bool = False  # of stored runs, and nothing that can be run here
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """The word setting and the visual setting that it comes to."""
+        raise InputError(
+            f"Setting {self.name} is only a label of stored runs. To run it, give --setting its function."
+        )
 
     def why_not(self, world: str, has_pixels: bool = True) -> str:
         """Why it does not apply, as a clause. Empty where it does."""
@@ -71,17 +97,26 @@ class Setting:
 
 @dataclass(frozen=True, kw_only=True)
 class WordSetting(Setting):
-    edit: Callable[[Reading], dict[int, str]]  # what stands in the place of each edited word
+    edit: Callable[[Reading], dict[int, str] | str]  # what stands in each edited word's place, or a new text
+    members: Callable[[str], list[int]] | None = None  # the positions of its own class of words in a text
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        return self.name, VANILLA
 
 
 @dataclass(frozen=True, kw_only=True)
 class VisualSetting(Setting):
     edit: Callable[[Sight], ViewEdit]
-    on_street: StreetEdit | None = None  # the rate is the chance that a panorama gets it
-    boxes: tuple[str, ...] = ()  # the kinds of folder that can supply its objects
+    on_street: StreetEdit | str = NO_BOXES  # the rate is the chance that a panorama gets it; or why none does
     needs_pixels: bool = False
+    only_blanks: bool = False  # and so works on features too
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        return VANILLA, self.name
 
     def why_not(self, world: str, has_pixels: bool = True) -> str:
-        if world == "street" and self.on_street is None:
-            return NO_BOXES if self.boxes else "street agents get maps or junctions, not pixels"
+        if world == "street" and isinstance(self.on_street, str):
+            return self.on_street
         return "the agent sees words, not pixels" if self.needs_pixels and not has_pixels else ""

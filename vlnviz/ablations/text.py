@@ -9,7 +9,7 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import WORD_SETTINGS
 from vlnviz.ablations.setting import VANILLA, Reading
 from vlnviz.datasets.episode import Episode
-from vlnviz.text.taggers import Tagger
+from vlnviz.text.taggers import Classes, Tagger
 from vlnviz.text.words import Span, split_with_gaps, split_words
 
 MASK = "[MASK]"
@@ -18,7 +18,7 @@ MASK = "[MASK]"
 @dataclass(frozen=True)
 class EditedText:
     source: str  # the user's text, whose words the positions count
-    changes: dict[int, str]  # what stands in the place of each edited word
+    changes: dict[int, str]  # what stands in the place of each edited word; nothing, if it was dropped
     literal: bool = False  # lower-cased and rejoined with spaces, as the paper's code does
 
     def _pieces(self) -> list[str]:
@@ -30,9 +30,11 @@ class EditedText:
         for position, change in self.changes.items():
             at = 2 * position + 1
             # A space keeps an edit from fusing with the word beside it.
-            pieces[at - 1 : at + 1] = pieces[at - 1] or " " * bool(position), change
+            pieces[at - 1 : at + 1] = change and (pieces[at - 1] or " " * bool(position)), change
             if at + 2 < len(pieces) and not pieces[at + 1] and pieces[at + 2][0].isalnum():
                 pieces[at + 1] = " "
+        if self.changes.get(0) == "":  # what is left starts with no gap
+            pieces[next((at - 1 for at in range(1, len(pieces), 2) if pieces[at]), 0)] = ""
         return pieces
 
     @property
@@ -59,10 +61,18 @@ def edit_text(
     if ablation.words == VANILLA and not ablation.masked_words:
         return EditedText(source, {})
     reading = Reading(episode.id, source, ablation, tagger, object_words, mask)
-    changes = WORD_SETTINGS[ablation.words].edit(reading)
+    edited = WORD_SETTINGS[ablation.words].edit(reading)
+    source, changes = (edited, {}) if isinstance(edited, str) else (source, edited)
     if ablation.masked_words:
         changes |= dict.fromkeys(ablation.masked_words.intersection(range(len(split_words(source)))), mask)
     return EditedText(source, changes, ablation.mask_style == "literal")
+
+
+def marked_classes(text: str, ablation: Ablation, tagger: Tagger) -> Classes:
+    """The class of each word, with those of the setting's own list on top."""
+    members = WORD_SETTINGS[ablation.words].members
+    listed = set(members(text)) if members else ()
+    return tuple("listed" if at in listed else found for at, found in enumerate(tagger.classes(text)))
 
 
 def object_vocabulary(episodes: Sequence[Episode], tagger: Tagger) -> list[str]:

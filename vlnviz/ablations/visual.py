@@ -1,6 +1,6 @@
 """Which objects and views an ablation takes away at a viewpoint. Pixels and captions both follow this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import VISUAL_SETTINGS
@@ -12,6 +12,7 @@ from vlnviz.storage.errors import InputError
 from vlnviz.text.nouns import concept
 from vlnviz.text.taggers import Tagger
 from vlnviz.text.wording import listing
+from vlnviz.world.views import RING
 
 NO_EDIT = ViewEdit()
 
@@ -22,22 +23,28 @@ class ViewPlan:
 
     ablation: Ablation = Ablation()
     mentioned: frozenset[str] = frozenset()  # the concepts of the instruction's object words
+    episode: str = field(default="", compare=False)  # for messages
 
     @property
     def key(self) -> str:
         """The same in every process, and for all plans that leave the views alone."""
         it = self.ablation
         chosen = (sorted(it.masked_objects), sorted(it.blank_views), sorted(self.mentioned))
-        return repr((it.vision, it.rate, it.seed, *chosen)) if it.edits_views else ""
+        return repr((it.vision, it.code, it.rate, it.seed, *chosen)) if it.edits_views else ""
 
-    def edit(self, folder: DataFolder, scan: str, viewpoint: str) -> ViewEdit:
+    def edit(self, folder: DataFolder, scan: str, viewpoint: str, facing: int = RING) -> ViewEdit:
         """Draws depend on the seed and the viewpoint, so all episodes share the encoded views."""
         ablation = self.ablation
         if not ablation.edits_views:
             return NO_EDIT
         scene = folder.scene(scan, viewpoint) if ablation.needs_boxes or ablation.masked_objects else Scene()
-        sight = Sight(viewpoint, ablation, scene.objects, self.mentioned, scene.captions)
-        edit = VISUAL_SETTINGS[ablation.vision].edit(sight)
+        sight = Sight(scan, viewpoint, facing % RING, ablation, scene.objects, self.mentioned, scene.captions)
+        try:
+            edit = VISUAL_SETTINGS[ablation.vision].edit(sight)
+        except InputError as error:
+            raise InputError(
+                f"Setting {ablation.vision}, {f'episode {self.episode}, ' * bool(self.episode)}{error}"
+            ) from error
         if not (ablation.masked_objects or ablation.blank_views):
             return edit
         return edit._replace(
@@ -49,13 +56,13 @@ class ViewPlan:
 def street_edit(plan: ViewPlan, panoid: str) -> StreetEdit:
     """On the street an agent has one view, and nothing in it has a box."""
     edit = VISUAL_SETTINGS[plan.ablation.vision].on_street
-    return edit if edit and plan.ablation.strikes(panoid) else StreetEdit()
+    return edit if isinstance(edit, StreetEdit) and plan.ablation.strikes(panoid) else StreetEdit()
 
 
-def plan_views(instruction: str, ablation: Ablation, tagger: Tagger) -> ViewPlan:
+def plan_views(instruction: str, ablation: Ablation, tagger: Tagger, episode: str = "") -> ViewPlan:
     if not VISUAL_SETTINGS[ablation.vision].needs_tagger:
-        return ViewPlan(ablation)
-    return ViewPlan(ablation, frozenset(map(concept, words_of_objects(instruction, tagger))))
+        return ViewPlan(ablation, episode=episode)
+    return ViewPlan(ablation, frozenset(map(concept, words_of_objects(instruction, tagger))), episode)
 
 
 def check_applicable(ablation: Ablation, world: str, has_pixels: bool = True) -> None:
@@ -63,7 +70,7 @@ def check_applicable(ablation: Ablation, world: str, has_pixels: bool = True) ->
         if reason := setting.why_not(world, has_pixels):
             others = [name for name, it in VISUAL_SETTINGS.items() if not it.why_not(world, has_pixels)]
             choices = listing([*others[1:], "a word setting"], "or")
-            raise InputError(f"{setting.name} does not apply here: {reason}. Choose {choices}.")
+            raise InputError(f"{setting.label} does not apply here: {reason}. Choose {choices}.")
     if world == "street" and (ablation.masked_objects or ablation.blank_views):
         raise InputError(f"Single objects and views cannot be masked here: {NO_BOXES}. Choose no-vision.")
 

@@ -60,6 +60,7 @@ class Decision:
 
 class Agent(nn.Module):
     traits: Traits
+    calls_a_step = 1  # at most, if it is costly
 
     def __init__(self) -> None:
         super().__init__()

@@ -34,7 +34,6 @@ def is_plain(target: object) -> bool:
 class PlainAgent(Agent):
     """Attributes of `target` with the names of `Traits` fields set those."""
 
-    calls_a_step = 1  # at most
     counts_its_calls = False  # and keeps their answers
 
     def __init__(self, target: Any, name: str = "", files: Sequence[Path] = ()) -> None:

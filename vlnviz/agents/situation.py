@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from vlnviz.vision.projection import Size
 from vlnviz.vision.skybox import Pixels
-from vlnviz.vision.surroundings import Neighbour, ObjectBox, Surroundings, terrain_of
+from vlnviz.vision.surroundings import Neighbour, ObjectBox, Surroundings
 from vlnviz.world.views import HEIGHT, WIDTH, Floats
 
 
@@ -22,7 +22,7 @@ class Situation:
     @property
     def position(self) -> tuple[float, ...]:
         """x, y and z in metres."""
-        return terrain_of(self._around.folder, self.scan).position(self.viewpoint)
+        return self._around.folder.terrain(self.scan).position(self.viewpoint)
 
     @property
     def candidates(self) -> list[Neighbour]:

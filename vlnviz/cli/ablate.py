@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.effect import why_idle
 from vlnviz.cli import options
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.storage.errors import InputError
@@ -21,7 +22,8 @@ def ablate(
         Path, typer.Option(help="A .json, .jsonl or .gz file, or a folder to lay out as Diagnose_VLN does.")
     ],
     presets: Annotated[list[str] | None, typer.Argument(help=_PRESETS)] = None,
-    setting: Annotated[str | None, typer.Option(help=options.SETTING_HELP)] = None,
+    setting: Annotated[str | None, typer.Option(help=options.SETTING_HELP, callback=options.opened)] = None,
+    mask_words: options.MaskWords = None,
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
     split: options.Split = "",
@@ -40,7 +42,8 @@ def ablate(
     from vlnviz.studies.provenance import describe_episodes
 
     is_file = out.suffix.lower() in (".json", ".jsonl", ".gz")
-    if bool(presets) == (setting is not None):
+    setting = options.chosen_setting(context, setting or "", mask_words)
+    if bool(presets) == bool(setting):
         raise InputError("Give either a table, such as table-6, or one --setting.")
     if presets and is_file:
         raise InputError(f"{out}: a table takes many files. Give --out a folder.")
@@ -64,6 +67,8 @@ def ablate(
         written = write_study(folder, request, chosen, tagging, out, mask)
         options.notes([f"Wrote {len(written.files)} files, which {out / NAME} lists.", *written.notes])
         return
+    if idle := why_idle(folder, tagging, ablation, chosen):
+        options.note(idle)
     if not is_file:
         out = out / authors_folder(ablation) / source.ablated_name(folder, chosen[0].split)
     notes = write_ablated(folder, chosen, ablation, tagging, out, mask)

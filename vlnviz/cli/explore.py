@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from vlnviz.cli import options
+from vlnviz.cli import options, spending
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -26,8 +26,13 @@ def explore(
         str, typer.Option(help="The address to listen on. The explorer has no login.")
     ] = "127.0.0.1",
     agent: Annotated[
-        list[str] | None, typer.Option(help="Also offer this checkpoint or package.module:Class.")
+        list[str] | None, typer.Option(help="Also offer this checkpoint, module:name, llm:MODEL or hf:MODEL.")
     ] = None,
+    setting: Annotated[
+        list[str] | None, typer.Option(help="Also offer this module:function.", callback=options.opened)
+    ] = None,
+    endpoint: spending.Endpoint = None,
+    prompt: spending.Prompt = None,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.cli import options
+from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.cli import options, spending
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
 from vlnviz.storage.errors import InputError, unknown_name
@@ -72,6 +74,11 @@ def landmarks(
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
     mask_style: options.MaskStyle = "token",
+    endpoint: spending.Endpoint = None,
+    prompt: spending.Prompt = None,
+    yes: spending.Yes = False,
+    max_calls: spending.MaxCalls = None,
+    concurrency: spending.Concurrency = CONCURRENCY,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
     as_json: options.AsJson = False,
@@ -91,7 +98,8 @@ def landmarks(
 
     divisions = _divisions(lab, dataset, split, skip_faulty, pairs)
     walker = lab.agent(agent or ("demo-mini" if lab.folder.stand_in else "rcm-mini"))
-    report = landmark_report(lab, walker, divisions, ablation)
+    work = partial(landmark_report, lab, walker, divisions, ablation)
+    report = spending.paying(work, yes, max_calls, concurrency)
     if as_json:
         options.print_json(
             {"agent": walker.traits.name, "n": report.sub_instructions, "instructions": len(report.legs)}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vlnviz.ablations.registry import SETTINGS
+from vlnviz.ablations.registry import SETTINGS, open_setting, words_setting
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.text.wording import listing
@@ -19,6 +19,14 @@ if TYPE_CHECKING:
     from vlnviz.navigation.lab import Lab
     from vlnviz.studies.request import Request
 
+
+def opened(given: str | list[str] | None) -> str | list[str] | None:
+    """The names of settings, with the user's own loaded."""
+    if isinstance(given, str):
+        return open_setting(given).name
+    return given and [open_setting(name).name for name in given]
+
+
 Data = Annotated[
     Path | None, typer.Option("--data", envvar="VLNVIZ_DATA", help="Your data folder. Without it, the demo.")
 ]
@@ -26,10 +34,15 @@ Dataset = Annotated[str, typer.Option("--dataset", help="Such as r2r.")]
 Split = Annotated[str, typer.Option("--split", help="By default the unseen validation split.")]
 Agent = Annotated[
     str,
-    typer.Option("--agent", help="A name that `vlnviz doctor` lists, a checkpoint or package.module:Class."),
+    typer.Option(
+        "--agent", help="A name that `vlnviz doctor` lists, a checkpoint, module:name, llm:MODEL or hf:MODEL."
+    ),
 ]
-SETTING_HELP = f"One of {listing(SETTINGS, 'or')}."
-Setting = Annotated[str, typer.Option("--setting", help=SETTING_HELP)]
+SETTING_HELP = f"{listing([*SETTINGS, 'module:function'], 'or')}. Join two with +, as in mask-mentioned+flip."
+Setting = Annotated[str, typer.Option("--setting", help=SETTING_HELP, callback=opened)]
+MaskWords = Annotated[
+    Path | None, typer.Option("--mask-words", help="In place of --setting: a file of words to mask.")
+]
 Rate = Annotated[float, typer.Option("--rate", help="The share that the setting edits, from 0 to 1.")]
 Seed = Annotated[int, typer.Option("--seed")]
 MaskStyle = Annotated[
@@ -76,6 +89,12 @@ def open_lab(context: typer.Context, data: Path | None, tagger: str = "auto", de
     from vlnviz.navigation.lab import Lab
 
     return Lab(folder, tagger=tagger, device=device)
+
+
+def chosen_setting(context: typer.Context, setting: str, mask_words: Path | None) -> str:
+    if mask_words and was_given(context, "setting"):
+        raise InputError("--mask-words is a setting of its own. Leave out either it or --setting.")
+    return words_setting(mask_words).name if mask_words else setting
 
 
 def open_sample(limit: int | None, episodes: Path | None) -> "Sample":

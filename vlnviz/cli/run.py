@@ -1,12 +1,15 @@
 """`vlnviz run`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.cli import options
+from vlnviz.ablations.effect import why_idle
+from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.cli import options, spending
 from vlnviz.datasets.catalogue import get_dataset
 
 
@@ -18,17 +21,23 @@ def run(
     dataset: options.Dataset = "r2r",
     split: options.Split = "",
     setting: options.Setting = "vanilla",
+    mask_words: options.MaskWords = None,
     limit: options.Limit = None,
     episodes: options.Episodes = None,
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
     mask_style: options.MaskStyle = "token",
+    endpoint: spending.Endpoint = None,
+    prompt: spending.Prompt = None,
+    yes: spending.Yes = False,
+    max_calls: spending.MaxCalls = None,
+    concurrency: spending.Concurrency = CONCURRENCY,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
 ) -> None:
     """Run an agent on a split or a sample under one setting, and write its trajectories."""
 
-    ablation = Ablation.named(setting, rate, seed, mask_style)
+    ablation = Ablation.named(options.chosen_setting(context, setting, mask_words), rate, seed, mask_style)
     sample = options.open_sample(limit, episodes)
     lab = options.open_lab(context, data, tagger, device)
     from vlnviz.navigation.checks import count_cut, cut_note
@@ -39,10 +48,15 @@ def run(
     for name in {episode.split for episode in chosen}:
         lab.episodes(dataset, name)  # refuses empty instructions
     walker, jobs = lab.agent(agent), [Job(episode, ablation) for episode in chosen]
-    traces = lab.rollouts(walker, jobs, keep_steps=False)
+    options.notes(filter(None, [why_idle(lab.folder, lab.tagger, ablation, chosen)]))
+    traces = spending.paying(
+        partial(lab.rollouts, walker, jobs, keep_steps=False), yes, max_calls, concurrency
+    )
     get_dataset(dataset).write_results(out, ((it.episode.id, it.path, it.poses) for it in traces))
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
     options.notes(sample.notes(lab.folder, dataset, split) + describe_episodes(lab.folder, chosen).notes)
+    if unanswered := sum(trace.unanswered for trace in traces):
+        options.note(f"{unanswered:,} of them ended with no valid answer.")
     if cut := count_cut(walker, traces):
         options.note(cut_note(walker, cut, len(traces)))
     for stand_in in lab.stand_ins(walker, ablation):

@@ -29,7 +29,12 @@ def score(
     save_as: options.SaveAs = None,
     replace: options.Replace = False,
     manifest: Annotated[Path | None, typer.Option(help=_MANIFEST)] = None,
-    setting: Annotated[str, typer.Option(help="The setting that the file was made under.")] = "vanilla",
+    setting: Annotated[
+        str, typer.Option(help="The setting that the file was made under.", callback=options.opened)
+    ] = "vanilla",
+    label: Annotated[
+        str | None, typer.Option(help="In place of --setting: any name for your own ablation.")
+    ] = None,
     seed: options.Seed = 0,
     rate: options.Rate = 1.0,
     per_episode: Annotated[
@@ -42,8 +47,11 @@ def score(
     from vlnviz.studies.provenance import Condition
     from vlnviz.studies.scoring import score_files, score_study
 
-    condition, chosen = Condition.named(setting, rate), options.open_sample(limit, episodes)
-    is_labelled = any(options.was_given(context, name) for name in ("setting", "seed", "rate"))
+    condition = Condition.named(setting, rate) if label is None else Condition.labelled(label)
+    chosen = options.open_sample(limit, episodes)
+    if label is not None and options.was_given(context, "setting"):
+        raise InputError("--label takes the place of --setting. Leave out one of them.")
+    is_labelled = any(options.was_given(context, name) for name in ("setting", "label", "seed", "rate"))
     if manifest and is_labelled:
         raise InputError("The manifest gives each file's setting and seed. Leave out either it or them.")
     if per_episode and per_episode.resolve() in {file.resolve() for file in files}:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from msgspec import structs
 
-from vlnviz.cli import options
+from vlnviz.ablations.registry import words_setting
+from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.cli import options, spending
 from vlnviz.metrics.names import METRICS
 from vlnviz.storage.errors import InputError, unknown_name
 
@@ -30,7 +33,16 @@ def study(
     ] = None,
     split: Annotated[str | None, typer.Option(help="Default: the unseen validation split.")] = None,
     setting: Annotated[
-        list[str] | None, typer.Option(help=f"A row of your own table. Repeat it. {options.SETTING_HELP}")
+        list[str] | None,
+        typer.Option(
+            help=f"A row of your own table. Repeat it. {options.SETTING_HELP}", callback=options.opened
+        ),
+    ] = None,
+    mask_words: Annotated[
+        list[Path] | None, typer.Option(help="A row that masks a file's words, and its control.")
+    ] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(help="A row of result files that carry this label.")
     ] = None,
     rate: Annotated[list[float] | None, typer.Option(help="For --setting. Repeat for several.")] = None,
     mask_style: Annotated[list[str] | None, typer.Option(help="For --setting: token or literal.")] = None,
@@ -45,6 +57,11 @@ def study(
     fresh: Annotated[bool, typer.Option("--fresh", help="Compute even stored and shipped runs.")] = False,
     workers: Annotated[int, typer.Option(min=0, help="Processes. 0 chooses by the cores and the work.")] = 0,
     scheduler: Annotated[str, typer.Option(help="The address of a Dask scheduler to compute on.")] = "",
+    endpoint: spending.Endpoint = None,
+    prompt: spending.Prompt = None,
+    yes: spending.Yes = False,
+    max_calls: spending.MaxCalls = None,
+    concurrency: spending.Concurrency = CONCURRENCY,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
     as_json: options.AsJson = False,
@@ -57,7 +74,8 @@ def study(
         "agents": agent,
         "datasets": dataset,
         "split": split,
-        "settings": setting,
+        "settings": [*(setting or ()), *(words_setting(file).name for file in mask_words or ())],
+        "labels": label,
         "rates": rate,
     }
     if (command is None) != (save_as is None):
@@ -77,7 +95,7 @@ def study(
     from vlnviz.storage.cache import user_dir
     from vlnviz.studies.command import Command, split_command
     from vlnviz.studies.planning import plan_study
-    from vlnviz.studies.running import run_study
+    from vlnviz.studies.running import Findings, run_study
     from vlnviz.studies.shipping import ship_study
     from vlnviz.studies.tables.report import report_study
     from vlnviz.studies.workers import Workers
@@ -86,9 +104,13 @@ def study(
     plan = plan_study(lab, request, programs)
     for name in request.datasets:
         options.notes(request.sample.notes(lab.folder, name, request.split))
-    with _progress() as progress:
-        crew = Workers(workers, scheduler, device)
-        findings = run_study(lab, plan, crew, fresh=fresh, say=options.note, progress=progress)
+
+    def carry_out() -> Findings:
+        with _progress() as progress:
+            crew = Workers(workers, scheduler, device)
+            return run_study(lab, plan, crew, fresh=fresh, say=options.note, progress=progress)
+
+    findings = spending.paying(carry_out, yes, max_calls, concurrency)
     reports = report_study(plan, findings, metric, cluster)
     if as_json:
         tables = [{"name": it.name, "rows": it.records, "notes": it.sheet.notes} for it in reports]

@@ -22,7 +22,9 @@ def views(
     viewpoint: str,
     out: Annotated[Path, typer.Option(help="The folder for 00.png to 35.png.")],
     data: options.Data = None,
-    setting: Annotated[str, typer.Option(help=f"{listing(VISUAL_SETTINGS, 'or')}.")] = "vanilla",
+    setting: Annotated[
+        str, typer.Option(help=f"{listing(VISUAL_SETTINGS, 'or')}.", callback=options.opened)
+    ] = "vanilla",
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
     instruction: Annotated[str, typer.Option(help="The text for mask-mentioned and its control.")] = "",

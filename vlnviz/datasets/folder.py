@@ -9,7 +9,8 @@ from vlnviz.datasets.scenes import Scene, SceneFiles, index_scenes, read_scene
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.world.house import House, read_house
-from vlnviz.world.street_graph import StreetGraph, read_street_graph
+from vlnviz.world.street_graph import STREETS, StreetGraph, read_street_graph
+from vlnviz.world.terrain import Indoors, Outdoors, Terrain
 
 LAYOUT = {
     "connectivity": ("connectivity",),
@@ -140,6 +141,10 @@ class DataFolder:
     @cached_property
     def streets(self) -> StreetGraph:
         return read_street_graph(self.require("streets", "nodes.txt"), self.require("streets", "links.txt"))
+
+    @kept(256)
+    def terrain(self, scan: str) -> Terrain:
+        return Outdoors(self.streets) if scan == STREETS else Indoors(self.house(scan))
 
     def _scene_files(self, scan: str, viewpoints: tuple[str, ...]) -> list[SceneFiles]:
         def box_files(kind: str) -> list[Path | None]:

@@ -146,7 +146,7 @@ def draw_marked_words(
 
 def draw_class_key(width: float, size: float = 11) -> Element:
     parts, x = [], 0.0
-    for name, colour in colours.WORD_CLASS.items():
+    for name, colour in colours.PAPER_CLASSES.items():
         end = x + text_width(name, size)
         parts += [label(x, size * 0.6, name, font_size=size), _underline(x, end, size * 1.25, colour, size)]
         x = end + size

@@ -24,6 +24,7 @@ from vlnviz.metrics.statistics import Clusters, Interval
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.trace import Trace
+from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.world.views import start_view
 
@@ -94,6 +95,11 @@ def agent_legs(
 
 
 def _ablations_of_parts(division: Division, whole: EditedText, ablation: Ablation) -> Iterator[Ablation]:
+    if whole.source != division.episode.instruction or "" in whole.changes.values():
+        raise InputError(
+            f"{ablation.setting.label} moves or drops words, so the sub-instructions no longer fit the text. "
+            "Choose a setting that masks or replaces them."
+        )
     owners = pair_of_words(division)
     for pair, text in enumerate(division.sub_instructions):
         changes = {at - owners.index(pair): new for at, new in whole.changes.items() if owners[at] == pair}

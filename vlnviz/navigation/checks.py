@@ -38,9 +38,17 @@ def count_cut(agent: Agent, traces: Iterable[Trace]) -> int:
     cut = 0
     for trace in traces:
         spans = agent.token_spans(Instruction(trace.text.text, not trace.text.literal))
-        cut += max((span[1] for span in spans if span), default=0) <= trace.text.spans[-1][0]
+        cut += max((span[1] for span in spans if span), default=0) <= max(
+            start for start, end in trace.text.spans if start < end
+        )
     return cut
 
 
 def cut_note(agent: Agent, cut: int, total: int) -> str:
     return f"The length limit of {agent.traits.name} cuts the end off {cut:,} of the {total:,} instructions."
+
+
+def most_calls(folder: DataFolder, agent: Agent, episodes: Iterable[Episode]) -> int:
+    """What these episodes may cost."""
+    steps = (agent.traits.max_steps or folder.terrain(episode.scan).usual_steps for episode in episodes)
+    return sum(steps) * agent.calls_a_step if agent.traits.costly else 0

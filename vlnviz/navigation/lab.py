@@ -105,7 +105,9 @@ class Lab:
         for job in jobs:
             object_words = partial(self._object_words, job.episode.dataset, job.episode.split)
             text = edit_text(job.episode, job.ablation, self.tagger, object_words)
-            briefings.append(Briefing(job, text, plan_views(text.source, job.ablation, self.tagger)))
+            briefings.append(
+                Briefing(job, text, plan_views(text.source, job.ablation, self.tagger, job.episode.id))
+            )
         return briefings
 
     @alone_on_mps

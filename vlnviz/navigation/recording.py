@@ -22,8 +22,8 @@ def word_shares(tokens: Sequence[Span | None], text: EditedText) -> Floats:
     return (overlap / overlap.sum(1, keepdims=True).clip(min=1)).astype(np.float32)
 
 
-def cut_words(shares: Floats) -> frozenset[int]:
-    return frozenset(np.flatnonzero(~shares.any(0)).tolist())
+def cut_words(shares: Floats, text: EditedText) -> frozenset[int]:
+    return frozenset(at for at in np.flatnonzero(~shares.any(0)).tolist() if text.changes.get(at) != "")
 
 
 def _array(attention: Tensor | None) -> Floats | None:

@@ -76,7 +76,7 @@ class Batch:
     def trace(self, row: int, stands: Sequence[Stand], steps: Iterable[Step]) -> Trace:
         job, text = self.briefings[row].job, self.briefings[row].text
         path, poses = tuple(self.world.place(it[0])[1] for it in stands), tuple(it[1:] for it in stands)
-        cut = cut_words(self.shares[row]) if self.keep_steps else frozenset()
+        cut = cut_words(self.shares[row], text) if self.keep_steps else frozenset()
         return Trace(self.agent.traits.name, job.episode, job.ablation, text, path, poses, tuple(steps), cut)
 
 

@@ -12,7 +12,7 @@ from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.trace import Candidate, Step, Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.user_code import fault_in
-from vlnviz.vision.surroundings import Surroundings, terrain_of
+from vlnviz.vision.surroundings import Surroundings
 from vlnviz.world.known_map import Way, known_ways
 from vlnviz.world.terrain import Exit, Stance
 from vlnviz.world.views import bearings, wrap
@@ -25,7 +25,7 @@ class Stroll:
     def __init__(self, batch: Batch, row: int, spots: Spots) -> None:
         self._batch, self._row, self._spots, self.briefing = batch, row, spots, batch.briefings[row]
         episode = self.briefing.job.episode
-        self._scan, self._terrain = episode.scan, terrain_of(batch.folder, episode.scan)
+        self._scan, self._terrain = episode.scan, batch.folder.terrain(episode.scan)
         self._stances = [self._terrain.start(episode.path[0], episode.heading)]
         self._visited: set[str] = set()
         self.limit = batch.max_steps or self._terrain.usual_steps

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from vlnviz.ablations.registry import loaded_targets, open_setting
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.planning import plan_study
@@ -16,6 +17,9 @@ from vlnviz.studies.provenance import Data
 from vlnviz.studies.request import Request
 from vlnviz.studies.running import run_study
 from vlnviz.studies.workers import Workers
+
+# Ctrl-C in the terminal reaches this process too, and must end it quietly, even among its imports.
+_START = f"import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); import {__name__} as it; it.main()"
 
 
 class Status(msgspec.Struct):
@@ -30,9 +34,9 @@ class Status(msgspec.Struct):
 class StudyProcess:
     def __init__(self, lab: Lab, request: Request) -> None:
         self.request, self.status, self.cancelled = request, Status(), False
-        command = [sys.executable, "-P", "-m", __name__]
+        command = [sys.executable, "-P", "-c", _START]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        job = pickle.dumps((lab.folder, lab.tagger.name, lab.device.type, request))
+        job = pickle.dumps((lab.folder, lab.tagger.name, lab.device.type, loaded_targets(), request))
         self._reader = threading.Thread(target=self._follow, args=[job], daemon=True)
         self._reader.start()
 
@@ -57,13 +61,15 @@ class StudyProcess:
 
 
 def _work(channel: BinaryIO) -> None:
-    (folder, tagger, device, request), status = pickle.load(sys.stdin.buffer), Status()
+    (folder, tagger, device, settings, request), status = pickle.load(sys.stdin.buffer), Status()
 
     def tell(done: int, total: int, doing: str) -> None:
         status.done, status.total, status.doing = done, total, doing
         channel.write(msgspec.json.encode(status) + b"\n")
 
     try:
+        for target in settings:
+            open_setting(target)
         lab = Lab(folder, tagger=tagger, device=device)
         plan = plan_study(lab, request)
         status.data = next(iter(plan.data), None)
@@ -75,7 +81,7 @@ def _work(channel: BinaryIO) -> None:
     tell(status.done, status.total, "")
 
 
-if __name__ == "__main__":
+def main() -> None:
     with os.fdopen(os.dup(1), "wb", buffering=0) as own_channel:
         os.dup2(2, 1)  # whatever an agent prints stays out of the channel
         _work(own_channel)

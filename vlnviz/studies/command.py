@@ -62,6 +62,7 @@ class Command(Source):
             Provenance(
                 data=data,
                 agent=name,
+                setting_code=condition.kind.code,
                 condition=condition,
                 seed=seed,
                 weights=content_key(self.words),  # never the words themselves, which may hold a key
@@ -98,7 +99,9 @@ class Command(Source):
             ) from error
         if scored.left_out:
             say(scored.notes[-1])
-        return about.stamped(), score_rows(lab.folder, scored.episodes, scored.paths)
+        return about.stamped(), score_rows(
+            lab.folder, scored.episodes, scored.paths, about.condition.kind.tally
+        )
 
     def keep(self, about: Provenance, rows: pa.Table) -> Run:
         return keep_imported([(about, rows)], replace=True).runs[0]

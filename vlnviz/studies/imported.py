@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.setting import VANILLA
 from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
@@ -86,7 +85,7 @@ def import_scored(scored: Sequence[Scored], agent: str, replace: bool = False) -
                 f"{other} and {it.file} would both be {about.label}. Give --manifest the folder that "
                 "`vlnviz ablate` wrote, or store them in turn, each with its --setting and --seed."
             )
-        runs.append((about, score_rows(it.folder, it.episodes, it.paths)))
+        runs.append((about, score_rows(it.folder, it.episodes, it.paths, about.condition.kind.tally)))
     return keep_imported(runs, replace)
 
 
@@ -163,9 +162,9 @@ def find_run(data: Data, agent: str, ablation: Ablation, weights: str = "", tagg
 
     Given `Entry.fingerprint()` and `Tagger.fingerprint`, it passes over runs that were made with others.
     """
-    setting = next((it.name for it in ablation.settings), VANILLA)
+    setting = ablation.setting.name
     if ablation != Ablation.named(setting, ablation.rate, ablation.seed, ablation.mask_style):
-        return None  # two settings at once, or edits of one episode
+        return None  # edits of one episode
     condition = Condition.named(setting, ablation.rate, ablation.mask_style)
     found = [
         run
@@ -180,7 +179,7 @@ def find_run(data: Data, agent: str, ablation: Ablation, weights: str = "", tagg
     groups = sorted(by_agent(found), key=lambda group: group[0].about.data.episodes)
     seeds = {run.about.seed: run for group in groups for run in group}
     # The random walker draws with the seed even where the setting does not.
-    seed_matters = condition.ablation().is_random or agent == "random"
+    seed_matters = condition.is_random or agent == "random"
     return seeds.get(ablation.seed) or (None if seed_matters else next(iter(seeds.values()), None))
 
 

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from vlnviz.agents.registry import find_agent, list_agents
+from vlnviz.ablations.effect import why_idle
+from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.catalogue import DATASETS, get_dataset
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.navigation.lab import Lab
@@ -47,7 +48,7 @@ def find_sources(lab: Lab, names: Sequence[str]) -> list[Source]:
         return [*(Rollouts(name, was_named=False) for name in list_agents(lab.folder)), *imported.values()]
     for name in (name for name in names if name not in imported):
         try:
-            find_agent(name, lab.folder)
+            lab.entry(name)
         except InputError as error:
             raise InputError(
                 f"{error} Imported: {', '.join(imported)}." if imported else str(error)
@@ -102,9 +103,15 @@ def _splits(lab: Lab, plan: Plan, source: Source) -> Sequence[Data]:
         return ()
 
 
+def _idle(lab: Lab, data: Data, row: Condition) -> str:
+    if row.kind.is_label or row.kind.numbers_only:
+        return ""
+    return why_idle(lab.folder, lab.tagger, replace(row.ablation(), rate=1), episodes_of(lab.folder, data))
+
+
 def _plan_column(lab: Lab, plan: Plan, layout: Layout, source: Source, data: Data, seeds: int) -> None:
     rows = (Condition(), *(() if layout.baselines and source.name in BASELINES else layout.rows))
-    obstacles = {row: source.obstacle(lab, data, row) for row in rows}
+    obstacles = {row: _idle(lab, data, row) or source.obstacle(lab, data, row) for row in rows}
     if all(obstacles.values()):
         plan.skip(f"{source.name} on {data.label}", obstacles[Condition()])
     elif layout.indoor and data.world != "indoor":
@@ -114,7 +121,7 @@ def _plan_column(lab: Lab, plan: Plan, layout: Layout, source: Source, data: Dat
     else:
         for row, why in obstacles.items():
             if why:
-                plan.skip(f"{row.setting} for {source.name}", why)
+                plan.skip(f"{row.kind.label} for {source.name}", why)
             for about in () if why else source.describe(lab, data, row, seeds):
                 plan.tasks[about.key] = Task(source, about)
                 plan.keys[layout.name].add(about.key)

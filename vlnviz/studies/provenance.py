@@ -8,7 +8,7 @@ from typing import Self
 import msgspec
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.registry import get_setting
+from vlnviz.ablations.registry import stored_setting
 from vlnviz.ablations.setting import VANILLA, Setting
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.dataset import WorldKind
@@ -18,11 +18,14 @@ from vlnviz.datasets.sample import split_episodes
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
+from vlnviz.text.words import has_number
 from vlnviz.vision.opening import method_version
 from vlnviz.world.street_graph import STREETS
 
 REVISION = 1
 """Raise this when a change to the code changes a run's numbers, so that stored runs are made again."""
+
+MAX_LABEL = 60
 
 
 class Condition(msgspec.Struct, frozen=True):
@@ -38,31 +41,46 @@ class Condition(msgspec.Struct, frozen=True):
         ablation = Ablation.named(setting, rate, mask_style=mask_style)
         if not (ablation.settings and rate):
             return cls()
-        return cls(ablation.settings[0].name, float(rate), mask_style if ablation.edits_words else "token")
+        return cls(ablation.setting.name, float(rate), mask_style if ablation.edits_words else "token")
+
+    @classmethod
+    def labelled(cls, label: str) -> Self:
+        """For result files, which may come from an ablation that vlnviz does not know."""
+        if not (0 < len(label.strip()) <= MAX_LABEL and label.isprintable()):
+            raise InputError(f"{label[:80]!r} is no label. Give 1 to {MAX_LABEL} printable characters.")
+        return cls(stored_setting(label.strip()).name)
 
     @property
     def kind(self) -> Setting:
-        return get_setting(self.setting)
+        return stored_setting(self.setting)
 
     def ablation(self, seed: int = 0) -> Ablation:
-        return Ablation.named(self.setting, self.rate, seed, self.mask_style)
+        words, vision = self.kind.sides
+        return Ablation(words=words, vision=vision, rate=self.rate, seed=seed, mask_style=self.mask_style)  # type: ignore[arg-type]
+
+    @property
+    def is_random(self) -> bool:
+        return self.rate < 1 or self.kind.is_random
+
+    def covers(self, episode: Episode) -> bool:
+        return not self.kind.numbers_only or has_number(episode.instruction)
 
     def seeds(self, count: int) -> range:
-        return range(count if self.ablation().is_random else 1)
+        return range(count if self.is_random else 1)
 
     def why_empty(self, episodes: Iterable[Episode]) -> str:
-        return "" if any(map(self.ablation().covers, episodes)) else "No instruction there has a number."
+        return "" if any(map(self.covers, episodes)) else "No instruction there has a number."
 
     def covered(self, episodes: Sequence[Episode]) -> list[Episode]:
         """The episodes that a run under this condition takes."""
         if why := self.why_empty(episodes):
             raise InputError(f"{self.setting} has no episode in {episodes[0].split}. {why}")
-        return list(filter(self.ablation().covers, episodes))
+        return list(filter(self.covers, episodes))
 
     @property
     def label(self) -> str:
         details = [f"{self.rate:.0%}"] * (self.rate < 1) + ["literal"] * (self.mask_style == "literal")
-        return f"{self.setting} ({', '.join(details)})" if details else self.setting
+        return f"{self.kind.label} ({', '.join(details)})" if details else self.kind.label
 
 
 class Data(msgspec.Struct, frozen=True):
@@ -111,6 +129,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     tagger: str = ""
     revision: int = REVISION
     method: int = 0  # the version of what the setting does to these views
+    setting_code: str = ""  # of a user's function
     # The rest describes the run, and is no part of its key.
     architecture: str = ""
     result_file: str = ""  # the name of the user's file, if the run was imported
@@ -124,17 +143,22 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def key(self) -> str:
         work = (self.data.fingerprint, self.agent, self.condition, self.seed, self.revision)
-        method = [self.method] if self.method else []  # so that runs which it does not touch keep their keys
+        later = filter(None, (self.method, self.setting_code))  # so that other runs keep their keys
         inputs = (self.weights, self.graphs, self.encoder, self.features, self.scenes, self.tagger)
-        return content_key([msgspec.json.encode((work, inputs, *method))])
+        return content_key([msgspec.json.encode((work, inputs, *later))])
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the user's setting is loaded, and has changed since."""
+        return bool(self.setting_code) and self.condition.kind.code not in ("", self.setting_code)
 
     @property
     def is_of_earlier_method(self) -> bool:
-        return self.method < method_version(self.encoder, self.condition.ablation())
+        return self.method < method_version(self.encoder, self.condition.kind)
 
     @property
     def label(self) -> str:
-        seed = f", seed {self.seed}" if self.seed or self.condition.ablation().is_random else ""
+        seed = f", seed {self.seed}" if self.seed or self.condition.is_random else ""
         return f"{self.agent} on {self.data.label}: {self.condition.label}{seed}"
 
     def stamped(self, device: str = "") -> Self:

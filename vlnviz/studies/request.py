@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from vlnviz.ablations.registry import get_setting, open_setting
 from vlnviz.datasets.id_lists import read_sample
 from vlnviz.datasets.sample import Sample
 from vlnviz.storage.errors import InputError, unknown_name
@@ -24,10 +25,15 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     datasets: tuple[str, ...] = ()
     split: str = ""
     settings: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # of imported runs
     rates: tuple[float, ...] = ()
     mask_styles: tuple[str, ...] = ()
     seeds: int = 5  # how many, counted from 0
     sample: Sample = Sample()
+
+    def opened(self) -> "Request":
+        """With users' settings loaded. Never for a request that a page made."""
+        return msgspec.structs.replace(self, settings=tuple(open_setting(it).name for it in self.settings))
 
     def layouts(self) -> list[Layout]:
         """The tables asked for: Table 6, if none is."""
@@ -35,10 +41,14 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
             raise InputError(f"`seeds` is {self.seeds}. Give how many to run, from 1 to {MAX_SEEDS}.")
         if (self.rates or self.mask_styles) and not self.settings:
             raise InputError("Rates and mask styles apply to chosen settings. Add one, such as mask-object.")
-        named = self.presets or (() if self.settings else ("table-6",))
+        named = self.presets or (() if self.settings or self.labels else ("table-6",))
         layouts = list({layout.name: layout for name in named for layout in preset(name)}.values())
-        grid = product(self.settings, self.rates or (1.0,), self.mask_styles or ("token",))
+        kinds = list(map(get_setting, self.settings))
+        # Nobody would know the name of their word list's control.
+        names = [name for it in kinds for name in (it.name, it.control * (it.word_class == "listed")) if name]
+        grid = product(names, self.rates or (1.0,), self.mask_styles or ("token",))
         conditions = [Condition.named(*cell) for cell in grid]
+        conditions += map(Condition.labelled, self.labels)
         return layouts + (custom_layouts(conditions) if conditions else [])
 
 
@@ -64,6 +74,7 @@ def read_request(path: Path) -> Request:
             fields[key] = [value]
     request, keys = conform(fields, Request, path), conform(fields, _SampleKeys, path)
     try:
+        request = request.opened()
         request.layouts()
         sample = read_sample(path.parent / keys.episodes if keys.episodes else None, keys.limit)
     except InputError as error:

@@ -8,6 +8,7 @@ from itertools import chain, product
 
 from filelock import FileLock, Timeout
 
+from vlnviz.agents.spending import OverBudget
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
@@ -55,8 +56,9 @@ def run_study(
         )
         done = len(findings.runs)
         progress(done, len(plan.tasks), f"{done} finished earlier, {len(pending)} to run")
-        shared = compute_all(lab, [task for task in pending if task.source.is_portable], workers, say)
-        own = _in_turn(lab, [task for task in pending if not task.source.is_portable], say)
+        portable = [task for task in pending if task.source.is_portable(lab, task.about)]
+        shared = compute_all(lab, portable, workers, say)
+        own = _in_turn(lab, [task for task in pending if task not in portable], say)
         for task, outcome in chain(own, shared):
             if isinstance(outcome, InputError):
                 findings.failures.setdefault(str(outcome), []).append(task.about.label)
@@ -72,7 +74,12 @@ def run_study(
 def _in_turn(lab: Lab, tasks: Sequence[Task], say: Say) -> Iterator[tuple[Task, Outcome]]:
     """The first failure ends the study, since the next runs would most likely fail too, and be as slow."""
     once = cache(say)
-    return ((task, task.source.produce(lab, task.about, once)) for task in tasks)
+    for done, task in enumerate(tasks, start=1):
+        try:
+            yield task, task.source.produce(lab, task.about, once)
+        except OverBudget as rest:
+            later = sum(it.source.most_calls(lab, it.about) for it in tasks[done:])
+            raise OverBudget(rest.agent, rest.calls + later) from None
 
 
 def _count(lab: Lab, plan: Plan) -> Iterator[Counts]:

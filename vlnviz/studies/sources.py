@@ -19,7 +19,14 @@ class Source(ABC):
     """Something that can produce an agent's runs. A study asks it what it can do, and never what it is."""
 
     name: str
-    is_portable = False  # workers may produce its runs side by side; otherwise they are made here, in turn
+
+    def is_portable(self, lab: Lab, about: Provenance) -> bool:
+        """Whether a worker may produce this run beside others. If not, it is made here, in its turn."""
+        return False
+
+    def most_calls(self, lab: Lab, about: Provenance) -> int:
+        """What the run may cost, if the agent is costly."""
+        return 0
 
     def splits(self, lab: Lab, asked: Sequence[Data]) -> Sequence[Data]:
         """Those of a study's splits or samples on which it has a column. Raises if it can have none."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from vlnviz.ablations.setting import Tally
 from vlnviz.datasets.catalogue import score_path
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
@@ -24,6 +25,10 @@ SHIPPED = Path(__file__).parent / "shipped"
 FACTS = ("episode", "path_id", "house", "path_length", "words", "has_number")
 """The first columns. Then come the metrics, success first, and in users' files the `path` walked."""
 
+TALLY = "tally: "
+"""Starts the name of a column that holds 1 or 0, or NaN in an episode that it does not apply to."""
+
+_NO_METRICS = ("path", "run")
 _VERSION_KEY, _RUNS_KEY = b"vlnviz.version", b"vlnviz.runs"
 
 
@@ -49,6 +54,10 @@ class Run:
             raise damaged(self.file) from error
         return rows.filter(pc.is_in(rows["episode"], pa.array(self.only))) if self.only else rows
 
+    @property
+    def tallies(self) -> list[str]:
+        return [name.removeprefix(TALLY) for name in self.rows().column_names if name.startswith(TALLY)]
+
     def within(self, sample: Data) -> "Run":
         """The part of this run that lies in a sample of its episodes."""
         notes = (*sample.notes, *(note for note in self.about.notes if note not in self.about.data.notes))
@@ -64,13 +73,25 @@ def imported_dir() -> Path:
     return user_dir() / "imported"
 
 
-def score_rows(folder: DataFolder, episodes: Sequence[Episode], paths: Sequence[Sequence[str]]) -> pa.Table:
-    walks = sorted(zip(episodes, paths, strict=True), key=lambda walk: walk[0].id)
-    facts = [(it.id, it.path_id, it.scan, len(it.path), *_text_facts(it.instruction)) for it, _ in walks]
-    scores = [score_path(folder, episode, path) for episode, path in walks]
+def score_rows(
+    folder: DataFolder,
+    episodes: Sequence[Episode],
+    paths: Sequence[Sequence[str]],
+    tally: Tally | None = None,
+    **others: Sequence[object],
+) -> pa.Table:
+    """`others` are further columns, in the order of `episodes`."""
+    walks = list(zip(episodes, paths, strict=True))
+    facts = [(it.id, it.path_id, it.scan, len(it.path), *_text_facts(it.instruction)) for it in episodes]
+    scores = [score_path(folder, *walk) for walk in walks]
+    tallied = [tally(folder, *walk) for walk in walks] if tally else []
     columns = dict(zip(FACTS, zip(*facts, strict=True), strict=True))
     metrics = {name: pa.array([row[name] for row in scores], pa.float32()) for name in scores[0]}
-    return pa.table(columns | metrics | {"path": [list(path) for _, path in walks]})
+    names = dict.fromkeys(name for row in tallied for name in row)
+    tallies = {TALLY + name: [float(row.get(name, "nan")) for row in tallied] for name in names}
+    return pa.table(columns | metrics | tallies | others | {"path": list(map(list, paths))}).sort_by(
+        "episode"
+    )
 
 
 @lru_cache(maxsize=2**15)
@@ -163,7 +184,9 @@ def _describe(file: Stamp) -> list[Run]:
     described = conform(msgspec.json.decode(metadata[_RUNS_KEY]), dict[str, Provenance], file.path)
     if metadata[_VERSION_KEY] == b"1":
         described = {key: _from_version_1(about) for key, about in described.items()}
-    metrics = tuple(name for name in schema.names if name not in (*FACTS, "path", "run"))
+    metrics = tuple(
+        name for name in schema.names if name not in (*FACTS, *_NO_METRICS) and not name.startswith(TALLY)
+    )
     return [Run(about, file.path, metrics, key) for key, about in described.items()]
 
 

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +10,12 @@ import pyarrow as pa
 import torch
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.setting import VANILLA
 from vlnviz.agents.availability import why_unavailable
-from vlnviz.agents.registry import find_agent
+from vlnviz.agents.entry import Entry
+from vlnviz.agents.spending import Allowance, OverBudget, allowed
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.checks import most_calls
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
@@ -30,7 +31,7 @@ from vlnviz.studies.provenance import (
     scenes_fingerprint,
 )
 from vlnviz.studies.sources import Say, Source, Task
-from vlnviz.studies.store import score_rows
+from vlnviz.studies.store import TALLY, score_rows
 from vlnviz.vision.opening import method_version
 
 _NO_CHECKPOINT = "Their files are not here. `vlnviz doctor` says how to get them."
@@ -51,16 +52,15 @@ def _of_houses(lab: Lab, fingerprint: Callable[[DataFolder, list[str]], str], da
 
 
 @kept(64)
-def _identity(lab: Lab, name: str) -> tuple[str, str]:
+def _identity(lab: Lab, name: str, entry: Entry) -> tuple[str, str]:
     """A checkpoint goes by its file's name, since it may call itself what a shipped agent is called."""
-    entry = find_agent(name, lab.folder)
     is_file = name.lower().endswith(".safetensors") and ":" not in entry.name
     return Path(name).name if is_file else entry.name, entry.fingerprint()
 
 
 def describe_task(lab: Lab, name: str, data: Data, condition: Condition, seed: int) -> Task:
     agent, ablation = lab.agent(name), condition.ablation(seed)
-    (label, weights), views = _identity(lab, name), lab.views(agent)
+    (label, weights), views = _identity(lab, name, lab.entry(name)), lab.views(agent)
     reads_scenes = ablation.needs_boxes or (views and views.reads_scenes)
     about = Provenance(
         data=data,
@@ -73,7 +73,8 @@ def describe_task(lab: Lab, name: str, data: Data, condition: Condition, seed: i
         features=getattr(views, "fingerprint", ""),
         scenes=_of_houses(lab, scenes_fingerprint, data) if reads_scenes else "",
         tagger=lab.tagger.fingerprint if ablation.needs_tagger else "",
-        method=method_version(agent.traits.sees or "", ablation),
+        setting_code=ablation.code,
+        method=method_version(agent.traits.sees or "", ablation.setting),
         architecture=getattr(agent, "architecture", ""),
         stand_in=agent.traits.stand_in,
         sees=views.description if views else "",
@@ -88,10 +89,18 @@ class Rollouts(Source):
 
     name: str  # as `--agent` takes it
     was_named: bool = True
-    is_portable = True
+
+    def is_portable(self, lab: Lab, about: Provenance) -> bool:
+        entry = lab.entry(self.name)
+        return not (entry.costly or entry.in_memory) and all(about.condition.kind.targets)
+
+    def most_calls(self, lab: Lab, about: Provenance) -> int:
+        return most_calls(
+            lab.folder, lab.agent(self.name), about.condition.covered(sorted_episodes(lab, about.data))
+        )
 
     def splits(self, lab: Lab, asked: Sequence[Data]) -> Sequence[Data]:
-        entry = find_agent(self.name, lab.folder)
+        entry = lab.entry(self.name)
         if entry.missing:
             raise InputError(entry.missing if self.was_named else _NO_CHECKPOINT)
         if not (fitting := [data for data in asked if entry.world in (None, data.world)]):
@@ -99,7 +108,10 @@ class Rollouts(Source):
         return fitting
 
     def obstacle(self, lab: Lab, data: Data, condition: Condition) -> str:
-        return _unavailable(lab, self.name) or obstacle(lab, self.name, data, condition.ablation().vision)
+        if condition.kind.is_label:
+            return "It is only a label of result files."
+        entry, views = lab.entry(self.name), Ablation(vision=condition.ablation().vision)
+        return _unavailable(lab, entry) or _obstacle(lab, self.name, entry, data, views)
 
     def describe(self, lab: Lab, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
         return [describe_task(lab, self.name, data, condition, seed).about for seed in condition.seeds(seeds)]
@@ -120,19 +132,19 @@ def compute(lab: Lab, task: Task) -> tuple[Provenance, pa.Table]:
 
 
 @kept(64)
-def _unavailable(lab: Lab, name: str) -> str:
-    return why_unavailable(lab.folder, find_agent(name, lab.folder))
+def _unavailable(lab: Lab, entry: Entry) -> str:
+    return why_unavailable(lab.folder, entry)
 
 
 @kept(1024)
-def obstacle(lab: Lab, name: str, data: Data, vision: str) -> str:
+def _obstacle(lab: Lab, name: str, _: Entry, data: Data, ablation: Ablation) -> str:
     """Why an agent cannot run, or nothing. One step finds missing features, captions and boxes alike."""
     try:
         agent = lab.agent(name)
-        if vision != VANILLA and agent.traits.sees is None:
+        if ablation.edits_views and agent.traits.sees is None:
             return "The agent sees no views."
-        job = Job(sorted_episodes(lab, data)[0], Ablation(vision=vision))
-        lab.rollouts(agent, [job], keep_steps=False, max_steps=1)
+        with allowed(Allowance()), suppress(OverBudget):
+            lab.rollouts(agent, [Job(sorted_episodes(lab, data)[0], ablation)], keep_steps=False, max_steps=1)
     except InputError as error:
         return str(error)
     return ""
@@ -144,10 +156,15 @@ def walk_and_score(
     with ExitStack() as restore:
         # Threads change the order of sums, and so now and then a close decision. Workers use the other cores.
         restore.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(1)
-        if gc.isenabled():  # a run's many small objects would set off searches for cycles, in vain
-            restore.callback(gc.enable)
+        walker = lab.agent(agent)
+        torch.set_num_threads(torch.get_num_threads() if walker.traits.costly else 1)
+        if gc.isenabled() and not walker.traits.costly:
+            restore.callback(
+                gc.enable
+            )  # a run's many small objects would set off searches for cycles, in vain
             gc.disable()
         jobs = [Job(episode, ablation) for episode in episodes]
-        traces = lab.rollouts(lab.agent(agent), jobs, keep_steps=False, batch_size=batch_size)
-        return score_rows(lab.folder, episodes, [trace.path for trace in traces])
+        traces = lab.rollouts(walker, jobs, keep_steps=False, batch_size=batch_size)
+        unanswered = [float(trace.unanswered) for trace in traces]
+        tallies = {f"{TALLY}no valid answer": unanswered} if walker.traits.costly or any(unanswered) else {}
+        return score_rows(lab.folder, episodes, [it.path for it in traces], ablation.setting.tally, **tallies)

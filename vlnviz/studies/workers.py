@@ -20,6 +20,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import torch
 
+from vlnviz.ablations.registry import loaded_targets, open_setting
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
@@ -52,6 +53,7 @@ class _Bench(NamedTuple):
     tagger: str
     device: str
     variables: dict[str, str]  # of the environment
+    settings: list[str]  # the user's
 
 
 def compute_all(
@@ -64,7 +66,9 @@ def compute_all(
         return
     folder = copy(lab.folder)
     folder.root = folder.root.resolve()  # workers may start in another folder
-    bench = _Bench(folder, lab.tagger.name, workers.device, settled_choices(lab.device.type))
+    bench = _Bench(
+        folder, lab.tagger.name, workers.device, settled_choices(lab.device.type), loaded_targets()
+    )
     with _cluster(workers.scheduler, say) if workers.scheduler else _processes(count) as executor:
         futures = {executor.submit(_compute, bench, task): task for task in tasks}
         for future in as_completed(futures):
@@ -85,13 +89,18 @@ def _attempt(lab: Lab, task: Task) -> Outcome:
 
 def _compute(bench: _Bench, task: Task) -> Outcome:
     """Runs on a worker, which keeps its lab from task to task while the weights stay the same."""
-    folder, tagger, device, variables = bench
+    folder, tagger, device, variables, settings = bench
     key = (str(folder.root), tagger, device, repr(variables), task.about.data.fingerprint, task.about.weights)
     with _one_at_a_time:
         if key not in _labs:
             _labs.clear()
             os.environ.update(variables)
             _labs[key] = Lab(folder, tagger=tagger, device=device)
+        try:
+            for target in settings:
+                open_setting(target)
+        except InputError as error:
+            return error
         return _attempt(_labs[key], task)
 
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-WordClass = Literal["object", "direction", "numeric"]
+WordClass = Literal["object", "direction", "numeric", "listed"]
 Span = tuple[int, int]
 
 DIRECTION_GROUPS = (("front", "forward"), ("left",), ("right",), ("back",), ("stop",))

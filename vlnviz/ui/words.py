@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
+from vlnviz.ablations.text import marked_classes
 from vlnviz.figures import colours
 from vlnviz.figures.episode.instruction import draw_instruction
 from vlnviz.figures.episode.runs import word_attention
@@ -18,7 +19,7 @@ def attended_words(view: Explorer, runs: Sequence[Trace], side: int, index: int 
     trace, edited = runs[side], runs[-1]
     attention = None if index is None else word_attention(trace, index, view.subject)
     clickable = trace.text.source == (view.chosen.text or view.episode.instruction)
-    classes = view.lab.tagger.classes(trace.text.source)
+    classes = marked_classes(trace.text.source, trace.ablation, view.lab.tagger)
     figure = draw_instruction(trace.text, classes, attention, colours.RUNS[side], trace.cut_words, clickable)
     marks = list(figure)
     for at in edited.text.changes.keys() - edited.ablation.masked_words if clickable else ():

@@ -119,7 +119,7 @@ class CaptionViews(Views):
         ]
 
     def look(self, looks: Sequence[Look]) -> Tensor:
-        edits = [look.plan.edit(self._folder, look.scan, look.viewpoint) for look in looks]
+        edits = [look.edit(self._folder) for look in looks]
         bags = [self._bag(at.scan, at.viewpoint, edit.hidden) for at, edit in zip(looks, edits, strict=True)]
         weight = self._embedding.weight
         words, counts = (torch.from_numpy(np.concatenate(part)) for part in zip(*bags, strict=True))

@@ -5,7 +5,7 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.setting import Setting
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import get_encoder
@@ -93,9 +93,9 @@ def why_no_views(folder: DataFolder, name: str) -> str:
     return _source(name).why_not(folder)
 
 
-def method_version(name: str, ablation: Ablation) -> int:
-    """Of what an ablation does to these views. It is 0 where that has never changed."""
-    return _source(name).masking if ablation.needs_boxes else 0
+def method_version(name: str, setting: Setting) -> int:
+    """Of what a setting does to these views. It is 0 where that has never changed."""
+    return _source(name).masking if setting.boxes else 0
 
 
 def open_encoded_views(folder: DataFolder, name: str, device: "torch.device") -> "FileViews | PhotoViews":

@@ -83,9 +83,7 @@ class PhotoViews(Views):
         return built.to(self._device).eval().requires_grad_(False)
 
     def look(self, looks: Sequence[Look]) -> Tensor:
-        return self.panoramas(
-            [(at.scan, at.viewpoint, at.plan.edit(self._folder, at.scan, at.viewpoint)) for at in looks]
-        )
+        return self.panoramas([(at.scan, at.viewpoint, at.edit(self._folder)) for at in looks])
 
     def panoramas(self, places: Sequence[tuple[str, str, ViewEdit]]) -> Tensor:
         """[place, 36, feature] for each scan, viewpoint and edit."""

@@ -9,6 +9,7 @@ from torch import Tensor
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.visual import ViewPlan
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.world.views import FLIPPED_VIEWS
 
 
@@ -17,6 +18,9 @@ class Look(NamedTuple):
     viewpoint: str
     facing: int  # as in Pose
     plan: ViewPlan
+
+    def edit(self, folder: DataFolder) -> ViewEdit:
+        return self.plan.edit(folder, self.scan, self.viewpoint, self.facing)
 
 
 class Views:

@@ -22,7 +22,7 @@ from vlnviz.vision.skybox import Pixels
 from vlnviz.vision.sources import Look, Views
 from vlnviz.vision.street.photos import centred_on, find_panorama, read_panorama
 from vlnviz.world.street_graph import SIGHT, STREETS
-from vlnviz.world.terrain import Exit, Indoors, Outdoors, Stance, Terrain
+from vlnviz.world.terrain import Exit, Stance
 from vlnviz.world.views import HEIGHT, WIDTH, Floats, wrap
 
 _encoded = kept(8)(open_views)
@@ -59,11 +59,6 @@ class Neighbour:
     @property
     def caption(self) -> str:
         return self._seen_from.caption(self)
-
-
-@kept(256)
-def terrain_of(folder: DataFolder, scan: str) -> Terrain:
-    return Outdoors(folder.streets) if scan == STREETS else Indoors(folder.house(scan))
 
 
 @dataclass(eq=False)
@@ -106,7 +101,7 @@ class Surroundings:
 
     @cached_property
     def _edit(self) -> ViewEdit:
-        return self.plan.edit(self.folder, self.scan, self.stance.viewpoint)
+        return self.plan.edit(self.folder, self.scan, self.stance.viewpoint, self.stance.facing)
 
     @cached_property
     def _shown(self) -> list[ShownView]:

@@ -31,4 +31,4 @@ def test_a_study_runs_it_on_pixels_and_says_why_not_on_captions(folder, cli):
     printed = json.loads(done.out)
     rows = {(row["agent"], row["setting"]) for row in printed["tables"][0]["rows"]}
     assert ("tests.photo_world:Tourist", "blur") in rows
-    assert any("caption views are words" in skipped["why"] for skipped in printed["skipped"])
+    assert any("sees words, not pixels" in skipped["why"] for skipped in printed["skipped"])

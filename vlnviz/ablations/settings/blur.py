@@ -25,4 +25,9 @@ def _blur(sight: Sight) -> ViewEdit:
     return ViewEdit(repaint=Blur() if sight.ablation.strikes(sight.viewpoint) else None)
 
 
-SETTINGS = (VisualSetting(name="blur", meaning="every view blurred", edit=_blur, needs_pixels=True),)
+_NOT_OUTDOORS = "street agents get maps or junctions, not pixels"
+SETTINGS = (
+    VisualSetting(
+        name="blur", meaning="every view blurred", edit=_blur, needs_pixels=True, on_street=_NOT_OUTDOORS
+    ),
+)

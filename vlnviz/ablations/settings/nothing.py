@@ -17,6 +17,10 @@ def _blank_all(sight: Sight) -> ViewEdit:
 SETTINGS = (
     WordSetting(name="no-instruction", meaning="every word masked", edit=_mask_all),
     VisualSetting(
-        name="no-vision", meaning="every view blank", edit=_blank_all, on_street=StreetEdit(blank=True)
+        name="no-vision",
+        meaning="every view blank",
+        edit=_blank_all,
+        on_street=StreetEdit(blank=True),
+        only_blanks=True,
     ),
 )

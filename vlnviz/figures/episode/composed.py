@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
+from vlnviz.ablations.text import marked_classes
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities, probabilities_height
 from vlnviz.figures.episode.runs import (
@@ -28,7 +29,10 @@ def _heading(subject: Subject, trace: Trace, side: int, index: int, width: float
 
 
 def _words(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
-    classes, attention = subject.tagger.classes(trace.text.source), word_attention(trace, index, subject)
+    classes, attention = (
+        marked_classes(trace.text.source, trace.ablation, subject.tagger),
+        word_attention(trace, index, subject),
+    )
     return draw_marked_words(trace.text, classes, width, size, attention, colours.RUNS[side], trace.cut_words)
 
 

@@ -51,7 +51,7 @@ def draw_instruction(
 def draw_class_legend(tagger: str) -> Element:
     keys = [
         element("span", text=name, style=f"border-bottom:2.5px solid {colour};margin-right:.8em")
-        for name, colour in colours.WORD_CLASS.items()
+        for name, colour in colours.PAPER_CLASSES.items()
     ]
     source = element("span", text=f"Object words by {tagger}.", style="opacity:.65")
     return element("p", *keys, source, style="margin:0;font-size:.8rem")

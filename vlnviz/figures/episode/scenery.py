@@ -30,13 +30,14 @@ from vlnviz.vision.skybox import Pixels, has_photos
 from vlnviz.vision.street.photos import find_panorama, read_panorama
 from vlnviz.world.house import House
 from vlnviz.world.street_graph import STREETS
+from vlnviz.world.views import start_view
 
 _photo = kept(64)(panorama_image)
 
 
-def view_edit(subject: Subject, viewpoint: str, ablation: Ablation) -> ViewEdit:
+def view_edit(subject: Subject, viewpoint: str, heading: float, ablation: Ablation) -> ViewEdit:
     plan = plan_views(ablation.text or subject.episode.instruction, ablation, subject.tagger)
-    return plan.edit(subject.folder, subject.episode.scan, viewpoint)
+    return plan.edit(subject.folder, subject.episode.scan, viewpoint, start_view(heading))
 
 
 def _exits(house: House, viewpoint: str) -> tuple[tuple[float, float], ...]:
@@ -54,7 +55,11 @@ def panorama_at(
     filled: bool = True,
 ) -> Panorama:
     """Unless masks are `filled`, a photo shows what lies under them."""
-    folder, scan, edit = subject.folder, subject.episode.scan, view_edit(subject, viewpoint, ablation)
+    folder, scan, edit = (
+        subject.folder,
+        subject.episode.scan,
+        view_edit(subject, viewpoint, heading, ablation),
+    )
     painted = edit if filled else edit._replace(hidden=frozenset())
     photo = _photo(folder, scan, viewpoint, painted, pixels) if has_photos(folder, scan) else None
     exits, meaning = _exits(folder.house(scan), viewpoint), VISUAL_SETTINGS[ablation.vision].meaning

@@ -54,7 +54,7 @@ def draw_view_grid(
     subject: Subject, step: Step, ablation: Ablation, views: Views | None, width: float
 ) -> Element | None:
     """After the ablation: the words of caption views, or else photos. None without either."""
-    scan, edit = subject.episode.scan, view_edit(subject, step.viewpoint, ablation)
+    scan, edit = subject.episode.scan, view_edit(subject, step.viewpoint, step.heading, ablation)
     if words := views and views.words(scan, step.viewpoint, edit):
         size = min(width / 90, 11) if width >= _WHOLE_RING else 9
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from vlnviz.metrics.statistics import Clusters, Doubles, Interval, holm
 from vlnviz.storage.errors import unknown_name
 from vlnviz.studies.provenance import Condition, Data, Provenance
-from vlnviz.studies.store import Run, all_runs
+from vlnviz.studies.store import TALLY, Run, all_runs
 from vlnviz.studies.tables.layouts import Layout
 
 SUCCESS = "success"
@@ -38,6 +38,12 @@ class Slice(NamedTuple):
     high: Any
 
 
+class Tallied(NamedTuple):
+    share: Interval
+    episodes: float  # both as means over the seeds
+    out_of: float
+
+
 @dataclass
 class Cell:
     runs: list[Run]  # one for each seed
@@ -48,6 +54,7 @@ class Cell:
     share: Interval = _UNKNOWN  # the gap, as a share of its drop from vanilla
     p: float = math.nan
     p_holm: float = math.nan
+    tallies: dict[str, Tallied] = field(default_factory=dict)
 
     @property
     def is_significant(self) -> bool:
@@ -152,7 +159,7 @@ def _borrowed_vanilla(group: list[Run], runs: list[Run]) -> list[Run]:
 def by_agent(runs: Iterable[Run]) -> list[list[Run]]:
     """Each agent's runs on each split, in the order of a table's columns. A group never mixes weights."""
     groups: dict[tuple[object, ...], list[Run]] = defaultdict(list)
-    for run in runs:
+    for run in (run for run in runs if not run.about.is_stale):
         data, about = run.about.data, run.about
         groups[bool(data.stand_in), data.world, data.label, data.fingerprint, about.agent].append(run)
     return [_consistent(groups[key]) for key in sorted(groups)]
@@ -163,6 +170,8 @@ def _consistent(runs: list[Run]) -> list[Run]:
     if any(run.about.method and not run.about.is_of_earlier_method for run in runs):
         runs = [run for run in runs if not run.about.is_of_earlier_method]
     runs = sorted(runs, key=lambda run: run.about.created, reverse=True)
+    newest = {run.about.condition: run.about.setting_code for run in reversed(runs)}
+    runs = [run for run in runs if run.about.setting_code == newest[run.about.condition]]
     for name in ("revision", "weights", "graphs", "features", "scenes", "tagger"):
         if used := [value for run in runs if (value := getattr(run.about, name))]:
             chosen = Counter(used).most_common(1)[0][0] if name == "tagger" else used[0]
@@ -195,6 +204,19 @@ def within(part: Slice | None, run: Run, numeric: bool = False) -> NDArray[np.bo
     return (part.low <= values) & (values <= part.high) if part else np.ones(len(values), bool)
 
 
+def _tallies(
+    runs: Sequence[Run], clusters: Clusters, kept: NDArray[np.bool_], numeric: bool
+) -> dict[str, Tallied]:
+    found = {}
+    for name in runs[0].tallies:
+        values = np.array(
+            [column_values(run, TALLY + name, numeric)[kept] for run in runs if name in run.tallies]
+        )
+        counts, out_of = np.nan_to_num(values).mean(0), (~np.isnan(values)).mean(0)
+        found[name] = Tallied(clusters.ratio(counts, out_of), counts.sum(), out_of.sum())
+    return found
+
+
 def _column(layout: Layout, runs: list[Run], metric: str, cluster: str, part: Slice | None) -> Column | None:
     first, numeric = runs[0], layout.is_numeric
     metric = first.metrics[0] if metric == SUCCESS else metric
@@ -208,7 +230,9 @@ def _column(layout: Layout, runs: list[Run], metric: str, cluster: str, part: Sl
     for row in (Condition(), *layout.rows):
         if seeds := [run for run in runs if run.about.condition == row]:
             scores[row] = episode_means(seeds, metric, numeric)[kept]
-            column.cells[row] = Cell(seeds, clusters.mean(scores[row]))
+            column.cells[row] = Cell(
+                seeds, clusters.mean(scores[row]), tallies=_tallies(seeds, clusters, kept, numeric)
+            )
     vanilla = scores.get(Condition())
     for row in layout.rows:
         if not (cell := column.cells.get(row)):

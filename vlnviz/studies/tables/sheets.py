@@ -98,9 +98,10 @@ def method_notes(table: Table, with_published: bool = True) -> list[str]:
     seeds = sorted({len(cell.runs) for column in table.columns for cell in column.cells.values()} - {1})
     tests = sum(not math.isnan(cell.p) for column in table.columns for cell in column.cells.values())
     notes = [
+        *tally_notes(table),
         "Vanilla is the score, a setting is its relative change, and a gap between two is in points. "
         f"Brackets: 95% bootstrap intervals, clustered by {table.cluster}."
-        + (f" Random settings: the mean of {' or '.join(map(str, seeds))} seeds." if seeds else "")
+        + (f" Random settings: the mean of {' or '.join(map(str, seeds))} seeds." if seeds else ""),
     ]
     if tests:
         notes.append(
@@ -131,6 +132,19 @@ def method_notes(table: Table, with_published: bool = True) -> list[str]:
         if any(column.data.world == "street" and column.data.split != "test" for column in compared):
             notes.append(_OTHER_SPLIT)
     return notes
+
+
+def tally_notes(table: Table) -> list[str]:
+    """What the runs show beside their scores, such as how often an agent gave no valid answer."""
+    return [
+        f"{column.title}, {row.label}: {name} in {it.episodes:,.0f} of {it.out_of:,.0f} episodes, "
+        + f"{number(it.share.value, '.0%')} {span(it.share, 100, '.0f')}".strip()
+        + "."
+        for column in table.columns
+        for row, cell in column.cells.items()
+        for name, it in cell.tallies.items()
+        if it.out_of
+    ]
 
 
 def _seen(about: Provenance) -> tuple[str, ...]:
@@ -251,6 +265,9 @@ def counts_sheet(layout: Layout, counted: Sequence[Counts], with_published: bool
 def table_records(table: Table) -> list[Record]:
     """One record for each cell, unrounded. Rates run from 0 to 1, and what is unknown is None."""
     records = []
+    tallies = dict.fromkeys(
+        name for it in table.columns for cell in it.cells.values() for name in cell.tallies
+    )
     for column in table.columns:
         published = published_for(table, column)
         for row, cell in column.cells.items():
@@ -262,10 +279,14 @@ def table_records(table: Table) -> list[Record]:
             record |= {"demo": bool(column.data.stand_in), "metric": column.metric, "n": column.episodes}
             record |= {"sample": bool(column.data.sample)}
             record |= {"slice": column.part.label} if column.part else {}
-            record |= {"setting": row.setting, "rate": row.rate, "mask_style": row.mask_style}
+            record |= {"setting": row.kind.label, "rate": row.rate, "mask_style": row.mask_style}
             record |= {"seeds": len(cell.runs), "against": cell.rival and cell.rival.label}
             for name, interval in (("score", cell.score), ("change", cell.change), ("gap", cell.gap)):
                 record |= dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
+            for name in tallies:
+                record[re.sub(r"\W", "_", name)] = (
+                    cell.tallies[name].share.value if name in cell.tallies else None
+                )
             record |= {"p": cell.p, "p_holm": cell.p_holm}
             record["published_score"] = published.vanilla / 100 if published and row == Condition() else None
             record["published_change"] = published and published.change(row)

@@ -75,7 +75,7 @@ class FileViews(Views):
         if ablation.masked_objects:
             return self._fall_back("has no views with chosen objects masked")
         kind = VISUAL_SETTINGS[setting.vision]
-        if not (setting.rate and (kind.authors_name or kind.boxes or kind.needs_pixels)):
+        if kind.only_blanks or not setting.rate:
             return self.unchanged
         if not kind.authors_name:
             cause = "depends on the instruction" if kind.needs_tagger else "no feature file holds"
@@ -115,7 +115,7 @@ class FileViews(Views):
         plan = ViewPlan(
             replace(ablation, vision=VANILLA) if ablation.vision in IN_FEATURE_FILES else ablation
         )
-        return plan.edit(self._folder, look.scan, look.viewpoint)
+        return look._replace(plan=plan).edit(self._folder)
 
     def look(self, looks: Sequence[Look]) -> Tensor:
         panoramas, edits, unfiled = [self._nothing] * len(looks), [NO_EDIT] * len(looks), []

@@ -1,0 +1,62 @@
+"""Two settings on together: a word setting with a visual one, or a visual one with the flip."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from vlnviz.ablations.setting import VANILLA, Setting, Sight, ViewEdit, VisualSetting, WordSetting
+from vlnviz.ablations.settings.flip import FLIP
+from vlnviz.storage.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WordsAndViews(Setting):
+    words: WordSetting
+    views: VisualSetting
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        return self.words.name, self.views.name
+
+    def why_not(self, world: str, has_pixels: bool = True) -> str:
+        return self.views.why_not(world, has_pixels)
+
+
+def _joined(first: Setting, second: Setting) -> dict[str, Any]:
+    return {
+        "name": f"{first.name}+{second.name}",
+        "title": f"{first.label}+{second.label}",
+        "meaning": f"{first.meaning} and {second.meaning}",
+        "control": first.control and f"{first.control}+{second.name}",
+        "is_control": first.is_control,
+        "is_random": first.is_random or second.is_random,
+        "needs_tagger": first.needs_tagger or second.needs_tagger,
+        "numbers_only": first.numbers_only,
+        "boxes": first.boxes + second.boxes,
+        "targets": first.targets + second.targets,
+        "tally": first.tally,
+        "code": first.code + second.code,
+        "authors_name": "",
+    }
+
+
+def _flipped(mask: VisualSetting) -> VisualSetting:
+    def edit(sight: Sight) -> ViewEdit:
+        return mask.edit(sight)._replace(flip=FLIP.edit(sight).flip)
+
+    street = mask.on_street if isinstance(mask.on_street, str) else mask.on_street._replace(flip=True)
+    return replace(mask, edit=edit, on_street=street, only_blanks=False, **_joined(mask, FLIP))
+
+
+@lru_cache(maxsize=256)
+def combined(*both: Setting) -> Setting:
+    first, second = sorted(both, key=lambda it: (not isinstance(it, WordSetting), it is FLIP))
+    if isinstance(second, VisualSetting) and VANILLA not in (first.name, second.name):
+        if isinstance(first, WordSetting):
+            return _WordsAndViews(words=first, views=second, **_joined(first, second))
+        if isinstance(first, VisualSetting) and second is FLIP and first is not FLIP:
+            return _flipped(first)
+    raise InputError(
+        f"{first.label} and {second.label} cannot be on together. Join a word setting with a visual one, "
+        "or a visual one with flip."
+    )
