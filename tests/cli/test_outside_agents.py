@@ -72,16 +72,19 @@ def follow(cli, script, data):
     return done
 
 
-def test_the_manual_goes_from_a_program_to_latex(cli, tiny_data):
+def test_the_manual_goes_from_a_program_to_two_latex_tables_in_three_commands(cli, tiny_data):
     program, script = blocks("own-agent.md", "python")[0], blocks("own-agent.md", "sh")[0]
-    assert "vlnviz" not in program and len(script.splitlines()) == 2
+    assert "vlnviz" not in program and len(script.splitlines()) == 3
     Path("eval.py").write_text(program)
     follow(cli, script, tiny_data)
     walked = {run.about.condition.setting: run.rows()["path"] for run in imported_runs()}
     assert (
         len(imported_runs()) == 13 and walked["mask-object"] == walked["vanilla"] != walked["mask-direction"]
     )
-    for file, texts in (("table-6", ["mask-direction $-$", "mine"]),):
+    for file, texts in (
+        ("table-6", ["mask-direction $-$", "mine"]),
+        ("comparison", ["mine", "prevalent-mini"]),
+    ):
         latex = Path(f"{file}.tex").read_text("utf-8")
         assert all(text in latex for text in (r"\toprule", "run outside vlnviz", *texts))
 
@@ -227,6 +230,8 @@ def test_every_command_takes_the_same_sample_and_labels_it(cli, study):
     }
     assert sum("A sample" in note for note in limited["notes"]) == 1
     assert "sample of 5" in study("--agent", "few").out
+    assert cli("compare", "all", "all.json", "--limit", 5, "--out", "c.md").code == 0
+    assert "(5 of 12)" in Path("c.md").read_text("utf-8")
     for form in ("tex", "csv", "svg"):
         assert cli("export", "table-6", "--agent", "few", "--out", f"t.{form}").code == 0
         assert "sample" in Path(f"t.{form}").read_text("utf-8")

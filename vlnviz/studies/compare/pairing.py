@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.sample import split_episodes
+from vlnviz.datasets.sample import Sample, split_episodes
 from vlnviz.metrics.failures import FAILURES, Failure, classify_failure
 from vlnviz.metrics.names import metric_label
 from vlnviz.metrics.statistics import Clusters, Doubles, holm
@@ -42,6 +42,7 @@ def compare(
     *,
     dataset: str = "r2r",
     split: str = "",
+    sample: Sample = Sample(),
     condition: Condition = Condition(),
     by: Sequence[str] = (),
     metric: str = SUCCESS,
@@ -57,6 +58,12 @@ def compare(
     if b in ("", a) and condition != Condition() and len(first.runs) < len(first.scores):
         raise InputError(f"{a}: a result file holds one setting. Name the other setting's file as B.")
     second = shelf.side(b or a, Condition() if b in ("", a) else condition, walk, needs_paths)
+    if sample.ids or sample.limit:
+        ids = pa.array([episode.id for episode in sample.episodes(folder, dataset, split)])
+        first, second = (
+            replace(side, scores=[rows.filter(pc.is_in(rows["episode"], ids)) for rows in side.scores])
+            for side in (first, second)
+        )
     return pair(folder, first, second, by, metric, cluster)
 
 
