@@ -11,6 +11,7 @@ from vlnviz.ablations.effect import why_idle
 from vlnviz.agents.spending import CONCURRENCY
 from vlnviz.cli import options, spending
 from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.dataset import Walk
 
 
 def run(
@@ -52,7 +53,8 @@ def run(
     traces = spending.paying(
         partial(lab.rollouts, walker, jobs, keep_steps=False), yes, max_calls, concurrency
     )
-    get_dataset(dataset).write_results(out, ((it.episode.id, it.path, it.poses) for it in traces))
+    walks = (Walk(it.episode.id, it.path, it.poses, it.chosen_object) for it in traces)
+    get_dataset(dataset).write_results(out, walks)
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
     options.notes(sample.notes(lab.folder, dataset, split) + describe_episodes(lab.folder, chosen).notes)
     if unanswered := sum(trace.unanswered for trace in traces):

@@ -37,12 +37,16 @@ def score(
     ] = None,
     seed: options.Seed = 0,
     rate: options.Rate = 1.0,
+    convention: Annotated[
+        str, typer.Option(help="Another scorer's rule, where it differs, such as duet or hamt.")
+    ] = "official",
     per_episode: Annotated[
         Path | None, typer.Option(help="A CSV file to write each episode's scores to.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Score result files, with 95% intervals clustered by path."""
+    from vlnviz.datasets.catalogue import dataset_in_r2rs_place
     from vlnviz.studies.manifest import find_manifest
     from vlnviz.studies.provenance import Condition
     from vlnviz.studies.scoring import score_files, score_study
@@ -58,10 +62,20 @@ def score(
         raise InputError(f"{per_episode}: this is a result file. Give --per-episode another place.")
     folder, files = options.open_folder(context, data), list(dict.fromkeys(files))
     if manifest := manifest or (None if is_labelled else find_manifest(files[0])):
-        scored = score_study(folder, files, manifest, chosen, sample)
+        scored = score_study(folder, files, manifest, chosen, sample, convention)
     else:
+        if not options.was_given(context, "dataset"):
+            dataset = dataset_in_r2rs_place(folder, split).name
         scored = score_files(
-            folder, files, dataset, split, sample=chosen, partial=sample, condition=condition, seed=seed
+            folder,
+            files,
+            dataset,
+            split,
+            sample=chosen,
+            partial=sample,
+            condition=condition,
+            seed=seed,
+            convention=convention,
         )
     printed = [_fields(it) for it in scored]
     notes = chosen.notes(folder, scored[0].about.data.dataset, split) + [
@@ -94,6 +108,7 @@ def _fields(scored: "Scored") -> dict[str, object]:
         "intervals": spans,
     }
     fields |= {"file": str(scored.file), "split": about.data.split, "sample": bool(about.data.sample)}
+    fields |= {"dataset": about.data.dataset, "convention": about.convention or "official"}
     return fields | {"setting": about.condition.setting, "seed": about.seed, "left_out": scored.left_out}
 
 
@@ -111,10 +126,11 @@ def _print_one(scored: list["Scored"]) -> None:
 
 
 def _print_several(scored: list["Scored"]) -> None:
-    header = ["File", "Setting", "Seed", "Episodes", *map(metric_label, scored[0].scores[0])]
+    metrics = dict.fromkeys(metric for it in scored for metric in it.scores[0])
+    header = ["File", "Setting", "Seed", "Episodes", *map(metric_label, metrics)]
     rows = [
         [str(it.file), it.about.condition.label, str(it.about.seed), f"{len(it.episodes):,}"]
-        + [f"{mean.value:.3f}" for mean in it.means().values()]
-        for it in scored
+        + [f"{means[metric].value:.3f}" if metric in means else "" for metric in metrics]
+        for it, means in ((it, it.means()) for it in scored)
     ]
     options.print_table("; ".join(dict.fromkeys(it.about.data.label for it in scored)), header, rows)

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from vlnviz.datasets.dataset import Dataset
+from vlnviz.datasets.dataset import Answer, Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.foreign import owner_of
 from vlnviz.datasets.r2r import R2R
 from vlnviz.datasets.rxr import RxR
 from vlnviz.datasets.streets import Map2Seq, Touchdown, TouchdownFromItsHeading
@@ -23,11 +24,21 @@ def get_dataset(name: str) -> Dataset:
     return DATASETS[name.lower()]
 
 
-def score_path(folder: DataFolder, episode: Episode, path: Sequence[str]) -> Scores:
+def dataset_in_r2rs_place(folder: DataFolder, split: str) -> Dataset:
+    """R2R, unless the file that goes by its name is another's."""
+    r2r = DATASETS["r2r"]
+    file = r2r.splits(folder).get(r2r.split_named(folder, split))
+    return DATASETS.get(owner_of(folder, file), r2r) if file else r2r
+
+
+def score_path(
+    folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer = None, convention: str = ""
+) -> Scores:
     """Every metric of the episode's dataset. The first is its measure of success."""
     if not episode.has_goal:
         raise InputError(
             f"The {episode.split} split has no goals, so it cannot be scored. Use the leaderboard."
         )
     usual = "touchdown" if episode.scan == STREETS else "r2r"  # for episodes that a program makes up
-    return DATASETS.get(episode.dataset, DATASETS[usual]).score(folder, episode, path)
+    dataset = DATASETS.get(episode.dataset, DATASETS[usual])
+    return dataset.score(folder, episode, path, answer, dataset.convention_named(convention))

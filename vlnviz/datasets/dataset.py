@@ -1,9 +1,10 @@
 """What a dataset owns: its files, its ids, and how a path through it is checked and scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from vlnviz.datasets.episode import Episode, check_instruction
@@ -16,8 +17,15 @@ from vlnviz.storage.files import write_json
 
 WorldKind = Literal["indoor", "street"]
 Fields = dict[str, Any]
-Walk = tuple[str, Sequence[str], Sequence[tuple[float, float]]]
-"""An episode's id, the viewpoints walked, and the heading and elevation at each."""
+Answer = str | None
+"""What an agent says beside its path, such as an object's id. Empty if it passes; None if it never says."""
+
+
+class Walk(NamedTuple):
+    id: str  # the episode's
+    path: Sequence[str]
+    poses: Sequence[tuple[float, float]]  # heading and elevation
+    answer: Answer = None
 
 
 class Record(NamedTuple):
@@ -51,6 +59,8 @@ class Dataset(ABC):
     world: WorldKind = "indoor"
     pair_files: PairFiles | None = None
     instructions: int | None = None  # how many of a record's count, if not all
+    answer_fields: tuple[str, ...] = ()  # what result files call the `Answer`, the makers' name first
+    conventions: Mapping[str, str] = MappingProxyType({})  # other scorers, each with how it differs
 
     @abstractmethod
     def splits(self, folder: DataFolder) -> dict[str, Path]: ...
@@ -73,7 +83,15 @@ class Dataset(ABC):
         """What result files may call an episode."""
         return (episode.id,)
 
-    def score(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> Scores:
+    def convention_named(self, name: str) -> str:
+        """A key of `conventions`, or nothing for the official rule."""
+        if (name := name.strip().lower()) not in ("", "official", *self.conventions):
+            raise unknown_name(f"{self.title} convention", name, ("official", *self.conventions))
+        return name if name in self.conventions else ""
+
+    def score(
+        self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer, convention: str
+    ) -> Scores:
         """Every metric. The first is the measure of success."""
         return indoor_scores(folder.house(episode.scan), episode.path, path)
 
@@ -97,7 +115,8 @@ class Dataset(ABC):
         """In the leaderboard's format."""
         results = [
             {"instr_id": key, "trajectory": [(at, *pose) for at, pose in zip(path, poses, strict=True)]}
-            for key, path, poses in walks
+            | {name: answer or None for name in self.answer_fields[:1] if answer is not None}
+            for key, path, poses, answer in walks
         ]
         write_json(out, results)
 

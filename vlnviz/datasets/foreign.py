@@ -1,27 +1,54 @@
-"""Datasets whose files and ids look like R2R's, but whose scores follow other rules."""
+"""Tells apart the datasets whose files and ids look like R2R's, but whose scores follow other rules."""
 
+import re
 from collections.abc import Container
+from contextlib import suppress
+from pathlib import Path
 
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import read_head
+from vlnviz.storage.memo import kept
 
+R2R_PLACES = ("R2R", "tasks/R2R/data", "r2r/data/default", "R2R/annotations", "annotations")
+
+_TITLES = {"r2r-back": "R2R-Back", "r4r": "R4R", "reverie": "REVERIE", "ndh": "NDH"}
 _MARKS = {
-    "R2R-Back": ("midstop",),
-    "R4R": ("first_path_id",),
-    "REVERIE": ("objId", "predObjId", "pred_objid"),
-    "NDH": ("start_pano", "inst_idx"),
+    "midstop": "r2r-back",
+    "first_path_id": "r4r",
+    **dict.fromkeys(("objId", "predObjId", "pred_objid"), "reverie"),
+    **dict.fromkeys(("start_pano", "inst_idx"), "ndh"),
 }
-"""Fields that only a dataset's annotations and results have. File names mislead."""
+"""Fields that only one dataset's annotations and results have. File names mislead."""
 
 
-def foreign_dataset(dataset: str, why: str, place: object) -> InputError:
+def foreign_dataset(dataset: str, why: str, place: object, title: str = "") -> InputError:
     return InputError(
-        f"{place}: {why}, so this file is {dataset}'s. vlnviz does not read {dataset}, and R2R's rules "
-        f"would give it wrong scores. Use {dataset}'s own scorer."
+        f"{place}: {why}, so this file is {title or _TITLES[dataset]}'s, and another dataset's rules would "
+        f"give it wrong scores. Give --dataset {dataset}."
     )
 
 
-def refuse_foreign(fields: Container[str], place: object) -> None:
-    for dataset, marks in _MARKS.items():
-        for mark in marks:
-            if mark in fields:
-                raise foreign_dataset(dataset, f"has the field `{mark}`", place)
+def mark_in(fields: Container[str]) -> str:
+    """The field that gives a record's dataset away, if there is one."""
+    return next((mark for mark in _MARKS if mark in fields), "")
+
+
+def refuse_foreign(fields: Container[str], place: object, dataset: str) -> None:
+    for mark, owner in _MARKS.items():
+        if mark in fields and owner != dataset.lower():
+            raise foreign_dataset(owner, f"has the field `{mark}`", place)
+
+
+@kept(256)
+def owner_of(_: DataFolder, file: Path) -> str:
+    """The dataset that a file's first records are marked as, if any."""
+    with suppress(InputError):  # whoever reads the whole file says what is wrong
+        return _MARKS.get(mark_in(re.findall(r'"(\w+)"\s*:', read_head(file))), "")
+    return ""
+
+
+def named_as_r2r(folder: DataFolder, dataset: str) -> dict[str, Path]:
+    """A dataset's files that lie in R2R's places under R2R's names, by split."""
+    files = folder.matches(R2R_PLACES, r"R2R_(\w+?)(?:_enc)?\.json")
+    return {split.lower(): file for split, file in files.items() if owner_of(folder, file) == dataset}

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from vlnviz.datasets.foreign import refuse_foreign
+from vlnviz.datasets.foreign import mark_in
 from vlnviz.datasets.results import ID_FIELDS, listed_records
 from vlnviz.datasets.sample import Sample
 from vlnviz.storage.errors import InputError
@@ -21,10 +21,12 @@ def read_sample(file: Path | None = None, limit: int = 0) -> Sample:
     if file is None:
         return Sample(limit)
     text = "[" if file.is_dir() else read_text(file).lstrip()
-    ids = _of_records(file) if text.startswith(("[", "{")) else _of_lines(file, text)
+    records = list(listed_records(file)) if text.startswith(("[", "{")) else None
+    ids = _of_lines(file, text) if records is None else _of_records(records)
     if not ids:
         raise InputError(f"{file}: names no episode. List one id a line, or give a result file.")
-    return Sample(limit, tuple(dict.fromkeys(ids)), str(file))
+    mark = mark_in(records[0][1]) if records and isinstance(records[0][1], dict) else ""
+    return Sample(limit, tuple(dict.fromkeys(ids)), str(file), mark)
 
 
 def _of_lines(file: Path, text: str) -> list[str]:
@@ -40,8 +42,7 @@ def _of_lines(file: Path, text: str) -> list[str]:
     return [key for row in rows for cell in row for key in cell.split()]
 
 
-def _of_records(file: Path) -> list[str]:
-    records = list(listed_records(file))
+def _of_records(records: list[tuple[str, Any]]) -> list[str]:
     routes = Counter(str(it.get("id")) for _, it in records if isinstance(it, dict))
     return [key for place, record in records for key in _ids(record, routes, place)]
 
@@ -50,7 +51,6 @@ def _ids(record: Any, routes: Counter[str], place: str) -> list[str]:
     if isinstance(record, str | int):
         return [str(record).strip()]
     if isinstance(record, dict):
-        refuse_foreign(record, place)
         for name in ID_FIELDS:
             if record.get(name) is not None:
                 return [str(record[name])]

@@ -11,7 +11,7 @@ import msgspec
 from vlnviz.datasets.dataset import Dataset, Fields, PairFiles, Record
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.foreign import foreign_dataset, refuse_foreign
+from vlnviz.datasets.foreign import R2R_PLACES, foreign_dataset, refuse_foreign
 from vlnviz.datasets.lemmas import parse_lemmas
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_records
@@ -39,9 +39,9 @@ class _OfAnInstruction(_Route):
 
 def _parse(fields: Fields, place: str) -> tuple[_Route, str, dict[str, str]]:
     """A record's route, its path id, and its instructions by episode id."""
-    refuse_foreign(fields, place)
+    refuse_foreign(fields, place, R2R.name)
     if "id" in fields and "instructions" in fields and "path_id" not in fields:
-        raise foreign_dataset("REVERIE", "has an `id` and no `path_id`", place)
+        raise foreign_dataset("reverie", "has an `id` and no `path_id`", place)
     if "instr_id" in fields:
         one = conform(fields, _OfAnInstruction, place)
         path_id = str(one.instr_id).rsplit("_", 1)[0] if one.path_id is None else str(one.path_id)
@@ -58,7 +58,7 @@ def _parse(fields: Fields, place: str) -> tuple[_Route, str, dict[str, str]]:
 
 class R2R(Dataset):
     name, title, source = "r2r", "R2R", "r2r"
-    places = ("R2R", "tasks/R2R/data", "r2r/data/default", "R2R/annotations", "annotations")
+    places = R2R_PLACES
     pair_files: PairFiles = PairFiles(
         ("FGR2R", "Fine-Grained-R2R/data"),
         r"FGR2R_(\w+)\.json",

@@ -1,17 +1,19 @@
 """Result files: the paths that some agent took, as leaderboards and the field's programs write them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.catalogue import DATASETS, get_dataset
+from vlnviz.datasets.dataset import Answer, Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.foreign import refuse_foreign
-from vlnviz.datasets.sample import locate
+from vlnviz.datasets.foreign import foreign_dataset, refuse_foreign
+from vlnviz.datasets.sample import locate, split_episodes
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_values
 from vlnviz.text.wording import listing
@@ -19,12 +21,22 @@ from vlnviz.text.wording import listing
 MAX_TRAJECTORY = 10_000
 ID_FIELDS = ("instr_id", "instruction_id", "route_id", "idx")
 
-Results = Mapping[str, Sequence[str]]
-"""Each id's viewpoints, as listed."""
-
 _WAY_FIELDS = ("trajectory", "agent_pano_path", "path")
 _WRAPPERS = ("instances", "results", "predictions")
 _WANTED = "A result is an object with an `instr_id` and a `trajectory`."
+
+
+class Results(dict[str, list[str]]):
+    """Each id's viewpoints, as listed."""
+
+    def __init__(self) -> None:
+        self.answers: dict[str, str] = {}  # of the results that give one
+
+    def key_of(self, episode: Episode) -> str | None:
+        return next((key for key in get_dataset(episode.dataset).result_ids(episode) if key in self), None)
+
+    def answers_to(self, episodes: Sequence[Episode]) -> list[Answer]:
+        return [self.answers.get(self.key_of(it) or "", "") if self.answers else None for it in episodes]
 
 
 class _Result(msgspec.Struct):
@@ -80,11 +92,17 @@ def _shape(record: Any) -> str:
     return f"It is {'a list' if isinstance(record, list) else 'the value ' + repr(record)[:40]}."
 
 
-def read_results(file: Path) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
+def _answer(fields: dict[str, Any], dataset: Dataset, place: str) -> str:
+    given = next((fields[name] for name in dataset.answer_fields if name in fields), None)
+    answer = str(conform(given, int | str | None, place)).strip().lower()  # type: ignore[arg-type]
+    return "" if answer == "none" else answer  # which HAMT writes as text
+
+
+def read_results(file: Path, dataset: str = "r2r") -> Results:
+    found = Results()
     for place, record in listed_records(file):
         fields = record if isinstance(record, dict) else {}
-        refuse_foreign(fields, place)
+        refuse_foreign(fields, place, dataset)
         result = conform(fields, _Result, place)
         if not (
             ids := [str(key).strip() for name in ID_FIELDS if (key := getattr(result, name)) is not None]
@@ -102,6 +120,8 @@ def read_results(file: Path) -> dict[str, list[str]]:
                 f"{place}: needs a `trajectory` or `path` of 1 to {MAX_TRAJECTORY:,} viewpoints. "
                 + _shape(record)
             )
+        if answer := _answer(fields, get_dataset(dataset), place):
+            found.answers[ids[0]] = answer
     if not found:
         raise InputError(f"{file}: holds no result. {_WANTED}")
     return found
@@ -114,9 +134,11 @@ def checked_paths(
 
     `results` are the file's, if they have been read.
     """
-    results, dataset = results or read_results(file), get_dataset(episodes[0].dataset)
-    keys = [next((key for key in dataset.result_ids(it) if key in results), None) for it in episodes]
+    dataset = get_dataset(episodes[0].dataset)
+    results = results or read_results(file, dataset.name)
+    keys = list(map(results.key_of, episodes))
     if missing := [episode.id for episode, key in zip(episodes, keys, strict=True) if key is None]:
+        _refuse_by_ids(folder, file, episodes[0], results)
         splits = listing(dict.fromkeys(episode.split for episode in episodes))
         raise InputError(
             f"{file}: has no result for {len(missing):,} of the {len(episodes):,} instructions of "
@@ -126,10 +148,26 @@ def checked_paths(
     paths = []
     for episode, key in zip(episodes, filter(None, keys), strict=True):
         place = f"{file}, instruction {episode.id}"
+        if results[key][0].lower() != episode.path[0].lower():
+            _refuse_by_ids(folder, file, episode, results)
         paths.append(dataset.walked(folder, episode.scan, results[key], place))
         if paths[-1][0] != episode.path[0]:
             raise InputError(f"{place}: starts at {paths[-1][0]}. List the start, {episode.path[0]}, first.")
     return paths
+
+
+def _refuse_by_ids(folder: DataFolder, file: Path, wanted: Episode, results: Results) -> None:
+    """Names the dataset whose split has each result's id and start, if the wanted one's has not."""
+
+    def fits(dataset: str) -> bool:
+        with suppress(InputError):
+            held = ((results.key_of(it), it.path[0]) for it in split_episodes(folder, dataset, wanted.split))
+            return {key for key, start in held if key and results[key][0] == start} == results.keys()
+        return False
+
+    if not fits(wanted.dataset) and (other := next(filter(fits, DATASETS), None)):
+        title = DATASETS[other].title
+        raise foreign_dataset(other, f"has the ids and starts of {title} {wanted.split}", file, title)
 
 
 def _whereabouts(folder: DataFolder, episode: Episode, results: Results) -> str:

@@ -124,7 +124,7 @@ class RxR(Dataset):
         """In a .jsonl file, as RxR's follower annotations have it."""
         if not is_json_lines(out):
             return super().write_results(out, walks)
-        lines = [{"instruction_id": written_id(key), "path": path} for key, path, _ in walks]
+        lines = [{"instruction_id": written_id(it.id), "path": it.path} for it in walks]
         return write_json_lines(out, lines)
 
     def ablated_name(self, folder: DataFolder, split: str) -> str:

@@ -10,6 +10,7 @@ import msgspec
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.foreign import refuse_foreign
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 
@@ -20,9 +21,11 @@ class Sample(msgspec.Struct, frozen=True):
     limit: int = 0  # at most this many episodes
     ids: tuple[str, ...] = ()  # these episodes, of whichever splits hold them
     source: str = "The list of episodes"  # where the ids come from
+    mark: str = ""  # a field there that tells whose ids they are
 
     def episodes(self, folder: DataFolder, dataset: str, split: str) -> list[Episode]:
         """`split` may be empty, for the usual one. Ids are looked for there first."""
+        refuse_foreign([self.mark], self.source, dataset)
         split = get_dataset(dataset).split_named(folder, split)
         chosen = list(split_episodes(folder, dataset, split))
         if self.ids and not (chosen := locate(folder, dataset, split, self.ids)):

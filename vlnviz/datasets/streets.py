@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from vlnviz.datasets.dataset import Dataset, Fields, Record
+from vlnviz.datasets.dataset import Answer, Dataset, Fields, Record
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.metrics.names import Scores
@@ -86,7 +86,9 @@ class Touchdown(Dataset):
     def write_records(self, out: Path, records: Sequence[Fields]) -> None:
         write_json_lines(out, records)
 
-    def score(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> Scores:
+    def score(
+        self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer, convention: str
+    ) -> Scores:
         return street_scores(folder.streets, episode.path, path)
 
     def at_goal(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> list[bool]:

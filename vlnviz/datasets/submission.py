@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.dataset import Walk
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import checked_paths, read_results
@@ -19,15 +20,17 @@ def write_submission(
     folder: DataFolder, file: Path, dataset: str, split: str, out: Path
 ) -> tuple[Sequence[Episode], int]:
     """Returns the episodes written, and how many results were left out. No `split` means the file's own."""
-    results = read_results(file)
+    results = read_results(file, dataset)
     if out.exists() and out.samefile(file):
         raise InputError(f"{out}: this is the result file itself. Give --out another place.")
     if not split:
         held = Sample(ids=tuple(results), source=str(file)).episodes(folder, dataset, "")
         split = Counter(episode.split for episode in held).most_common(1)[0][0]
     episodes = split_episodes(folder, dataset, split)
-    walked = zip(episodes, checked_paths(folder, file, episodes, results), strict=True)
-    get_dataset(dataset).write_results(out, ((it.id, path, _poses(folder, it, path)) for it, path in walked))
+    paths = checked_paths(folder, file, episodes, results)
+    walked = zip(episodes, paths, results.answers_to(episodes), strict=True)
+    walks = (Walk(it.id, path, _poses(folder, it, path), answer) for it, path, answer in walked)
+    get_dataset(dataset).write_results(out, walks)
     return episodes, len(results) - len(episodes)
 
 

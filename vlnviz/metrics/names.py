@@ -12,6 +12,8 @@ METRICS = {
     "ndtw": "Normalised dynamic time warping: how closely the path follows the reference.",
     "sdtw": "nDTW of the successful episodes, and 0 for the others.",
     "cls": "Coverage of the reference path, weighted by how well the lengths agree.",
+    "rgs": "Remote grounding success: the object that the agent chooses is the target.",
+    "rgspl": "RGS weighted by the shortest path's share of the length walked.",
 }
 DISTANCES = frozenset({"ne", "tl", "spd"})
 """Metrics that are not rates from 0 to 1."""

@@ -54,6 +54,12 @@ def read_text(path: Path) -> str:
         return TextIOWrapper(BytesIO(content), "utf-8-sig").read()
 
 
+def read_head(path: Path) -> str:
+    """The first 64 KB, which may end within a character."""
+    with _reading(path) as file:
+        return file.read(2**16).decode(errors="replace")
+
+
 @contextmanager
 def _parsing(path: Path, first_line: int = 1, ends_file: bool = True) -> Iterator[None]:
     try:

@@ -100,7 +100,7 @@ class Command(Source):
         if scored.left_out:
             say(scored.notes[-1])
         return about.stamped(), score_rows(
-            lab.folder, scored.episodes, scored.paths, about.condition.kind.tally
+            lab.folder, scored.episodes, scored.paths, about.condition.kind.tally, scored.answers
         )
 
     def keep(self, about: Provenance, rows: pa.Table) -> Run:

@@ -85,7 +85,10 @@ def import_scored(scored: Sequence[Scored], agent: str, replace: bool = False) -
                 f"{other} and {it.file} would both be {about.label}. Give --manifest the folder that "
                 "`vlnviz ablate` wrote, or store them in turn, each with its --setting and --seed."
             )
-        runs.append((about, score_rows(it.folder, it.episodes, it.paths, about.condition.kind.tally)))
+        tally = about.condition.kind.tally
+        runs.append(
+            (about, score_rows(it.folder, it.episodes, it.paths, tally, it.answers, about.convention))
+        )
     return keep_imported(runs, replace)
 
 

@@ -130,6 +130,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     revision: int = REVISION
     method: int = 0  # the version of what the setting does to these views
     setting_code: str = ""  # of a user's function
+    convention: str = ""  # the scorer, if not the dataset's official one
     # The rest describes the run, and is no part of its key.
     architecture: str = ""
     result_file: str = ""  # the name of the user's file, if the run was imported
@@ -143,7 +144,8 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def key(self) -> str:
         work = (self.data.fingerprint, self.agent, self.condition, self.seed, self.revision)
-        later = filter(None, (self.method, self.setting_code))  # so that other runs keep their keys
+        # Only where they are set, so that other runs keep their keys.
+        later = filter(None, (self.method, self.setting_code, self.convention))
         inputs = (self.weights, self.graphs, self.encoder, self.features, self.scenes, self.tagger)
         return content_key([msgspec.json.encode((work, inputs, *later))])
 
@@ -160,6 +162,13 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
     def label(self) -> str:
         seed = f", seed {self.seed}" if self.seed or self.condition.is_random else ""
         return f"{self.agent} on {self.data.label}: {self.condition.label}{seed}"
+
+    def scored_by(self, convention: str) -> Self:
+        dataset = get_dataset(self.data.dataset)
+        if not (name := dataset.convention_named(convention)):
+            return self
+        note = f"Scored by the {name} convention, not the official rule: {dataset.conventions[name]}."
+        return msgspec.structs.replace(self, convention=name, notes=(*self.notes, note))
 
     def stamped(self, device: str = "") -> Self:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")

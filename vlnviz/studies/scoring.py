@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vlnviz.datasets.catalogue import score_path
+from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import Results, checked_paths, read_results
@@ -26,11 +27,13 @@ class Scored:
     about: Provenance
     episodes: Sequence[Episode]
     paths: Sequence[Sequence[str]]
+    answers: Sequence[Answer]
     left_out: int  # results of other episodes
 
     @cached_property
     def scores(self) -> list[Scores]:
-        return [score_path(self.folder, *walk) for walk in zip(self.episodes, self.paths, strict=True)]
+        walks = zip(self.episodes, self.paths, self.answers, strict=True)
+        return [score_path(self.folder, *walk, self.about.convention) for walk in walks]
 
     def means(self) -> dict[str, Interval]:
         clusters = Clusters([episode.path_id for episode in self.episodes])
@@ -61,9 +64,11 @@ def score_episodes(
     results: Results | None = None,
 ) -> Scored:
     """Scores those of `episodes` that the run's setting covers."""
-    results, covered = results or read_results(file), about.condition.covered(episodes)
+    results, covered = results or read_results(file, about.data.dataset), about.condition.covered(episodes)
     paths = checked_paths(folder, file, covered, results)
-    return Scored(folder, file, about, covered, paths, len(results) - len(covered))
+    return Scored(
+        folder, file, about, covered, paths, results.answers_to(covered), len(results) - len(covered)
+    )
 
 
 def score_files(
@@ -76,18 +81,19 @@ def score_files(
     partial: bool = False,
     condition: Condition = Condition(),
     seed: int = 0,
+    convention: str = "",
 ) -> list[Scored]:
     """Files of one setting and seed. `partial` takes the episodes that each has, of whichever split."""
     scored = []
     for file in files:
-        results = read_results(file)
+        results = read_results(file, dataset)
         own = Sample(sample.limit, tuple(results), str(file)) if partial and not sample.ids else sample
         episodes = own.episodes(folder, dataset, split)
         data = describe_episodes(folder, episodes)
         about = Provenance(
             data=data, agent="", condition=condition, seed=seed, notes=(*folder.notes, *data.notes)
         )
-        scored.append(score_episodes(folder, file, episodes, about, results))
+        scored.append(score_episodes(folder, file, episodes, about.scored_by(convention), results))
     return scored
 
 
@@ -97,11 +103,12 @@ def score_study(
     manifest: Path,
     sample: Sample = Sample(),
     partial: bool = False,
+    convention: str = "",
 ) -> list[Scored]:
     """Files that were made from a manifest's. It and its own files may be among them, and are passed over."""
     listed, root = read_manifest(manifest), manifest if manifest.is_dir() else manifest.parent
     inputs = {(root / name).resolve() for name in (NAME, *(it.file for it in listed.files))}
-    read = {file: read_results(file) for file in files if file.resolve() not in inputs}
+    read = {file: read_results(file, listed.data.dataset) for file in files if file.resolve() not in inputs}
     if not read:
         raise InputError(f"{files[0]}: `vlnviz ablate` wrote this. Give the results that your agent wrote.")
     episodes = episodes_of(folder, listed.data)
@@ -118,5 +125,5 @@ def score_study(
         about = Provenance(
             data=data, agent="", condition=made.condition, seed=made.seed, tagger=made.tagger, notes=notes
         )
-        scored.append(score_episodes(folder, file, episodes, about, results))
+        scored.append(score_episodes(folder, file, episodes, about.scored_by(convention), results))
     return scored

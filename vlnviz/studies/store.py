@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from vlnviz.ablations.setting import Tally
-from vlnviz.datasets.catalogue import score_path
+from vlnviz.datasets.catalogue import get_dataset, score_path
+from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import Stamp, stamp, user_dir
@@ -23,12 +24,12 @@ from vlnviz.text.words import has_number, split_words
 FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "shipped"
 FACTS = ("episode", "path_id", "house", "path_length", "words", "has_number")
-"""The first columns. Then come the metrics, success first, and in users' files the `path` walked."""
+"""The first columns. Then the metrics, success first, and in users' files the `path` and any `answer`."""
 
 TALLY = "tally: "
 """Starts the name of a column that holds 1 or 0, or NaN in an episode that it does not apply to."""
 
-_NO_METRICS = ("path", "run")
+_NO_METRICS = ("path", "answer", "run")
 _VERSION_KEY, _RUNS_KEY = b"vlnviz.version", b"vlnviz.runs"
 
 
@@ -78,12 +79,17 @@ def score_rows(
     episodes: Sequence[Episode],
     paths: Sequence[Sequence[str]],
     tally: Tally | None = None,
+    answers: Sequence[Answer] = (),
+    convention: str = "",
     **others: Sequence[object],
 ) -> pa.Table:
     """`others` are further columns, in the order of `episodes`."""
     walks = list(zip(episodes, paths, strict=True))
     facts = [(it.id, it.path_id, it.scan, len(it.path), *_text_facts(it.instruction)) for it in episodes]
-    scores = [score_path(folder, *walk) for walk in walks]
+    if is_answered := get_dataset(episodes[0].dataset).answer_fields and set(answers) - {None}:
+        others["answer"] = answers = [answer or "" for answer in answers]
+    said = zip(walks, answers if is_answered else [None] * len(walks), strict=True)
+    scores = [score_path(folder, *walk, answer, convention) for walk, answer in said]
     tallied = [tally(folder, *walk) for walk in walks] if tally else []
     columns = dict(zip(FACTS, zip(*facts, strict=True), strict=True))
     metrics = {name: pa.array([row[name] for row in scores], pa.float32()) for name in scores[0]}

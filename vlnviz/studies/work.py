@@ -167,4 +167,5 @@ def walk_and_score(
         traces = lab.rollouts(walker, jobs, keep_steps=False, batch_size=batch_size)
         unanswered = [float(trace.unanswered) for trace in traces]
         tallies = {f"{TALLY}no valid answer": unanswered} if walker.traits.costly or any(unanswered) else {}
-        return score_rows(lab.folder, episodes, [it.path for it in traces], ablation.setting.tally, **tallies)
+        paths, answers = [it.path for it in traces], [it.chosen_object for it in traces]
+        return score_rows(lab.folder, episodes, paths, ablation.setting.tally, answers, "", **tallies)

@@ -128,10 +128,11 @@ class Shelf:
         return Side(agent, condition, [run.rows() for run in runs], self.episodes, runs)
 
     def _of_file(self, file: Path, condition: Condition) -> Side:
-        results = read_results(file)
+        results = read_results(file, self.dataset)
         found = locate(self.folder, self.dataset, self.split, results) or list(self.episodes.values())
         episodes = condition.covered(found)
-        rows = score_rows(self.folder, episodes, checked_paths(self.folder, file, episodes, results))
+        paths = checked_paths(self.folder, file, episodes, results)
+        rows = score_rows(self.folder, episodes, paths, answers=results.answers_to(episodes))
         unknown = len(results) - len(found)
         notes = [f"{file.name}: left out {unknown:,} results that name no episode."] * (unknown > 0)
         return Side(file_label(file), condition, [rows], {it.id: it for it in episodes}, (), notes)

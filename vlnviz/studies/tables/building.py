@@ -166,10 +166,11 @@ def by_agent(runs: Iterable[Run]) -> list[list[Run]]:
 
 
 def _consistent(runs: list[Run]) -> list[Run]:
-    """The runs with the newest weights, inputs and method, and with the tagger that most of those used."""
+    """The runs with the newest weights, inputs, method and convention, and the tagger that most used."""
     if any(run.about.method and not run.about.is_of_earlier_method for run in runs):
         runs = [run for run in runs if not run.about.is_of_earlier_method]
     runs = sorted(runs, key=lambda run: run.about.created, reverse=True)
+    runs = [run for run in runs if run.about.convention == runs[0].about.convention]
     newest = {run.about.condition: run.about.setting_code for run in reversed(runs)}
     runs = [run for run in runs if run.about.setting_code == newest[run.about.condition]]
     for name in ("revision", "weights", "graphs", "features", "scenes", "tagger"):
