@@ -1,6 +1,7 @@
 """The figures in the docs are those of the shipped studies. A failure prints the text that should stand."""
 
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
 import pytest
@@ -68,7 +69,11 @@ def minis(table, dataset, setting, agents=None):
 
 def span(*where):
     changes = [cell.change.value for cell in minis(*where)]
-    return f"{percent(max(changes))} to {percent(min(changes))}"
+    return " to ".join(dict.fromkeys(percent(end(changes)) for end in (max, min)))
+
+
+def against(table, kind):
+    return ", against ".join(span(table, "r2r", f"{edit}-{kind}") for edit in ("mask", "control"))
 
 
 def assert_says(page, *texts):
@@ -81,12 +86,13 @@ def test_the_readme():
         "README.md",
         f"`prevalent-mini`: {score('r2r', 'prevalent-mini', 'sr')}",
         f"the same | {score('r2r', 'fast-mini', 'sr')}",
+        f"no caption | {score('r2r', 'objects-mini', 'sr')}",
         f"`arc-mini`: {score('touchdown', 'arc-mini', 'tc')}",
         f"pixels | {score('demo', 'demo-mini', 'sr')}",
     )
 
 
-@pytest.mark.parametrize("agent", INDOOR)
+@pytest.mark.parametrize("agent", [*INDOOR, "objects-mini"])
 def test_an_indoor_model_card(agent):
     if agent == "rcm-mini":
         texts = [f"| {label} | {score('r2r', agent, label.lower())} |" for label in ("SR", "nDTW", "SDTW")]
@@ -129,9 +135,10 @@ def test_the_demos_card():
 def test_the_findings_on_words(kind):
     for dataset, where in (("r2r", ""), ("touchdown", " on Touchdown")):
         masked, control = (span("table-6", dataset, f"{edit}-{kind}") for edit in ("mask", "control"))
-        assert_says("docs/findings.md", f"{masked}{where}, against {control}. Significant for all")
-        assert all(cell.is_significant for cell in minis("table-6", dataset, f"mask-{kind}"))
-    assert kind == "object" or all(it.is_significant for it in minis("table-6", "map2seq", "mask-direction"))
+        found = [cell.is_significant for cell in minis("table-6", dataset, f"mask-{kind}")]
+        whom = "all" if all(found) else ", ".join(f"`{it}`" for it in compress(STREET, found)) + " there"
+        assert_says("docs/findings.md", f"{masked}{where}, against {control}. Significant for {whom}")
+    assert all(it.is_significant for it in minis("table-6", "map2seq", f"mask-{kind}"))
 
 
 def test_the_findings_on_numbers_and_replacing():
@@ -153,13 +160,30 @@ def test_the_findings_on_views():
     loss = [-cells("table-10", demo=True)["demo", "demo-mini", "mask-visible"].change[at] for at in (0, 2, 1)]
     assert_says(
         "docs/findings.md",
-        f"| {span('table-10', 'r2r', 'mask-visible')}. ",
-        f"| {span('table-10', 'r2r', 'mask-foreground')} |",
+        f"| {span('table-10', 'r2r', 'mask-visible')}. Significant for all six",
+        f"| {against('table-10', 'foreground')}, with no significant gap",
         f"| {span('table-10', 'r2r', 'flip', greedy)}, and {percent(searching.change.value)} for `fast-mini`",
-        f"| {span('table-12', 'r2r', 'mask-mentioned')}, with no significant gap",
+        f"| {span('table-12', 'r2r', 'mask-mentioned')}, against {span('table-12', 'r2r', 'mask-object')} |",
+        f"| {against('table-12', 'mentioned')}. Significant for all six",
         f"`demo-mini` loses {written(loss, '.0f', '%')}",
     )
-    assert not any(cell.is_significant for cell in minis("table-12", "r2r", "mask-mentioned"))
+    costly = minis("table-10", "r2r", "mask-visible") + minis("table-12", "r2r", "mask-mentioned")
+    assert all(cell.is_significant for cell in costly)
+    assert not any(cell.is_significant for cell in minis("table-10", "r2r", "mask-foreground"))
+
+
+def test_the_figures_of_objects_mini():
+    own = {
+        setting: cell
+        for table in ("table-10", "table-12")
+        for (_, agent, setting), cell in cells(table).items()
+        if agent == "objects-mini" and setting != "vanilla"
+    }
+    change = {setting: written(it.change, "+z.0f", "%").replace("+0", "0") for setting, it in own.items()}
+    lines = [f"| `{setting}` | {change[setting]}{' *' * it.is_significant} |" for setting, it in own.items()]
+    assert len(lines) == 8
+    assert_says("docs/findings.md", *lines)
+    assert rows("r2r", "objects-mini", "mask-visible") == rows("r2r", "objects-mini", "no-vision")
 
 
 def test_the_figures_of_envdrop_mini():

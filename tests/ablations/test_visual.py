@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -6,8 +7,10 @@ import torch
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.visual import ViewPlan, check_boxes, plan_views
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.captions import CaptionViews
+from vlnviz.vision.shown import STRUCK, shown_views
 from vlnviz.vision.sources import Look
 
 SOFA, CHAIR = "7", "e-1"
@@ -57,13 +60,60 @@ def views(tiny_lab):
     return CaptionViews(tiny_lab.folder, VOCABULARY, torch.nn.Embedding.from_pretrained(torch.eye(10)))
 
 
-def test_a_masked_object_leaves_the_caption_views_that_show_it(tiny_lab, views):
-    before, after = (
-        views.words("house3", "e", edit(tiny_lab, vision=it)) for it in ("vanilla", "mask-visible")
-    )
+def seen(lab, views, instruction="Go.", **fields):
+    return views.words("house3", "e", edit(lab, instruction, **fields))
+
+
+def test_a_masked_object_leaves_the_caption_views(tiny_lab, views):
+    before, after = (seen(tiny_lab, views, vision=it) for it in ("vanilla", "mask-foreground"))
     assert (before[12], after[12]) == (["sofa", "couch", "lamp", "room"], ["lamp", "room"])
-    assert set(before[15]) - set(after[15]) == {"blue", "chair"}
-    assert [view for view in range(36) if before[view] != after[view]] == [12, 13, 15, 16]
+    assert [view for view in range(36) if before[view] != after[view]] == [12, 13]
+    assert seen(tiny_lab, views, masked_objects=frozenset({SOFA})) == after
+
+
+def test_masking_all_objects_takes_those_without_a_box_too(tiny_lab, views):
+    assert set().union(*seen(tiny_lab, views)) == set(VOCABULARY)
+    assert set().union(*seen(tiny_lab, views, vision="mask-visible")) == {"room"}
+
+
+def test_a_higher_rate_masks_more_of_the_same(tiny_lab):
+    few, more, most = (edit(tiny_lab, vision="mask-visible", rate=rate).unnamed for rate in (0.3, 0.6, 1))
+    assert set() < few < more < most
+
+
+def test_what_is_mentioned_needs_no_box_and_its_control_takes_as_many_words(tiny_lab):
+    text, scene = "Leave the kitchen.", tiny_lab.folder.scene("house3", "e")
+
+    def lost(**fields):
+        made = edit(tiny_lab, text, **fields)
+        struck = (re.findall(f"{STRUCK}+", view.caption) for view in shown_views(scene, made))
+        return made.unnamed, sum(map(len, struck))
+
+    assert lost(vision="mask-mentioned") == ({"kitchen"}, 8)
+    drawn, counts = zip(*(lost(vision="control-mentioned", seed=seed) for seed in range(20)), strict=True)
+    assert max(counts) == 8 and len(set(drawn)) > 2
+
+
+def test_on_real_captions_no_object_is_left(real_lab):
+    episode = next(it for it in real_lab.episodes("r2r", "val_unseen") if it.id == "5876_0")
+    views, at = real_lab.views(real_lab.agent("envdrop-mini")), (episode.scan, episode.path[0])
+    before, after = (
+        set().union(*views.words(*at, ViewPlan(Ablation(vision=name)).edit(real_lab.folder, *at)))
+        for name in ("vanilla", "mask-visible")
+    )
+    assert {"chair", "stool", "book", "chalkboard", "kitchen", "hallway", "living"} <= before - after
+    left = "brown couple filled floor floors hanging hard large lot metal room silver three two wall"
+    assert after <= {*left.split(), "above", "walls", "white", "wood", "written"}
+
+
+def test_the_description_owns_up_to_true_labels(tiny_data):
+    def described():
+        lab = Lab(tiny_data, device="cpu")
+        return lab.views(lab.agent("envdrop-mini")).description
+
+    assert "REVERIE's true object labels" in described()
+    shutil.rmtree(tiny_data / "REVERIE")
+    assert "true" not in described()
 
 
 def test_features_follow_the_words(views):

@@ -7,7 +7,6 @@ from vlnviz.agents.registry import list_agents
 from vlnviz.demo.folder import open_demo
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
-from vlnviz.studies import running as study
 from vlnviz.studies.provenance import REVISION
 from vlnviz.studies.shipping import pack_runs
 from vlnviz.studies.store import FACTS, SHIPPED, list_runs, save_run, score_rows
@@ -27,7 +26,7 @@ def test_packed_runs_are_reused_and_those_of_old_weights_dropped(tiny_lab, tmp_p
     assert len(list_runs([target])) == len(runs)
 
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "user"))
-    monkeypatch.setattr(study, "SHIPPED", target)
+    monkeypatch.setattr("vlnviz.studies.store.SHIPPED", target)
     _, findings = carry_out(tiny_lab, "table-6")
     assert findings.computed == 0
     for run in runs:

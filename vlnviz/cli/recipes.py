@@ -18,6 +18,7 @@ RECIPES = {
     "hamt-mini": "vlnviz.training.caption_recipes:hamt",
     "rcm": "vlnviz.training.baseline:recipe",
     "rcm-mini": "vlnviz.training.caption_recipes:rcm",
+    "objects-mini": "vlnviz.training.objects_mini:recipe",
     "rconcat-mini": "vlnviz.training.street_recipes:rconcat_mini",
     "arc-mini": "vlnviz.training.street_recipes:arc_mini",
     "vlntrans-mini": "vlnviz.training.street_recipes:vlntrans_mini",

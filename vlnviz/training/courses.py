@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
+from vlnviz.ablations.visual import NO_EDIT
 from vlnviz.agents.interface import Instruction, Traits
 from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
 from vlnviz.agents.network import Network
@@ -15,8 +16,10 @@ from vlnviz.storage.errors import InputError
 from vlnviz.text.caption_words import content_words
 from vlnviz.training.loop import Course
 from vlnviz.training.word_vectors import word_vectors
-from vlnviz.vision.captions import CaptionViews, scene_texts
+from vlnviz.vision.captions import CaptionViews
 from vlnviz.vision.opening import CAPTIONS
+from vlnviz.vision.shown import shown_views
+from vlnviz.vision.word_views import WordViews
 
 _HOLD_OUT_EVERY = 10
 _IMPATIENCES = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -53,15 +56,18 @@ def caption_vocabulary(lab: Lab, least_viewpoints: int = 8, episodes: Sequence[E
     for scan in sorted({episode.scan for episode in episodes}):
         lab.folder.require("captions", f"{scan}.json")
         for viewpoint in lab.folder.house(scan).viewpoints:
-            texts = {text for _, text, _ in scene_texts(lab.folder.scene(scan, viewpoint))}
+            views = shown_views(lab.folder.scene(scan, viewpoint), NO_EDIT)
+            texts = {text for view in views for text in view.texts}
             counts.update({word for text in texts for word in content_words(text)})
     return word_vocabulary(episodes, (word for word, count in counts.items() if count >= least_viewpoints))
 
 
-def caption_course(lab: Lab, agent: Network) -> Course:
+def caption_course(
+    lab: Lab, agent: Network, kind: type[WordViews] = CaptionViews, word_dropout: float = 0.2
+) -> Course:
     episodes, held_out = hold_out_houses(lab.episodes("r2r", "train"))
-    views = CaptionViews(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout=0.2)
-    description = f"R2R train on caption views: {len(episodes)} instructions, and {len(held_out)} held out"
+    views = kind(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout)
+    description = f"R2R train on {kind.title}: {len(episodes)} instructions, and {len(held_out)} held out"
     return Course(episodes, lab.world(episodes), views, success_on(lab, held_out), description, _IMPATIENCES)
 
 

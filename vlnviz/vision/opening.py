@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from vlnviz.vision.photo_views import PhotoViews
     from vlnviz.vision.sources import Views
 
-CAPTIONS, JUNCTIONS = "captions", "junctions"
+CAPTIONS, BOXES, JUNCTIONS = "captions", "boxes", "junctions"
 ON_REQUEST, AS_TEXT, AS_IMAGES = "what it asks for", "text", "images"
 
 
@@ -61,7 +61,8 @@ _SOURCES = {
         "the views as text (captions, object labels or junctions), a stand-in for pixels", False
     ),
     AS_IMAGES: _on_request("photos of the views, with the masks drawn in"),
-    CAPTIONS: _Source(partial(_open_words, "vlnviz.vision.captions:CaptionViews"), _why_no_captions),
+    CAPTIONS: _Source(partial(_open_words, "vlnviz.vision.captions:CaptionViews"), _why_no_captions, 1),
+    BOXES: _Source(partial(_open_words, "vlnviz.vision.box_views:BoxViews"), _why_no_captions),
     JUNCTIONS: _Source(
         lambda folder, device, _: resolve_name("vlnviz.vision.street.junctions:JunctionViews")(
             folder.streets, device

@@ -1,0 +1,96 @@
+"""Runs of a setting's earlier method, and what tables say that their figures rest on."""
+
+from functools import partial
+
+import pytest
+from msgspec.structs import replace
+
+from tests.photo_world import write_photos
+from tests.stored_runs import DATA, made_up_run
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.navigation.lab import Lab
+from vlnviz.session.selection import Selection
+from vlnviz.session.table_choice import TableChoice, mark
+from vlnviz.studies.imported import find_run
+from vlnviz.studies.provenance import Condition
+from vlnviz.studies.store import SHIPPED, list_runs, studies_dir
+from vlnviz.studies.tables.building import build_table, stored_runs
+from vlnviz.studies.tables.layouts import LAYOUTS
+from vlnviz.studies.tables.sheets import table_sheet
+from vlnviz.studies.work import describe_split, describe_task
+
+CONTROL = Condition("control-foreground")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path))
+    return partial(made_up_run, studies_dir(), encoder="captions", weights="its", scenes="these")
+
+
+def shown(table):
+    return TableChoice(stored_runs(), Selection(table=table, measured=mark(DATA)), None).table()
+
+
+def notes(runs, table="baselines"):
+    return " ".join(table_sheet(build_table(LAYOUTS[table], runs)).notes)
+
+
+def test_only_object_masks_on_caption_views_have_a_new_key(tiny_data):
+    lab = Lab(write_photos(tiny_data), device="cpu")
+    data = describe_split(lab, "r2r", "val_unseen")
+
+    def changed(agent, setting):
+        about = describe_task(lab, agent, data, Condition(setting), 0).about
+        return about.key != replace(about, method=0).key
+
+    masks = ["mask-visible", "mask-foreground", "control-foreground", "mask-mentioned", "control-mentioned"]
+    settings = ["vanilla", "flip", "no-vision", "mask-object", *masks]
+    assert [it for it in settings if changed("envdrop-mini", it)] == masks
+    assert not any(changed("demo-colour-mini", it) for it in settings)
+
+
+def test_earlier_runs_get_a_marked_column_and_share_no_cell(run):
+    stored = [run("vanilla", lambda at: True)]
+    stored += [run(CONTROL.setting, lambda at: at < 90, seed=seed) for seed in (0, 1)]
+    assert find_run(DATA, "agent", CONTROL.ablation()) is None and find_run(DATA, "agent", Ablation())
+    assert [column.agent for column in shown("table-10").columns] == ["agent (earlier method)"]
+
+    stored.append(run(CONTROL.setting, lambda at: at < 30, method=1))
+    table = shown("table-10")
+    changes = {column.agent: column.cells[CONTROL].change.value for column in table.columns}
+    assert changes == {"agent": -0.75, "agent (earlier method)": -0.25}
+    assert "agent (earlier method): objects were masked by an earlier" in " ".join(table_sheet(table).notes)
+    assert [column.agent for column in shown("baselines").columns] == ["agent"]
+
+    (unmarked,) = build_table(LAYOUTS["table-10"], stored).columns
+    assert unmarked.cells[CONTROL].change.value == -0.75
+
+
+def test_masks_on_pixels_are_not_marked(run):
+    run("mask-visible", lambda at: True, encoder="demo-cnn")
+    assert [column.agent for column in shown("table-10").columns] == ["agent"]
+
+
+def test_views_that_two_releases_describe_are_said_once(run):
+    old = run("vanilla", bool, agent="a", sees="caption views, as once worded", created="2020")
+    new = run("vanilla", bool, agent="b", sees="caption views, as now", created="2021")
+    said = notes([old, new])
+    assert said.count("caption views") == 1 and "a and b see caption views, as now" in said
+
+
+def test_shipped_tables_say_once_what_they_rest_on():
+    def said(dataset):
+        return notes([run for run in list_runs([SHIPPED]) if run.about.data.label.startswith(dataset)])
+
+    assert said("Touchdown").count("VELMA") == said("Touchdown").count("may have trained") == 1
+    assert "VELMA" not in said("map2seq") and "may have trained" not in said("map2seq")
+    indoors = {run.about.sees for run in list_runs([SHIPPED]) if run.about.data.label == "R2R val_unseen"}
+    assert all("REVERIE's true object labels" in sees for sees in indoors - {""})
+
+
+def test_a_mini_on_other_streets_is_suspect(run):
+    streets = replace(DATA, title="Touchdown", split="dev", world="street")
+    said = {it: notes([run("vanilla", bool, agent=it, data=streets)]) for it in ("arc-mini", "theirs")}
+    assert "The minis may have trained on the streets of Touchdown dev." in said["arc-mini"]
+    assert "may have trained" not in said["theirs"] and "VELMA" not in said["arc-mini"]
