@@ -3,6 +3,7 @@
 import torch
 
 from tests.tiny_world import ROOMS, ROUTES
+from vlnviz.agents.indoor.duet import Duet, DuetConfig
 from vlnviz.agents.indoor.envdrop import EnvDropConfig
 from vlnviz.agents.indoor.fast import Fast, FastConfig
 from vlnviz.agents.indoor.hamt import Hamt, HamtConfig
@@ -10,6 +11,7 @@ from vlnviz.agents.indoor.prevalent import Prevalent, PrevalentConfig
 from vlnviz.agents.indoor.recbert import RecBert, RecBertConfig
 from vlnviz.agents.interface import Instruction, Traits
 from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
+from vlnviz.agents.minis.duet import DuetMini, DuetMiniConfig
 from vlnviz.agents.minis.recurrent import EnvDropMini
 from vlnviz.agents.minis.transformers import HamtMini, PrevalentMini, PrevalentMiniConfig, RecBertMini
 
@@ -37,6 +39,8 @@ ARCHITECTURES = {
     "hamt": (Hamt, HamtConfig(**_HAMT)),
     "hamt-r2r": (Hamt, HamtConfig(**_HAMT, text_looks=True)),
     "hamt-mini": (HamtMini, HamtConfig(**_HAMT)),
+    "duet": (Duet, DuetConfig(**_HAMT)),
+    "duet-mini": (DuetMini, DuetMiniConfig(**_HAMT, guide=PrevalentMiniConfig(**_PREVALENT, survey=6))),
     "envdrop-mini": (EnvDropMini, EnvDropConfig(features=16, angles=8, words=16, hidden=12, pose=4)),
     "fast": (Fast, FastConfig(features=16, angles=8, words=16, hidden=12, visual=10, max_tokens=40)),
 }

@@ -17,6 +17,7 @@ ARCHITECTURES = {
     "recbert": "vlnviz.agents.indoor.recbert:RecBert",
     "prevalent": "vlnviz.agents.indoor.prevalent:Prevalent",
     "hamt": "vlnviz.agents.indoor.hamt:Hamt",
+    "duet": "vlnviz.agents.indoor.duet:Duet",
     "rcm": "vlnviz.agents.indoor.rcm:RCM",
     "rconcat": "vlnviz.agents.street.rconcat:RConcat",
     "arc": "vlnviz.agents.street.arc:Arc",
@@ -30,6 +31,7 @@ MINIS = {
     "recbert": "vlnviz.agents.minis.transformers:RecBertMini",
     "prevalent": "vlnviz.agents.minis.transformers:PrevalentMini",
     "hamt": "vlnviz.agents.minis.transformers:HamtMini",
+    "duet": "vlnviz.agents.minis.duet:DuetMini",
     "rconcat": "vlnviz.agents.minis.junctions:RConcatMini",
     "arc": "vlnviz.agents.minis.junctions:ArcMini",
 }

@@ -9,6 +9,7 @@ from vlnviz.ablations.text import edit_text, object_vocabulary
 from vlnviz.ablations.visual import plan_views
 from vlnviz.agents.entry import Entry
 from vlnviz.agents.interface import Agent, Searching
+from vlnviz.agents.mapping import Mapping
 from vlnviz.agents.network import Network
 from vlnviz.agents.plain import AnyAgent, PlainAgent, as_agent
 from vlnviz.agents.registry import find_agent
@@ -18,6 +19,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
 from vlnviz.navigation.checks import check_ablations, check_agent
 from vlnviz.navigation.devices import alone_on_mps, choose_device
+from vlnviz.navigation.map_walks import walk_on_maps
 from vlnviz.navigation.plain_walks import walk_plainly
 from vlnviz.navigation.rollout import Batch, Briefing, Job, walk_greedily
 from vlnviz.navigation.search import walk_searching
@@ -33,7 +35,7 @@ from vlnviz.world.street import StreetWorld
 from vlnviz.world.street_graph import STREETS
 
 BATCH_SIZE = 256
-_WALKS = {PlainAgent: walk_plainly, Searching: walk_searching, Agent: walk_greedily}
+_WALKS = {PlainAgent: walk_plainly, Searching: walk_searching, Mapping: walk_on_maps, Agent: walk_greedily}
 
 
 class Lab:

@@ -1,7 +1,8 @@
 """Image encoders by name, and where their weights lie. Listing them needs no torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key, digest, stamp
@@ -11,6 +12,14 @@ from vlnviz.world.views import HEIGHT, WIDTH
 WEIGHTS = Path(__file__).parent / "weights"
 
 _SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
+
+
+class ObjectFeatures(NamedTuple):
+    """A published file with features of REVERIE's objects."""
+
+    file: str
+    most: int  # that an agent gets at one viewpoint
+    width: int = 768
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +38,7 @@ class Encoder:
     for_demo: bool = False
     hub: tuple[str, str] | None = None  # a Hugging Face repository and a file in it
     published: str = ""  # the name of its published feature file, without the suffix
+    objects: ObjectFeatures | None = None  # for agents that also see each object
 
     @property
     def stem(self) -> str:
@@ -85,6 +95,10 @@ class Encoder:
 
 _NETWORKS = "vlnviz.vision.networks"
 _CLIP = ("timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors")
+_VIT = Encoder(name="vit-b16", title="ViT-B/16", width=768, published="pth_vit_base_patch16_224_imagenet")
+_HUGE = Encoder(
+    name="clip-vit-h14", title="CLIP ViT-H/14", width=1024, published="clip_vit-h14_mp3d_original"
+)
 _LISTED = (
     Encoder(
         name="resnet152-imagenet",
@@ -115,7 +129,16 @@ _LISTED = (
         build=f"{_NETWORKS}:clip_vit_b32_rgb",
         hub=_CLIP,
     ),
-    Encoder(name="vit-b16", title="ViT-B/16", width=768, published="pth_vit_base_patch16_224_imagenet"),
+    _VIT,
+    replace(
+        _VIT,
+        name="vit-b16-objects",
+        objects=ObjectFeatures("obj.avg.top3.min80_vit_base_patch16_224_imagenet.hdf5", 20),
+    ),
+    Encoder(name="clip-vit-b16", title="CLIP ViT-B/16", width=512, published="clip_vit-b16_mp3d_original"),
+    _HUGE,
+    replace(_HUGE, name="clip-vit-h14-objects", objects=ObjectFeatures("obj_gtmax_timm_imagenet_vitb16", 50)),
+    Encoder(name="internvit-6b", title="InternViT-6B", width=3200, published="internvit_6b_fov60_mp3d"),
     Encoder(
         name="vit-b16-e2e",
         title="ViT-B/16, tuned on R2R with HAMT",

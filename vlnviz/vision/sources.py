@@ -1,6 +1,6 @@
 """The interface between a world's viewpoints and what an agent sees."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -23,6 +23,17 @@ class Look(NamedTuple):
         return self.plan.edit(folder, self.scan, self.viewpoint, self.facing)
 
 
+class Objects(NamedTuple):
+    """The annotated objects at each viewpoint: [look, object, ...]. Angles are absolute."""
+
+    ids: list[list[str]]
+    real: Tensor
+    features: Tensor
+    heading: Tensor
+    elevation: Tensor
+    size: Tensor  # width and height, in pixels
+
+
 class Views:
     description: str
     """What kind of input the agent gets, for users. It names any stand-in."""
@@ -32,6 +43,10 @@ class Views:
     def look(self, looks: Sequence[Look]) -> Tensor:
         """A new tensor of features with each plan applied: indoors [look, 36, feature]."""
         raise NotImplementedError
+
+    def objects(self, looks: Iterable[Look]) -> Objects | None:
+        """For agents that pick one. None where these views have no features of objects."""
+        return None
 
     def holds(self, ablation: Ablation) -> bool:
         """Whether it has an ablation's views ready made, and so needs no boxes."""

@@ -79,7 +79,7 @@ def fast(release: Release) -> Fast:
     return tensors.fill(lambda: Fast(traits, config, vocabulary), unused)
 
 
-def _bert_sizes(tensors: Tensors, stack: str) -> dict[str, Any]:
+def bert_sizes(tensors: Tensors, stack: str) -> dict[str, Any]:
     width = tensors.size("embeddings.word_embeddings.weight", 1)
     if width % _HEAD_WIDTH:
         raise tensors.misfit(f"its width, {width}, does not split into heads of {_HEAD_WIDTH}")
@@ -91,7 +91,7 @@ def _bert_sizes(tensors: Tensors, stack: str) -> dict[str, Any]:
     }
 
 
-def _bert_vocabulary(release: Release, tensors: Tensors) -> list[str]:
+def bert_vocabulary(release: Release, tensors: Tensors) -> list[str]:
     rows = tensors.size("embeddings.word_embeddings.weight", 0)
     return read_vocabulary(release.vocabulary(), BERT_SPECIALS, rows)
 
@@ -101,7 +101,7 @@ def prevalent(release: Release) -> Prevalent:
     tensors.rename({"bert.vision_encoder.": "", "bert.": ""})
     angles = tensors.size("decoder.embedding.0.weight", 1)
     config = PrevalentConfig(
-        **_bert_sizes(tensors, "lalayer"),
+        **bert_sizes(tensors, "lalayer"),
         features=tensors.size("visn_fc.weight", 1) - angles,
         angles=angles,
         text_layers=tensors.layers("lalayer."),
@@ -110,7 +110,7 @@ def prevalent(release: Release) -> Prevalent:
         hidden=tensors.size("decoder.lstm.weight_hh", 1),
         pose=tensors.size("decoder.embedding.0.weight", 0),
     )
-    traits, vocabulary = _traits(release, tensors, config.features, 35), _bert_vocabulary(release, tensors)
+    traits, vocabulary = _traits(release, tensors, config.features, 35), bert_vocabulary(release, tensors)
     unused = ("pooler.", "encoder2decoder_ht.", "encoder2decoder_ct.", *_UNUSED_IN_DECODER)
     return tensors.fill(lambda: Prevalent(traits, config, vocabulary), unused)
 
@@ -119,11 +119,11 @@ def recbert(release: Release) -> RecBert:
     tensors = _parts(release, {"vln_bert": ""})
     bert = {"encoder.layer.": "layers.", "pooler.dense.": "pooler.", "": ""}
     tensors.rename({f"vln_bert.bert.{theirs}": ours for theirs, ours in bert.items()} | {"vln_bert.": ""})
-    sizes = _bert_sizes(tensors, "layers")
+    sizes = bert_sizes(tensors, "layers")
     angles = tensors.size("action_state_project.0.weight", 1) - sizes["width"]
     features = tensors.size("img_projection.weight", 1) - angles
     config = RecBertConfig(**sizes, features=features, angles=angles, layers=tensors.layers("layers."))
-    traits, vocabulary = _traits(release, tensors, features, 15), _bert_vocabulary(release, tensors)
+    traits, vocabulary = _traits(release, tensors, features, 15), bert_vocabulary(release, tensors)
     return tensors.fill(lambda: RecBert(traits, config, vocabulary))
 
 
@@ -140,7 +140,7 @@ def hamt(release: Release) -> Hamt:
         "": "",
     }
     tensors.rename({f"vln_bert.{theirs}": ours for theirs, ours in names.items()})
-    sizes, features = _bert_sizes(tensors, "layers"), tensors.size("img_embeddings.img_linear.weight", 1)
+    sizes, features = bert_sizes(tensors, "layers"), tensors.size("img_embeddings.img_linear.weight", 1)
     xlmr, r2r = sizes["positions"] == _XLMR_POSITIONS, features == 768
     config = HamtConfig(
         **sizes,
@@ -156,7 +156,7 @@ def hamt(release: Release) -> Hamt:
     )
     traits = _traits(release, tensors, features, 15 if r2r else 20)
     pieces = SentencePieces(release.vocabulary(1)) if xlmr else None
-    vocabulary = pieces.vocabulary if pieces else _bert_vocabulary(release, tensors)
+    vocabulary = pieces.vocabulary if pieces else bert_vocabulary(release, tensors)
     agent = tensors.fill(lambda: Hamt(traits, config, vocabulary))
     agent.tokenizer = pieces or agent.tokenizer
     return agent

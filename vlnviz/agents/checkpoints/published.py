@@ -9,11 +9,12 @@ from typing import NamedTuple
 from vlnviz.datasets.dataset import WorldKind
 
 DIAGNOSE_VLN = "https://github.com/VegB/Diagnose_VLN"
+PRE_TRAINED = "a pre-training checkpoint, not a fine-tuned agent"
 
 
 class File(NamedTuple):
     name: str  # a checkpoint's may hold a *
-    original: str  # its place in a clone of Diagnose_VLN, if it has one
+    original: str  # its place in a clone of Diagnose_VLN or of its own repository, if it has one
     source: str = DIAGNOSE_VLN  # where its authors publish it
 
 
@@ -24,6 +25,7 @@ class Published:
     world: WorldKind = "indoor"
     sees: str  # in the paper; a checkpoint of another width may say otherwise
     also_sees: tuple[str, ...] = ()  # the features of its authors' other checkpoints
+    may_see: tuple[str, ...] = ("resnet152-imagenet", "vit-b16", "clip-vit-b32")  # for any other width
     loader: str  # "module:function", from a `Release` to the agent
     checkpoints: tuple[File, ...]  # all are needed; they go in checkpoints/<name>/
     vocabularies: tuple[File, ...]  # the checkpoint needs one of them; they go in vocab/
@@ -36,6 +38,38 @@ _TOUCHDOWN = "touchdown/model/VLN-Transformer/touchdown"
 _FAST_DRIVE = "https://drive.google.com/drive/folders/1WDi2-SwjadehFo6DMwJNJwBkJh-elzqg"
 _FAST_SNAPSHOT = (
     "r2r/model/FAST/experiments/smna/snapshots/follower_cg_pm_*_1900_val_unseen-success_rate=0.478"
+)
+_DUET = "https://www.dropbox.com/sh/u3lhng7t2gq36td/AABAIdFnJxhhCg2ItpAhMtUBa"
+_SCALEVLN = "https://huggingface.co/datasets/OpenGVLab/ScaleVLN"
+_DUETS = (
+    *(
+        (name, title, sees, File(_BEST, f"datasets/{place}/{_BEST}", f"{_DUET} ({place})"))
+        for name, title, sees, place in (
+            ("duet", "DUET", "vit-b16", "R2R/trained_models"),
+            ("duet-reverie", "DUET for REVERIE", "vit-b16-objects", "REVERIE/trained_models"),
+        )
+    ),
+    *(
+        (
+            name,
+            "ScaleVLN",
+            f"clip-{vit}",
+            File(f"duet_{vit}_ft_{_BEST}", "", f"{_SCALEVLN} (r2r_trained_models.zip)"),
+        )
+        for name, vit in (("scalevln", "vit-h14"), ("scalevln-b16", "vit-b16"))
+    ),
+    (
+        "scalevln-reverie",
+        "ScaleVLN for REVERIE",
+        "clip-vit-h14-objects",
+        File("model_step_40000.pt", "", f"{_SCALEVLN} (rvr_data.zip; {PRE_TRAINED})"),
+    ),
+    (
+        "srdf",
+        "SRDF",
+        "internvit-6b",
+        File("model_step_170000.pt", "", f"https://huggingface.co/datasets/ZunWang/SRDF ({PRE_TRAINED})"),
+    ),
 )
 
 _TABLE = [
@@ -135,6 +169,18 @@ _TABLE = [
             _BERT,
             File("xlmr.json", "", "https://huggingface.co/FacebookAI/xlm-roberta-base (tokenizer.json)"),
         ),
+    ),
+    *(
+        Published(
+            name=name,
+            title=title,
+            sees=sees,
+            may_see=tuple(features for _, _, features, _ in _DUETS),
+            loader="vlnviz.agents.checkpoints.duet:duet",
+            checkpoints=(file,),
+            vocabularies=(_BERT,),
+        )
+        for name, title, sees, file in _DUETS
     ),
     *(
         Published(

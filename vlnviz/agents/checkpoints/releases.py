@@ -18,8 +18,6 @@ from vlnviz.vision.features.availability import why_no_features
 if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
 
-_USUAL = ("resnet152-imagenet", "vit-b16", "clip-vit-b32")  # for a width that an agent's authors never used
-
 
 class Need(NamedTuple):
     """One file of a published agent."""
@@ -45,10 +43,17 @@ class Release:
     named: str = ""  # the encoder, if the user named one
     at_hand: tuple[str, ...] = ()  # those of the authors' encoders whose features the data folder gives
 
-    def encoder(self, width: int, place: object) -> str:
+    def encoder(self, width: int, place: object, object_width: int = 0) -> str:
         """A checkpoint tells its features' width alone. Others of that width would load, and walk badly."""
-        known = [self.named] if self.named else [self.published.sees, *self.published.also_sees, *_USUAL]
-        widths = {name: get_encoder(name).width for name in known}
+        published = self.published
+        known = [self.named] if self.named else [published.sees, *published.also_sees, *published.may_see]
+        encoders = [
+            it for it in map(get_encoder, known) if (it.objects.width if it.objects else 0) == object_width
+        ]
+        if not encoders:
+            wish = f"objects' features of width {object_width}" if object_width else "no objects' features"
+            raise InputError(f"{place}: expects {wish}, unlike {known[0]}. Name other features, or none.")
+        widths = {encoder.name: encoder.width for encoder in encoders}
         fitting = [name for name in widths if widths[name] == width]
         if not fitting:
             raise InputError(

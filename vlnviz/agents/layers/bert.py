@@ -47,8 +47,11 @@ class Heads(nn.Module):
     def memory(self, rows: Tensor, real: Tensor | None) -> Memory:
         return Memory(self._split(self.key(rows)), self._split(self.value(rows)), real)
 
-    def forward(self, rows: Tensor, memory: Memory) -> Attended:
+    def forward(self, rows: Tensor, memory: Memory, bias: Tensor | None = None) -> Attended:
+        """`bias`, [episode, query, key], is added to every head's scores."""
         scores = self._split(self.query(rows) * self._scale) @ memory.keys.mT
+        if bias is not None:
+            scores = scores + bias[:, None]
         if memory.real is not None:
             scores = scores + torch.where(memory.real, 0.0, -torch.inf)[:, None, None]
         return Attended((scores.softmax(3) @ memory.values).transpose(1, 2).flatten(2), scores)
@@ -83,8 +86,8 @@ class Attention(nn.Module):
     def memory(self, rows: Tensor, real: Tensor | None) -> Memory:
         return getattr(self, self._name).memory(rows, real)
 
-    def forward(self, rows: Tensor, memory: Memory) -> Attended:
-        update, scores = getattr(self, self._name)(rows, memory)
+    def forward(self, rows: Tensor, memory: Memory, bias: Tensor | None = None) -> Attended:
+        update, scores = getattr(self, self._name)(rows, memory, bias)
         return Attended(self.output(update, rows), scores)
 
 

@@ -17,7 +17,7 @@ from vlnviz.agents.network import RecallsMove, without
 from vlnviz.world.views import RING
 
 
-class _Aided(TransformerAgent):
+class Aided(TransformerAgent):
     mini = True
     word_embedding_name = "aids.vectors"
 
@@ -36,7 +36,7 @@ class _Aided(TransformerAgent):
         return images.unflatten(1, (3, RING)).mean(1), angles[:, RING : 2 * RING]
 
 
-class RecBertMini(RecBert, _Aided):
+class RecBertMini(RecBert, Aided):
     def build(self, config: RecBertConfig) -> None:
         super().build(config)
         self.recall = nn.Linear(config.width, config.width)
@@ -56,7 +56,7 @@ class PrevalentMiniConfig(PrevalentConfig, frozen=True):
     survey: int = 64
 
 
-class PrevalentMini(Prevalent, _Aided, RecallsMove):
+class PrevalentMini(Prevalent, Aided, RecallsMove):
     def build(self, config: PrevalentMiniConfig) -> None:  # type: ignore[override]
         super().build(config)
         row = config.features + config.angles
@@ -85,7 +85,7 @@ class PrevalentMini(Prevalent, _Aided, RecallsMove):
         return super().looks(on_words, scores).tile(3) / 3
 
 
-class HamtMini(Hamt, _Aided):
+class HamtMini(Hamt, Aided):
     """Its candidates already hold their surroundings, so the present has no rows for views."""
 
     def decide(self, state: State, observation: Observation) -> Decision:

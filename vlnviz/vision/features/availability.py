@@ -5,7 +5,7 @@ from pathlib import Path
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.ablations.setting import VANILLA
-from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.folder import LAYOUT, DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import Encoder, get_encoder
 from vlnviz.vision.features.choices import chosen_source
@@ -27,6 +27,16 @@ def find_feature_file(folder: DataFolder, encoder: Encoder, ending: str = "") ->
     if path and path.suffix.lower() == ".gz":
         raise InputError(f"{path}: feature files are read in place. Unpack it with gunzip.")
     return path
+
+
+def object_file(folder: DataFolder, encoder: Encoder) -> Path | None:
+    """None if the encoder has no objects. Refuses if it has, and they are not here."""
+    if not encoder.objects:
+        return None
+    if found := folder.find((*LAYOUT["features"], "REVERIE/features"), encoder.objects.file):
+        return found
+    wanted = folder.place("features", encoder.objects.file)
+    raise InputError(f"The objects' features of {encoder.name} are not here. Put them at {wanted}.")
 
 
 def cannot_encode(folder: DataFolder, encoder: Encoder) -> str:
@@ -64,7 +74,8 @@ def chosen_file(folder: DataFolder, encoder: Encoder) -> Path | None:
 def why_no_features(folder: DataFolder, encoder_name: str) -> str:
     """Why an agent cannot see through this encoder here, and the fix. Empty if it can."""
     try:
-        chosen_file(folder, get_encoder(encoder_name))
+        chosen_file(folder, encoder := get_encoder(encoder_name))
+        object_file(folder, encoder)
     except InputError as error:
         return str(error)
     return ""

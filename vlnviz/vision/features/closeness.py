@@ -66,7 +66,7 @@ def compare_feature_files(folder: DataFolder, device: str = "cpu") -> list[Close
     for encoder in ENCODERS.values():
         path = folder.root
         try:
-            if file := find_feature_file(folder, encoder):
+            if not encoder.objects and (file := find_feature_file(folder, encoder)):
                 found.append(_compare(folder, encoder, path := file, device))
         except InputError as error:
             found.append(Closeness(encoder.name, path, f"Not compared with photos. {error}"))

@@ -1,6 +1,6 @@
 """Views read from feature files: one of unchanged views, and one beside it for each setting."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -16,12 +16,13 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key, stamp
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import Encoder
-from vlnviz.vision.features.availability import cannot_encode, find_feature_file, name_ending
+from vlnviz.vision.features.availability import cannot_encode, find_feature_file, name_ending, object_file
 from vlnviz.vision.features.choices import PRECISIONS
 from vlnviz.vision.features.files import FeatureFile, open_features
+from vlnviz.vision.features.objects import ObjectFile
 from vlnviz.vision.features.writing import Origin, read_origin
 from vlnviz.vision.photo_views import PhotoViews
-from vlnviz.vision.sources import Look, Views, rearrange
+from vlnviz.vision.sources import Look, Objects, Views, rearrange
 from vlnviz.world.views import VIEWS
 
 _MEMORY_BYTES = 2**29
@@ -38,6 +39,9 @@ class FileViews(Views):
         self.description = f"features from {path.name}, encoded by {encoder.title}"
         if not self.origin.fingerprint:
             self.description += ", and its ablated files, whose masks may differ from those drawn here"
+        objects = object_file(folder, encoder)
+        self._objects = ObjectFile(objects, encoder.objects) if objects and encoder.objects else None
+        self.description += f", and objects from {objects.name}" if objects else ""
         self._nothing = torch.zeros(VIEWS, encoder.width, device=device)
         self.file_for = lru_cache(maxsize=1024)(self._file_for)
         self._read = lru_cache(maxsize=_MEMORY_BYTES // (VIEWS * encoder.width * 4))(self._load)
@@ -49,6 +53,7 @@ class FileViews(Views):
     def fingerprint(self) -> str:
         """Changes whenever a feature file beside this one does."""
         files = [file for file in sorted(self.unchanged.path.parent.iterdir()) if file.is_file()]
+        files += [self._objects.path] if self._objects else []
         return content_key(
             [self.unchanged.path.name, *(repr((file.name, *stamp(file)[1:])) for file in files)]
         )
@@ -116,6 +121,13 @@ class FileViews(Views):
             replace(ablation, vision=VANILLA) if ablation.vision in IN_FEATURE_FILES else ablation
         )
         return look._replace(plan=plan).edit(self._folder)
+
+    def objects(self, looks: Iterable[Look]) -> Objects | None:
+        if not self._objects:
+            return None
+        looks = list(looks)
+        edits = [look.plan.edit(self._folder, look.scan, look.viewpoint) for look in looks]
+        return self._objects.look(looks, edits, self._device)
 
     def look(self, looks: Sequence[Look]) -> Tensor:
         panoramas, edits, unfiled = [self._nothing] * len(looks), [NO_EDIT] * len(looks), []
