@@ -1,10 +1,13 @@
 import json
 from dataclasses import replace
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import torch
 from safetensors.torch import save_file
 
+from tests.small_agents import small_agent
 from vlnviz import InputError, Job, Traits
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.header import HEADER_KEY, read_header
@@ -14,6 +17,7 @@ from vlnviz.agents.minis.recurrent import EnvDropMini
 from vlnviz.agents.network import read_agent
 from vlnviz.agents.registry import WEIGHTS
 from vlnviz.navigation.walkers import observe
+from vlnviz.training import loop
 from vlnviz.training.courses import caption_course, caption_vocabulary, hold_out_houses, success_on
 from vlnviz.training.loop import Schedule, train
 from vlnviz.training.mirror import mirror_observation, mirror_text
@@ -42,7 +46,9 @@ def test_the_command_follows_the_shipped_agents_recipe(cli, tiny_data, tmp_path,
     done = cli("train", name, "--data", tiny_data, "--updates", 2, "--out", tmp_path / "a.safetensors")
     trained, shipped = map(read_header, (tmp_path / "a.safetensors", WEIGHTS / f"{name}.safetensors"))
     assert done.code == 0 and trained.config == shipped.config
-    assert trained.training["schedule"] == shipped.training["schedule"] | {"updates": 2}
+    assert Schedule(**trained.training["schedule"]) == Schedule(
+        **shipped.training["schedule"] | {"updates": 2}
+    )
 
 
 def test_checkpoints_are_chosen_on_houses_that_are_not_trained_on(real_lab):
@@ -94,3 +100,36 @@ def test_a_foreign_or_newer_file_is_refused(tmp_path, metadata, cause):
 def test_shipped_weights_are_small():
     sizes = [file.stat().st_size for file in WEIGHTS.glob("*.safetensors")]
     assert sizes and max(sizes) <= 8_000_000
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tiny_lab, tmp_path):
+    def run(out, resume=False, **changes):
+        agent, schedule = small_agent("envdrop-mini"), Schedule(updates=6, batch_size=4, checks=3, **changes)
+        course = replace(caption_course(tiny_lab, agent), check=lambda _: next(scores), impatiences=())
+        return train(agent, course, schedule, tmp_path / out, resume)
+
+    scores = count()
+    whole = [report.loss for report in run("whole")]
+    first = next(run("parted"))
+    with pytest.raises(InputError, match="another agent, data or schedule"):
+        next(run("parted", resume=True, seed=1))
+    assert [first.loss, *(report.loss for report in run("parted", resume=True))] == whole
+    torch.testing.assert_close(*(read_agent(tmp_path / it).state_dict() for it in ("whole", "parted")))
+    with pytest.raises(InputError, match="no run to resume"):
+        next(run("parted", resume=True))
+
+
+def test_a_time_limit_hurries_the_schedule_to_its_end(tiny_lab, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=count(step=10).__next__, process_time=float))
+    agent, schedule = small_agent("envdrop-mini"), Schedule(updates=600, batch_size=4, checks=2, minutes=1)
+    reports = train(agent, caption_course(tiny_lab, agent), schedule, tmp_path / "a")
+    assert [report.update for report in reports] == [3, 6]
+
+
+def test_the_learning_rate_follows_one_cycle():
+    optimizer = torch.optim.SGD([torch.zeros(1)])
+    pace = torch.optim.lr_scheduler.OneCycleLR(optimizer, 3e-3, 201, pct_start=0.05, final_div_factor=2)
+    for done in range(200):
+        assert loop.learning_rate(Schedule(updates=200), done) == pytest.approx(pace.get_last_lr()[0])
+        optimizer.step()
+        pace.step()

@@ -27,6 +27,15 @@ def train(
     updates: Annotated[
         int | None, typer.Option(min=1, help="By default as many as the shipped agent had.")
     ] = None,
+    minutes: Annotated[
+        float | None,
+        typer.Option(
+            min=0.01, help="Hurry through the schedule, with fewer updates, to end in about this time."
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from an interrupted run's last check.")
+    ] = False,
     seed: options.Seed = 0,
     device: options.Device = "auto",
 ) -> None:
@@ -44,11 +53,11 @@ def train(
 
     torch.manual_seed(seed)
     agent, course, schedule = find_recipe(name)(lab)
-    schedule = replace(schedule, updates=updates or schedule.updates, seed=seed)
+    schedule = replace(schedule, updates=updates or schedule.updates, seed=seed, minutes=minutes)
     options.note(
         f"{sum(weight.numel() for weight in agent.parameters()):,} parameters. {course.description}."
     )
-    _follow(loop.train(agent, course, schedule, out), schedule.updates, "success")
+    _follow(loop.train(agent, course, schedule, out, resume), schedule.updates, "success")
     options.note(f"Wrote the best of these to {out}.")
 
 

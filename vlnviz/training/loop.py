@@ -1,5 +1,6 @@
 """The one training loop: imitation of the teacher, on its path and on the agent's own in turn."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,15 +16,17 @@ from torch import Tensor, nn
 
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.header import read_header
-from vlnviz.agents.interface import Instruction
+from vlnviz.agents.interface import Decision, Instruction
 from vlnviz.agents.network import Network, load_tensors, save_agent
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation.walkers import Walkers, allowed_logits
 from vlnviz.training.mirror import mirror_observation, mirror_text
+from vlnviz.training.resuming import read_run, resume_file, save_run
 from vlnviz.vision.sources import Views
 from vlnviz.world.moves import World
 
 _BATCHES_SORTED_TOGETHER = 16
+_WARM_UP = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,12 +36,14 @@ class Schedule:
     learning_rate: float = 3e-3
     weight_decay: float = 0.05
     own_steps: int = 9  # the most steps of a walk on which the agent samples its own actions; 0: none
+    led: bool = True  # whether every other walk follows the teacher
     mirror: bool = True  # indoors only
     feature_dropout: float = 0.0  # EnvDrop's environmental dropout: the same channels in all a walk's views
     progress_weight: float = 1.0
     averaging: float = 0.998  # the decay of the weights' running mean, which is what gets checked and saved
     checks: int = 12
     seed: int = 0
+    minutes: float | None = None  # by the clock; a run that would take longer hurries through its schedule
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class Course:
     check: Callable[[Network], float]
     description: str
     impatiences: tuple[float, ...] = ()  # the values of `Traits.impatience` to choose among with `check`
+    walkers: type[Walkers] = Walkers
+    further_loss: Callable[[Walkers, Decision], Tensor] | None = None  # of one step, summed over the batch
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,8 @@ def _walk_loss(
 ) -> Tensor:
     texts = [mirror_text(episode.instruction) if mirrored else episode.instruction for episode in batch]
     instructions = [Instruction(text) for text in texts]
-    walkers = Walkers(agent, course.world, course.views, batch, instructions, [ViewPlan()] * len(batch))
+    plans = [ViewPlan()] * len(batch)
+    walkers = course.walkers(agent, course.world, course.views, batch, instructions, plans)
     loss, channels = torch.zeros((), device=agent.device), None
     while walkers.rows and walkers.step < (schedule.own_steps if own else agent.traits.max_steps):
         observation = mirror_observation(walkers.observe()) if mirrored else walkers.observe()
@@ -92,6 +100,8 @@ def _walk_loss(
         if decision.progress is not None:
             progress = 1 - course.world.remaining(walkers.pose, walkers.routes).clamp(max=2)
             loss = loss + schedule.progress_weight * (decision.progress - progress).square().sum()
+        if course.further_loss:
+            loss = loss + course.further_loss(walkers, decision)
         action = logits.detach().softmax(1).multinomial(1)[:, 0] if own else teacher
         walkers.move(decision, observation, action)
     return loss / len(batch)
@@ -107,37 +117,64 @@ def flushing_denormals() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iterator[Report]:
-    """Trains, reporting at each check. `out` always holds the best checked weights so far."""
+def learning_rate(schedule: Schedule, done: float) -> float:
+    """One cycle: two half cosines, up from a 25th of the top rate and down to a 50th."""
+    peak = _WARM_UP * (schedule.updates + 1) - 1
+    low, away = (
+        (1 / 25, 1 - done / peak) if done < peak else (1 / 50, (done - peak) / (schedule.updates - peak))
+    )
+    return schedule.learning_rate * (low + (1 - low) * (1 + math.cos(math.pi * away)) / 2)
+
+
+def train(
+    agent: Network, course: Course, schedule: Schedule, out: Path, resume: bool = False
+) -> Iterator[Report]:
+    """Trains, reporting at each check. `out` always holds the best checked weights so far.
+
+    With `resume`, it goes on from the last check of an interrupted run, and ends as that would have.
+    """
     torch.manual_seed(schedule.seed)
-    draws, started = random.Random(schedule.seed), time.process_time()
+    draws, plan = random.Random(schedule.seed), repr((agent.config, course.description, schedule))
     trained = [parameter for parameter in agent.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(trained, weight_decay=schedule.weight_decay, betas=(0.9, 0.98), fused=True)
-    pace = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, schedule.learning_rate, schedule.updates + 1, pct_start=0.05, cycle_momentum=False,
-        final_div_factor=2,
-    )  # fmt: skip
     averaged = [parameter.detach().clone() for parameter in trained]
-    best, losses = -1.0, []
+    # `done` is the schedule's place, in updates. It runs ahead of those made only when the clock presses.
+    made, done, best, seconds, cpu_seconds = 0, 0.0, -1.0, 0.0, 0.0
+    if resume:
+        run = read_run(out, plan)
+        agent.load_state_dict(run["weights"])
+        optimizer.load_state_dict(run["optimizer"])
+        torch.set_rng_state(run["random"])
+        averaged = [mean.to(agent.device) for mean in run["averaged"]]
+        made, done, best, seconds, cpu_seconds = run["tally"]
+    started, cpu_started, losses = time.monotonic() - seconds, time.process_time() - cpu_seconds, []
     if course.impatiences:
         agent.traits = replace(agent.traits, impatience=median(course.impatiences))
+    between_checks = max(1, schedule.updates // schedule.checks)
     for update, batch in zip(count(1), batches(course.episodes, schedule.batch_size, draws)):
-        own, mirrored = bool(schedule.own_steps) and update % 2 == 0, schedule.mirror and draws.random() < 0.5
+        own = bool(schedule.own_steps) and (update % 2 == 0 or not schedule.led)
+        mirrored = schedule.mirror and draws.random() < 0.5
+        if done >= schedule.updates:
+            break
+        if update <= made:
+            continue
+        optimizer.param_groups[0]["lr"] = learning_rate(schedule, done)
         with flushing_denormals():
             loss = _walk_loss(agent.train(), course, batch, schedule, own, mirrored)
             optimizer.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(trained, 5.0)
             optimizer.step()
-        pace.step()
         losses.append(loss.item())
         for mean, parameter in zip(averaged, trained, strict=True):
             mean.lerp_(parameter.detach(), max(1 - schedule.averaging, 8 / (update + 8)))
-        if update % max(1, schedule.updates // schedule.checks) and update < schedule.updates:
+        seconds, checked = time.monotonic() - started, done // between_checks
+        done = max(update, schedule.updates * seconds / 60 / (schedule.minutes or math.inf))
+        if done // between_checks == checked and done < schedule.updates:
             continue
         _swap(trained, averaged)
-        score = course.check(agent.eval())
-        report = Report(update, sum(losses) / len(losses), score, (time.process_time() - started) / 60)
+        score, cpu_seconds = course.check(agent.eval()), time.process_time() - cpu_started
+        report = Report(update, sum(losses) / len(losses), score, cpu_seconds / 60)
         if score > best:
             best = score
             save_agent(
@@ -145,11 +182,13 @@ def train(agent: Network, course: Course, schedule: Schedule, out: Path) -> Iter
             )
         _swap(trained, averaged)
         losses.clear()
+        run = {"weights": agent.state_dict(), "optimizer": optimizer.state_dict(), "averaged": averaged}
+        tally = update, done, best, seconds, cpu_seconds
+        save_run(out, plan, run | {"random": torch.get_rng_state(), "tally": tally})
         yield report
-        if update == schedule.updates:
-            break
     if course.impatiences:
         calibrate(agent, course, out)
+    resume_file(out).unlink()
 
 
 def calibrate(agent: Network, course: Course, file: Path) -> None:
