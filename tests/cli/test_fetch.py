@@ -12,6 +12,7 @@ import pytest
 from filelock import FileLock
 
 from vlnviz.datasets import downloads
+from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.public_files import SOURCES
 from vlnviz.text.taggers import stanza_folder
@@ -159,10 +160,12 @@ def test_the_size_limit_a_second_fetch_and_an_unwritable_folder(fetch, cli, tmp_
     assert "larger than the limit" in fetch().err
 
 
-def test_boxes_alone_are_taken_from_the_archive(fetch, server, tmp_path):
+def test_boxes_and_splits_are_taken_from_the_archive(fetch, server, tmp_path):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("REVERIE-abc/tasks/REVERIE/data/REVERIE_train.json", "[]")
+        for name in SOURCES["reverie"].above:
+            archive.writestr(f"REVERIE-abc/tasks/REVERIE/data/{name}", "[1]")
+            archive.writestr(f"REVERIE-abc/tasks/REVERIE/data_v2/{name}", "[2]")
         for name, content in CAPTIONS.items():
             archive.writestr(f"REVERIE-abc/tasks/REVERIE/data/BBox/{name}", content)
     server.files["archive.zip"] = packed.getvalue()[:-40]
@@ -170,6 +173,11 @@ def test_boxes_alone_are_taken_from_the_archive(fetch, server, tmp_path):
     server.files["archive.zip"] = packed.getvalue()
     assert fetch("reverie").code == 0
     assert contents(DataFolder(tmp_path).folders("foreground")[0]) == CAPTIONS
+    splits = get_dataset("reverie").splits(DataFolder(tmp_path))
+    assert [file.read_text() for file in splits.values()] == ["[1]"] * 4
+    assert "already here" in fetch("reverie").err
+    splits["test"].unlink()  # as after an earlier release's fetch, which took the boxes alone
+    assert fetch("reverie").code == 0 and splits["test"].exists()
 
 
 def test_routes_are_checked_by_their_git_blob_ids(fetch, server, tmp_path, monkeypatch):
@@ -217,4 +225,4 @@ def test_photos_are_explained_never_fetched(fetch, cli, server, tmp_path):
 
 @pytest.mark.parametrize("name", ["connectivity", "r2r", "reverie", "captions", "fgr2r", "touchdown"])
 def test_the_checksums_are_those_of_the_real_files(real_data, name):
-    assert downloads.is_complete(replace(PUBLISHED[name], blobs={}), real_data)
+    assert downloads.is_complete(replace(PUBLISHED[name], blobs={}, above=()), real_data)

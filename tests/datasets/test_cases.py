@@ -64,7 +64,6 @@ def ablated(cli):
         ("return-trips", "never-moves.json", "R2R-Back"),
         ("return-trips", "there-and-back.json", "R2R-Back"),
         ("joined-paths", "results.json", "R4R"),
-        ("goal-objects", "stops-out-of-sight.json", "REVERIE"),
     ],
 )
 def test_a_dataset_in_r2rs_clothes_is_refused_by_name(cli, name, file, dataset):
@@ -78,6 +77,13 @@ def test_a_whole_renamed_split_is_refused_by_name(cli, real_data, tmp_path, file
     (tmp_path / "R2R").mkdir()
     (tmp_path / "R2R/R2R_val_unseen.json").symlink_to(real_data / file)
     assert f"is {Path(file).parent}'s" in cli("stats", "--data", tmp_path).err
+
+
+def test_goal_objects(case, assert_scores, cli):
+    case("goal-objects", **{"connectivity": "connectivity", "REVERIE/BBox": "REVERIE/BBox"})
+    for flag in ("", "--dataset reverie"):
+        assert_scores(f"stops-out-of-sight.json {flag}", {"n": 1, "sr": 0, "spl": 0, "dataset": "reverie"})
+    assert "is REVERIE's" in cli("score", "stops-out-of-sight.json", "--dataset", "r2r").err
 
 
 def test_second_copy_of_text(case, ablated):

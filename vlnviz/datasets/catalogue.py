@@ -7,6 +7,7 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.foreign import owner_of
 from vlnviz.datasets.r2r import R2R
+from vlnviz.datasets.reverie import Reverie
 from vlnviz.datasets.rxr import RxR
 from vlnviz.datasets.streets import Map2Seq, Touchdown, TouchdownFromItsHeading
 from vlnviz.metrics.names import Scores
@@ -14,7 +15,8 @@ from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.world.street_graph import STREETS
 
 DATASETS: dict[str, Dataset] = {
-    dataset.name: dataset for dataset in (R2R(), RxR(), Touchdown(), TouchdownFromItsHeading(), Map2Seq())
+    dataset.name: dataset
+    for dataset in (R2R(), RxR(), Reverie(), Touchdown(), TouchdownFromItsHeading(), Map2Seq())
 }
 
 
@@ -22,6 +24,11 @@ def get_dataset(name: str) -> Dataset:
     if name.lower() not in DATASETS:
         raise unknown_name("dataset", name, DATASETS)
     return DATASETS[name.lower()]
+
+
+def dataset_of(episode: Episode) -> Dataset:
+    usual = "touchdown" if episode.scan == STREETS else "r2r"  # for episodes that a program makes up
+    return DATASETS.get(episode.dataset, DATASETS[usual])
 
 
 def dataset_in_r2rs_place(folder: DataFolder, split: str) -> Dataset:
@@ -39,6 +46,5 @@ def score_path(
         raise InputError(
             f"The {episode.split} split has no goals, so it cannot be scored. Use the leaderboard."
         )
-    usual = "touchdown" if episode.scan == STREETS else "r2r"  # for episodes that a program makes up
-    dataset = DATASETS.get(episode.dataset, DATASETS[usual])
+    dataset = dataset_of(episode)
     return dataset.score(folder, episode, path, answer, dataset.convention_named(convention))

@@ -81,7 +81,7 @@ class Dataset(ABC):
 
     def result_ids(self, episode: Episode) -> tuple[str, ...]:
         """What result files may call an episode."""
-        return (episode.id,)
+        return (episode.id, episode.alias) if episode.alias else (episode.id,)
 
     def convention_named(self, name: str) -> str:
         """A key of `conventions`, or nothing for the official rule."""
@@ -103,6 +103,12 @@ class Dataset(ABC):
             for at in house.nodes(path)
         ]
 
+    def ending(self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer) -> str:
+        """Completes "The agent ends …"."""
+        if path[-1] == episode.path[-1]:
+            return "at the goal"
+        return f"{self.score(folder, episode, path, answer, '')['ne']:.1f} m from the goal"
+
     def shape(self, folder: DataFolder, episode: Episode) -> Shape:
         return indoor_shape(folder.house(episode.scan), episode.path)
 
@@ -111,12 +117,18 @@ class Dataset(ABC):
         folder.house(scan).check_path(path := without_turns(listed), place)
         return path
 
+    def answer_field(self, walk: Walk) -> Fields:
+        return {} if walk.answer is None else dict.fromkeys(self.answer_fields[:1], walk.answer or None)
+
     def write_results(self, out: Path, walks: Iterable[Walk]) -> None:
         """In the leaderboard's format."""
         results = [
-            {"instr_id": key, "trajectory": [(at, *pose) for at, pose in zip(path, poses, strict=True)]}
-            | {name: answer or None for name in self.answer_fields[:1] if answer is not None}
-            for key, path, poses, answer in walks
+            {
+                "instr_id": it.id,
+                "trajectory": [(at, *pose) for at, pose in zip(it.path, it.poses, strict=True)],
+            }
+            | self.answer_field(it)
+            for it in walks
         ]
         write_json(out, results)
 

@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from vlnviz.datasets.public_files import Source
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import read_text
+from vlnviz.text.wording import listing
 
 Report = Callable[[str, int, int | None], None]
 """Is told a label, the bytes so far and, if known, the bytes in all."""
@@ -38,10 +39,10 @@ class _PassingFailure(InputError):
 
 def set_digest(files: Mapping[str, Path]) -> str:
     """One SHA-256 for files by name: that of what `sha256sum` prints for them, in sorted order."""
-    listing = hashlib.sha256()
+    summed = hashlib.sha256()
     for name in sorted(files):
-        listing.update(f"{_file_digest(files[name])}  {name}\n".encode())
-    return listing.hexdigest()
+        summed.update(f"{_file_digest(files[name])}  {name}\n".encode())
+    return summed.hexdigest()
 
 
 def _file_digest(path: Path) -> str:
@@ -67,6 +68,8 @@ def is_complete(source: Source, root: Path) -> bool:
     folder = root / source.folder
     if source.kind == "stanza":  # Stanza checks its own files, and skips the good ones
         return False
+    if not all((folder.parent / name).exists() for name in source.above):
+        return False
     pattern = "*.json" if source.kind == "archive" else source.for_each_house.format(scan="*")
     found = {name: folder / name for name in (*source.files, *source.blobs)}
     for suffix in (".gz", "") if pattern else ():
@@ -87,8 +90,11 @@ def download(source: Source, root: Path, report: Report) -> list[str]:
             with requests.Session() as session:
                 stage = _stage_archive if source.kind == "archive" else _stage_files
                 staged = stage(source, staging, partial(_get, session, report))
+            above = {name: staged.pop(name) for name in source.above if name in staged}
             _verify(source, staged, staging)
             notes = _install(staged, folder)
+            if above:
+                notes += [f"Wrote {listing(above)} to {folder.parent}.", *_install(above, folder.parent)]
             shutil.rmtree(staging)
     except Timeout as error:
         raise InputError(f"{folder}: another `vlnviz fetch` is filling it. Wait for that one.") from error
@@ -154,10 +160,10 @@ def _check_size(address: str, size: int) -> None:
 def _stage_files(source: Source, staging: Path, get: Callable[[str, Path, str], Path]) -> dict[str, Path]:
     names = [*source.files, *source.blobs]
     if source.for_each_house:
-        listing = get(source.houses, staging / "houses.txt", "the list of houses")
-        scans = read_text(listing).split()
+        houses = get(source.houses, staging / "houses.txt", "the list of houses")
+        scans = read_text(houses).split()
         if not scans or not all(re.fullmatch(r"\w{1,100}", scan) for scan in scans):
-            listing.unlink()
+            houses.unlink()
             raise InputError(f"{source.houses}: is no list of houses. Check whether a proxy answers instead.")
         names += [source.for_each_house.format(scan=scan) for scan in scans]
     return {
@@ -170,11 +176,11 @@ def _stage_archive(source: Source, staging: Path, get: Callable[[str, Path, str]
     path, staged = get(source.address, staging / "archive.zip", "the archive"), {}
     try:
         with zipfile.ZipFile(path) as archive:
-            members = [
-                member
-                for member in archive.infolist()
-                if PurePosixPath(member.filename).match(f"{source.member}/*.json")
+            wanted = [
+                f"{source.member}/*.json",
+                *(f"{PurePosixPath(source.member).parent}/{it}" for it in source.above),
             ]
+            members = [it for it in archive.infolist() if any(map(PurePosixPath(it.filename).match, wanted))]
             _check_size(source.address, sum(member.file_size for member in members))
             for member in members:
                 staged[PurePosixPath(member.filename).name] = Path(archive.extract(member, staging))

@@ -17,6 +17,8 @@ class Episode(Route):
     dataset: str
     split: str
     has_goal: bool = True  # test splits give the start alone
+    target: str = ""  # the id of the object to find, if there is one
+    alias: str = ""  # another id that result files may give it
 
 
 def check_instruction(text: str, place: str) -> None:

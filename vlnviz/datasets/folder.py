@@ -5,7 +5,8 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
-from vlnviz.datasets.scenes import Scene, SceneFiles, index_scenes, read_scene
+from vlnviz.datasets.merged_boxes import unpack_boxes
+from vlnviz.datasets.scenes import Scene, SceneFiles, index_scenes, read_foreground, read_scene
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.world.house import House, read_house
@@ -96,7 +97,13 @@ class DataFolder:
     def folders(self, kind: Kind) -> list[Path]:
         """The folders of a kind that exist."""
         found = (self._descend(root, place) for root in self._roots for place in places_of(kind))
-        return list(dict.fromkeys(folder for folder in found if folder and folder.is_dir()))
+        held = list(dict.fromkeys(folder for folder in found if folder and folder.is_dir()))
+        return self._unpacked_boxes if kind == "foreground" and not held else held
+
+    @cached_property
+    def _unpacked_boxes(self) -> list[Path]:
+        merged = self.find(("REVERIE/annotations", "annotations", "REVERIE"), "BBoxes.json")
+        return [unpack_boxes(merged)] if merged else []
 
     def find(self, kind: Kind, name: str) -> Path | None:
         found = (self._descend(folder, name) for folder in self.folders(kind))
@@ -145,6 +152,12 @@ class DataFolder:
     @kept(256)
     def terrain(self, scan: str) -> Terrain:
         return Outdoors(self.streets) if scan == STREETS else Indoors(self.house(scan))
+
+    @kept(2**14)
+    def near_objects(self, scan: str, viewpoint: str) -> dict[str, str] | None:
+        """The names of those within 3 m, by id; None without their file. Quicker than a whole `scene`."""
+        file = self.find("foreground", f"{scan}_{viewpoint}.json")
+        return {thing.id: thing.name for thing in read_foreground(file)} if file else None
 
     def _scene_files(self, scan: str, viewpoints: tuple[str, ...]) -> list[SceneFiles]:
         def box_files(kind: str) -> list[Path | None]:

@@ -54,8 +54,9 @@ def _ids(record: Any, routes: Counter[str], place: str) -> list[str]:
         for name in ID_FIELDS:
             if record.get(name) is not None:
                 return [str(record[name])]
-        if "path_id" in record and isinstance(record.get("instructions"), list):
-            return [f"{record['path_id']}_{number}" for number in range(len(record["instructions"]))]
+        route = record.get("id") if "objId" in record else record.get("path_id", record.get("id"))
+        if route is not None and isinstance(record.get("instructions"), list):
+            return [f"{route}_{number}" for number in range(len(record["instructions"]))]
         if "id" in record:  # map2seq has a few routes with two instructions
             is_shared = routes[str(record["id"])] > 1
             return [f"{record['id']}_{record.get('instructions_id')}" if is_shared else str(record["id"])]

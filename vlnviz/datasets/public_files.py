@@ -29,7 +29,8 @@ class Source:
     for_each_house: str = ""  # a further file's name, with {scan} in it
     houses: str = f"{_GRAPHS}/scans.txt"
     member: str = ""
-    digest: str = ""  # `downloads.set_digest` of all the files above
+    above: tuple[str, ...] = ()  # files of the folder that holds `member`; only the archive checks them
+    digest: str = ""  # `downloads.set_digest` of the files in `folder`
     blobs: dict[str, str] = field(default_factory=dict)  # further files, with their Git blob ids
 
 
@@ -52,12 +53,13 @@ SOURCES = {
         digest="c8b86c1043dec05df6cfa62501a7a9798724844e08fe364f2c7213972b532e7c",
     ),
     "reverie": Source(
-        title="REVERIE's boxes of the objects within 3 m, by Qi et al. 2020, from its repository's archive.",
+        title="REVERIE's splits and its boxes of the objects within 3 m, by Qi et al. 2020, in one archive.",
         terms=_MATTERPORT_TERMS,
         address="https://github.com/YuankaiQi/REVERIE/archive/0fe0955705c4c998729c33f59b1a4e965ab86e27.zip",
         folder=LAYOUT["foreground"][0],
         kind="archive",
         member="tasks/REVERIE/data/BBox",
+        above=tuple(f"REVERIE_{split}.json" for split in ("train", "val_seen", "val_unseen", "test")),
         digest="68582a52f252b55890b25ec3adad616a386c07a3cb9d857bc6ff5e25adc3cc22",
     ),
     "captions": Source(

@@ -138,7 +138,7 @@ def checked_paths(
     results = results or read_results(file, dataset.name)
     keys = list(map(results.key_of, episodes))
     if missing := [episode.id for episode, key in zip(episodes, keys, strict=True) if key is None]:
-        _refuse_by_ids(folder, file, episodes[0], results)
+        refuse_by_ids(folder, file, results, dataset.name, episodes[0].split)
         splits = listing(dict.fromkeys(episode.split for episode in episodes))
         raise InputError(
             f"{file}: has no result for {len(missing):,} of the {len(episodes):,} instructions of "
@@ -149,25 +149,25 @@ def checked_paths(
     for episode, key in zip(episodes, filter(None, keys), strict=True):
         place = f"{file}, instruction {episode.id}"
         if results[key][0].lower() != episode.path[0].lower():
-            _refuse_by_ids(folder, file, episode, results)
+            refuse_by_ids(folder, file, results, dataset.name, episode.split)
         paths.append(dataset.walked(folder, episode.scan, results[key], place))
         if paths[-1][0] != episode.path[0]:
             raise InputError(f"{place}: starts at {paths[-1][0]}. List the start, {episode.path[0]}, first.")
     return paths
 
 
-def _refuse_by_ids(folder: DataFolder, file: Path, wanted: Episode, results: Results) -> None:
+def refuse_by_ids(folder: DataFolder, file: Path, results: Results, wanted: str, split: str) -> None:
     """Names the dataset whose split has each result's id and start, if the wanted one's has not."""
 
     def fits(dataset: str) -> bool:
         with suppress(InputError):
-            held = ((results.key_of(it), it.path[0]) for it in split_episodes(folder, dataset, wanted.split))
+            held = ((results.key_of(it), it.path[0]) for it in split_episodes(folder, dataset, split))
             return {key for key, start in held if key and results[key][0] == start} == results.keys()
         return False
 
-    if not fits(wanted.dataset) and (other := next(filter(fits, DATASETS), None)):
+    if not fits(wanted.lower()) and (other := next(filter(fits, DATASETS), None)):
         title = DATASETS[other].title
-        raise foreign_dataset(other, f"has the ids and starts of {title} {wanted.split}", file, title)
+        raise foreign_dataset(other, f"has the ids and starts of {title} {split}", file, title)
 
 
 def _whereabouts(folder: DataFolder, episode: Episode, results: Results) -> str:

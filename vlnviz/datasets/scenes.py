@@ -90,7 +90,7 @@ def _name(written: str) -> str:
     return written.replace("#", " ").strip().lower()
 
 
-def _read_foreground(path: Path) -> list[SceneObject]:
+def read_foreground(path: Path) -> list[SceneObject]:
     objects = []
     for listed in read_json(path, dict[str, dict[str, _Foreground]]).values():
         for key, entry in listed.items():
@@ -154,7 +154,7 @@ def _merge(known: list[SceneObject], detections: list[tuple[str, Box]], viewpoin
 
 def read_scene(files: SceneFiles, captions: tuple[Path, dict[int, _Captioned]] | None) -> Scene:
     """Detections stand in for the boxes of all visible objects, unless the folder has those."""
-    objects = _read_foreground(files.foreground) if files.foreground else []
+    objects = read_foreground(files.foreground) if files.foreground else []
     if files.visible:
         near = {thing.id for thing in objects}
         objects += [thing for thing in _read_visible(files.visible) if thing.id not in near]

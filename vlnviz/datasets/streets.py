@@ -98,6 +98,10 @@ class Touchdown(Dataset):
             for links in graph.hops.between(graph.nodes(episode.path[-1:]), graph.nodes(path))[0].tolist()
         ]
 
+    def ending(self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer) -> str:
+        links = street_scores(folder.streets, episode.path, path)["spd"]
+        return f"{links:.0f} node{'s' * (links != 1)} from the goal" if links else "at the goal"
+
     def shape(self, folder: DataFolder, episode: Episode) -> Shape:
         return street_shape(folder.streets, episode.path)
 

@@ -1,10 +1,10 @@
 """What each metric is called and means."""
 
 METRICS = {
-    "sr": "Success rate: the agent stops within 3 m of the goal.",
+    "sr": "Success rate: the agent stops within 3 m of the goal, or on REVERIE where the target has a box.",
     "spl": "Success weighted by the shortest path's share of the length walked.",
     "ne": "Navigation error: metres from where the agent stops to the goal.",
-    "osr": "Oracle success rate: the agent comes within 3 m of the goal at any point.",
+    "osr": "Oracle success rate: the agent comes to where a stop would succeed, at any point.",
     "tl": "Trajectory length in metres.",
     "tc": "Task completion: the agent stops at the goal or at a panorama next to it.",
     "spd": "Shortest-path distance: links from where the agent stops to the goal.",

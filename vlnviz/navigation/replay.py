@@ -12,7 +12,9 @@ from vlnviz.navigation.trace import Trace
 _STEPS_A_MOVE = 4  # on the street, turns are steps too
 
 
-def replay(lab: Lab, agent: str, episode: Episode, ablation: Ablation, path: Sequence[str]) -> Trace:
+def replay(
+    lab: Lab, agent: str, episode: Episode, ablation: Ablation, path: Sequence[str], answer: str | None = None
+) -> Trace:
     """Result files hold neither probabilities nor attention: every probability is 0."""
     job = Job(replace(episode, path=tuple(path), has_goal=True), ablation)
     (led,) = lab.rollouts(lab.agent("shortest"), [job], max_steps=_STEPS_A_MOVE * len(path))
@@ -21,4 +23,6 @@ def replay(lab: Lab, agent: str, episode: Episode, ablation: Ablation, path: Seq
         for step in led.steps
     )
     poses = (led.poses + led.poses[-1:] * len(path))[: len(path)]
-    return replace(led, agent=agent, episode=episode, path=tuple(path), poses=poses, steps=steps)
+    return replace(
+        led, agent=agent, episode=episode, path=tuple(path), poses=poses, steps=steps, chosen_object=answer
+    )

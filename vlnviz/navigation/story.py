@@ -6,7 +6,7 @@ from dataclasses import replace
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import VANILLA, StreetEdit
 from vlnviz.ablations.visual import NO_EDIT, plan_views, street_edit
-from vlnviz.datasets.catalogue import score_path
+from vlnviz.datasets.catalogue import dataset_of, score_path
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.trace import Candidate, Trace, parting_step
 from vlnviz.text.taggers import Tagger
@@ -26,13 +26,9 @@ def ending(folder: DataFolder, trace: Trace) -> str:
     ends = "is stopped by the step limit" if never_stopped else "ends"
     if not trace.episode.has_goal:
         return f"{ends} after {len(trace.path) - 1} moves"
-    if trace.path[-1] == trace.episode.path[-1]:
-        return f"{ends} at the goal"
-    scores = score_path(folder, trace.episode, trace.path)
-    away = (
-        f"{scores['ne']:.1f} m" if "ne" in scores else f"{scores['spd']:.0f} node{'s' * (scores['spd'] != 1)}"
+    return (
+        f"{ends} {dataset_of(trace.episode).ending(folder, trace.episode, trace.path, trace.chosen_object)}"
     )
-    return f"{ends} {away} from the goal"
 
 
 def _deed(chosen: Candidate) -> str:

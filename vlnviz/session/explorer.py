@@ -21,7 +21,7 @@ from vlnviz.session.offers import Offer, offered_agents
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
-from vlnviz.studies.imported import find_run, imported_runs, stored_path
+from vlnviz.studies.imported import find_run, imported_runs, stored_answer, stored_path
 from vlnviz.studies.provenance import Data
 from vlnviz.studies.store import Run
 from vlnviz.studies.work import describe_split
@@ -123,15 +123,14 @@ class Explorer:
         stored = self.stored_run(agent, ablation)
         if stored and (ids := [key for _, key in stored.about.data.sample]) and self.episode.id not in ids:
             raise InputError(f"{agent} was run on a sample without this episode. Choose one like {ids[0]}.")
-        if not (path := stored and stored_path(stored, self.episode.id)):
+        if not (stored and (path := stored_path(stored, self.episode.id))):
             raise InputError(
                 f"{agent} was run outside vlnviz, and no result file has this episode with "
                 f"{ablation.describe()}. Add one on the Data page, or change the ablation."
             )
         # The files that `vlnviz ablate` writes are in the literal style.
-        return replay(
-            self.lab, agent, self.episode, dataclasses.replace(ablation, mask_style="literal"), path
-        )
+        literal = dataclasses.replace(ablation, mask_style="literal")
+        return replay(self.lab, agent, self.episode, literal, path, stored_answer(stored, self.episode.id))
 
     @property
     def sides(self) -> tuple[tuple[str, Ablation], tuple[str, Ablation]]:

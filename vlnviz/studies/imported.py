@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.registry import list_agents
+from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import write_bytes
@@ -197,3 +198,9 @@ def stored_path(run: Run, episode_id: str) -> tuple[str, ...] | None:
     rows = run.rows()
     at = pc.index(rows["episode"], episode_id).as_py()
     return tuple(rows["path"][at].as_py()) if at >= 0 and "path" in rows.column_names else None
+
+
+def stored_answer(run: Run, episode_id: str) -> Answer:
+    rows = run.rows()
+    at = pc.index(rows["episode"], episode_id).as_py()
+    return rows["answer"][at].as_py() if at >= 0 and "answer" in rows.column_names else None

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from vlnviz.datasets.catalogue import score_path
+from vlnviz.datasets.catalogue import get_dataset, score_path
 from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.results import Results, checked_paths, read_results
+from vlnviz.datasets.results import Results, checked_paths, read_results, refuse_by_ids
 from vlnviz.datasets.sample import Sample
 from vlnviz.metrics.names import Scores
 from vlnviz.metrics.statistics import Clusters, Interval
@@ -88,6 +88,8 @@ def score_files(
     for file in files:
         results = read_results(file, dataset)
         own = Sample(sample.limit, tuple(results), str(file)) if partial and not sample.ids else sample
+        if partial:
+            refuse_by_ids(folder, file, results, dataset, get_dataset(dataset).split_named(folder, split))
         episodes = own.episodes(folder, dataset, split)
         data = describe_episodes(folder, episodes)
         about = Provenance(
