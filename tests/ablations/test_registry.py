@@ -62,6 +62,10 @@ def test_each_setting_changes_the_input_where_it_applies_and_is_refused_elsewher
             with pytest.raises(InputError, match=re.escape(f"{name} does not apply here: {reason}")):
                 lab.rollout(agent, episodes[0], ablation)
             continue
+        if SETTINGS[name].only_on:  # which that dataset's own tests try
+            with pytest.raises(InputError, match=f"{name} applies to .* episodes alone"):
+                lab.rollout(agent, episodes[0], ablation)
+            continue
         read, seen = inputs(lab, agent, episodes, ablation)
         assert (read != texts, seen != views) == (ablation.edits_words, ablation.edits_views), name
 

@@ -60,6 +60,7 @@ def test_a_sample_of_shipped_runs_is_recomputed(pack, request):
         episodes, ablation = covered[: 1 if on_demo else SAMPLE], about.condition.ablation(about.seed)
         jobs = [Job(episode, ablation) for episode in episodes]
         traces = lab.rollouts(lab.agent(about.agent), jobs, keep_steps=False)
-        for row in score_rows(lab.folder, episodes, [trace.path for trace in traces]).to_pylist():
+        paths, answers = [it.path for it in traces], [it.chosen_object for it in traces]
+        for row in score_rows(lab.folder, episodes, paths, answers=answers).to_pylist():
             scores = [[it[metric] for metric in run.metrics] for it in (row, stored[row["episode"]])]
             np.testing.assert_allclose(*scores, atol=1e-5, err_msg=f"{about.label}, {row['episode']}")

@@ -32,6 +32,7 @@ def _joined(first: Setting, second: Setting) -> dict[str, Any]:
         "is_random": first.is_random or second.is_random,
         "needs_tagger": first.needs_tagger or second.needs_tagger,
         "numbers_only": first.numbers_only,
+        "only_on": first.only_on or second.only_on,
         "boxes": first.boxes + second.boxes,
         "targets": first.targets + second.targets,
         "tally": first.tally,

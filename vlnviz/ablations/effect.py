@@ -5,7 +5,7 @@ from itertools import product
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import edit_text
-from vlnviz.ablations.visual import NO_EDIT, plan_views
+from vlnviz.ablations.visual import NO_EDIT, plan_views, why_unsuited
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.text.taggers import Tagger
@@ -17,7 +17,7 @@ def _changes(folder: DataFolder, tagger: Tagger, ablation: Ablation, episode: Ep
     edited = edit_text(episode, ablation, tagger, tuple)
     if edited.changes or edited.source != episode.instruction:
         return True
-    plan = plan_views(episode.instruction, ablation, tagger, episode.id)
+    plan = plan_views(episode.instruction, ablation, tagger, episode)
     spots = product(episode.path, range(0, RING, 3)) if ablation.edits_views else ()
     return any(plan.edit(folder, episode.scan, *spot) != NO_EDIT for spot in spots)
 
@@ -27,6 +27,8 @@ def why_idle(folder: DataFolder, tagger: Tagger, ablation: Ablation, episodes: S
 
     Built-in settings that need a tagger or boxes are not tried: they say themselves what they lack.
     """
+    if why := why_unsuited(ablation, episodes[0]):
+        return why
     setting = ablation.setting
     is_own_view = bool(setting.code) and episodes[0].scan != STREETS
     if not ablation.settings or setting.needs_tagger or (ablation.edits_views and not is_own_view):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # `vlnviz --help` lists the settings, and must start at once
     from torch import Tensor
 
     from vlnviz.ablations.ablation import Ablation
+    from vlnviz.datasets.dataset import Dataset
     from vlnviz.datasets.episode import Episode
     from vlnviz.datasets.folder import DataFolder
     from vlnviz.datasets.scenes import SceneObject
@@ -41,6 +42,7 @@ class Sight(NamedTuple):
     objects: Sequence["SceneObject"]  # empty unless the setting has `boxes`
     mentioned: frozenset[str]  # the concepts of the instruction's object words, if it needs the tagger
     captions: Sequence[str] = ()  # of the views; as empty as `objects`, and where the folder has none
+    target: str = ""  # the id of the episode's target object, if the setting needs it
 
 
 class ViewEdit(NamedTuple):
@@ -71,6 +73,7 @@ class Setting:
     needs_tagger: bool = False
     word_class: WordClass | None = None  # which gives it its colour
     numbers_only: bool = False  # it covers only the instructions that have a number
+    only_on: str = ""  # the one dataset whose episodes have what it edits
     authors_name: str = ""  # in Diagnose_VLN's file names; a visual setting without one has no feature files
     boxes: tuple[str, ...] = ()  # the kinds of folder that can supply its objects
     title: str = ""  # for tables, where the name is long
@@ -94,6 +97,9 @@ class Setting:
         """Why it does not apply, as a clause. Empty where it does."""
         return ""
 
+    def suits(self, dataset: "Dataset") -> bool:
+        return self.only_on in ("", dataset.name) and not self.why_not(dataset.world)
+
 
 @dataclass(frozen=True, kw_only=True)
 class WordSetting(Setting):
@@ -110,6 +116,7 @@ class VisualSetting(Setting):
     edit: Callable[[Sight], ViewEdit]
     on_street: StreetEdit | str = NO_BOXES  # the rate is the chance that a panorama gets it; or why none does
     needs_pixels: bool = False
+    needs_target: bool = False
     only_blanks: bool = False  # and so works on features too
 
     @property

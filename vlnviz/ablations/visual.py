@@ -6,6 +6,8 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.ablations.setting import NO_BOXES, Sight, StreetEdit, ViewEdit
 from vlnviz.ablations.text import words_of_objects
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Scene
 from vlnviz.storage.errors import InputError
@@ -24,12 +26,18 @@ class ViewPlan:
     ablation: Ablation = Ablation()
     mentioned: frozenset[str] = frozenset()  # the concepts of the instruction's object words
     episode: str = field(default="", compare=False)  # for messages
+    target: str = ""
 
     @property
     def key(self) -> str:
         """The same in every process, and for all plans that leave the views alone."""
         it = self.ablation
-        chosen = (sorted(it.masked_objects), sorted(it.blank_views), sorted(self.mentioned))
+        chosen: tuple[object, ...] = (
+            sorted(it.masked_objects),
+            sorted(it.blank_views),
+            sorted(self.mentioned),
+        )
+        chosen += (self.target,) * bool(self.target)
         return repr((it.vision, it.code, it.rate, it.seed, *chosen)) if it.edits_views else ""
 
     def edit(self, folder: DataFolder, scan: str, viewpoint: str, facing: int = RING) -> ViewEdit:
@@ -38,7 +46,16 @@ class ViewPlan:
         if not ablation.edits_views:
             return NO_EDIT
         scene = folder.scene(scan, viewpoint) if ablation.needs_boxes or ablation.masked_objects else Scene()
-        sight = Sight(scan, viewpoint, facing % RING, ablation, scene.objects, self.mentioned, scene.captions)
+        sight = Sight(
+            scan,
+            viewpoint,
+            facing % RING,
+            ablation,
+            scene.objects,
+            self.mentioned,
+            scene.captions,
+            self.target,
+        )
         try:
             edit = VISUAL_SETTINGS[ablation.vision].edit(sight)
         except InputError as error:
@@ -59,16 +76,37 @@ def street_edit(plan: ViewPlan, panoid: str) -> StreetEdit:
     return edit if isinstance(edit, StreetEdit) and plan.ablation.strikes(panoid) else StreetEdit()
 
 
-def plan_views(instruction: str, ablation: Ablation, tagger: Tagger, episode: str = "") -> ViewPlan:
-    if not VISUAL_SETTINGS[ablation.vision].needs_tagger:
-        return ViewPlan(ablation, episode=episode)
-    return ViewPlan(ablation, frozenset(map(concept, words_of_objects(instruction, tagger))), episode)
+def plan_views(
+    instruction: str, ablation: Ablation, tagger: Tagger, episode: Episode | None = None
+) -> ViewPlan:
+    setting, words = VISUAL_SETTINGS[ablation.vision], []
+    if setting.needs_tagger:
+        words = words_of_objects(instruction, tagger)
+    key, target = (episode.id, episode.target) if episode else ("", "")
+    return ViewPlan(ablation, frozenset(map(concept, words)), key, target * setting.needs_target)
+
+
+def why_unsuited(ablation: Ablation, episode: Episode | None) -> str:
+    """Empty unless a setting edits what this episode, or a view without any, does not have."""
+    for setting in ablation.settings:
+        if setting.only_on not in ("", episode and episode.dataset):
+            title = get_dataset(setting.only_on).title
+            return f"{setting.label} applies to {title}'s episodes alone. Choose another setting."
+    if VISUAL_SETTINGS[ablation.vision].needs_target and episode and not episode.target:
+        return (
+            f"{ablation.vision} needs the targets, and {episode.split} withholds them. Choose another split."
+        )
+    return ""
 
 
 def check_applicable(ablation: Ablation, world: str, has_pixels: bool = True) -> None:
     for setting in ablation.settings:
         if reason := setting.why_not(world, has_pixels):
-            others = [name for name, it in VISUAL_SETTINGS.items() if not it.why_not(world, has_pixels)]
+            others = [
+                name
+                for name, it in VISUAL_SETTINGS.items()
+                if not (it.only_on or it.why_not(world, has_pixels))
+            ]
             choices = listing([*others[1:], "a word setting"], "or")
             raise InputError(f"{setting.label} does not apply here: {reason}. Choose {choices}.")
     if world == "street" and (ablation.masked_objects or ablation.blank_views):

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from vlnviz.datasets.dataset import WorldKind
+from vlnviz.datasets.scenes import SceneObject
 from vlnviz.text.words import Span, word_spans
 from vlnviz.world.moves import Moves
 
@@ -30,6 +31,7 @@ class Traits:
     knows_route: bool = False  # is told the teacher's action
     costly: bool = False  # each decision costs money or much time, so none is made unasked
     stand_in: str = ""  # what this agent stands in for, shown wherever its output is
+    trained_on: str = ""  # the one dataset that it learnt from, if that is known
 
 
 class Instruction(NamedTuple):
@@ -61,6 +63,7 @@ class Decision:
 class Agent(nn.Module):
     traits: Traits
     calls_a_step = 1  # at most, if it is costly
+    object_rule = ""  # how `choose_object` works, if it has one; completes "by …"
 
     def __init__(self) -> None:
         super().__init__()
@@ -81,6 +84,10 @@ class Agent(nn.Module):
     def after(self, state: State, observation: Observation, action: Tensor) -> State:
         """Remembers the action that was taken, which need not be the best-scored one."""
         return state
+
+    def choose_object(self, instruction: str, objects: Sequence[SceneObject]) -> str:
+        """The id of one of the objects within 3 m of where it stopped. There is at least one."""
+        raise NotImplementedError
 
     def token_spans(self, instruction: Instruction) -> Sequence[Span | None]:
         """The characters behind each token that the agent reads, or None for a token of its own making.

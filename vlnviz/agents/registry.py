@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
 
 WEIGHTS = Path(__file__).parent / "weights"
+_OF_THE_DEMO = ("demo-mini", "demo-colour-mini")  # the other shipped indoor agents learnt on R2R
 
 
 def _built_in(name: str, world: WorldKind | None, target: str) -> Entry:
@@ -31,7 +32,10 @@ def _built_in(name: str, world: WorldKind | None, target: str) -> Entry:
 def _read_agent(path: Path) -> "Agent":
     from vlnviz.agents.network import read_agent
 
-    return read_agent(path)
+    agent = read_agent(path)
+    if path.parent == WEIGHTS and agent.traits.world == "indoor" and path.stem not in _OF_THE_DEMO:
+        agent.traits = replace(agent.traits, trained_on="r2r")
+    return agent
 
 
 def _from_file(path: Path) -> Entry:

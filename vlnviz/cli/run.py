@@ -61,5 +61,5 @@ def run(
         options.note(f"{unanswered:,} of them ended with no valid answer.")
     if cut := count_cut(walker, traces):
         options.note(cut_note(walker, cut, len(traces)))
-    for stand_in in lab.stand_ins(walker, ablation):
+    for stand_in in lab.stand_ins(walker, ablation, dataset):
         options.note(stand_in)

@@ -7,7 +7,7 @@ import typer
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import VISUAL_SETTINGS
-from vlnviz.ablations.visual import check_boxes, plan_views
+from vlnviz.ablations.visual import check_boxes, plan_views, why_unsuited
 from vlnviz.cli import options
 from vlnviz.datasets.episode import check_instruction
 from vlnviz.storage.errors import InputError
@@ -38,6 +38,8 @@ def views(
         raise InputError(
             f"{ablation.words} edits words, not views. Choose from: {', '.join(VISUAL_SETTINGS)}."
         )
+    if why := why_unsuited(ablation, None):
+        raise InputError(why)
     if ablation.needs_tagger:
         if not instruction.strip():
             raise InputError(f"{ablation.vision} depends on the instruction. Give it with --instruction.")

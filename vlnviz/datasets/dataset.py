@@ -60,6 +60,7 @@ class Dataset(ABC):
     pair_files: PairFiles | None = None
     instructions: int | None = None  # how many of a record's count, if not all
     answer_fields: tuple[str, ...] = ()  # what result files call the `Answer`, the makers' name first
+    asks_for_object = False  # as its answer
     conventions: Mapping[str, str] = MappingProxyType({})  # other scorers, each with how it differs
 
     @abstractmethod

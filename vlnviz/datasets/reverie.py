@@ -42,6 +42,7 @@ class Reverie(Dataset):
     name, title, source = "reverie", "REVERIE", "reverie"
     places = ("REVERIE", "tasks/REVERIE/data", "REVERIE/annotations", "annotations")
     answer_fields = ("predObjId", "pred_objid")
+    asks_for_object = True
     conventions = MappingProxyType(
         {
             "duet": _BY_REFERENCE,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from vlnviz.ablations.visual import check_applicable, check_boxes
+from vlnviz.ablations.visual import check_applicable, check_boxes, why_unsuited
 from vlnviz.agents.interface import Agent, Instruction, Traits
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
@@ -29,6 +29,8 @@ def check_ablations(folder: DataFolder, views: Views | None, jobs: Sequence[Job]
     world, ablations = get_dataset(jobs[0].episode.dataset).world, {job.ablation for job in jobs}
     for ablation in ablations:
         check_applicable(ablation, world, has_pixels=views is None or views.has_pixels)
+        if why := why_unsuited(ablation, jobs[0].episode):
+            raise InputError(why)
     for setting in {ablation.vision for ablation in ablations if not (views and views.holds(ablation))}:
         check_boxes(folder, setting)
 
@@ -52,3 +54,14 @@ def most_calls(folder: DataFolder, agent: Agent, episodes: Iterable[Episode]) ->
     """What these episodes may cost."""
     steps = (agent.traits.max_steps or folder.terrain(episode.scan).usual_steps for episode in episodes)
     return sum(steps) * agent.calls_a_step if agent.traits.costly else 0
+
+
+def caveats(agent: Agent, dataset: str) -> list[str]:
+    """What a reader of this agent's scores on this dataset must know."""
+    traits, walked, notes = agent.traits, get_dataset(dataset), []
+    if traits.trained_on not in ("", walked.name):
+        learnt = get_dataset(traits.trained_on).title
+        notes.append(f"{traits.name} was trained on {learnt} alone, not on {walked.title}.")
+    if agent.object_rule and walked.asks_for_object:
+        notes.append(f"{traits.name} chooses its object by a fixed rule: {agent.object_rule}.")
+    return notes

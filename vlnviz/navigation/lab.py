@@ -17,7 +17,7 @@ from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
-from vlnviz.navigation.checks import check_ablations, check_agent
+from vlnviz.navigation.checks import caveats, check_ablations, check_agent
 from vlnviz.navigation.devices import alone_on_mps, choose_device
 from vlnviz.navigation.map_walks import walk_on_maps
 from vlnviz.navigation.plain_walks import walk_plainly
@@ -108,7 +108,7 @@ class Lab:
             object_words = partial(self._object_words, job.episode.dataset, job.episode.split)
             text = edit_text(job.episode, job.ablation, self.tagger, object_words)
             briefings.append(
-                Briefing(job, text, plan_views(text.source, job.ablation, self.tagger, job.episode.id))
+                Briefing(job, text, plan_views(text.source, job.ablation, self.tagger, job.episode))
             )
         return briefings
 
@@ -123,11 +123,12 @@ class Lab:
         sees = agent.traits.sees
         return None if sees is None else self._views(sees, agent if isinstance(agent, Network) else None)
 
-    def stand_ins(self, agent: AnyAgent, ablation: Ablation) -> list[str]:
+    def stand_ins(self, agent: AnyAgent, ablation: Ablation, dataset: str = "") -> list[str]:
         """Sentences that say what a run really used. They belong wherever its output shows."""
         agent, notes = as_agent(agent), self.folder.notes
         if agent.traits.stand_in:
             notes.append(f"{agent.traits.name} is {agent.traits.stand_in}.")
+        notes += caveats(agent, dataset) if dataset else []
         if views := self.views(agent):
             notes.append(f"It sees {views.description}.")
         if ablation.needs_tagger:

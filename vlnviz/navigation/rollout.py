@@ -13,6 +13,7 @@ from vlnviz.ablations.text import EditedText
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Agent, Instruction
 from vlnviz.agents.spending import OverBudget, allowance
+from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
@@ -21,7 +22,7 @@ from vlnviz.navigation.trace import Step, Trace
 from vlnviz.navigation.walkers import Walkers, allowed_logits
 from vlnviz.vision.sources import Views
 from vlnviz.world.moves import World
-from vlnviz.world.views import Floats
+from vlnviz.world.views import FLIPPED_VIEWS, Floats, start_view
 
 Stand = tuple[int, float, float]  # a node, a heading and an elevation
 _LEAST_STEPS = 6  # to expect of a walk, where a test split withholds its path
@@ -77,7 +78,23 @@ class Batch:
         job, text = self.briefings[row].job, self.briefings[row].text
         path, poses = tuple(self.world.place(it[0])[1] for it in stands), tuple(it[1:] for it in stands)
         cut = cut_words(self.shares[row], text) if self.keep_steps else frozenset()
-        return Trace(self.agent.traits.name, job.episode, job.ablation, text, path, poses, tuple(steps), cut)
+        chooses = self.agent.object_rule and dataset_of(job.episode).asks_for_object
+        chosen = self._choose_object(self.briefings[row], path[-1], poses[-1][0]) if chooses else None
+        walk = path, poses, tuple(steps), cut
+        return Trace(self.agent.traits.name, job.episode, job.ablation, text, *walk, chosen_object=chosen)
+
+    def _choose_object(self, briefing: Briefing, viewpoint: str, heading: float) -> str:
+        """Among those that the ablation leaves in view."""
+        scan = briefing.job.episode.scan
+        edit = briefing.plan.edit(self.folder, scan, viewpoint, start_view(heading))
+        blank = {FLIPPED_VIEWS[slot] for slot in edit.blank} if edit.flip else edit.blank
+        shown = [
+            thing
+            for thing in self.folder.scene(scan, viewpoint).objects
+            if thing.source == "foreground" and thing.id not in edit.hidden
+            if any(box.view not in blank for box in thing.boxes)
+        ]
+        return self.agent.choose_object(briefing.text.text, shown) if shown else ""
 
 
 def _impose(action: Tensor, nodes: Tensor, forced: Sequence[tuple[int, ...]], step: int) -> Tensor:

@@ -42,7 +42,7 @@ def _deed(chosen: Candidate) -> str:
 
 def _edits_no_view(folder: DataFolder, trace: Trace, tagger: Tagger) -> bool:
     setting_alone = replace(trace.ablation, masked_objects=frozenset())
-    plan, scan = plan_views(trace.text.source, setting_alone, tagger), trace.episode.scan
+    plan, scan = plan_views(trace.text.source, setting_alone, tagger, trace.episode), trace.episode.scan
     if scan == STREETS:
         return all(street_edit(plan, at) == StreetEdit() for at in trace.path)
     return all(plan.edit(folder, scan, at) == NO_EDIT for at in trace.path)

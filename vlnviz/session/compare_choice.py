@@ -56,9 +56,7 @@ class CompareChoice:
         """Those that the first agent has runs of, or could be run under, by their labels."""
         found = list(self.shelf.stored.get(agents[0], ()))
         if agents[0] in self.sources:
-            found += [
-                Condition(name) for name, it in SETTINGS.items() if not it.why_not(self.view.dataset.world)
-            ]
+            found += [Condition(name) for name, it in SETTINGS.items() if it.suits(self.view.dataset)]
         return {
             it.label: it for it in sorted(found, key=lambda it: (it != Condition(), it.setting, -it.rate))
         }

@@ -180,7 +180,9 @@ class Explorer:
 
     def stand_ins(self) -> list[str]:
         notes = (
-            self.lab.stand_ins(self.load(agent), ablation) if self.is_live(agent) else self._imported[agent]
+            self.lab.stand_ins(self.load(agent), ablation, self.chosen.dataset)
+            if self.is_live(agent)
+            else self._imported[agent]
             for agent, ablation in self.sides
         )
         return list(dict.fromkeys(note for listed in notes for note in listed))

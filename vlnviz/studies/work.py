@@ -15,7 +15,7 @@ from vlnviz.agents.entry import Entry
 from vlnviz.agents.spending import Allowance, OverBudget, allowed
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.checks import most_calls
+from vlnviz.navigation.checks import caveats, most_calls
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
@@ -78,7 +78,12 @@ def describe_task(lab: Lab, name: str, data: Data, condition: Condition, seed: i
         architecture=getattr(agent, "architecture", ""),
         stand_in=agent.traits.stand_in,
         sees=views.description if views else "",
-        notes=(*lab.folder.notes, *data.notes, *[lab.tagger.note] * ablation.needs_tagger),
+        notes=(
+            *lab.folder.notes,
+            *data.notes,
+            *caveats(agent, data.dataset),
+            *[lab.tagger.note] * ablation.needs_tagger,
+        ),
     )
     return Task(Rollouts(name), about)
 

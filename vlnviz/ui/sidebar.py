@@ -9,6 +9,7 @@ from vlnviz.ablations.ablation import MASK_STYLES
 from vlnviz.ablations.registry import VISUAL_SETTINGS, WORD_SETTINGS
 from vlnviz.ablations.setting import NO_BOXES, VANILLA, Setting
 from vlnviz.datasets.catalogue import DATASETS
+from vlnviz.datasets.dataset import Dataset
 from vlnviz.navigation.devices import available_devices
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
@@ -24,9 +25,9 @@ _STYLE_HELP = (
 )
 
 
-def _setting_picker(title: str, field: str, settings: Mapping[str, Setting], world: str) -> None:
+def _setting_picker(title: str, field: str, settings: Mapping[str, Setting], dataset: Dataset) -> None:
     usable = [
-        name for name, it in settings.items() if not it.why_not(world) or name == getattr(selection(), field)
+        name for name, it in settings.items() if it.suits(dataset) or name == getattr(selection(), field)
     ]
     meanings = (f"- **{name}**: {settings[name].meaning}" for name in usable[1:])
     st.selectbox(
@@ -63,7 +64,12 @@ def _episode_picker(view: Explorer) -> None:
 def _choose_dataset() -> None:
     dataset = st.session_state["selection.dataset"]
     same_world = DATASETS[dataset].world == DATASETS[selection().dataset].world
-    select(dataset=dataset, **({} if same_world else {"agent": "", "versus": "", "vision": VANILLA}))
+    sides = {"words": WORD_SETTINGS[selection().words], "vision": VISUAL_SETTINGS[selection().vision]}
+    cleared = {side: VANILLA for side, it in sides.items() if not it.suits(DATASETS[dataset])}
+    select(
+        dataset=dataset,
+        **(cleared if same_world else cleared | {"agent": "", "versus": "", "vision": VANILLA}),
+    )
 
 
 def _choose_device() -> None:
@@ -97,8 +103,8 @@ def sidebar(view: Explorer) -> None:
                 key="clear_versus",
                 on_click=lambda: select(versus=""),
             )
-        _setting_picker("Word ablation", "words", WORD_SETTINGS, view.dataset.world)
-        _setting_picker("Visual ablation", "vision", VISUAL_SETTINGS, view.dataset.world)
+        _setting_picker("Word ablation", "words", WORD_SETTINGS, view.dataset)
+        _setting_picker("Visual ablation", "vision", VISUAL_SETTINGS, view.dataset)
         if view.dataset.world == "street":
             st.caption(f"Object masks are off: {NO_BOXES}.")
         left, right = st.columns(2)

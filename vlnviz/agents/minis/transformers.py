@@ -13,6 +13,7 @@ from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.recurrent import Decoded, dot
 from vlnviz.agents.layers.sight import action_rows, candidate_angles, onto_views, pick
 from vlnviz.agents.minis.aids import Aids, Survey
+from vlnviz.agents.minis.name_matching import NameMatching
 from vlnviz.agents.network import RecallsMove, without
 from vlnviz.world.views import RING
 
@@ -56,7 +57,7 @@ class PrevalentMiniConfig(PrevalentConfig, frozen=True):
     survey: int = 64
 
 
-class PrevalentMini(Prevalent, Aided, RecallsMove):
+class PrevalentMini(NameMatching, Prevalent, Aided, RecallsMove):
     def build(self, config: PrevalentMiniConfig) -> None:  # type: ignore[override]
         super().build(config)
         row = config.features + config.angles

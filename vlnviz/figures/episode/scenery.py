@@ -36,7 +36,7 @@ _photo = kept(64)(panorama_image)
 
 
 def view_edit(subject: Subject, viewpoint: str, heading: float, ablation: Ablation) -> ViewEdit:
-    plan = plan_views(ablation.text or subject.episode.instruction, ablation, subject.tagger)
+    plan = plan_views(ablation.text or subject.episode.instruction, ablation, subject.tagger, subject.episode)
     return plan.edit(subject.folder, subject.episode.scan, viewpoint, start_view(heading))
 
 

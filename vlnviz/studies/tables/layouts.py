@@ -78,6 +78,13 @@ LAYOUTS = {
             {Condition("mask-object"): Condition("replace-object")},
         ),
         Layout("baselines", "Baselines", _rows("no-instruction no-vision"), baselines=True),
+        Layout(
+            "target",
+            "Target: masking the object to find",
+            _rows("mask-target control-target"),
+            indoor=True,
+            is_ours=True,
+        ),
         Layout("dose-response", "Dose-response: masking a growing share", _rows(_WORDS, DOSES), is_ours=True),
         Layout(
             "mask-style",
