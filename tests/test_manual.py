@@ -28,7 +28,8 @@ def test_the_export_examples_run(cli, tiny_data, tmp_path, monkeypatch):
         assert "--out" not in arguments or Path(arguments[-1]).stat().st_size
 
 
-def test_the_library_examples_run(tiny_data, capsys):
+def test_the_library_examples_run(tiny_data, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     for script in blocks("api.md", "python"):
         exec(script.replace('"DIR"', repr(str(tiny_data))), {})
     assert 0 <= float(capsys.readouterr().out.split()[-1]) <= 1

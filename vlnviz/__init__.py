@@ -3,8 +3,8 @@
 The names here are the library's public interface. Everything in the sub-packages may change.
 
     lab = vlnviz.Lab("data")
-    episode = lab.episodes("r2r", "val_unseen")[0]
-    trace = lab.rollout(lab.agent("envdrop-mini"), episode, vlnviz.Ablation(words="mask-direction"))
+    table = lab.study(["envdrop-mini", "prevalent-mini"], ["mask-direction", "flip"])
+    trace = lab.rollout("envdrop-mini", lab.episodes()[0], "mask-direction")
 """
 
 from importlib import import_module
@@ -12,30 +12,36 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from vlnviz.ablations.ablation import Ablation
+    from vlnviz.ablations.registry import mask_words
     from vlnviz.agents.choice import Choice
     from vlnviz.agents.interface import Agent, Decision, Instruction, Observation, Traits
+    from vlnviz.api.figure import Figure
+    from vlnviz.api.lab import Lab
+    from vlnviz.api.table import Table
     from vlnviz.datasets.catalogue import score_path
     from vlnviz.datasets.episode import Episode
     from vlnviz.demo.folder import open_demo
-    from vlnviz.navigation.lab import Lab
     from vlnviz.navigation.rollout import Job
     from vlnviz.navigation.trace import Trace
     from vlnviz.storage.errors import InputError
 
 __all__ = [
-    "Ablation", "Agent", "Choice", "Decision", "Episode", "InputError", "Instruction", "Job", "Lab",
-    "Observation", "Trace", "Traits", "open_demo", "score_path",
+    "Ablation", "Agent", "Choice", "Decision", "Episode", "Figure", "InputError", "Instruction", "Job", "Lab",
+    "Observation", "Table", "Trace", "Traits", "mask_words", "open_demo", "score_path",
 ]  # fmt: skip
 
 # Imported on first use, so that the command line starts without torch.
 _MODULES = {
     "ablations.ablation": ["Ablation"],
+    "ablations.registry": ["mask_words"],
     "agents.choice": ["Choice"],
     "agents.interface": ["Agent", "Decision", "Instruction", "Observation", "Traits"],
+    "api.figure": ["Figure"],
+    "api.lab": ["Lab"],
+    "api.table": ["Table"],
     "datasets.catalogue": ["score_path"],
     "datasets.episode": ["Episode"],
     "demo.folder": ["open_demo"],
-    "navigation.lab": ["Lab"],
     "navigation.rollout": ["Job"],
     "navigation.trace": ["Trace"],
     "storage.errors": ["InputError"],
@@ -47,3 +53,7 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(import_module(f"vlnviz.{module}"), name)
     raise AttributeError(f"module 'vlnviz' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,7 +8,8 @@ import typer
 import vlnviz
 from vlnviz.cli.main import app
 
-_LEFT_OUT = {"Lab.brief", "Lab.world", "Lab.views"}  # they return the sub-packages' types, which may change
+# They deal in the sub-packages' types, which may change.
+_LEFT_OUT = {"Lab.brief", "Lab.world", "Lab.views", "Lab.entry", "Lab.adopt", "Trace.origin", "Trace.made_by"}
 
 
 def arguments(function):
@@ -34,7 +35,8 @@ def library():
         if not inspect.isclass(thing):
             continue
         fields = [it.name for it in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
-        for member in dict.fromkeys([*fields, *vars(thing)]):
+        own = [kind for kind in thing.__mro__ if kind.__module__.startswith("vlnviz")]
+        for member in dict.fromkeys([*fields, *(it for kind in own for it in vars(kind))]):
             if not member.startswith("_") and f"{name}.{member}" not in _LEFT_OUT:
                 value = getattr(thing, member, None)
                 found[f"{name}.{member}"] = arguments(value) if inspect.isroutine(value) else None

@@ -158,3 +158,8 @@ def with_flip(name: str, is_on: bool) -> str:
     """A visual setting with the flip added or taken away."""
     parts = [part for part in name.split("+") if part not in (VANILLA, "flip")] + ["flip"] * is_on
     return "+".join(parts) or VANILLA
+
+
+def mask_words(words: Path | str | Iterable[str], title: str = "") -> str:
+    """The name of the setting that masks `words`, which works wherever a setting's name does."""
+    return words_setting(words, title).name

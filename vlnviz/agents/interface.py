@@ -69,6 +69,10 @@ class Agent(nn.Module):
         super().__init__()
         self.register_buffer("_anchor", torch.empty(0), persistent=False)
 
+    def __repr__(self) -> str:
+        """`torch.nn.Module.__repr__(agent)` lists the layers."""
+        return f"<Agent: {getattr(getattr(self, 'traits', None), 'name', type(self).__name__)}>"
+
     @property
     def device(self) -> torch.device:
         return self.get_buffer("_anchor").device

@@ -59,9 +59,9 @@ def plugin_entry(name: str, target: str) -> Entry:
     return _entry(name, found, [getattr(found, "__module__", module), module])
 
 
-def entry_in_memory(found: Any) -> Entry:
+def entry_in_memory(found: Any, name: str = "") -> Entry:
     """For a function, class or object that a program or a notebook holds."""
-    named = getattr(getattr(found, "traits", found), "name", None)
+    named = name or getattr(getattr(found, "traits", found), "name", None)
     entry = _entry(named or getattr(found, "__name__", type(found).__name__), found, ())
     return replace(entry, code=code_fingerprint(found), in_memory=True)
 

@@ -68,6 +68,11 @@ def allowance() -> Allowance:
     return _allowance.get(None) or Allowance()
 
 
+def is_allowed() -> bool:
+    """Whether somebody has set an allowance, be it of no calls."""
+    return _allowance.get(None) is not None
+
+
 @contextmanager
 def allowed(granted: Allowance) -> Iterator[Allowance]:
     outer = _allowance.set(granted)

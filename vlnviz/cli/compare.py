@@ -1,11 +1,13 @@
 """`vlnviz compare`"""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vlnviz.cli import options
+from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.cli import options, spending
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
 
@@ -42,6 +44,11 @@ def compare(
     per_episode: Annotated[
         Path | None, typer.Option(help="A CSV of each episode's scores and failure.")
     ] = None,
+    endpoint: spending.Endpoint = None,
+    prompt: spending.Prompt = None,
+    yes: spending.Yes = False,
+    max_calls: spending.MaxCalls = None,
+    concurrency: spending.Concurrency = CONCURRENCY,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
     as_json: options.AsJson = False,
@@ -74,7 +81,8 @@ def compare(
         options.note(f"Running {agent} on {on.label} under {under.label}, unless that is stored.")
         return walking.walk(Lab(folder, tagger=tagger, device=device), agent, on, under)
 
-    found = pairing.compare(
+    pair = partial(
+        pairing.compare,
         folder,
         a,
         b,
@@ -88,6 +96,7 @@ def compare(
         walk=walk,
         needs_paths=run,
     )
+    found = spending.paying(pair, yes, max_calls, concurrency)
     if out:
         given = {
             "by": ",".join(slicings),

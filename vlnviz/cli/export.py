@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vlnviz.cli import options
-from vlnviz.cli.tours import tour_file
+from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.cli import options, spending
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
 
 if TYPE_CHECKING:
     from vlnviz.navigation.lab import Lab
-    from vlnviz.session.explorer import Explorer
 
 _WHAT = (
     "episode, map, instruction, panorama, views, heatmap, probabilities, causes, view-causes, object-causes, "
-    "landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, tour, findings, "
+    "landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, inventory, tour, findings, "
     "comparison, comparison-metrics, comparison-slices, comparison-failures, comparison-moves, "
     "or a study's table."
 )
@@ -40,25 +39,27 @@ def export(
     agent: Annotated[list[str] | None, typer.Option(help="A table's agents, or your own for a view.")] = None,
     metric: Annotated[str, typer.Option(help="For a table.")] = "success",
     data: options.Data = None,
+    setting: Annotated[
+        list[str] | None, typer.Option(help="Your own module:function, for a view.", callback=options.opened)
+    ] = None,
+    endpoint: spending.Endpoint = None,
+    prompt: spending.Prompt = None,
+    yes: spending.Yes = False,
+    max_calls: spending.MaxCalls = None,
+    concurrency: spending.Concurrency = CONCURRENCY,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
 ) -> None:
     """Write a figure, a table, an animation or an offline page."""
-    from vlnviz.export.comparisons import COMPARISONS, export_choice
     from vlnviz.export.figures import FIGURES
     from vlnviz.export.files import SIZES, STILL_FORMATS
-    from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, stored_table
-    from vlnviz.export.views import MOVING_FORMATS, export_view, open_for_a_figure, open_link
-    from vlnviz.session.compare_choice import strict_choice
+    from vlnviz.export.named import TABLES, named_table
+    from vlnviz.export.views import MOVING_FORMATS, export_view, open_for_a_figure
     from vlnviz.session.selection import parse_link
     from vlnviz.studies.tables.building import SUCCESS
-    from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS
 
-    formats: dict[str, Sequence[str]] = dict.fromkeys(FIGURES, STILL_FORMATS)
+    formats: dict[str, Sequence[str]] = {**dict.fromkeys(FIGURES, STILL_FORMATS), **TABLES}
     formats |= {"episode": STILL_FORMATS + MOVING_FORMATS, "tour": ["html"], "findings": ["html"]}
-    formats |= dict.fromkeys([*LAYOUTS, *CUSTOM, *COMPARISONS], STILL_FORMATS + TEXT_FORMATS) | {
-        LANDMARK_SCORES: TEXT_FORMATS
-    }
     what, form, size, agents = what.lower(), out.suffix.lower().lstrip("."), size.lower(), tuple(agent or ())
     for kind, name, known in (("figure", what, formats), ("size", size, SIZES)):
         if name not in known:
@@ -73,23 +74,19 @@ def export(
         )
 
     lab = options.open_lab(context, data, tagger, device)
-    if results:
-        content = _result_map(lab, results, view, form, size)
-    elif what in FIGURES:
-        content = export_view(open_for_a_figure(lab, view, agents), what, form, size)
-    elif what == LANDMARK_SCORES:
-        content = _landmark_scores(open_link(lab, view, agents), form, size)
-    elif what in COMPARISONS:
-        content = export_choice(strict_choice(open_link(lab, view, agents), metric.lower()), what).file(
-            form, size
-        )
-    elif what in ("tour", "findings"):
-        content = tour_file(lab, what, agents, tagger)
-    else:
-        chosen = parse_link(view).changed(table=what)
+
+    def make() -> bytes:
+        if results:
+            return _result_map(lab, results, view, form, size)
+        if what in FIGURES:
+            return export_view(open_for_a_figure(lab, view, agents), what, form, size)
+        if what not in TABLES:
+            return _tour(lab, what, agents)
+        chosen = parse_link(view)
         chosen = chosen if metric.lower() == SUCCESS else chosen.changed(metric=metric.lower())
-        content = stored_table(lab.folder, chosen, agents).file(form, size)
-    write_bytes(out, content)
+        return named_table(lab, what, chosen, agents).file(form, size)
+
+    write_bytes(out, spending.paying(make, yes, max_calls, concurrency))
     options.note(f"Wrote {out}.")
 
 
@@ -106,11 +103,9 @@ def _result_map(lab: "Lab", files: Sequence[Path], link: str, form: str, size: s
     return export_figure(drawing, form, SIZES[size], lab.folder.notes, made_by, named)
 
 
-def _landmark_scores(view: "Explorer", form: str, size: str) -> bytes:
-    from vlnviz.export.tables import Export
-    from vlnviz.session.landmark_table import landmark_table
-    from vlnviz.session.pairs import Pairs
+def _tour(lab: "Lab", name: str, own_agents: tuple[str, ...]) -> bytes:
+    from vlnviz.demo.tour import tour_of
 
-    if not (pairs := Pairs(view)).everything:
-        raise InputError(pairs.why_absent())
-    return Export.of_landmarks(landmark_table(pairs)).file(form, size)
+    tour = tour_of(name, lab, own_agents)
+    options.notes(tour.left_out)
+    return tour.page()

@@ -113,16 +113,9 @@ def _fields(scored: "Scored") -> dict[str, object]:
 
 
 def _print_one(scored: list["Scored"]) -> None:
-    rows = [
-        (
-            metric_label(name),
-            f"{it.value:.3f}",
-            "" if math.isnan(it.low) else f"{it.low:.3f} to {it.high:.3f}",
-        )
-        for name, it in scored[0].means().items()
-    ]
-    title = f"{scored[0].file.name}: {len(scored[0].episodes):,} episodes of {scored[0].about.data.label}"
-    options.print_table(title, ("Metric", "Mean", "95% interval"), rows)
+    from vlnviz.studies.tables.scores import scores_sheet
+
+    options.print_table(*scores_sheet(scored[0])[:3])
 
 
 def _print_several(scored: list["Scored"]) -> None:

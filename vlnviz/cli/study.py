@@ -11,8 +11,7 @@ from msgspec import structs
 from vlnviz.ablations.registry import words_setting
 from vlnviz.agents.spending import CONCURRENCY
 from vlnviz.cli import options, spending
-from vlnviz.metrics.names import METRICS
-from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.errors import InputError
 
 if TYPE_CHECKING:
     from vlnviz.studies.tables.sheets import Sheet
@@ -69,7 +68,7 @@ def study(
     ship: Annotated[bool, typer.Option("--ship", hidden=True)] = False,
 ) -> None:
     """Run agents under ablations, and print the paper's tables with intervals."""
-    from vlnviz.studies.tables.building import CLUSTERS, SUCCESS
+    from vlnviz.studies.tables.building import check_measures
 
     flags: dict[str, object] = {
         "agents": agent,
@@ -88,9 +87,7 @@ def study(
     if (command or request.sample.ids) and not request.datasets:  # each of them fits one dataset
         request = structs.replace(request, datasets=("r2r",))
     metric, cluster = metric.lower(), cluster.lower()
-    for kind, name, known in (("metric", metric, [SUCCESS, *METRICS]), ("cluster", cluster, list(CLUSTERS))):
-        if name not in known:
-            raise unknown_name(kind, name, known)
+    check_measures(metric, cluster)
     lab = options.open_lab(context, data, tagger, device)
 
     from vlnviz.storage.cache import user_dir
@@ -123,9 +120,7 @@ def study(
         for heading, listed in (("Skipped", plan.skipped), ("Failed", findings.failures)):
             for why, what in listed.items():
                 typer.echo(f"{heading} {', '.join(what)}: {why}")
-    shipped = sum(run.is_shipped for run in findings.runs.values())
-    earlier = len(findings.runs) - findings.computed - shipped
-    options.note(f"Runs: {findings.computed} computed, {earlier} from {user_dir()}, {shipped} shipped.")
+    options.note(findings.account(str(user_dir())))
     if ship:
         options.note(ship_study(findings, lab.folder))
     findings.check(plan)

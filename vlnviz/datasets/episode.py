@@ -1,6 +1,8 @@
 """One instruction and the route that it describes."""
 
 from dataclasses import dataclass
+from html import escape
+from textwrap import shorten
 
 from vlnviz.storage.errors import InputError
 from vlnviz.world.route import Route
@@ -19,6 +21,16 @@ class Episode(Route):
     has_goal: bool = True  # test splits give the start alone
     target: str = ""  # the id of the object to find, if there is one
     alias: str = ""  # another id that result files may give it
+
+    def __repr__(self) -> str:
+        start = shorten(self.instruction, 60, placeholder="…")
+        return f"<Episode {self.id} of {self.dataset} {self.split}: {start}>"
+
+    def _repr_html_(self) -> str:
+        route = f"{len(self.path)} viewpoints" if self.has_goal else "no goal"
+        about = escape(f"{self.dataset} {self.split}, {self.scan}, {route}")
+        text = f"<b>{escape(self.id)}</b> <small>{about}</small><br>{escape(self.instruction)}"
+        return f'<p class="tex2jax_ignore mathjax_ignore" style="max-width: 60em">{text}</p>'
 
 
 def check_instruction(text: str, place: str) -> None:

@@ -1,6 +1,12 @@
 """A tour of the findings of Diagnosing VLN, each on an episode of the demo that was picked to show it."""
 
-from vlnviz.session.saved_views import SavedView
+from functools import cache
+
+from vlnviz.demo.folder import open_demo
+from vlnviz.export.tours import Tour, work_out
+from vlnviz.navigation.lab import Lab
+from vlnviz.session.saved_views import SavedView, saved_views
+from vlnviz.storage.errors import InputError, unknown_name
 
 _STOPS = {
     "Indoor agents lean on object words": "episode=15_1&words=mask-object",
@@ -10,3 +16,15 @@ _STOPS = {
     "A flipped panorama sends them the wrong way": "episode=11_1&vision=flip",
 }
 TOUR = [SavedView(name, f"agent=demo-mini&{link}", demo=True) for name, link in _STOPS.items()]
+
+
+def tour_of(name: str, lab: Lab, own_agents: tuple[str, ...] = ()) -> Tour:
+    """`TOUR` for "findings", and the user's saved views for "tour"."""
+    if name not in (known := ("tour", "findings")):
+        raise unknown_name("tour", name, known)
+    if not (views := TOUR if name == "findings" else saved_views()):
+        raise InputError("No view is saved yet. Save some in the explorer, at the top of its sidebar.")
+    demo = cache(lambda: Lab(open_demo(), tagger=lab.tagger.name, device=lab.device.type))
+    if not (tour := work_out(views, lab, demo, own_agents)).stops:
+        raise InputError(tour.left_out[0])
+    return tour

@@ -24,7 +24,7 @@ def changes_nothing(view: Explorer, side: Side) -> bool:
 def _run(view: Explorer, agent: str, ablation: Ablation) -> str:
     if not ablation.edits_anything:
         return f"{agent} with no ablation"
-    details = [setting.name for setting in ablation.settings]
+    details = [setting.label for setting in ablation.settings]
     details += ["literal masks"] * (ablation.mask_style == "literal" and ablation.edits_words)
     details += [f"seed {ablation.seed}"] * ablation.is_random
     named = f"{agent} with {ablation.describe()}" + f" ({', '.join(details)})" * bool(details)
@@ -37,7 +37,8 @@ def caption(view: Explorer, sides: Sequence[Side]) -> str:
 
 def command(view: Explorer, figure: str, *options: str) -> str:
     """What makes a file again, given the same data folder. That folder's place stays out of the file."""
-    used = [view.offers[agent].source for agent, _ in view.sides if view.is_live(agent)]
-    own = [f"--agent={source}" for source in view.own_agents if source in used]
+    offers = (view.offers.get(agent) for agent in dict.fromkeys(agent for agent, _ in view.sides))
+    own = [f"--agent={offer.source}" for offer in offers if offer and offer.source in view.own_agents]
+    own += [f"--setting={target}" for target in view.chosen.ablation.setting.targets if target]
     tagger = f"--tagger={view.lab.tagger.name}"
     return shlex.join(["vlnviz", "export", figure, "--view", view.chosen.query, *own, tagger, *options])

@@ -77,7 +77,10 @@ def export_comparison(comparison: Comparison, name: str, command: Sequence[str])
         header, *rows = (list(compress(row, used)) for row in (sheet.header, *rows))
         sheet = sheet._replace(header=header, rows=rows)
         records = [record for record in comparison.records() if record["by"] in sections]
-    return Export(name, sheet, records, command, partial(_draw, comparison, sections), comparison.caveats)
+    plot = partial(_draw, comparison, sections)
+    return Export(
+        name, sheet, records, command, plot, comparison.caveats, episodes=comparison.episode_records
+    )
 
 
 def export_choice(choice: "CompareChoice", name: str) -> Export:

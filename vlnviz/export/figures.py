@@ -73,7 +73,7 @@ def _heatmap(view: Explorer, width: float) -> Element:
     return heatmap
 
 
-def _indoor_step(view: Explorer) -> tuple[Trace, int]:
+def indoor_step(view: Explorer) -> tuple[Trace, int]:
     """The original run, and the selection's step in it."""
     if view.dataset.world != "indoor":
         raise InputError(f"This figure needs a house's panoramas, and {view.dataset.title} has none.")
@@ -82,7 +82,7 @@ def _indoor_step(view: Explorer) -> tuple[Trace, int]:
 
 
 def _views(view: Explorer, width: float) -> Element:
-    trace, index = _indoor_step(view)
+    trace, index = indoor_step(view)
     grid = draw_view_grid(view.subject, trace.steps[index], view.chosen.ablation, view.views, width)
     if grid is None:
         raise InputError("There are no photos to show. `vlnviz doctor` says how to get them.")
@@ -104,13 +104,13 @@ def _word_causes(view: Explorer, width: float) -> Element:
 
 
 def _view_causes(view: Explorer, width: float) -> Element:
-    trace, index = _indoor_step(view)
+    trace, index = indoor_step(view)
     effects = view_effects(view.lab, view.agent, trace, index)
     return _causal(partial(view_map, view.subject, trace, index, effects), index, width)
 
 
 def _object_causes(view: Explorer, width: float) -> Element:
-    trace, index = _indoor_step(view)
+    trace, index = indoor_step(view)
     if not (effects := object_effects(view.lab, view.agent, trace, index)):
         raise InputError(f"No object has a box at step {index + 1}. Choose another step.")
     return _causal(partial(object_map, view.subject, trace, index, effects), index, width)
@@ -177,3 +177,4 @@ FIGURES = {
     "landmarks-in-turn": Figure("Landmarks: in turn", _in_turn, sides=_diagnosed_sides),
     "landmarks-attention": Figure("Landmarks: attention", _landmark_attention, sides=_diagnosed_sides),
 }
+CAUSAL_FIGURES = {"words": "causes", "views": "view-causes", "objects": "object-causes"}

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.export.comparisons import export_choice
-from vlnviz.export.figures import FIGURES, shown_runs
+from vlnviz.export.figures import CAUSAL_FIGURES, FIGURES, shown_runs
 from vlnviz.export.player import Stop
 from vlnviz.export.slides import episode_slides, key_steps, story
 from vlnviz.export.tables import Export, stored_table
@@ -31,7 +31,6 @@ from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.tables.building import stored_runs
 
-_CAUSAL_FIGURES = {"words": "causes", "views": "view-causes", "objects": "object-causes"}
 _NARROW = 590  # drawn at this width and enlarged, a figure's type can be read from the back of a room
 
 
@@ -53,8 +52,8 @@ def _steps(view: Explorer, title: str) -> Stop:
 
 def _walkthrough(view: Explorer, title: str) -> Stop:
     chosen = view.chosen
-    if chosen.cause in _CAUSAL_FIGURES:
-        figure = FIGURES[_CAUSAL_FIGURES[chosen.cause]]
+    if chosen.cause in CAUSAL_FIGURES:
+        figure = FIGURES[CAUSAL_FIGURES[chosen.cause]]
         sentence = f"{figure.title}: what {chosen.agent} depends on in episode {chosen.episode}."
         return _still(view, title, sentence, figure.draw(view, _NARROW))
     if chosen.cause == "edit":

@@ -1,8 +1,8 @@
 """Tables as files."""
 
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 from xml.etree.ElementTree import Element
@@ -20,10 +20,12 @@ from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.provenance import describe_data
+from vlnviz.studies.scoring import Scored
 from vlnviz.studies.store import SHIPPED, fullest_part, studies_dir
 from vlnviz.studies.tables.building import Table, stored_runs
 from vlnviz.studies.tables.counts import COUNT_TABLES, list_counts
 from vlnviz.studies.tables.layouts import LAYOUTS, Layout
+from vlnviz.studies.tables.scores import episode_records, scores_records, scores_sheet
 from vlnviz.studies.tables.sheets import (
     Record,
     Sheet,
@@ -36,6 +38,7 @@ from vlnviz.studies.tables.sheets import (
 
 if TYPE_CHECKING:  # it needs torch, and the other tables do not
     from vlnviz.session.landmark_table import LandmarkTable
+    from vlnviz.studies.tables.report import Report
 
 LANDMARK_SCORES = "landmark-scores"
 TEXT_FORMATS = ("tex", "csv", "md")
@@ -47,11 +50,12 @@ class Export:
     name: str
     sheet: Sheet
     records: list[Record]
-    command: Sequence[str]  # what makes it again, after `vlnviz`
+    command: Sequence[str]  # what makes it again, after `vlnviz`; none if a program made it
     plot: Drawing | None = None
     plot_notes: Sequence[str] = ()  # what must show with the numbers, wherever the sheet's notes do not
     grid: Grid | None = None  # the sheet as its page shows it
     grid_key: str = ""
+    episodes: Callable[[], Iterable[Record]] | None = None  # a record for each episode of each run
 
     @classmethod
     def of(cls, table: Table, view: Selection) -> Self:
@@ -65,7 +69,18 @@ class Export:
             [f"{table.columns[0].data.label}.", *stand_in_notes(table)],
             heat_grid(table, view.published),
             heat_key(table, view.published),
+            partial(episode_records, table),
         )
+
+    @classmethod
+    def of_report(cls, report: "Report") -> Self:
+        if report.table:
+            return replace(cls.of(report.table, Selection()), command=())
+        return cls(report.name, report.sheet, report.records, ())
+
+    @classmethod
+    def of_scores(cls, scored: Scored) -> Self:
+        return cls("scores", scores_sheet(scored), scores_records(scored), (), episodes=scored.records)
 
     @classmethod
     def of_counts(cls, layout: Layout, with_published: bool = True) -> Self | None:
@@ -99,7 +114,7 @@ class Export:
 
     def file(self, form: str, size: str) -> bytes:
         sized = ["--size", size] if form in STILL_FORMATS else []
-        made_by = shlex.join(["vlnviz", *self.command, *sized])
+        made_by = shlex.join(["vlnviz", *self.command, *sized]) if self.command else "vlnviz, from Python"
         signed = [*self.sheet.notes, f"Made by: {made_by}"]
         if form == "csv":
             return as_csv(self.records, signed).encode()

@@ -52,9 +52,9 @@ class Lab:
         return self._adopted.get(name) or self._find(name)
 
     def adopt(self, entry: Entry) -> str:
-        """Lets its name stand for an agent that the registry cannot find."""
-        self._adopted[entry.name] = entry
-        return entry.name
+        """Gives a name for an agent that the registry cannot find. It hides none of the registry's."""
+        self._adopted[name := f"memory:{entry.name}".replace(",", " ")] = entry
+        return name
 
     def agent(self, name: str) -> Agent:
         """An agent on this lab's device, by any name that `--agent` takes."""
@@ -85,9 +85,8 @@ class Lab:
         order = sorted(range(len(jobs)), key=lambda row: len(briefings[row].text.source))
         limit = max_steps or agent.traits.max_steps
         walk = next(walk for kind, walk in _WALKS.items() if isinstance(agent, kind))
-        batch_size = (
-            len(jobs) if agent.traits.costly else batch_size
-        )  # so that it is known what all will cost
+        if agent.traits.costly:
+            batch_size = len(jobs)  # so that it is known what all will cost
         traces: dict[int, Trace] = {}
         for first in range(0, len(order), batch_size):
             rows = order[first : first + batch_size]

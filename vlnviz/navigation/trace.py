@@ -1,7 +1,8 @@
 """A trace: what one agent did in one episode, as plain data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import EditedText
@@ -31,15 +32,16 @@ class Step:
     word_attention: Floats | None = None  # [layer, head, word], over the words of `Trace.text.source`
     view_attention: Floats | None = None  # [layer, head, 36]
     backtrack: tuple[str, ...] = ()  # the viewpoints that a search walked through to get back here
-    elsewhere: tuple[
-        Candidate, ...
-    ] = ()  # the other viewpoints that it may jump to; `distance` is the walk's
+    elsewhere: tuple[Candidate, ...] = ()  # what else it may jump to; `distance` is the walk's
     jump: tuple[str, ...] = ()  # the viewpoints walked next, the last included, where that is no single move
     scores: Mapping[str, Mapping[str | None, float]] = field(default_factory=dict)
     """Further probabilities of viewpoints (None is the stop), by what gave them, such as a search."""
     global_weight: float | None = None  # 0 to 1: what the "global" scores count for, against the "local"
     prompt: str = ""
     reasoning: str = ""
+
+    def __repr__(self) -> str:
+        return f"<Step: from {self.viewpoint} to {self.chosen.viewpoint or 'the stop'}>"
 
     @property
     def actions(self) -> tuple[Candidate, ...]:
@@ -67,6 +69,23 @@ class Trace:
     cut_words: frozenset[int] = frozenset()  # those beyond the agent's length limit
     unanswered: bool = False  # it ended because the agent gave no valid answer
     chosen_object: str | None = None  # the id of the object that it picked where it ended, if it picks any
+
+    origin: ClassVar[Callable[["Trace"], str] | None] = None
+    """What made it, and can show it as HTML. It is no part of the data, and is not pickled."""
+
+    def made_by(self, origin: Callable[["Trace"], str]) -> "Trace":
+        vars(self)["origin"] = origin
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "origin"}
+
+    def __repr__(self) -> str:
+        ran = f"{self.agent} on {self.episode.id} with {self.ablation.describe()}"
+        return f"<Trace: {' '.join(ran.split())}, {len(self.path)} viewpoints>"
+
+    def _repr_html_(self) -> str | None:
+        return vars(self)["origin"](self) if self.origin else None
 
     def step_at(self, index: int) -> Step | None:
         """None once the run has ended."""

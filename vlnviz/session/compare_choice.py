@@ -122,9 +122,9 @@ class CompareChoice:
         ]
 
 
-def strict_choice(view: Explorer, metric: str = SUCCESS) -> CompareChoice:
+def strict_choice(view: Explorer) -> CompareChoice:
     """Unlike the page, an export shows nothing in place of what is not here."""
-    choice = CompareChoice(view if metric == SUCCESS else view.showing(view.chosen.changed(metric=metric)))
+    choice = CompareChoice(view)
     if problems := choice.absent():
         raise InputError(problems[0])
     if (asked := choice.view.chosen.metric) not in ("", *choice.comparison().overall.metrics):

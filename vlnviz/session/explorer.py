@@ -57,7 +57,7 @@ class Explorer:
     own_agents: tuple[str, ...] = ()  # from the command line; a link can never add to these
 
     def showing(self, chosen: Selection) -> "Explorer":
-        return Explorer(self.lab, chosen, self.own_agents)
+        return dataclasses.replace(self, chosen=chosen)
 
     @property
     def folder(self) -> DataFolder:

@@ -9,7 +9,7 @@ import msgspec
 
 from vlnviz.ablations.ablation import Ablation, MaskStyle
 from vlnviz.ablations.setting import VANILLA
-from vlnviz.storage.errors import InputError
+from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.text.words import split_words
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
@@ -79,6 +79,19 @@ class Selection(msgspec.Struct, frozen=True):
             masked_objects=frozenset(self.objects),
         )
 
+    def under(self, ablation: Ablation) -> "Selection":
+        return msgspec.structs.replace(
+            self,
+            words=ablation.words,
+            vision=ablation.vision,
+            rate=ablation.rate,
+            seed=ablation.seed,
+            style=ablation.mask_style,
+            text=ablation.text or "",
+            masked=tuple(sorted(ablation.masked_words)),
+            objects=tuple(sorted(ablation.masked_objects)),
+        )
+
     def parameters(self) -> dict[str, str]:
         """Those that differ from their defaults."""
         defaults = msgspec.structs.asdict(Selection())
@@ -145,3 +158,13 @@ def parse_link(link: str) -> Selection:
     if problems:
         raise InputError(problems[0])
     return chosen
+
+
+def selection_of(choices: Mapping[str, object]) -> Selection:
+    """Of a program's keywords. Unlike a link, they may name nothing unknown."""
+    if unknown := set(choices).difference(Selection.__struct_fields__):
+        raise unknown_name("choice", min(unknown), Selection.__struct_fields__)
+    try:
+        return msgspec.convert(choices, Selection, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"A choice cannot be used. {error}.") from error

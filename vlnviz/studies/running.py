@@ -27,6 +27,11 @@ class Findings:
     computed: int = 0
     failures: dict[str, list[str]] = field(default_factory=dict)  # the runs that failed, by the reason
 
+    def account(self, store: str = "earlier studies") -> str:
+        shipped = sum(run.is_shipped for run in self.runs.values())
+        earlier = len(self.runs) - self.computed - shipped
+        return f"Runs: {self.computed} computed, {earlier} from {store}, {shipped} shipped."
+
     def check(self, plan: Plan) -> None:
         if self.failures:
             raise InputError(f"Some runs failed, and the others are kept. {next(iter(self.failures))}")

@@ -15,6 +15,7 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
+from vlnviz.metrics.names import METRICS
 from vlnviz.metrics.statistics import Clusters, Doubles, Interval, holm
 from vlnviz.storage.errors import unknown_name
 from vlnviz.studies.provenance import Condition, Data, Provenance
@@ -89,6 +90,13 @@ class Table:
     def rows(self) -> list[Condition]:
         listed = (Condition(), *self.layout.rows)
         return [row for row in listed if any(row in column.cells for column in self.columns)]
+
+
+def check_measures(metric: str, cluster: str) -> None:
+    """Before a study runs, rather than after."""
+    for kind, name, known in (("metric", metric, [SUCCESS, *METRICS]), ("cluster", cluster, list(CLUSTERS))):
+        if name not in known:
+            raise unknown_name(kind, name, known)
 
 
 def build_table(

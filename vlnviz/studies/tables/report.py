@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from vlnviz.studies.planning import Plan
 from vlnviz.studies.running import Findings
-from vlnviz.studies.tables.building import SUCCESS, build_table
+from vlnviz.studies.tables.building import SUCCESS, Table, build_table
 from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.studies.tables.sheets import (
     Record,
@@ -20,6 +20,7 @@ class Report(NamedTuple):
     name: str
     sheet: Sheet
     records: list[Record]
+    table: Table | None = None  # unless it only counts
 
 
 def report_study(plan: Plan, findings: Findings, metric: str, cluster: str) -> list[Report]:
@@ -36,5 +37,5 @@ def report_study(plan: Plan, findings: Findings, metric: str, cluster: str) -> l
                 plan.skip(run.about.data.label, f"Its metrics are {', '.join(run.metrics)}, not {metric}.")
         table = build_table(layout, runs, metric, cluster)
         if table.columns:
-            reports.append(Report(layout.name, table_sheet(table), table_records(table)))
+            reports.append(Report(layout.name, table_sheet(table), table_records(table), table))
     return reports

@@ -1,0 +1,1 @@
+"""What programs and notebooks hold: a lab, and the tables and figures that it gives."""

@@ -1,0 +1,256 @@
+"""The lab that `vlnviz.Lab` names: rollouts, and all that the commands and pages make of them."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.registry import open_setting
+from vlnviz.agents.interface import Agent
+from vlnviz.agents.plain import AnyAgent, as_agent
+from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.api.causes import CAUSES, causes_table
+from vlnviz.api.figure import Figure
+from vlnviz.api.naming import agent_names, listed
+from vlnviz.api.shown import Origin, figure_of, view_of
+from vlnviz.api.table import Table
+from vlnviz.api.work import note, working
+from vlnviz.attribution.smallest_edit import smallest_edit
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.sample import Sample
+from vlnviz.demo.tour import tour_of
+from vlnviz.export.comparisons import export_comparison
+from vlnviz.export.figures import CAUSAL_FIGURES
+from vlnviz.export.named import named_table
+from vlnviz.export.tables import Export
+from vlnviz.navigation import lab as rolling
+from vlnviz.navigation.checks import most_calls
+from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.trace import Trace
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.offers import found_splits
+from vlnviz.session.opening import telling_episode
+from vlnviz.session.selection import Selection, selection_of
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.studies.compare import pairing, walking
+from vlnviz.studies.imported import import_scored, imported_runs
+from vlnviz.studies.planning import plan_study
+from vlnviz.studies.provenance import Condition
+from vlnviz.studies.request import Request
+from vlnviz.studies.running import run_study
+from vlnviz.studies.scoring import score_files
+from vlnviz.studies.tables.building import SUCCESS, check_measures
+from vlnviz.studies.tables.report import report_study
+from vlnviz.studies.workers import Workers
+
+AnySetting = str | Callable[..., Any]
+
+
+class Lab(rolling.Lab):
+    """An empty `dataset` is the folder's first, and an empty `split` its unseen validation split."""
+
+    def __repr__(self) -> str:
+        return f"<Lab: {'the demo' if self.folder.stand_in else self.folder.root}, on {self.device}>"
+
+    def episodes(self, dataset: str = "", split: str = "") -> Sequence[Episode]:
+        dataset = self._dataset(dataset)
+        return super().episodes(dataset, split or get_dataset(dataset).split_named(self.folder, split))
+
+    def episode(self, id: str, dataset: str = "", split: str = "") -> Episode:
+        episodes = self.episodes(dataset, split)
+        if found := next((episode for episode in episodes if episode.id == str(id)), None):
+            return found
+        raise InputError(f"{episodes[0].split} has no episode {id}. Give an id like {episodes[0].id}.")
+
+    def agent(self, name: str) -> Agent:
+        self._loaded[agent := super().agent(name)] = name
+        return agent
+
+    def rollout(
+        self, agent: AnyAgent | str, episode: Episode, ablation: Ablation | AnySetting = Ablation()
+    ) -> Trace:
+        """A costly agent may make the calls of this one episode. An imported one shows its stored path."""
+        ablation = _as_ablation(ablation)
+        if isinstance(agent, str) and agent in {run.about.agent for run in imported_runs()}:
+            view = Explorer(self, Selection(episode.dataset, episode.split, episode.id))
+            return view.run(agent, ablation).made_by(Origin(self, None))
+        walker = self._walker(agent)
+        calls = most_calls(self.folder, walker, [episode])
+        return self.rollouts(walker, [Job(episode, ablation)], max_calls=calls)[0]
+
+    def rollouts(
+        self,
+        agent: AnyAgent | str,
+        jobs: Sequence[Job],
+        *,
+        keep_steps: bool = True,
+        batch_size: int = rolling.BATCH_SIZE,
+        max_steps: int | None = None,
+        max_calls: int = 0,
+        concurrency: int = CONCURRENCY,
+    ) -> list[Trace]:
+        origin = Origin(self, walker := self._walker(agent))
+        with working(walker.traits.name, max_calls, concurrency):
+            traces = super().rollouts(
+                walker, jobs, keep_steps=keep_steps, batch_size=batch_size, max_steps=max_steps
+            )
+        return [trace.made_by(origin) for trace in traces] if keep_steps else traces
+
+    def score(
+        self,
+        file: str | Path,
+        dataset: str = "",
+        split: str = "",
+        *,
+        sample: bool = False,
+        setting: AnySetting = "vanilla",
+        label: str = "",
+        seed: int = 0,
+        save_as: str = "",
+        replace: bool = False,
+    ) -> Table:
+        condition = Condition.labelled(label) if label else Condition.named(open_setting(setting).name)
+        files, dataset = [Path(file).expanduser()], self._dataset(dataset)
+        scored = score_files(
+            self.folder, files, dataset, split, partial=sample, condition=condition, seed=seed
+        )
+        if save_as:
+            import_scored(scored, save_as, replace)
+        return Table([Export.of_scores(scored[0])])
+
+    def study(
+        self,
+        agents: Any,
+        settings: AnySetting | Sequence[AnySetting] = (),
+        dataset: str = "",
+        split: str = "",
+        *,
+        table: str = "",
+        rates: Sequence[float] = (),
+        seeds: int = Request().seeds,
+        limit: int = 0,
+        metric: str = SUCCESS,
+        cluster: str = "path",
+        fresh: bool = False,
+        max_calls: int = 0,
+        concurrency: int = CONCURRENCY,
+    ) -> Table:
+        """Runs what is not stored yet. Without settings or a preset `table`, it makes Table 6."""
+        check_measures(metric, cluster)
+        request = Request(
+            presets=(table,) * bool(table),
+            agents=tuple(agent_names(self, agents, self._loaded, set())),
+            datasets=(self._dataset(dataset),),
+            split=split,
+            settings=tuple(open_setting(setting).name for setting in listed(settings)),
+            rates=tuple(listed(rates)),
+            seeds=seeds,
+            sample=Sample(limit),
+        )
+        with working("Study", max_calls, concurrency) as count:
+            plan = plan_study(self, request)
+            findings = run_study(self, plan, Workers(1), fresh=fresh, say=note, progress=count)
+        findings.check(plan)
+        if not (reports := report_study(plan, findings, metric, cluster)):
+            raise plan.nothing_to_show()
+        skipped = [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
+        return Table(list(map(Export.of_report, reports)), notes=[*skipped, findings.account()])
+
+    def compare(
+        self,
+        a: Any,
+        b: Any = (),
+        dataset: str = "",
+        split: str = "",
+        *,
+        setting: AnySetting = "vanilla",
+        by: str | Sequence[str] = (),
+        metric: str = SUCCESS,
+        cluster: str = "path",
+        run: bool = False,
+        max_calls: int = 0,
+        concurrency: int = CONCURRENCY,
+    ) -> Table:
+        """A side is an agent or a result file, or a list of them that are training seeds."""
+        taken: set[str] = set()
+        first, second = (",".join(agent_names(self, side, self._loaded, taken)) for side in (a, b))
+        with working("Comparing", max_calls, concurrency):
+            found = pairing.compare(
+                self.folder,
+                first,
+                second,
+                dataset=self._dataset(dataset),
+                split=split,
+                condition=Condition.named(open_setting(setting).name),
+                by=listed(by),
+                metric=metric,
+                cluster=cluster,
+                walk=partial(walking.walk, self),
+                needs_paths=run,
+            )
+        return Table([export_comparison(found, "comparison", ())])
+
+    def causes(self, trace: Trace, of: str = "words", *, step: int = 1, max_calls: int = 0) -> Table:
+        if of not in CAUSES:
+            raise unknown_name("kind of cause", of, CAUSES)
+        view = view_of(self, [trace], step)
+        with working("Masking", max_calls):
+            drawn = figure_of(view, CAUSAL_FIGURES[of])
+            return Table([causes_table(view, of)], lambda: drawn)
+
+    def smallest_edit(self, trace: Trace, *, max_calls: int = 0) -> Trace | None:
+        agent = view_of(self, [trace]).agent
+        with working("Masking", max_calls):
+            found = smallest_edit(self, agent, trace)
+            return found and self.rollout(agent, trace.episode, found.ablation)
+
+    def figure(
+        self, name: str, *traces: Trace, step: int = 0, layer: int = 0, head: int = 0, max_calls: int = 0
+    ) -> Figure:
+        """Any figure that `vlnviz export` names, of one trace or two. Without a step, "episode" plays."""
+        view = view_of(self, traces, step or 1, layer, head)
+        return figure_of(view, name, not step, max_calls)
+
+    def walkthrough(
+        self,
+        agent: AnyAgent | str,
+        ablation: Ablation | AnySetting = Ablation(),
+        episode: Episode | None = None,
+    ) -> Figure:
+        """The original run beside the ablated one. Without an episode, on one where they differ."""
+        ablation = _as_ablation(ablation)
+        if episode is None:
+            with working("Looking for an episode"):
+                episode = telling_episode(self, self._walker(agent), self.episodes(), ablation)
+        ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
+        return self.figure("episode", *(self.rollout(agent, episode, each) for each in ablations))
+
+    def table(self, name: str, agents: Sequence[str] = (), **choices: object) -> Table:
+        """Any table that `vlnviz export` names, from stored runs. `choices` are the parameters of a link."""
+        with working(name):
+            return Table([named_table(self, name, selection_of(choices), listed(agents))])
+
+    def tour(self, name: str = "tour") -> Figure:
+        """The saved views as slides or, with "findings", the paper's findings on the demo."""
+        with working("Drawing"):
+            tour = tour_of(name, self)
+        for message in tour.left_out:
+            note(message)
+        return Figure(name, lambda *_: tour.page(), ["html"])
+
+    @cached_property
+    def _loaded(self) -> WeakKeyDictionary[Agent, str]:
+        return WeakKeyDictionary()
+
+    def _walker(self, agent: AnyAgent | str) -> Agent:
+        return self.agent(agent) if isinstance(agent, str) else as_agent(agent)
+
+    def _dataset(self, name: str) -> str:
+        return name.lower() or next(iter(found_splits(self.folder)), "r2r")
+
+
+def _as_ablation(given: Ablation | AnySetting) -> Ablation:
+    return given if isinstance(given, Ablation) else Ablation.named(open_setting(given).name)

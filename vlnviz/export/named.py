@@ -1,0 +1,48 @@
+"""Every table that is exported by its name."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.export.comparisons import COMPARISONS, export_choice
+from vlnviz.export.files import STILL_FORMATS
+from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, Export, stored_table
+from vlnviz.export.views import open_link
+from vlnviz.navigation.lab import Lab
+from vlnviz.session.compare_choice import strict_choice
+from vlnviz.session.inventory import agent_findings, data_findings
+from vlnviz.session.landmark_table import landmark_table
+from vlnviz.session.pairs import Pairs
+from vlnviz.session.selection import Selection
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS
+from vlnviz.studies.tables.sheets import Sheet
+
+INVENTORY = "inventory"
+TABLES: dict[str, Sequence[str]] = dict.fromkeys(
+    [*LAYOUTS, *CUSTOM, *COMPARISONS], STILL_FORMATS + TEXT_FORMATS
+)
+TABLES |= dict.fromkeys([LANDMARK_SCORES, INVENTORY], TEXT_FORMATS)
+"""With their formats."""
+
+
+def _inventory(folder: DataFolder) -> Export:
+    findings = [*data_findings(folder), *agent_findings(folder)]
+    rows = [[it.name, it.found or "missing", it.advice] for it in findings]
+    sheet = Sheet("What the data folder holds", ["Part", "Found", "How to get it"], rows, folder.notes)
+    return Export(INVENTORY, sheet, list(map(asdict, findings)), ["export", INVENTORY])
+
+
+def named_table(lab: Lab, name: str, chosen: Selection, agents: Sequence[str] = ()) -> Export:
+    """`agents` are a study's columns or, for other tables, the user's own that `chosen` may name."""
+    if name not in TABLES:
+        raise unknown_name("table", name, TABLES)
+    if name == INVENTORY:
+        return _inventory(lab.folder)
+    if name in COMPARISONS:
+        return export_choice(strict_choice(open_link(lab, chosen.query, tuple(agents))), name)
+    if name != LANDMARK_SCORES:
+        return stored_table(lab.folder, chosen.changed(table=name), agents)
+    if not (pairs := Pairs(open_link(lab, chosen.query, tuple(agents)))).everything:
+        raise InputError(pairs.why_absent())
+    return Export.of_landmarks(landmark_table(pairs))
