@@ -7,6 +7,7 @@ from vlnviz.ui.compare import choosing, findings
 from vlnviz.ui.compare.episodes import listed_episodes
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.notices import plain
+from vlnviz.ui.results import listed_notes
 
 view = explorer()
 with st.container():
@@ -30,4 +31,5 @@ if choosing.has_runs(choice):
     with right:
         findings.slices(comparison, part.name)
         listed_episodes(choice, comparison, part)
-    findings.notes(comparison)
+        listed_notes({"What it rests on": comparison.caveats})
+    listed_notes({"How to read it": comparison.method})

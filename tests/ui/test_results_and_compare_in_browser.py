@@ -66,7 +66,7 @@ def test_drop_two_files_follow_a_failure_come_back_and_export(page, tiny_server,
     page.goto(f"{tiny_server.address}/compare?episode=1_0")
     expect(page.get_by_text("No run of")).to_be_visible()
     settle(page)
-    page.locator(".st-key-compare-drop button:visible").first.click()
+    page.locator(".st-key-compare-drop-0 button:visible").first.click()
     page.locator("input[type=file]").set_input_files(files)
     expect(
         page.get_by_text(re.compile("good is not clearly better or worse than poor.*75.0 against 25.0"))
@@ -92,3 +92,19 @@ def test_drop_two_files_follow_a_failure_come_back_and_export(page, tiny_server,
         page.get_by_role("button", name="Download", exact=True).click()
     cli("export", "comparison", "--view", page.url, "--data", tiny_server.data, "--out", tmp_path / "x.tex")
     assert download.value.path().read_text() == (tmp_path / "x.tex").read_text()
+
+
+def test_a_study_of_another_table_closes_its_form_and_shows_that_table(page, tiny_server):
+    page.goto(f"{tiny_server.address}/results?agent=envdrop-mini&episode=1_0&table=table-4")
+    settle(page)
+    page.get_by_role("button", name="Run a study").click()
+    page.get_by_role("combobox", name=re.compile("Preset")).click()
+    page.get_by_role("option", name="table-6").click()
+    settle(page)
+    page.get_by_role("spinbutton", name="Seeds", exact=True).fill("2")
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_text("table-6 with 2 seeds is finished: 7 runs")).to_be_visible()
+    expect(figure(page, "heat_table")).to_contain_text("control-object")
+    expect(page.get_by_role("button", name="Start")).to_have_count(0)
+    page.get_by_role("button", name="Dismiss").click()
+    expect(page.get_by_text("is finished")).to_have_count(0)

@@ -150,7 +150,7 @@ def started(monkeypatch):
 
 
 def with_the_form_open(app):
-    app.session_state["study.form"] = True
+    app.session_state["study.form.0"] = True
     return app.run()
 
 
@@ -162,7 +162,7 @@ def test_run_a_study_takes_the_table_and_agent_that_are_on_screen(started):
     app = with_the_form_open(open_results())
     app.selectbox(key="results.table").set_value("table-10").run()
     app.session_state["selection"] = app.session_state["selection"].changed(agent="rcm-mini")
-    with_the_form_open(app).session_state["study.form"] = True
+    with_the_form_open(app).session_state["study.form.0"] = True
     press(app, "Start")
     assert [(it.presets, it.agents) for it in started] == [(("table-10",), ("rcm-mini",))]
 
@@ -172,7 +172,7 @@ def test_after_a_study_the_table_is_the_one_asked_for_with_its_seeds(tiny_lab, s
     app = with_the_form_open(open_results(table="table-10"))
     app.selectbox(key="study.preset.table-10").set_value("table-6")
     app.number_input(key="study.seeds.0").set_value(2)
-    app.session_state["study.form"] = True
+    app.session_state["study.form.0"] = True
     press(app, "Start")
     chosen = app.session_state["selection"]
     assert app.selectbox(key="results.table").value == "table-6"

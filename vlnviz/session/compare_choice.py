@@ -15,6 +15,7 @@ from vlnviz.storage.memo import kept
 from vlnviz.studies.compare.comparison import Comparison
 from vlnviz.studies.compare.pairing import pair
 from vlnviz.studies.compare.sides import Shelf
+from vlnviz.studies.planning import BASELINES
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import Run
 from vlnviz.studies.tables.building import SUCCESS
@@ -74,15 +75,16 @@ class CompareChoice:
         return pick(a, chosen.a_under), pick(b, chosen.b_under)
 
     def _rival(self, a: tuple[str, ...]) -> str:
-        """The other agent that best follows the routes to their goals, short of one that never fails."""
+        """The other agent, baselines aside, that best follows the routes to their goals."""
 
-        def rank(agent: str) -> tuple[bool, float]:
+        def rank(agent: str) -> tuple[bool, bool, float]:
+            score, runs = 0.0, self.shelf.stored.get(agent, {}).get(Condition())
             with suppress(InputError):  # a damaged run is told of once it is chosen
-                for run in self.shelf.stored.get(agent, {}).get(Condition(), [])[:1]:
-                    names = run.metrics[0], "sdtw" if "sdtw" in run.metrics else run.metrics[0]
-                    success, fidelity = (float(run.rows()[name].to_numpy().mean()) for name in names)
-                    return agent not in a, fidelity * (success < 1)
-            return agent not in a, 0
+                for run in runs or ():
+                    score = float(
+                        run.rows()["sdtw" if "sdtw" in run.metrics else run.metrics[0]].to_numpy().mean()
+                    )
+            return agent not in a, agent not in BASELINES, score
 
         return max(self.agents, key=rank)
 

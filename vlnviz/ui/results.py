@@ -156,7 +156,7 @@ def notes(table: Table) -> None:
 
 
 def listed_notes(listed: Mapping[str, Sequence[str]]) -> None:
-    for column, (title, sentences) in zip(st.columns(2, gap="medium"), listed.items(), strict=True):
+    for column, (title, sentences) in zip(st.columns(len(listed), gap="medium"), listed.items(), strict=True):
         if sentences:
             column.caption("\n".join([f"**{title}**", *(f"- {plain(sentence)}" for sentence in sentences)]))
 

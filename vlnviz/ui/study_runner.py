@@ -35,7 +35,7 @@ def _show(request: Request, measured: str = "") -> None:
 def _start(view: Explorer, keys: Sequence[str]) -> None:
     """The form is read here, since a value that was typed just before the click comes with it."""
     preset, agents, seeds = (st.session_state[key] for key in keys)
-    st.session_state["study.form"] = False
+    st.session_state["study.starts"] += 1
     request = Request(
         presets=(preset,),
         agents=tuple(view.offers[name].source for name in agents),
@@ -50,7 +50,8 @@ def _start(view: Explorer, keys: Sequence[str]) -> None:
 
 def study_form(view: Explorer, table: str) -> None:
     """It starts from the page's table, agent and seeds whenever it opens."""
-    form = st.popover("Run a study", disabled=_is_busy(), key="study.form", on_change="rerun")
+    key = f"study.form.{st.session_state.setdefault('study.starts', 0)}"  # a new key closes it
+    form = st.popover("Run a study", disabled=_is_busy(), key=key, on_change="rerun")
     if not form.open:
         return
     names, chosen = list(PRESETS), view.chosen

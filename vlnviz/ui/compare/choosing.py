@@ -51,7 +51,7 @@ def side_controls(choice: CompareChoice) -> None:
         shared = {"key": key, "on_change": choose, "args": (side,)}
         if len(pick.agents) > 1 or st.session_state.get("compare.several"):
             st.session_state[key] = list(pick.agents)
-            st.multiselect(side.upper(), choice.agents, width=240, **shared)  # type: ignore[call-overload]
+            st.multiselect(side.upper(), choice.agents, width=220, **shared)  # type: ignore[call-overload]
         else:
             st.session_state[key] = pick.agents[0]
             st.selectbox(side.upper(), choice.agents, width=185, **shared)  # type: ignore[call-overload]
@@ -81,11 +81,11 @@ def _keep(view: Explorer, upload: UploadedFile) -> str:
 
 def drop_menu(view: Explorer) -> None:
     state = st.session_state
-    key = f"compare.files.{state.setdefault('compare.drops', 0)}"  # a new key empties the box
+    drops = state.setdefault("compare.drops", 0)  # new keys close the menu and empty its box
+    key = f"compare.files.{drops}"
 
     def take() -> None:
         state["compare.drops"] += 1
-        state["compare.drop"] = False
         try:
             if len(state[key]) > 2:
                 raise InputError("Drop one file or two. `vlnviz compare` takes several seeds of each side.")
@@ -97,9 +97,7 @@ def drop_menu(view: Explorer) -> None:
                 select(**{side: name, f"{side}_under": ""})
             state["compare.dropped"] = st.toast, f"Stored as {listing(names)}. The Data page can forget it."
 
-    with st.popover(
-        "", icon=":material/upload:", help="Drop result files", key="compare.drop", on_change="rerun"
-    ):
+    with st.popover("", icon=":material/upload:", help="Drop result files", key=f"compare.drop.{drops}"):
         label = "Result files: one becomes A, and a second B"
         st.file_uploader(label, ["json", "jsonl", "gz"], accept_multiple_files=True, key=key, on_change=take)
 

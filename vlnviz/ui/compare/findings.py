@@ -16,7 +16,7 @@ from vlnviz.ui.export_menu import file_choices
 from vlnviz.ui.flipped import replayer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.results import chooser, cluster_control, listed_notes
+from vlnviz.ui.results import chooser, cluster_control
 from vlnviz.ui.selection import bound, select
 
 _WIDTH = 470
@@ -70,7 +70,3 @@ def failures(choice: CompareChoice, comparison: Comparison, chosen: str) -> None
     elif pathless:
         st.markdown("How does each fail? That takes the paths walked.")
         run_button(choice, list(pathless))
-
-
-def notes(comparison: Comparison) -> None:
-    listed_notes({"How to read it": comparison.method, "What it rests on": comparison.caveats})
