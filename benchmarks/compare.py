@@ -1,5 +1,6 @@
 """Comparing two result files with all slices, beside scoring both, and with ten times the episodes."""
 
+import gc
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -59,6 +60,7 @@ def cold_seconds(work: Callable[[Path], None], root: Path) -> float:
     """CPU time, with nothing remembered but the imports."""
     statistics._resamples.cache_clear()
     store._text_facts.cache_clear()
+    gc.collect()
     started = process_time()
     work(root)
     return process_time() - started
@@ -74,7 +76,8 @@ def measure(data: Path, device: str) -> Iterator[Figure]:
     with TemporaryDirectory() as scratch:
         once, tenfold = (write_copies(data, paths, Path(scratch, str(copies)), copies) for copies in (1, 10))
         comparing(once)
-        rounds = [(cold_seconds(scoring, once), cold_seconds(comparing, once)) for _ in range(5)]
+        gc.freeze()  # neither command has torch's objects to search for cycles
+        rounds = [(cold_seconds(scoring, once), cold_seconds(comparing, once)) for _ in range(7)]
         scored, compared = map(median, zip(*rounds, strict=True))
         yield Figure("comparing two val_unseen files with all slices", compared, "s")
         yield Figure("that, against scoring both", compared / scored, "×", 2)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from vlnviz.metrics.statistics import Clusters, holm
+from vlnviz.metrics.statistics import RESAMPLES, Clusters, _resamples, holm
 
 
 def simulate(draws, clusters, size):
@@ -63,3 +63,12 @@ def test_what_the_data_cannot_tell_is_nan():
 def test_holm_steps_down_and_never_reorders():
     corrected = holm([0.01, 0.04, math.nan, 0.03, 0.005])
     assert corrected == pytest.approx([0.03, 0.06, math.nan, 0.06, 0.02], nan_ok=True)
+
+
+@pytest.mark.parametrize("clusters", [2, 11, 783])
+def test_resamples_are_those_of_drawing_one_after_another(clusters):
+    draws = np.random.RandomState(0)
+    plain = [
+        np.bincount(draws.randint(clusters, size=clusters), minlength=clusters) for _ in range(RESAMPLES)
+    ]
+    assert np.array_equal(_resamples(clusters), plain)

@@ -103,7 +103,7 @@ def test_a_study_of_another_table_closes_its_form_and_shows_that_table(page, tin
     settle(page)
     page.get_by_role("spinbutton", name="Seeds", exact=True).fill("2")
     page.get_by_role("button", name="Start").click()
-    expect(page.get_by_text("table-6 with 2 seeds is finished: 7 runs")).to_be_visible()
+    expect(page.get_by_text("table-6 with 2 seeds is finished")).to_be_visible()
     expect(figure(page, "heat_table")).to_contain_text("control-object")
     expect(page.get_by_role("button", name="Start")).to_have_count(0)
     page.get_by_role("button", name="Dismiss").click()

@@ -15,6 +15,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 
 CONFIDENCE = 0.95
 RESAMPLES = 2_000
+_DRAWS_AT_ONCE = 2**15  # enough to hide Python's overhead, and few enough to stay in the processor's cache
 
 Doubles = NDArray[np.float64]
 
@@ -32,8 +33,11 @@ def _resamples(clusters: int) -> NDArray[np.float32]:
     """[resample, cluster]: how often each cluster is drawn."""
     draws = np.random.RandomState(0)  # unlike Generator, its stream is the same in every NumPy release
     counts = np.empty((RESAMPLES, clusters), np.float32)
-    for row in counts:
-        row[:] = np.bincount(draws.randint(clusters, size=clusters), minlength=clusters)
+    at_once = max(_DRAWS_AT_ONCE // clusters, 1)
+    for first in range(0, RESAMPLES, at_once):
+        rows = counts[first : first + at_once]
+        places = draws.randint(clusters, size=rows.shape) + np.arange(len(rows))[:, None] * clusters
+        rows[:] = np.bincount(places.ravel(), minlength=rows.size).reshape(rows.shape)
     return counts
 
 
