@@ -104,6 +104,10 @@ class Dataset(ABC):
             for at in house.nodes(path)
         ]
 
+    def goal_viewpoints(self, folder: DataFolder, episode: Episode) -> tuple[str, ...]:
+        """Where a stop succeeds, if that is not simply near the path's end."""
+        return ()
+
     def ending(self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer) -> str:
         """Completes "The agent ends …"."""
         if path[-1] == episode.path[-1]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from types import MappingProxyType
 from typing import Annotated, Any
@@ -106,6 +106,10 @@ class Reverie(Dataset):
                 "REVERIE's success depends on these boxes. Run `vlnviz fetch reverie`."
             )
         return [episode.target in (folder.near_objects(episode.scan, at) or ()) for at in path]
+
+    def goal_viewpoints(self, folder: DataFolder, episode: Episode) -> tuple[str, ...]:
+        viewpoints = folder.house(episode.scan).viewpoints if episode.has_goal else ()
+        return tuple(compress(viewpoints, self.at_goal(folder, episode, viewpoints))) if viewpoints else ()
 
     def score(
         self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer, convention: str

@@ -5,6 +5,7 @@ from vlnviz.text.words import WordClass
 PAPER_CLASSES: dict[WordClass, str] = {"object": "#009E73", "direction": "#AA4499", "numeric": "#B8860B"}
 WORD_CLASS: dict[WordClass, str] = {**PAPER_CLASSES, "listed": "#56B4E9"}
 TRUE_PATH = "#8A8F98"
+TARGET = "#E6B800"
 ORIGINAL = "#0072B2"
 ABLATED = "#D55E00"
 RUNS = (ORIGINAL, ABLATED)

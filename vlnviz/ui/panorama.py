@@ -62,34 +62,41 @@ def _titled(title: str, colour: str, remark: str, figure: Element) -> Element:
     return element("div", heading, element("span", text=f" {remark}", style="opacity:.7"), figure)
 
 
-def _before(view: Explorer, step: Step) -> Element:
-    before = panorama_at(view.subject, step.viewpoint, step.heading, Ablation(), _PIXELS)
+def _before(view: Explorer, runs: Sequence[Trace], step: Step) -> Element:
+    before = panorama_at(view.subject, step.viewpoint, step.heading, Ablation(), _PIXELS, run=runs[0])
     named = mentions(view.subject, before.scene, view.chosen.text or view.episode.instruction)
     remark = "Click an object to mask it. The instruction names the green ones."
     figure = draw_panorama(before, _WIDTH, step=step, mentions=named, most_labels=24)
     return _titled("Before", colours.ORIGINAL, remark, figure)
 
 
-def _edited(view: Explorer, step: Step) -> tuple[Panorama, Mentions]:
+def _edited(view: Explorer, runs: Sequence[Trace], step: Step) -> tuple[Panorama, Mentions]:
     filled = not view.chosen.outlined
-    after = panorama_at(view.subject, step.viewpoint, step.heading, view.chosen.ablation, _PIXELS, filled)
+    ablation, run = view.chosen.ablation, runs[1] if len(runs) > 1 else None
+    after = panorama_at(view.subject, step.viewpoint, step.heading, ablation, _PIXELS, filled, run)
     return after, mentions(view.subject, after.scene, view.chosen.text or view.episode.instruction)
 
 
-def _after(view: Explorer, step: Step) -> Element:
-    after, named = _edited(view, step)
-    figure = draw_panorama(after, _WIDTH, mentions=named, most_labels=0 if after.photo is not None else 24)
+def _after(view: Explorer, runs: Sequence[Trace], step: Step) -> Element:
+    after, named = _edited(view, runs, step)
+    figure = draw_panorama(
+        after,
+        _WIDTH,
+        colour=colours.ABLATED,
+        mentions=named,
+        most_labels=0 if after.photo is not None else 24,
+    )
     return _titled("After", colours.ABLATED, after.explanation, figure)
 
 
-def _objects(view: Explorer, step: Step) -> Element | None:
-    after, named = _edited(view, step)
+def _objects(view: Explorer, runs: Sequence[Trace], step: Step) -> Element | None:
+    after, named = _edited(view, runs, step)
     if not after.scene.objects:
         return note("No object has a box here. Try another step; the Data page says how to get boxes.")
     return draw_object_list(after, named)
 
 
-def _object_note(view: Explorer, step: Step) -> Element | None:
+def _object_note(view: Explorer, runs: Sequence[Trace], step: Step) -> Element | None:
     detected = any(
         it.source == "detected" for it in view.folder.scene(view.episode.scan, step.viewpoint).objects
     )
@@ -98,7 +105,7 @@ def _object_note(view: Explorer, step: Step) -> Element | None:
     )
 
 
-def _grid(view: Explorer, step: Step) -> Element | None:
+def _grid(view: Explorer, runs: Sequence[Trace], step: Step) -> Element | None:
     grid = draw_view_grid(view.subject, step, view.chosen.ablation, view.views, _GRID_WIDTH)
     if grid is None:
         return note("There are no photos to show. The Data page says how to get them.")
@@ -107,8 +114,10 @@ def _grid(view: Explorer, step: Step) -> Element | None:
 
 
 def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
-    def panel(key: str, draw: Callable[[Explorer, Step], Element | None], tallest: str = "") -> Panel:
-        return Panel(key, lambda index: draw(view, runs[0].steps[index]), tallest=tallest)
+    def panel(
+        key: str, draw: Callable[[Explorer, Sequence[Trace], Step], Element | None], tallest: str = ""
+    ) -> Panel:
+        return Panel(key, lambda index: draw(view, runs, runs[0].steps[index]), tallest=tallest)
 
     words = Panel("instruction", attended_words(view, runs, len(runs) - 1), tallest="11rem")
     details = [words, panel("objects", _objects, "26rem"), panel("object_note", _object_note)]

@@ -132,7 +132,7 @@ def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         "map",
         lambda index: episode_map(subject, run_tracks(subject, runs, index), 320, 238),
         "From above",
-        "The dashed circle is where a stop counts as success.",
+        "A stop within a dashed circle counts as success.",
     )
     odds = Panel(
         "probabilities",

@@ -19,6 +19,7 @@ from vlnviz.figures.episode.panorama_frame import (
     mirror_line,
     word,
 )
+from vlnviz.figures.episode.panorama_marks import draw_marks
 from vlnviz.figures.episode.panorama_moves import draw_paths, draw_pins, place_pins
 from vlnviz.figures.episode.sketch.rooms import draw_room_names, stretches
 from vlnviz.figures.episode.sketch.shell import draw_shell
@@ -136,8 +137,11 @@ def draw_panorama(
         rooms = [] if is_photo else stretches(panorama.captions)
         ribbon, taken = draw_room_names(frame, rooms)
         taken += [Spot(width / 2, 0, width, 2.4 * frame.type_size), *pins.values()]
-        names = objects.name_spots(frame, placed, taken, most_labels)
+        marks, marked = draw_marks(frame, panorama, placed, colour, taken)
+        others = [it for it in placed if not panorama.role_of(it.standing.thing.id)]
+        names = objects.name_spots(frame, others, taken + marked, most_labels)
         over = [ribbon, *objects.draw_names(frame, panorama, names), objects.draw_targets(placed)]
+        over += [marks] * bool(len(marks))
         over += [_crosses(frame, panorama.edit.blank)] * bool(panorama.edit.blank)
         gaps = objects.draw_gaps(panorama, placed)
         if panorama.photo is not None:

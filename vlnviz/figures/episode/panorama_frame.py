@@ -36,6 +36,13 @@ class Panorama:
     photo: NDArray[np.uint8] | None = None  # from heading 0, ±60° high, with `edit` applied
     exits: tuple[tuple[float, float], ...] = ()  # each neighbour's heading, and its metres along the floor
     repainting: str = "every view repainted"  # what `edit.repaint` does
+    target: str = ""  # the id of the object that the episode asks for
+    chosen: str | None = None  # and of the one that the agent chose here
+
+    def role_of(self, key: str) -> str:
+        return ", ".join(
+            role for role, its in (("target", self.target), ("chosen", self.chosen)) if its == key
+        )
 
     def shown_at(self, heading: Angle) -> Angle:
         """Where the content of a heading shows, and the other way round."""

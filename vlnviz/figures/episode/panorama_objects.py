@@ -187,7 +187,9 @@ def draw_targets(placed: Sequence[Placed]) -> Element:
 def draw_object_list(panorama: Panorama, mentions: Mentions) -> Element:
     """HTML, with what the instruction names first, and what is gone struck out. A click is "object:<id>"."""
     chips, slots = [], FLIPPED_VIEWS.tolist() if panorama.edit.flip else range(VIEWS)
-    for thing in sorted(panorama.scene.objects, key=lambda thing: (not mentions[thing.id], thing.name)):
+    for thing in sorted(
+        panorama.scene.objects, key=lambda it: (not panorama.role_of(it.id), not mentions[it.id], it.name)
+    ):
         words, gone = mentions[thing.id], thing.id in panorama.gone
         covered = gone and thing.id not in panorama.edit.hidden
         colour = colours.ABLATED if gone else _NAMED if words else colours.NEUTRAL
@@ -195,6 +197,8 @@ def draw_object_list(panorama: Panorama, mentions: Mentions) -> Element:
         style += ";text-decoration:line-through" * gone + ";border-style:dashed" * covered
         style += ";font-style:italic" * (thing.source == "detected")
         text = " ".join([thing.name, *(f"“{word}”" for word in words if word != thing.name)])
+        if role := panorama.role_of(thing.id):
+            text, style = f"{role}: {text}", f"{style};font-weight:700"
         tip = f"in views {', '.join(map(str, sorted({slots[box.view] for box in thing.boxes})))}"
         tip += "; not masked itself, but out of sight" * covered
         chips.append(element("span", text=text, style=style, tip=tip, click=f"object:{thing.id}"))

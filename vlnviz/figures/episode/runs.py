@@ -74,7 +74,7 @@ def draw_surroundings(subject: Subject, trace: Trace, side: int, index: int, wid
     if subject.episode.scan == STREETS:
         street = street_view_at(subject, *trace.stand_at(index), trace.ablation)
         return draw_street_view(street, width, step=step, colour=colour)
-    panorama = panorama_at(subject, *trace.stand_at(index), trace.ablation)
+    panorama = panorama_at(subject, *trace.stand_at(index), trace.ablation, run=trace)
     return draw_panorama(
         panorama,
         width,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -11,6 +12,7 @@ from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.ablations.visual import ViewPlan, plan_views, street_edit
+from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import checked_paths
@@ -21,6 +23,7 @@ from vlnviz.figures.episode.street_view import StreetView
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.maps.ground import Ground, floors_apart, indoor_ground, street_ground
 from vlnviz.figures.maps.paths import Track, draw_map, snug_height, viewpoints_on
+from vlnviz.navigation.trace import Trace
 from vlnviz.storage.cache import Stamp, stamp
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
@@ -53,8 +56,9 @@ def panorama_at(
     ablation: Ablation,
     pixels: int = 1152,
     filled: bool = True,
+    run: Trace | None = None,
 ) -> Panorama:
-    """Unless masks are `filled`, a photo shows what lies under them."""
+    """Unless masks are `filled`, a photo shows what lies under them. `run` may have chosen an object here."""
     folder, scan, edit = (
         subject.folder,
         subject.episode.scan,
@@ -63,7 +67,8 @@ def panorama_at(
     painted = edit if filled else edit._replace(hidden=frozenset())
     photo = _photo(folder, scan, viewpoint, painted, pixels) if has_photos(folder, scan) else None
     exits, meaning = _exits(folder.house(scan), viewpoint), VISUAL_SETTINGS[ablation.vision].meaning
-    return Panorama(folder.scene(scan, viewpoint), heading, edit, photo, exits, meaning)
+    marked = subject.episode.target, run.chosen_object if run and run.path[-1] == viewpoint else None
+    return Panorama(folder.scene(scan, viewpoint), heading, edit, photo, exits, meaning, *marked)
 
 
 @lru_cache(maxsize=64)
@@ -84,11 +89,16 @@ def mentions(subject: Subject, scene: Scene, instruction: str) -> dict[str, list
     return {thing.id: [w for w in words if concept(w) == head_concept(thing.name)] for thing in scene.objects}
 
 
+def _with_goals(ground: Ground, folder: DataFolder, episode: Episode) -> Ground:
+    return replace(ground, goals=dataset_of(episode).goal_viewpoints(folder, episode))
+
+
 def episode_ground(subject: Subject, tracks: Sequence[Track]) -> Ground:
     visited = viewpoints_on(subject.episode.path, tracks)
     if subject.episode.scan == STREETS:
         return street_ground(subject.folder.streets, visited)
-    return indoor_ground(subject.folder.house(subject.episode.scan), visited)
+    ground = indoor_ground(subject.folder.house(subject.episode.scan), visited)
+    return _with_goals(ground, subject.folder, subject.episode)
 
 
 def episode_map(subject: Subject, tracks: Sequence[Track], width: float, height: float) -> Element:
@@ -103,7 +113,7 @@ def floors_map(
     if episode.scan == STREETS:
         ground = street_ground(folder.streets, visited)
     else:
-        ground = floors_apart(folder.house(episode.scan), visited, width / most)
+        ground = _with_goals(floors_apart(folder.house(episode.scan), visited, width / most), folder, episode)
     return draw_map(ground, episode.path, tracks, width, height or snug_height(ground, visited, width, most))
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
-from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import EditedText
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities
@@ -105,15 +104,17 @@ def draw_step(subject: Subject, runs: Sequence[Trace], index: int) -> Element:
     return canvas(WIDTH, HEIGHT, "Step", *parts, *keys)
 
 
-def _sight(subject: Subject, step: Step, ablation: Ablation, side: int, filled: bool) -> Element:
-    moves = None if side else step
+def _sight(subject: Subject, step: Step, run: Trace, side: int, filled: bool) -> Element:
+    moves, ablation = None if side else step, run.ablation
     if subject.episode.scan == STREETS:
         street = street_view_at(subject, step.viewpoint, step.heading, ablation)
         return draw_street_view(street, _WIDE, step=moves, colour=colours.RUNS[side])
-    panorama = panorama_at(subject, step.viewpoint, step.heading, ablation, 1440, filled)
+    panorama = panorama_at(subject, step.viewpoint, step.heading, ablation, 1440, filled, run)
     named = mentions(subject, panorama.scene, ablation.text or subject.episode.instruction)
     labels = 0 if side and panorama.photo is not None else 18
-    figure = draw_panorama(panorama, _WIDE, step=moves, mentions=named, most_labels=labels)
+    figure = draw_panorama(
+        panorama, _WIDE, step=moves, colour=colours.RUNS[side], mentions=named, most_labels=labels
+    )
     return stacked([figure, draw_paragraph(panorama.explanation * side, _WIDE, opacity=0.7)], 0)
 
 
@@ -121,7 +122,7 @@ def draw_before_and_after(subject: Subject, runs: Sequence[Trace], index: int, f
     """One viewpoint of the original run, without and with the other's ablation."""
     step, status = runs[0].steps[index], run_status(runs[0], index)
     sights = [
-        stacked([_heading(title, side, status, _WIDE), _sight(subject, step, run.ablation, side, filled)], 3)
+        stacked([_heading(title, side, status, _WIDE), _sight(subject, step, run, side, filled)], 3)
         for side, (title, run) in enumerate(zip(("Before", "After"), runs, strict=True))
     ]
     pictures = fitted(stacked(sights), _WIDE, HEIGHT)

@@ -193,9 +193,10 @@ def draw_map(
     plain_path = _walk(reference, ground, place, colours.TRUE_PATH, 10, opacity=0.55, tip="true path")
     true_path, *on_top = marks(place, names) if marks else (plain_path,)
     if has_goal:
-        radius = ground.goal_radius * place.scale
+        rings = [(*place(at), 10.0) for at in ground.goals if at in ground.positions]
+        rings = rings or [(goal_x, goal_y, ground.goal_radius * place.scale)]
         parts += [
-            circle(goal_x, goal_y, radius, "none", stroke=colours.TRUE_PATH, stroke_dasharray="3 3"),
+            *(circle(*ring, "none", stroke=colours.TRUE_PATH, stroke_dasharray="3 3") for ring in rings),
             true_path,
             circle(goal_x, goal_y, 7, colours.PAPER, stroke=colours.INK, stroke_width=1.5),
         ]
