@@ -180,6 +180,13 @@ def test_boxes_and_splits_are_taken_from_the_archive(fetch, server, tmp_path):
     assert fetch("reverie").code == 0 and splits["test"].exists()
 
 
+def test_ndh_lands_where_it_is_read(fetch, server, tmp_path, monkeypatch):
+    server.files = dict.fromkeys(SOURCES["ndh"].files, b"[]")
+    monkeypatch.setitem(SOURCES, "ndh", replace(SOURCES["ndh"], digest=digest(server.files)))
+    assert fetch("ndh").code == 0
+    assert list(get_dataset("ndh").splits(DataFolder(tmp_path))) == ["val_seen", "val_unseen"]
+
+
 def test_routes_are_checked_by_their_git_blob_ids(fetch, server, tmp_path, monkeypatch):
     source = SOURCES["touchdown"]
     graph, routes = dict.fromkeys(source.files, b"graph"), dict.fromkeys(source.blobs, b"hello\n")
@@ -223,6 +230,6 @@ def test_photos_are_explained_never_fetched(fetch, cli, server, tmp_path):
     assert not server.asked
 
 
-@pytest.mark.parametrize("name", ["connectivity", "r2r", "reverie", "captions", "fgr2r", "touchdown"])
+@pytest.mark.parametrize("name", ["connectivity", "r2r", "reverie", "ndh", "captions", "fgr2r", "touchdown"])
 def test_the_checksums_are_those_of_the_real_files(real_data, name):
     assert downloads.is_complete(replace(PUBLISHED[name], blobs={}, above=()), real_data)

@@ -67,9 +67,21 @@ def ablated(cli):
     ],
 )
 def test_a_dataset_in_r2rs_clothes_is_refused_by_name(cli, name, file, dataset):
-    for arguments in (["score", CASES / name / file], ["stats"]):
+    for arguments in (["score", CASES / name / file, "--dataset", "r2r"], ["stats"]):
         done = cli(*arguments, "--data", CASES / name)
         assert (done.code, done.out) == (2, "") and f"is {dataset}'s" in done.err
+
+
+@pytest.mark.parametrize(("file", "rate"), [("never-moves.json", 0), ("there-and-back.json", 1)])
+def test_return_trips(case, assert_scores, file, rate):
+    case("return-trips")
+    assert_scores(file, {"sr": rate, "spl": rate, "dataset": "r2r-back"})
+
+
+def test_joined_paths(case, assert_scores):
+    case("joined-paths")
+    wanted = {"n": 9, "sr": 0.333333, "spl": 0.243221, "ne": 13.514932, "ndtw": 0.363461, "cls": 0.470874}
+    assert_scores("results.json", wanted | {"dataset": "r4r"})
 
 
 @pytest.mark.parametrize("file", ["REVERIE/REVERIE_val_unseen.json", "NDH/val_unseen.json"])

@@ -6,16 +6,14 @@ from typing import Annotated
 import typer
 
 from vlnviz.cli import options
-from vlnviz.datasets.public_files import MATTERPORT, SOURCES, how_to_get_photos
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.public_files import BUILDS, MATTERPORT, SOURCES, how_to_get_photos
 from vlnviz.storage.errors import InputError, unknown_name
 
 
 def fetch(
     context: typer.Context,
-    name: Annotated[
-        str,
-        typer.Argument(help="connectivity, r2r, reverie, captions, stanza, fgr2r, touchdown or matterport."),
-    ],
+    name: Annotated[str, typer.Argument(help=f"{', '.join([*SOURCES, *BUILDS])} or {MATTERPORT}.")],
     data: Annotated[
         Path | None, typer.Option("--data", envvar="VLNVIZ_DATA", help="The data folder to fill.")
     ] = None,
@@ -27,10 +25,14 @@ def fetch(
     if name == MATTERPORT:
         typer.echo(how_to_get_photos(Path(root or "DATA")))
         return
-    if name not in SOURCES:
-        raise unknown_name("download", name, [*SOURCES, MATTERPORT])
+    if name not in (*SOURCES, *BUILDS):
+        raise unknown_name("download", name, [*SOURCES, *BUILDS, MATTERPORT])
     if not root:
         raise InputError(f"Say where the files go: `vlnviz fetch {name} --data FOLDER`.")
+    if name in BUILDS:
+        for note in BUILDS[name](DataFolder(root)):
+            options.note(note)
+        return
     from vlnviz.datasets.downloads import download, is_complete
 
     source, root = SOURCES[name], Path(root).expanduser()

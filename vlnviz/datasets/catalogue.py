@@ -6,7 +6,10 @@ from vlnviz.datasets.dataset import Answer, Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.foreign import owner_of
+from vlnviz.datasets.ndh import NDH
 from vlnviz.datasets.r2r import R2R
+from vlnviz.datasets.r2r_back import R2RBack
+from vlnviz.datasets.r4r import R4R
 from vlnviz.datasets.reverie import Reverie
 from vlnviz.datasets.rxr import RxR
 from vlnviz.datasets.streets import Map2Seq, Touchdown, TouchdownFromItsHeading
@@ -16,7 +19,17 @@ from vlnviz.world.street_graph import STREETS
 
 DATASETS: dict[str, Dataset] = {
     dataset.name: dataset
-    for dataset in (R2R(), RxR(), Reverie(), Touchdown(), TouchdownFromItsHeading(), Map2Seq())
+    for dataset in (
+        R2R(),
+        RxR(),
+        Reverie(),
+        R4R(),
+        R2RBack(),
+        NDH(),
+        Touchdown(),
+        TouchdownFromItsHeading(),
+        Map2Seq(),
+    )
 }
 
 

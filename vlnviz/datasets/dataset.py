@@ -61,6 +61,9 @@ class Dataset(ABC):
     instructions: int | None = None  # how many of a record's count, if not all
     answer_fields: tuple[str, ...] = ()  # what result files call the `Answer`, the makers' name first
     asks_for_object = False  # as its answer
+    needs_answer: bool = False  # a result file that gives none then passes on each
+    id_field: str = "instr_id"  # of its results
+    is_studied_unasked: bool = True  # by a study that names no dataset
     conventions: Mapping[str, str] = MappingProxyType({})  # other scorers, each with how it differs
 
     @abstractmethod
@@ -122,6 +125,9 @@ class Dataset(ABC):
         folder.house(scan).check_path(path := without_turns(listed), place)
         return path
 
+    def written_id(self, key: str) -> int | str:
+        return key
+
     def answer_field(self, walk: Walk) -> Fields:
         return {} if walk.answer is None else dict.fromkeys(self.answer_fields[:1], walk.answer or None)
 
@@ -129,7 +135,7 @@ class Dataset(ABC):
         """In the leaderboard's format."""
         results = [
             {
-                "instr_id": it.id,
+                self.id_field: self.written_id(it.id),
                 "trajectory": [(at, *pose) for at, pose in zip(it.path, it.poses, strict=True)],
             }
             | self.answer_field(it)

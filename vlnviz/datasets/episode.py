@@ -21,6 +21,9 @@ class Episode(Route):
     has_goal: bool = True  # test splits give the start alone
     target: str = ""  # the id of the object to find, if there is one
     alias: str = ""  # another id that result files may give it
+    midpoint: str = ""  # where a round trip turns back
+    goal_region: tuple[str, ...] = ()  # where a dialogue's target is; `path` may end short of it
+    player_path: tuple[str, ...] = ()  # what the person who held the dialogue walked next
 
     def __repr__(self) -> str:
         start = shorten(self.instruction, 60, placeholder="…")

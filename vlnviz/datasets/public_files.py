@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from vlnviz.datasets.folder import LAYOUT
+from vlnviz.datasets.ndh import NDH
 from vlnviz.datasets.r2r import R2R
+from vlnviz.datasets.r2r_back import R2RBack
+from vlnviz.datasets.r4r import R4R
 
 MATTERPORT = "matterport"
 
@@ -62,6 +65,14 @@ SOURCES = {
         above=tuple(f"REVERIE_{split}.json" for split in ("train", "val_seen", "val_unseen", "test")),
         digest="68582a52f252b55890b25ec3adad616a386c07a3cb9d857bc6ff5e25adc3cc22",
     ),
+    "ndh": Source(
+        title="Both validation splits of Navigation from Dialog History, by Thomason et al. 2019 (4 MB).",
+        terms=_MATTERPORT_TERMS,
+        address=f"{_RAW}/weituo12321/PREVALENT_R2R/8f5bbba9c039d94b3ebd57eae23bb6092eac416b/tasks/NDH/data",
+        folder=NDH.places[0],
+        files=("val_seen.json", "val_unseen.json"),
+        digest="c1af5d262a63870c05a70b6931a1a8d1b6af96dcf3f1c1320ecab0d3c64c6273",
+    ),
     "captions": Source(
         title="LangNav's model-made captions and detected boxes for every view (118 MB).",
         terms=f"MIT; derived from Matterport3D, so also {_MATTERPORT_TERMS}",
@@ -100,6 +111,9 @@ SOURCES = {
         },
     ),
 }
+
+BUILDS = {dataset.source: dataset.build for dataset in (R4R(), R2RBack())}
+"""What is made from the folder's R2R, and not downloaded."""
 
 
 def how_to_get_photos(root: Path) -> str:

@@ -37,9 +37,9 @@ class _OfAnInstruction(_Route):
     path_id: int | str | None = None
 
 
-def _parse(fields: Fields, place: str) -> tuple[_Route, str, dict[str, str]]:
+def _parse(fields: Fields, place: str, dataset: str) -> tuple[_Route, str, dict[str, str]]:
     """A record's route, its path id, and its instructions by episode id."""
-    refuse_foreign(fields, place, R2R.name)
+    refuse_foreign(fields, place, dataset)
     if "id" in fields and "instructions" in fields and "path_id" not in fields:
         raise foreign_dataset("reverie", "has an `id` and no `path_id`", place)
     if "instr_id" in fields:
@@ -56,37 +56,20 @@ def _parse(fields: Fields, place: str) -> tuple[_Route, str, dict[str, str]]:
     return route, str(route.path_id), texts
 
 
-class R2R(Dataset):
-    name, title, source = "r2r", "R2R", "r2r"
-    places = R2R_PLACES
-    pair_files: PairFiles = PairFiles(
-        ("FGR2R", "Fine-Grained-R2R/data"),
-        r"FGR2R_(\w+)\.json",
-        "FGR2R_{}.json",
-        "YicongHong/Fine-Grained-R2R",
-    )
-    instructions = 3  # of a path; a few have a fourth, which the official scorer leaves out
+class LikeR2R(Dataset):
+    """A dataset whose records are R2R's."""
 
-    def splits(self, folder: DataFolder) -> dict[str, Path]:
-        """Another edition of a split takes its plain name, unless that is taken."""
-        files = {name.lower(): file for name, file in folder.matches(self.places, r"R2R_(\w+)\.json").items()}
-        splits: dict[str, Path] = {}
-        for name, file in files.items():
-            plain = _EDITION.sub("", name)
-            splits[name if plain in files or plain in splits else plain] = file
-        return splits
-
-    def file(self, folder: DataFolder, split: str) -> Path:
-        split = split.lower()
-        return super().file(folder, split if split in self.splits(folder) else _EDITION.sub("", split))
+    mark = ""  # a field that each of its records has besides
 
     def records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]:
         listed = read_records(file, dict[str, Any])
-        parsed = [_parse(fields, f"{file}, record {number}") for number, fields in enumerate(listed, start=1)]
+        parsed = [_parse(fields, f"{file}, record {at}", self.name) for at, fields in enumerate(listed, 1)]
         has_goals = any(len(route.path) > 1 for route, _, _ in parsed)
         seen: set[str] = set()
         for fields, (route, path_id, texts) in zip(listed, parsed, strict=True):
             place, path = f"{file}, path {path_id}", tuple(viewpoint.lower() for viewpoint in route.path)
+            if self.mark and self.mark not in fields:
+                raise foreign_dataset("r2r", f"has no `{self.mark}`", place, R2R.title)
             if not seen.isdisjoint(texts):
                 name = "instr_id" if "instr_id" in fields else "path_id"
                 raise InputError(f"{place}: this `{name}` occurs twice. Give each record its own.")
@@ -110,3 +93,28 @@ class R2R(Dataset):
             for name, value in lists.items()
             if isinstance(value, str | list)
         }
+
+
+class R2R(LikeR2R):
+    name, title, source = "r2r", "R2R", "r2r"
+    places = R2R_PLACES
+    pair_files: PairFiles = PairFiles(
+        ("FGR2R", "Fine-Grained-R2R/data"),
+        r"FGR2R_(\w+)\.json",
+        "FGR2R_{}.json",
+        "YicongHong/Fine-Grained-R2R",
+    )
+    instructions = 3  # of a path; a few have a fourth, which the official scorer leaves out
+
+    def splits(self, folder: DataFolder) -> dict[str, Path]:
+        """Another edition of a split takes its plain name, unless that is taken."""
+        files = {name.lower(): file for name, file in folder.matches(self.places, r"R2R_(\w+)\.json").items()}
+        splits: dict[str, Path] = {}
+        for name, file in files.items():
+            plain = _EDITION.sub("", name)
+            splits[name if plain in files or plain in splits else plain] = file
+        return splits
+
+    def file(self, folder: DataFolder, split: str) -> Path:
+        split = split.lower()
+        return super().file(folder, split if split in self.splits(folder) else _EDITION.sub("", split))

@@ -19,7 +19,7 @@ from vlnviz.storage.files import conform, read_values
 from vlnviz.text.wording import listing
 
 MAX_TRAJECTORY = 10_000
-ID_FIELDS = ("instr_id", "instruction_id", "route_id", "idx")
+ID_FIELDS = ("instr_id", "instruction_id", "route_id", "inst_idx", "idx")
 
 _WAY_FIELDS = ("trajectory", "agent_pano_path", "path")
 _WRAPPERS = ("instances", "results", "predictions")
@@ -36,13 +36,15 @@ class Results(dict[str, list[str]]):
         return next((key for key in get_dataset(episode.dataset).result_ids(episode) if key in self), None)
 
     def answers_to(self, episodes: Sequence[Episode]) -> list[Answer]:
-        return [self.answers.get(self.key_of(it) or "", "") if self.answers else None for it in episodes]
+        is_said = self.answers or get_dataset(episodes[0].dataset).needs_answer
+        return [self.answers.get(self.key_of(it) or "", "") if is_said else None for it in episodes]
 
 
 class _Result(msgspec.Struct):
     instr_id: int | str | None = None
     instruction_id: int | str | None = None
     route_id: int | str | None = None
+    inst_idx: int | str | None = None
     idx: int | str | None = None
     trajectory: list[str | list[Any]] | None = None
     agent_pano_path: list[str | list[Any]] | None = None

@@ -9,6 +9,7 @@ from vlnviz.metrics.warping import warping_cost
 from vlnviz.world.house import House
 
 SUCCESS_RADIUS = 3.0
+LEAST_LENGTH = 0.01
 
 
 def indoor_scores(house: House, reference: Sequence[str], path: Sequence[str]) -> Scores:
@@ -24,7 +25,7 @@ def indoor_scores(house: House, reference: Sequence[str], path: Sequence[str]) -
     expected = coverage * reference_length
     return {
         "sr": success,
-        "spl": success * _share(shortest, max(length, shortest)),
+        "spl": success * efficiency(shortest, length),
         "ne": error,
         "osr": float(min(between[-1]) < SUCCESS_RADIUS),
         "tl": float(length),
@@ -32,6 +33,15 @@ def indoor_scores(house: House, reference: Sequence[str], path: Sequence[str]) -
         "sdtw": success * ndtw,
         "cls": coverage * _share(expected, expected + abs(expected - length)),
     }
+
+
+def length_of(house: House, path: Sequence[str]) -> float:
+    return float(sum(house.distances.item(*move) for move in pairwise(house.nodes(path))))
+
+
+def efficiency(due: float, length: float, least: float = 0.0) -> float:
+    """What SPL weights a success by. DUET and HAMT divide by at least `LEAST_LENGTH`."""
+    return _share(due, max(length, due, least))
 
 
 def _share(part: float, whole: float) -> float:

@@ -14,8 +14,12 @@ METRICS = {
     "cls": "Coverage of the reference path, weighted by how well the lengths agree.",
     "rgs": "Remote grounding success: the object that the agent chooses is the target.",
     "rgspl": "RGS weighted by the shortest path's share of the length walked.",
+    "gp": "Goal progress: how many metres nearer to the target's region the agent ends than it started.",
+    "opsr": "Oracle path success rate: the agent comes within 3 m of the end of the planner's path.",
 }
-DISTANCES = frozenset({"ne", "tl", "spd"})
+COSTS = frozenset({"ne", "tl", "spd"})
+"""Metrics of which less is better."""
+DISTANCES = COSTS | {"gp"}
 """Metrics that are not rates from 0 to 1."""
 
 Scores = dict[str, float]

@@ -122,7 +122,7 @@ _PARTS = (
 def _finding(folder: DataFolder, name: str, found: str, unlocks: str, source: str, kind: Kind) -> Finding:
     flag, root = (f" --data {OWN_FOLDER}", f"{OWN_FOLDER}/") if folder.stand_in else ("", "")
     advice = f"Get it from {source}, and put it in {root}{places_of(kind)[0]}/."
-    if source.isalnum():
+    if source.replace("-", "").isalnum():
         advice = f"Run `vlnviz fetch {source}{flag}`."
     return Finding(name, found, unlocks, "" if found else advice)
 

@@ -65,6 +65,10 @@ def plan_study(lab: Lab, request: Request, others: Sequence[Source] = ()) -> Pla
     named = bool(names or others)
     sources = [*others, *(find_sources(lab, names) if names or not others else ())]
     for dataset in dict.fromkeys(map(get_dataset, request.datasets or DATASETS)):
+        if not (request.datasets or dataset.is_studied_unasked):
+            if dataset.splits(lab.folder):
+                plan.skip(dataset.title, "A study takes these only if --dataset names them.")
+            continue
         try:
             plan.data.append(_open_split(lab, dataset, request))
         except InputError as error:

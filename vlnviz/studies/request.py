@@ -18,7 +18,7 @@ MAX_SEEDS = 100
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
-    """No agents, datasets or split means all that are at hand, on their unseen validation split."""
+    """No agents, datasets or split means the usual ones at hand, on their unseen validation split."""
 
     presets: tuple[str, ...] = ()
     agents: tuple[str, ...] = ()

@@ -30,7 +30,9 @@ _CLOSED_CLASSES: dict[str, WordClass] = dict.fromkeys(DIRECTIONS, "direction")
 _CLOSED_CLASSES |= dict.fromkeys(NUMBERS, "numeric")
 LETTERS = r"\w[\w\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]*"
 """Matches a word. Decomposed text (NFD) writes accents as marks of their own, which `\\w` leaves out."""
-_WORD = re.compile(rf"({LETTERS}|\.+|[^\w\s])")
+TAGS = ("<NAV>", "<ORA>", "<TAR>")
+"""What opens a dialogue's question, answer and target. Each is one token, and no word."""
+_WORD = re.compile(rf"({LETTERS}|\.+|(?i:{'|'.join(TAGS)})|[^\w\s])")
 
 
 def split_words(text: str) -> list[str]:

@@ -76,6 +76,15 @@ class House:
     def nodes(self, path: Sequence[str]) -> list[int]:
         return [self.index[viewpoint] for viewpoint in path]
 
+    def way(self, start: str, end: str) -> list[str]:
+        """The shortest, with both ends; the start alone if there is none."""
+        way, left = [self.index[start]], self.distances[self.index[end]]
+        while 0 < left[way[-1]] < math.inf:
+            nearer = np.flatnonzero(self.linked[way[-1]] & (left < left[way[-1]]))
+            moves = np.linalg.norm(self.positions[nearer] - self.positions[way[-1]], axis=1)
+            way.append(int(nearer[(moves + left[nearer]).argmin()]))
+        return [self.viewpoints[node] for node in way]
+
     def check_path(self, path: Sequence[str], place: str) -> None:
         """Refuses a path that an agent could not have walked. Staying on the spot is allowed."""
         for viewpoint in path:

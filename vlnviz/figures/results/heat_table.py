@@ -4,7 +4,7 @@ import math
 
 from vlnviz.figures import colours
 from vlnviz.figures.results.grid import Entry, Grid
-from vlnviz.metrics.names import DISTANCES, metric_label
+from vlnviz.metrics.names import COSTS, metric_label
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.tables.building import Column, Table
 from vlnviz.studies.tables.sheets import (
@@ -45,7 +45,7 @@ def _shade(column: Column, row: Condition) -> tuple[str, float]:
     change = column.cells[row].change.value
     if math.isnan(change):
         return colours.NEUTRAL, 0.13
-    is_worse = (change > 0) == (column.metric in DISTANCES)
+    is_worse = (change > 0) == (column.metric in COSTS)
     return colours.ABLATED if is_worse else colours.ORIGINAL, min(abs(change) / _DARKEST_CHANGE, 1) * 2 / 3
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from vlnviz.datasets.episode import Episode
 from vlnviz.metrics.failures import FAILURES, Failure
-from vlnviz.metrics.names import DISTANCES, metric_label
+from vlnviz.metrics.names import COSTS, DISTANCES, metric_label
 from vlnviz.metrics.statistics import Doubles, Interval
 from vlnviz.studies.compare.sides import Side
 from vlnviz.studies.compare.slicing import SLICINGS, Mask
@@ -68,7 +68,7 @@ class Line(NamedTuple):
 
     @property
     def favours_a(self) -> bool:
-        return (self.found.difference < 0) == (not self.metric or self.metric in DISTANCES)
+        return (self.found.difference < 0) == (not self.metric or self.metric in COSTS)
 
     def texts(self) -> tuple[str, str, str, str]:
         """A's, B's, the difference and its interval."""
