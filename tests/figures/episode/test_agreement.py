@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 from PIL import Image
+from torch import nn
 
 from tests.photo_world import SCAN, direction, write_skybox
 from tests.tiny_world import ROOMS, write, write_tiny_folder
@@ -20,8 +21,10 @@ from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.trace import Step
-from vlnviz.text.caption_words import named_objects
+from vlnviz.text.caption_words import content_words, named_objects
 from vlnviz.text.nouns import concept
+from vlnviz.vision.box_views import BoxViews
+from vlnviz.vision.captions import CaptionViews
 from vlnviz.vision.photos import view_images
 from vlnviz.world.views import bearings, pixel_directions
 
@@ -39,16 +42,22 @@ SEEDS = range(3)
 
 
 def furnish(root, seed):
-    """Discs of pure colour around "e". The vase is large, and the plant peeps out in its box's corner."""
+    """Discs of pure colour around "e". The plant lies within the vase's box.
+
+    With seed 0 the vase is in two parts, like a doorway, and a view that shows only one shows the plant.
+    """
     random = np.random.default_rng(seed)
     headings = random.uniform(0, 360) + 65 * random.permutation(5)
     places = [(heading, random.uniform(-12, 12), random.uniform(9, 14)) for heading in headings]
     places[3] = (headings[3], 0, 24)
     discs = dict(zip(COLOURS, [*places, (headings[3] + 5, 5, 7)], strict=True))
 
-    def within(rays, name):
+    def within(rays, name, margin=0):
         heading, elevation, radius = discs[name]
-        return rays @ direction(heading, elevation) > np.cos(np.radians(radius))
+        parts = [(heading - 26, 8), (heading + 26, 8)] if (name, seed) == ("vase", 0) else [(heading, radius)]
+        return np.any(
+            [rays @ direction(at, elevation) > np.cos(np.radians(size + margin)) for at, size in parts], 0
+        )
 
     def paint(rays):
         image = np.full(rays.shape, 128.0)
@@ -61,7 +70,7 @@ def furnish(root, seed):
     for view in range(36):
         boxes = {}
         for name in COLOURS:
-            rows, columns = within(rays[view], name).nonzero()
+            rows, columns = within(rays[view], name, 2).nonzero()
             if len(rows):
                 boxes[name] = [
                     8 * columns.min() - 16,
@@ -149,7 +158,7 @@ def test_on_pixels(rooms, setting, seed):
     panorama = panorama_at(subject, "e", np.pi, ablation, 720)  # facing south, it starts at heading 0
     figure, (struck, left) = draw_panorama(panorama), chips(subject, panorama)
     got = view_images(subject.folder, SCAN, "e", panorama.edit, SIZE)
-    grid = draw_view_grid(subject, Step("e", 0, 0, (), 0), ablation, None, 800)
+    grid = draw_view_grid(subject, Step("e", np.pi, 0, (), 0), ablation, None, 800)
     assert counted(figure, panorama) == len(struck)
     if not got.any():
         assert not left and figure.find(".//image") is None and grid.find(".//image") is None
@@ -168,6 +177,37 @@ def test_on_pixels(rooms, setting, seed):
     if not panorama.edit.repaint:
         names = {thing.name for thing in panorama.scene.objects if thing.id in left}
         assert in_sight(shown) == in_sight(got) == names
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("setting", [name for name, it in VISUAL_SETTINGS.items() if not it.needs_pixels])
+def test_on_captions(rooms, setting, seed):
+    subject, ablation = rooms[seed, False], ablations(setting, seed)
+    panorama = panorama_at(subject, "e", 0.0, ablation)
+    vocabulary = sorted({word for caption in panorama.scene.captions for word in content_words(caption)})
+    views = CaptionViews(subject.folder, vocabulary, nn.Embedding(len(vocabulary), 2))
+    got = views.words(SCAN, "e", panorama.edit)
+    figure, (struck, left) = draw_panorama(panorama, 780, most_labels=99), chips(subject, panorama)
+    grid = draw_view_grid(subject, Step("e", 0, 0, (), 0), ablation, views, 800)
+    assert counted(figure, panorama) == len(struck)
+    for slot, words in enumerate(got):
+        cell = " ".join(grid.find(f".//g[@data-slot='{slot}']").itertext()).split()[1:]
+        assert cell == (["blank"] if slot in panorama.edit.blank else words)
+        tip = figure.find(f".//rect[@data-view='{slot}']").get("data-tip")
+        assert set(content_words(tip)).intersection(vocabulary) == set(words)
+    names = {thing.name for thing in panorama.scene.objects if thing.id in left}
+    tips = {box.get("data-tip").partition(" · ")[0] for box in figure.iterfind(".//rect[@data-click]")}
+    labels = {name.text for name in figure.iterfind(".//g[@class='names']/text")}
+    boxes = BoxViews(subject.folder, vocabulary, nn.Embedding(len(vocabulary), 2))
+    captioned, boxed = (
+        {word for words in seen for word in words} & COLOURS.keys()
+        for seen in (got, boxes.words(SCAN, "e", panorama.edit))
+    )
+    assert labels <= tips & COLOURS.keys() == boxed == names
+    # Blanking an object's views leaves the other views' captions as they are, and the tips show those.
+    assert captioned >= names if panorama.edit.blank else captioned == names
+    for room in figure.iterfind(".//g[@class='rooms']/text"):
+        assert any(room.text in words for words in got)
 
 
 def test_a_sofa_that_a_view_still_shows_is_in_the_panorama_too():
