@@ -33,6 +33,7 @@ def _joined(first: Setting, second: Setting) -> dict[str, Any]:
         "needs_tagger": first.needs_tagger or second.needs_tagger,
         "numbers_only": first.numbers_only,
         "only_on": first.only_on or second.only_on,
+        "not_on": first.not_on or second.not_on,
         "boxes": first.boxes + second.boxes,
         "targets": first.targets + second.targets,
         "tally": first.tally,

@@ -74,6 +74,7 @@ class Setting:
     word_class: WordClass | None = None  # which gives it its colour
     numbers_only: bool = False  # it covers only the instructions that have a number
     only_on: str = ""  # the one dataset whose episodes have what it edits
+    not_on: str = ""  # a dataset whose episodes lack that
     authors_name: str = ""  # in Diagnose_VLN's file names; a visual setting without one has no feature files
     boxes: tuple[str, ...] = ()  # the kinds of folder that can supply its objects
     title: str = ""  # for tables, where the name is long
@@ -98,7 +99,8 @@ class Setting:
         return ""
 
     def suits(self, dataset: "Dataset") -> bool:
-        return self.only_on in ("", dataset.name) and not self.why_not(dataset.world)
+        is_for_it = self.only_on in ("", dataset.name) and self.not_on != dataset.name
+        return is_for_it and not self.why_not(dataset.world)
 
 
 @dataclass(frozen=True, kw_only=True)

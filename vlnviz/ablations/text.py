@@ -9,6 +9,7 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import WORD_SETTINGS
 from vlnviz.ablations.setting import VANILLA, Reading
 from vlnviz.datasets.episode import Episode
+from vlnviz.text.dialogue import tags_in
 from vlnviz.text.taggers import Classes, Tagger
 from vlnviz.text.words import Span, split_with_gaps, split_words
 
@@ -63,6 +64,8 @@ def edit_text(
     reading = Reading(episode.id, source, ablation, tagger, object_words, mask)
     edited = WORD_SETTINGS[ablation.words].edit(reading)
     source, changes = (edited, {}) if isinstance(edited, str) else (source, edited)
+    if tags := tags_in(source):  # which go only with their turns, so that a file can hold what is left
+        changes = {at: change for at, change in changes.items() if not (change and at in tags)}
     if ablation.masked_words:
         changes |= dict.fromkeys(ablation.masked_words.intersection(range(len(split_words(source)))), mask)
     return EditedText(source, changes, ablation.mask_style == "literal")

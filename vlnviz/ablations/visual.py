@@ -92,6 +92,8 @@ def why_unsuited(ablation: Ablation, episode: Episode | None) -> str:
         if setting.only_on not in ("", episode and episode.dataset):
             title = get_dataset(setting.only_on).title
             return f"{setting.label} applies to {title}'s episodes alone. Choose another setting."
+        if episode and setting.not_on and setting.not_on == episode.dataset:
+            return f"{setting.label} does not apply to {get_dataset(setting.not_on).title}. Choose another."
     if VISUAL_SETTINGS[ablation.vision].needs_target and episode and not episode.target:
         return (
             f"{ablation.vision} needs the targets, and {episode.split} withholds them. Choose another split."

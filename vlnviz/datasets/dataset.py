@@ -62,6 +62,7 @@ class Dataset(ABC):
     answer_fields: tuple[str, ...] = ()  # what result files call the `Answer`, the makers' name first
     asks_for_object = False  # as its answer
     needs_answer: bool = False  # a result file that gives none then passes on each
+    caveat: str = ""  # a sentence on how the agents that vlnviz runs are scored
     id_field: str = "instr_id"  # of its results
     is_studied_unasked: bool = True  # by a study that names no dataset
     conventions: Mapping[str, str] = MappingProxyType({})  # other scorers, each with how it differs

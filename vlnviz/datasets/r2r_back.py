@@ -29,6 +29,7 @@ class R2RBack(LikeR2R):
     mark = "midstop"
     answer_fields = ("midstop",)
     needs_answer = True
+    caveat = "Agents here stop once, so the midstop is taken to be where they first turn back, or end."
     is_studied_unasked = False
 
     def splits(self, folder: DataFolder) -> dict[str, Path]:

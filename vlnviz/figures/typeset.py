@@ -1,5 +1,6 @@
 """Paragraphs in SVG, which wraps no text by itself."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -8,6 +9,7 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.text import MASK, EditedText
 from vlnviz.figures import colours
 from vlnviz.figures.svg import canvas, element, label, lines
+from vlnviz.text.dialogue import SPEAKERS, tags_in
 from vlnviz.text.taggers import Classes
 from vlnviz.text.words import word_spans
 from vlnviz.world.views import Floats
@@ -121,8 +123,11 @@ def draw_marked_words(
     """`draw_instruction` for exports and slides: classes underlined, edits struck out, attention shaded."""
     spans, pitch = word_spans(text.source), size * 1.5
     words = [shortened(text.source[start:end], width, size) for start, end in spans]
+    tags = tags_in(text.source)
+    words = [f"{SPEAKERS[tags[at]]}:" if at in tags else word for at, word in enumerate(words)]
     swaps = [" " + new if (new := text.changes.get(at, MASK)) != MASK else "" for at in range(len(words))]
     gaps = [text_width(" ", size) * text.source[start - 1 : start].isspace() for start, _ in spans]
+    gaps = [math.inf if at in tags else gap for at, gap in enumerate(gaps)]  # a turn starts a line
     widths = [text_width(word + swap, size) for word, swap in zip(words, swaps, strict=True)]
     peak = max(float(attention.max()), 1e-9) if attention is not None else 1.0
     parts, line = [], 0

@@ -64,4 +64,4 @@ def caveats(agent: Agent, dataset: str) -> list[str]:
         notes.append(f"{traits.name} was trained on {learnt} alone, not on {walked.title}.")
     if agent.object_rule and walked.asks_for_object:
         notes.append(f"{traits.name} chooses its object by a fixed rule: {agent.object_rule}.")
-    return notes
+    return notes + [walked.caveat] * bool(walked.caveat)

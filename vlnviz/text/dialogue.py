@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vlnviz.text.words import TAGS, split_words, word_spans
 
 QUESTION, ANSWER, TARGET = TAGS
+SPEAKERS = {QUESTION: "Navigator", ANSWER: "Oracle", TARGET: "Target"}
 
 
 class Turn(NamedTuple):
@@ -20,11 +21,16 @@ def joined(turns: Iterable[tuple[str, str]]) -> str:
     return " ".join(f"{tag} {message.strip()}" for tag, message in turns)
 
 
+def tags_in(text: str) -> dict[int, str]:
+    """By position."""
+    words = map(str.upper, split_words(text) if "<" in text else ())
+    return {at: word for at, word in enumerate(words) if word in TAGS}
+
+
 def turns_of(text: str) -> list[Turn]:
     """None, unless the text is a dialogue."""
-    words, spans = split_words(text), [*word_spans(text), (len(text), len(text))]
-    starts = [at for at, word in enumerate(words) if word.upper() in TAGS]
+    tags, spans = tags_in(text), [*word_spans(text), (len(text), len(text))]
     return [
-        Turn(words[at].upper(), range(at, end), text[spans[at][1] : spans[end][0]].strip())
-        for at, end in pairwise([*starts, len(words)])
+        Turn(tags[at], range(at, end), text[spans[at][1] : spans[end][0]].strip())
+        for at, end in pairwise([*tags, len(spans) - 1])
     ]

@@ -33,9 +33,11 @@ def _shuffle(read: Reading) -> str:
     return " ".join(it if it.endswith((".", "!", "?")) else f"{it}." for it in shuffled)
 
 
+_setting = partial(WordSetting, not_on="ndh")  # a dialogue has turns instead
+
 SETTINGS = (
     *(
-        WordSetting(
+        _setting(
             name=f"drop-{which}-sentence",
             meaning=f"the {which} sentence dropped",
             edit=partial(_drop, at),
@@ -43,12 +45,12 @@ SETTINGS = (
         )
         for which, at in (("last", -1), ("first", 0))
     ),
-    WordSetting(
+    _setting(
         name="control-sentence",
         meaning="a random sentence dropped",
         edit=partial(_drop, None),
         is_control=True,
         is_random=True,
     ),
-    WordSetting(name="shuffle-sentences", meaning="the sentences shuffled", edit=_shuffle, is_random=True),
+    _setting(name="shuffle-sentences", meaning="the sentences shuffled", edit=_shuffle, is_random=True),
 )

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from vlnviz.ablations.setting import Reading, WordSetting
+from vlnviz.text.dialogue import tags_in
 from vlnviz.text.words import DIRECTION_GROUPS, NUMBERS, WordClass, closed_class, closed_classes, split_words
 
 
@@ -18,7 +19,8 @@ def _members(kind: WordClass, read: Reading) -> list[int]:
 
 def _mask(kind: WordClass, read: Reading, anywhere: bool = False) -> dict[int, str]:
     members = _members(kind, read)
-    pool = range(len(closed_classes(read.text))) if anywhere else members
+    tags = tags_in(read.text)
+    pool = [at for at in range(len(closed_classes(read.text))) if at not in tags] if anywhere else members
     return dict.fromkeys(read.ablation.sample(pool, len(members), read.episode, kind), read.mask)
 
 

@@ -6,9 +6,12 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.text import MASK, EditedText
 from vlnviz.figures import colours
 from vlnviz.figures.svg import element
+from vlnviz.text.dialogue import SPEAKERS, tags_in
 from vlnviz.text.taggers import Classes
 from vlnviz.text.words import word_spans
 from vlnviz.world.views import Floats
+
+_STYLE = "margin:0;line-height:1.6;overflow-wrap:anywhere"
 
 
 def draw_instruction(
@@ -20,8 +23,8 @@ def draw_instruction(
     clickable: bool = False,
 ) -> Element:
     """HTML. A word's click is "word:<position>"."""
-    spans = word_spans(text.source)
-    paragraph = element("p", class_="instruction", style="margin:0;line-height:1.6;overflow-wrap:anywhere")
+    spans, tags = word_spans(text.source), tags_in(text.source)
+    paragraph = element("p", class_="instruction", style=_STYLE)
     peak = max(float(attention.max(initial=0)), 1e-9) if attention is not None else 1.0
     for position, ((start, end), word_class) in enumerate(zip(spans, classes, strict=True)):
         word, change = text.source[start:end], text.changes.get(position)
@@ -34,16 +37,22 @@ def draw_instruction(
         if position in cut:
             style.append("opacity:.35")
             notes.append("beyond the agent's length limit")
+        if position in tags:
+            style.append("font-size:.8em;font-weight:700;margin-right:.3em")
+            word, notes = f"{SPEAKERS[tags[position]]}:", [f"the agent reads {word}", *notes]
         shown = element("span", text=word)
         if change is not None:
             shown.set("style", f"opacity:.55;text-decoration:line-through {colours.ABLATED} 2px")
             style.append(f"outline:1px dashed {colours.ABLATED};outline-offset:-1px")
-            notes.append("masked" if change == MASK else f"replaced by “{change}”")
+            notes.append({MASK: "masked", "": "dropped"}.get(change, f"replaced by “{change}”"))
         parts = [shown] if change in (None, MASK) else [shown, element("i", text=f" {change}")]
         click = f"word:{position}" if clickable else ""
         notes += ["click to mask or unmask"] * clickable
         mark = element("span", *parts, style=";".join(style), tip=" · ".join(notes), click=click)
         mark.tail = text.source[end : spans[position + 1][0]] if position + 1 < len(spans) else ""
+        if position + 1 in tags:
+            mark.tail = "\n"
+            paragraph.set("style", f"{_STYLE};white-space:pre-line")
         paragraph.append(mark)
     return paragraph
 

@@ -85,6 +85,13 @@ LAYOUTS = {
             indoor=True,
             is_ours=True,
         ),
+        Layout(
+            "dialogue",
+            "Dialogue: dropping turns",
+            _rows("drop-questions drop-answers drop-earlier-turns drop-dialogue"),
+            indoor=True,
+            is_ours=True,
+        ),
         Layout("dose-response", "Dose-response: masking a growing share", _rows(_WORDS, DOSES), is_ours=True),
         Layout(
             "mask-style",
