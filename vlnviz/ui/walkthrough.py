@@ -27,6 +27,7 @@ from vlnviz.ui.stage import Panel, Row, note
 from vlnviz.ui.words import attended_words, word_notes
 
 _BADGE = "margin-left:auto;padding:0 8px;border-radius:1em;border:1px solid;font-size:85%"
+_WORDS_HEIGHT = "max(6.6rem, 100vh - 46rem)"  # what the figures leave of the window
 _ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
 
 
@@ -79,7 +80,7 @@ def _title(view: Explorer, runs: Sequence[Trace], side: int, index: int) -> Elem
     ]
     if side and (parting := parting_step(*runs)) is not None:
         here = index == parting
-        text = "the runs part here" if here else f"go to step {parting + 1}, where the runs part"
+        text = "the runs part here" if here else f"they part at step {parting + 1} ›"
         tint = f"color:white;background:{colours.ABLATED}" if here else f"color:{colours.ABLATED}"
         parts.append(element("span", text=text, style=f"{_BADGE};{tint}", click=f"step:{parting}"))
     return element(
@@ -97,12 +98,13 @@ def _caption(view: Explorer, trace: Trace, index: int) -> Element | None:
 def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]:
     """One run's column, from the top. A function of the step that gives None takes no room."""
     trace, indoors = runs[side], view.dataset.world == "indoor"
-    tallest = "max(6.6rem, 100vh - 44rem)" if indoors else "max(8rem, 100vh - 41rem)"
     return [
         Panel(f"title{side}", partial(_title, view, runs, side)),
         Panel(f"panorama{side}", partial(draw_surroundings, view.subject, trace, side)),
         Panel(f"caption{side}", partial(_caption, view, trace) if indoors else None),
-        Panel(f"words{side}", partial(attended_words, view, runs, side), tallest=tallest, linked="words"),
+        Panel(
+            f"words{side}", partial(attended_words, view, runs, side), tallest=_WORDS_HEIGHT, linked="words"
+        ),
         Panel(f"word_notes{side}", note(word_notes(trace))),
     ]
 
