@@ -9,7 +9,9 @@ import pytest
 from pypdf import PdfReader
 
 from tests.compared import GOOD, POOR, REFERENCES, write_results
+from tests.reverie_world import duet_results, write_reverie
 from tests.street_world import write_street_folder
+from tests.tiny_world import write
 
 
 @pytest.fixture(autouse=True)
@@ -163,3 +165,12 @@ def test_shipped_runs_give_the_studies_figures_and_say_why_failures_are_missing(
 def test_success_that_is_bought_with_long_paths_is_not_simply_called_better(compare, real_data):
     verdict = compare("envdrop-mini", "fast-mini", "--data", real_data)["verdict"]
     assert verdict.startswith("fast-mini is better than envdrop-mini") and verdict.endswith("worse in SPL.")
+
+
+def test_answers_are_compared_where_both_sides_give_them(compare, tiny_data, tmp_path):
+    write(tmp_path / "duet.json", duet_results())
+    write(tmp_path / "sofa.json", duet_results(("7",) * 4))
+    flags = ("--data", write_reverie(tiny_data), "--dataset", "reverie")
+    both, one = compare("duet.json", "sofa.json", *flags), compare("duet.json", "random", *flags)
+    assert (both["rgs"]["a"], both["sr"]["difference"]) == (0.75, 0)  # three of its four answers are right
+    assert "rgs" not in one and one["sr"]["a"] == 0.75

@@ -96,7 +96,7 @@ class CompareChoice:
 
     def comparison(self) -> Comparison:
         chosen, runs = self.view.chosen, tuple(run for seeds in self.runs.values() for run in seeds)
-        metric = chosen.metric if runs and chosen.metric in runs[0].metrics else SUCCESS
+        metric = chosen.metric if all(chosen.metric in run.metrics for run in runs) else SUCCESS
         split = chosen.dataset, chosen.split
         return _compared(self.view.folder, split, self.picks, runs, chosen.by, metric, chosen.cluster)
 

@@ -105,6 +105,12 @@ def _text_facts(instruction: str) -> tuple[int, bool]:
     return len(split_words(instruction)), has_number(instruction)
 
 
+def metrics_among(columns: Iterable[str]) -> tuple[str, ...]:
+    return tuple(
+        name for name in columns if name not in (*FACTS, *_NO_METRICS) and not name.startswith(TALLY)
+    )
+
+
 def write_runs(path: Path, runs: Sequence[tuple[Provenance, pa.Table]]) -> None:
     keyed = [rows.append_column("run", pa.repeat(about.key, len(rows))) for about, rows in runs]
     # An episode's runs often walk the same path, and lying side by side they compress to little.
@@ -190,10 +196,7 @@ def _describe(file: Stamp) -> list[Run]:
     described = conform(msgspec.json.decode(metadata[_RUNS_KEY]), dict[str, Provenance], file.path)
     if metadata[_VERSION_KEY] == b"1":
         described = {key: _from_version_1(about) for key, about in described.items()}
-    metrics = tuple(
-        name for name in schema.names if name not in (*FACTS, *_NO_METRICS) and not name.startswith(TALLY)
-    )
-    return [Run(about, file.path, metrics, key) for key, about in described.items()]
+    return [Run(about, file.path, metrics_among(schema.names), key) for key, about in described.items()]
 
 
 @lru_cache(maxsize=32)

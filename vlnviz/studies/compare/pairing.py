@@ -29,7 +29,7 @@ from vlnviz.studies.compare.comparison import (
 from vlnviz.studies.compare.sides import Shelf, Side, Walker
 from vlnviz.studies.compare.slicing import SLICINGS, Mask
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import FACTS
+from vlnviz.studies.store import metrics_among
 from vlnviz.studies.tables.building import CLUSTERS, SIGNIFICANT, SUCCESS
 from vlnviz.studies.tables.sheets import run_notes, scale
 from vlnviz.text.wording import listing
@@ -70,7 +70,7 @@ def compare(
 def pair(
     folder: DataFolder, a: Side, b: Side, by: Sequence[str] = (), metric: str = SUCCESS, cluster: str = "path"
 ) -> Comparison:
-    metrics = [name for name in a.scores[0].column_names if name not in (*FACTS, "path")]
+    metrics = _common_metrics([*a.scores, *b.scores])
     metric = metrics[0] if metric == SUCCESS else metric
     asked = [("metric", metric, metrics), ("cluster", cluster, list(CLUSTERS))]
     for kind, name, known in asked + [("slice", name, list(SLICINGS)) for name in by]:
@@ -125,6 +125,13 @@ def pair(
         method,
         caveats,
     )
+
+
+def _common_metrics(seeds: Sequence[pa.Table]) -> list[str]:
+    """Some need an answer, such as REVERIE's chosen object, which only one side may give."""
+    return [
+        it for it in metrics_among(seeds[0].column_names) if all(it in rows.column_names for rows in seeds)
+    ]
 
 
 def _in_common(a: Side, b: Side) -> tuple[list[Episode], list[list[pa.Table]]]:
