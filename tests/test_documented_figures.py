@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from vlnviz.metrics.statistics import Clusters
+from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import SHIPPED, list_runs
 from vlnviz.studies.tables.building import build_table
 from vlnviz.studies.tables.layouts import LAYOUTS
@@ -190,8 +191,8 @@ def test_the_figures_of_envdrop_mini():
     own = {
         setting: cell
         for table in ("table-6", "baselines", "mask-style")
-        for (_, agent, setting), cell in cells(table).items()
-        if agent == "envdrop-mini" and setting != "vanilla"
+        for (dataset, agent, setting), cell in cells(table).items()
+        if (dataset, agent) == ("r2r", "envdrop-mini") and setting != "vanilla"
     }
     change = {setting: written(cell.change, "+.0f", "%") for setting, cell in own.items()}
     literal = [setting for setting in own if setting.endswith("literal")]
@@ -208,3 +209,30 @@ def test_the_figures_of_envdrop_mini():
             for it in literal
         ),
     )
+
+
+def reverie_line(setting):
+    parts = []
+    for agent, metric in (("envdrop-mini", "sr"), ("prevalent-mini", "sr"), ("prevalent-mini", "rgs")):
+        runs = [it for it in list_runs([SHIPPED]) if (place(it), it.about.agent) == ("reverie", agent)]
+        if setting == "vanilla":
+            parts.append(score("reverie", agent, metric))
+        else:
+            layout = next(it for it in LAYOUTS.values() if Condition(setting) in it.rows)
+            cell = build_table(layout, runs, metric).columns[0].cells[Condition(setting)]
+            parts.append(written(cell.change, "+z.0f", "%").replace("+0", "0"))
+    return f"| `{setting}` | {' | '.join(parts)} |"
+
+
+REVERIE_ROWS = [
+    "vanilla",
+    *(f"{edit}-{it}" for it in ("object", "direction", "target") for edit in ("mask", "control")),
+]
+
+
+def test_the_findings_on_reverie():
+    lines = map(reverie_line, [*REVERIE_ROWS, "no-vision", "no-instruction"])
+    assert_says("docs/findings.md", *lines, f"`random`, which has SR {score('reverie', 'random', 'sr')}")
+    for agent in ("envdrop-mini", "prevalent-mini"):
+        assert cells("table-6")["reverie", agent, "mask-object"].is_significant
+        assert not cells("table-6")["reverie", agent, "mask-direction"].is_significant

@@ -109,13 +109,21 @@ class Lab(rolling.Lab):
         setting: AnySetting = "vanilla",
         label: str = "",
         seed: int = 0,
+        convention: str = "official",
         save_as: str = "",
         replace: bool = False,
     ) -> Table:
         condition = Condition.labelled(label) if label else Condition.named(open_setting(setting).name)
         files, dataset = [Path(file).expanduser()], self._dataset(dataset)
         scored = score_files(
-            self.folder, files, dataset, split, partial=sample, condition=condition, seed=seed
+            self.folder,
+            files,
+            dataset,
+            split,
+            partial=sample,
+            condition=condition,
+            seed=seed,
+            convention=convention,
         )
         if save_as:
             import_scored(scored, save_as, replace)

@@ -43,6 +43,7 @@ class Reverie(Dataset):
     places = ("REVERIE", "tasks/REVERIE/data", "REVERIE/annotations", "annotations")
     answer_fields = ("predObjId", "pred_objid")
     asks_for_object = True
+    is_studied_unasked = False  # everyone has its files, for the sake of the boxes
     conventions = MappingProxyType(
         {
             "duet": _BY_REFERENCE,

@@ -8,8 +8,11 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.catalogue import score_path
 from vlnviz.datasets.division import Division
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.landmarks.alignment import align
 from vlnviz.landmarks.legs import Leg, agent_legs, landmark_scores, stand_still, walk_legs
+from vlnviz.metrics.indoor import indoor_scores
 from vlnviz.metrics.statistics import Clusters, Interval
 from vlnviz.navigation import progress
 from vlnviz.navigation.checks import cut_note
@@ -66,6 +69,13 @@ def figures(scores: dict[str, Interval]) -> list[tuple[str, str]]:
     return [figure(scores[metric], metric == "ln") for metric in _METRICS]
 
 
+def _whole_scores(folder: DataFolder, episode: Episode, path: Sequence[str]) -> dict[str, float]:
+    """Success is the dataset's own, though its scorer may have no nDTW."""
+    success = score_path(folder, episode, path)["sr"]
+    ndtw = indoor_scores(folder.house(episode.scan), episode.path, path)["ndtw"]
+    return {"ndtw": ndtw, "sdtw": success * ndtw, "sr": success}
+
+
 def landmark_report(
     lab: Lab, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
 ) -> LandmarkReport:
@@ -83,7 +93,7 @@ def landmark_report(
             legs += agent_legs(lab, agent, batch, ablation)
         with progress.part(2 * first + len(batch), 2 * len(divisions), len(batch)):
             traces = lab.rollouts(agent, [Job(division.episode, ablation) for division in batch])
-        wholes += [score_path(lab.folder, trace.episode, trace.path) for trace in traces]
+        wholes += [_whole_scores(lab.folder, trace.episode, trace.path) for trace in traces]
         attended += [align(*both).on_due() for both in zip(batch, traces, strict=True)]
         cut += sum(bool(trace.cut_words) for trace in traces)
     episodes = [division.episode for division in divisions]
@@ -93,7 +103,7 @@ def landmark_report(
         means = {metric: paths.mean([row[metric] for row in whole]) for metric in WHOLE_METRICS}
         return landmark_scores([leg for listed in walked for leg in listed]) | means
 
-    unmoved = [score_path(lab.folder, episode, episode.path[:1]) for episode in episodes]
+    unmoved = [_whole_scores(lab.folder, episode, episode.path[:1]) for episode in episodes]
     on_due, even, steps = zip(*attended, strict=True)
     return LandmarkReport(
         legs,

@@ -79,7 +79,19 @@ def test_it_is_refused_where_there_is_no_target(lab, cli, tmp_path):
 def test_a_run_and_a_study_say_what_the_agent_learnt_and_how_it_chooses(lab, cli, tmp_path):
     data, out = ("--data", lab.folder.root), tmp_path / "run.json"
     ran = cli("run", "--dataset", "reverie", "--agent", "prevalent-mini", "--out", out, *data)
-    studied = cli("study", "target", "--agent", "prevalent-mini", "--seeds", "1", "--workers", "1", *data)
+    studied = cli(
+        "study",
+        "target",
+        "--dataset",
+        "reverie",
+        "--agent",
+        "prevalent-mini",
+        "--seeds",
+        "1",
+        "--workers",
+        "1",
+        *data,
+    )
     for said in (" ".join(it.split()) for it in (ran.err, studied.out + studied.err)):
         assert "trained on R2R alone, not on REVERIE" in said and "its object by a fixed rule" in said
     assert "control-target" in studied.out

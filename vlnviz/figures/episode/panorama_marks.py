@@ -14,11 +14,10 @@ def draw_marks(
     frame: Frame, panorama: Panorama, placed: Sequence[Placed], colour: str, taken: Sequence[Spot]
 ) -> tuple[Element, list[Spot]]:
     """With the room that their names take. The chosen one has the run's `colour`."""
-    size, parts, spots = frame.type_size, [], list[Spot]()
-    for it in placed:
+    size, parts, names, spots = frame.type_size, [], [], list[Spot]()
+    marked = [it for it in placed if panorama.role_of(it.standing.thing.id)]
+    for it in marked:
         thing, (x, y, breadth, depth) = it.standing.thing, it.spot
-        if not (role := panorama.role_of(thing.id)):
-            continue
         frames = [(colours.TARGET, 2)] * (thing.id == panorama.target)
         frames += [(colour, 2 + 3 * len(frames))] * (thing.id == panorama.chosen)
         for stroke, gap in frames:
@@ -26,11 +25,12 @@ def draw_marks(
             box |= {"width": breadth + 2 * gap, "height": depth + 2 * gap}
             parts.append(element("rect", stroke=stroke, **box))  # type: ignore[arg-type]
         if 0 <= x <= frame.width:
-            text = f"{role}: {thing.name}" + " (hidden)" * it.gone
+            text = f"{panorama.role_of(thing.id)}: {thing.name}" + " (hidden)" * it.gone
             rises = (depth / 2 + size, -depth / 2 - size, depth / 2 + 2.3 * size, 0)
             places = [Spot(x, y - up, 1.1 * text_width(text, size), size + 2).inside(frame) for up in rises]
-            spot = min(places, key=lambda place: sum(map(place.meets, [*taken, *spots])))
-            spots.append(spot)
-            parts.append(lettering(size, word(spot.x, spot.y, text, size), font_weight=700))
+            barred = [*taken, *spots, *(other.spot for other in marked)]
+            spots.append(spot := min(places, key=lambda place: sum(map(place.meets, barred))))
+            names.append(word(spot.x, spot.y, text, size))
+    parts += [lettering(size, *names, font_weight=700)] * bool(names)
     style = {"fill": "none", "stroke_width": 2.2, "pointer_events": "none", "class_": "marks"}
     return element("g", *parts, **style), spots  # type: ignore[arg-type]
