@@ -8,12 +8,15 @@ from tests.reverie_world import BOXES, RECORDS, duet_results, write_reverie
 from tests.tiny_world import write
 from vlnviz import Ablation, InputError, Lab
 from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.division import Division
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.landmarks.report import landmark_report
 from vlnviz.navigation.story import ending
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.selection import Selection
 from vlnviz.studies.imported import imported_runs
 from vlnviz.studies.scoring import score_files
+from vlnviz.studies.tables.building import by_agent
 
 OFFICIAL = {"sr": 0.75, "spl": (1 + 2 / 3 + 0.5) / 4, "osr": 1, "tl": 7.5, "rgs": 0.75}
 OFFICIAL["rgspl"] = (1 + 0.5 + 2 / 3) / 4
@@ -130,6 +133,28 @@ def test_the_test_splits_ids_equal_r2rs_and_its_starts_tell_them_apart(cli, data
     write(file, [{"instr_id": "1_0", "trajectory": [["b"], ["e"]], "pred_objid": "7"}])
     assert cli(*arguments, "--dataset", "reverie").code == 0
     assert json.loads(out.read_text())[0]["predObjId"] == 7
+
+
+def test_a_table_never_mixes_conventions(score):
+    assert score(duet_results(), "--save-as", "mine", "--setting", "flip").code == 0
+    assert score(duet_results(), "--save-as", "mine", "--convention", "duet").code == 0
+    assert [[run.about.convention for run in runs] for runs in by_agent(imported_runs())] == [["duet"]]
+
+
+def test_ablated_files_keep_the_targets(cli, data, tmp_path):
+    out = tmp_path / "masked.json"
+    assert (
+        cli("ablate", "--dataset", "reverie", "--setting", "mask-object", "--data", data, "--out", out).code
+        == 0
+    )
+    assert json.loads(out.read_text())[2] == RECORDS[2] | {"instructions": ["Find the [MASK]."]}
+
+
+def test_whole_instructions_have_reveries_success_among_the_landmark_scores(data):
+    lab = Lab(data, device="cpu")
+    divisions = [Division.whole(it) for it in lab.episodes("reverie", "val_unseen")]
+    scores = landmark_report(lab, lab.agent("shortest"), divisions).scores
+    assert [scores[metric].value for metric in ("sr", "ndtw", "sdtw")] == [1, 1, 1]
 
 
 def test_a_repeated_id_is_refused(data):
