@@ -17,7 +17,10 @@ _STREET_ACTIONS = {"forward": "goes forward", "left": "turns left", "right": "tu
 
 
 def succeeded(folder: DataFolder, trace: Trace) -> bool:
-    return trace.episode.has_goal and next(iter(score_path(folder, trace.episode, trace.path).values())) == 1
+    return (
+        trace.episode.has_goal
+        and next(iter(score_path(folder, trace.episode, trace.path, trace.chosen_object).values())) == 1
+    )
 
 
 def ending(folder: DataFolder, trace: Trace) -> str:

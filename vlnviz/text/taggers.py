@@ -63,9 +63,11 @@ class Tagger(ABC):
 
     def _tag(self, texts: Sequence[str]) -> list[Classes]:
         words = [[unicodedata.normalize("NFC", word.lower()) for word in split_words(text)] for text in texts]
+        sentences = [tuple(sentence) for listed in words for sentence in _sentences(listed)]
+        distinct = dict.fromkeys(sentences)  # R4R has each of R2R's dozens of times
         with self._lock:
-            tagged = self._nouns([sentence for listed in words for sentence in _sentences(listed)])
-        is_noun = (flag for sentence in tagged for flag in sentence)
+            tagged = dict(zip(distinct, self._nouns(list(map(list, distinct))), strict=True))
+        is_noun = (flag for sentence in sentences for flag in tagged[sentence])
         return [
             tuple(
                 closed_class(word) or ("object" if noun and word[0].isalnum() else None)

@@ -90,7 +90,9 @@ def mentions(subject: Subject, scene: Scene, instruction: str) -> dict[str, list
 
 
 def _with_goals(ground: Ground, folder: DataFolder, episode: Episode) -> Ground:
-    return replace(ground, goals=dataset_of(episode).goal_viewpoints(folder, episode))
+    return replace(
+        ground, goals=dataset_of(episode).goal_viewpoints(folder, episode), midpoint=episode.midpoint
+    )
 
 
 def episode_ground(subject: Subject, tracks: Sequence[Track]) -> Ground:

@@ -27,6 +27,7 @@ class Ground:
     goal_radius: float  # 0 where success is not a distance
     floors: dict[str, int] = field(default_factory=dict)  # each viewpoint's, from 1, where they lie apart
     goals: tuple[str, ...] = ()  # the viewpoints where a stop succeeds, in place of `goal_radius`
+    midpoint: str = ""  # of a round trip
 
 
 def indoor_ground(house: House, visited: Iterable[str]) -> Ground:

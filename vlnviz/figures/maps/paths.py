@@ -120,6 +120,12 @@ def _beside(at: Point, down: float) -> list[Point]:
     return [(x, y + down), (x, y - down), (x + 23, y), (x - 23, y)]
 
 
+def _midpoint(at: Point, names: Names) -> list[Element]:
+    names.reserve(at, 20, 20)
+    ring = circle(*at, 9, "none", stroke=colours.INK, stroke_width=1.5, tip="where the agent is to turn back")
+    return [ring, names.write("midpoint", _beside(at, -19))]
+
+
 def _track(track: Track, ground: Ground, place: Projection, shift: float) -> list[Element]:
     back = [[place(viewpoint, shift) for viewpoint in walk] for walk in track.backtracks]
     x, y = place(track.path[-1], shift)
@@ -189,6 +195,7 @@ def draw_map(
         names.reserve(end, 14, 14)
     written = [names.write("start", _beside(start, 17))]
     written += [names.write("goal", _beside(goal, -16))] if has_goal else []
+    written += _midpoint(place(ground.midpoint), names) if ground.midpoint else []
     written += _floor_names(ground, place, names)
     plain_path = _walk(reference, ground, place, colours.TRUE_PATH, 10, opacity=0.55, tip="true path")
     true_path, *on_top = marks(place, names) if marks else (plain_path,)
