@@ -42,7 +42,7 @@ def paired(tiny_data):
     write(tiny_data / "FGR2R/FGR2R_val_unseen.json", [pairs | {"sub_instructions": ["Walk on.", "Stop."]}])
 
 
-@pytest.mark.parametrize("figure", FIGURES)
+@pytest.mark.parametrize("figure", [name for name in FIGURES if name != "reasoning"])
 def test_a_pdf_has_its_size_its_text_and_its_stand_ins(export, paired, figure):
     (page,) = PdfReader(export(figure, "a.pdf", "--view", VIEW, "--size", "one-column")).pages
     assert float(page.mediabox.width) == pytest.approx(3.25 * 72) and not page.images

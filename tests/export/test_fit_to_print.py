@@ -114,7 +114,9 @@ def test_a_figure_is_legible_and_names_its_episode_and_agent(request, case, figu
     view = open_link(request.getfixturevalue(lab), link)
     try:
         pdf = export_view(view, figure, "pdf", size)
-    except InputError:
+    except InputError as error:
+        if "gives no reasoning" in str(error):
+            return  # tests/figures/episode/test_reasoning.py has agents that do
         assert view.dataset.world == "street" and figure not in ("episode", "heatmap", "causes")
         return  # it needs a house, and says so
     assert not flaws(pdf)

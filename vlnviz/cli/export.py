@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from vlnviz.navigation.lab import Lab
 
 _WHAT = (
-    "episode, map, instruction, panorama, views, heatmap, probabilities, causes, view-causes, object-causes, "
-    "landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, inventory, tour, findings, "
-    "comparison, comparison-metrics, comparison-slices, comparison-failures, comparison-moves, "
+    "episode, map, instruction, panorama, views, heatmap, probabilities, reasoning, causes, view-causes, "
+    "object-causes, landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, inventory, tour, "
+    "findings, comparison, comparison-metrics, comparison-slices, comparison-failures, comparison-moves, "
     "or a study's table."
 )
 

@@ -13,6 +13,7 @@ from vlnviz.datasets.dataset import Answer, Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.foreign import foreign_dataset, refuse_foreign
+from vlnviz.datasets.reasoning import Exchange, Printed, exchanges_in, has_exchanges
 from vlnviz.datasets.sample import locate, split_episodes
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_values
@@ -31,6 +32,8 @@ class Results(dict[str, list[str]]):
 
     def __init__(self) -> None:
         self.answers: dict[str, str] = {}  # of the results that give one
+        self.exchanges: dict[str, list[Exchange]] = {}  # likewise
+        self.printed = Printed()
 
     def key_of(self, episode: Episode) -> str | None:
         return next((key for key in get_dataset(episode.dataset).result_ids(episode) if key in self), None)
@@ -38,6 +41,10 @@ class Results(dict[str, list[str]]):
     def answers_to(self, episodes: Sequence[Episode]) -> list[Answer]:
         is_said = self.answers or get_dataset(episodes[0].dataset).needs_answer
         return [self.answers.get(self.key_of(it) or "", "") if is_said else None for it in episodes]
+
+    def exchanges_of(self, episode: Episode, path: Sequence[str]) -> list[Exchange]:
+        own = self.exchanges and self.exchanges.get(self.key_of(episode) or "")
+        return own or self.printed.of(episode.instruction, len(path) - 1)
 
 
 class _Result(msgspec.Struct):
@@ -114,9 +121,8 @@ def read_results(file: Path, dataset: str = "r2r") -> Results:
         if ids[0] in found:
             raise InputError(f"{place}: occurs twice. Keep one result for each instruction.")
         # Beside a trajectory, even an empty one, `path` is the reference.
-        found[ids[0]] = _viewpoints(
-            next((getattr(result, it) or [] for it in _WAY_FIELDS if it in fields), [])
-        )
+        entries: list[Any] = next((getattr(result, it) or [] for it in _WAY_FIELDS if it in fields), [])
+        found[ids[0]] = _viewpoints(entries)
         if not 0 < len(found[ids[0]]) <= MAX_TRAJECTORY:
             raise InputError(
                 f"{place}: needs a `trajectory` or `path` of 1 to {MAX_TRAJECTORY:,} viewpoints. "
@@ -124,8 +130,11 @@ def read_results(file: Path, dataset: str = "r2r") -> Results:
             )
         if answer := _answer(fields, get_dataset(dataset), place):
             found.answers[ids[0]] = answer
+        if has_exchanges(fields):
+            found.exchanges[ids[0]] = exchanges_in(fields, [_viewpoints([entry]) for entry in entries])
     if not found:
         raise InputError(f"{file}: holds no result. {_WANTED}")
+    found.printed = Printed(sorted(file.glob("*.log")) if file.is_dir() else ())
     return found
 
 

@@ -15,7 +15,9 @@ from vlnviz.figures.episode.composed import (
     draw_heatmap,
     draw_instructions,
     draw_panoramas,
+    run_heading,
 )
+from vlnviz.figures.episode.reasoning import draw_reasoning, has_text
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.subject import Subject
@@ -23,6 +25,7 @@ from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.figures.landmarks.diagnosis import draw_due_attention, draw_pair_list, draw_turn_map
 from vlnviz.figures.landmarks.pairs import draw_pairs_map
 from vlnviz.figures.layout import column_width, in_columns, stacked
+from vlnviz.figures.maps.charts import keeps_a_map
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.diagnosis import diagnose, diagnosed_ablation
@@ -64,7 +67,28 @@ def _at_the_step(
 
 
 def _map(view: Explorer, width: float) -> Element:
-    return floors_map(view.folder, view.episode, run_tracks(view.subject, shown_runs(view)), width)
+    """An agent's own map is drawn at the step, and apart from the other run's."""
+    runs = shown_runs(view)
+    if not any(map(keeps_a_map, runs)):
+        return floors_map(view.folder, view.episode, run_tracks(view.subject, runs), width)
+    index, column = _step(view, runs), column_width(width) if len(runs) > 1 else width
+    maps = [
+        stacked(
+            [
+                run_heading(view.subject, run, side, index, column, 12),
+                floors_map(view.folder, view.episode, [track], column),
+            ],
+            2,
+        )
+        for side, (run, track) in enumerate(zip(runs, run_tracks(view.subject, runs, index), strict=True))
+    ]
+    return in_columns(maps, width)
+
+
+def _reasoning(view: Explorer, width: float) -> Element:
+    if not any(has_text(run, "reasoning") or has_text(run, "prompt") for run in shown_runs(view)):
+        raise InputError(f"{view.chosen.agent} gives no reasoning. Choose another figure or agent.")
+    return _at_the_step(draw_reasoning, view, width)
 
 
 def _heatmap(view: Explorer, width: float) -> Element:
@@ -170,6 +194,7 @@ FIGURES = {
     "views": Figure("The 36 views", _views, sides=_ablated_side),
     "heatmap": Figure("Attention heatmap", _heatmap, shades=("words",)),
     "probabilities": Figure("Action probabilities", partial(_at_the_step, draw_choices)),
+    "reasoning": Figure("Prompt and reply", _reasoning),
     "causes": Figure("Causal map of words", _word_causes, sides=_original_side),
     "view-causes": Figure("Causal map of views", _view_causes, sides=_original_side),
     "object-causes": Figure("Causal map of objects", _object_causes, sides=_original_side),

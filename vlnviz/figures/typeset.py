@@ -87,6 +87,15 @@ def _flow(items: Sequence[tuple[float, float]], width: float) -> Iterator[tuple[
         x += breadth
 
 
+def wrapped(text: str, width: float, size: float, bold: bool = False) -> list[str]:
+    words = list(_pieces(text, width, size, bold))
+    places = _flow([(text_width(" ", size), text_width(word, size, bold)) for word in words], width)
+    rows: dict[int, list[str]] = {}
+    for word, (_, line) in zip(words, places, strict=True):
+        rows.setdefault(line, []).append(word)
+    return [" ".join(row) for row in rows.values()]
+
+
 def draw_paragraph(
     text: str,
     width: float,
@@ -95,15 +104,9 @@ def draw_paragraph(
     opacity: float = 1,
     colour: str = colours.INK,
 ) -> Element:
-    words = list(_pieces(text, width, size, bold))
-    places = _flow([(text_width(" ", size), text_width(word, size, bold)) for word in words], width)
-    rows: dict[int, list[str]] = {}
-    for word, (_, line) in zip(words, places, strict=True):
-        rows.setdefault(line, []).append(word)
+    rows = wrapped(text, width, size, bold)
     style = {"font_size": size, "font_weight": 700 if bold else 400, "opacity": opacity, "fill": colour}
-    parts = [
-        label(0, (line + 0.5) * size * 1.3, " ".join(row), "start", **style) for line, row in rows.items()
-    ]
+    parts = [label(0, (line + 0.5) * size * 1.3, row, "start", **style) for line, row in enumerate(rows)]
     return canvas(width, len(rows) * size * 1.3, "Text", *parts)
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, groupby, repeat
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.reasoning import Exchange
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.trace import Trace
@@ -26,3 +28,14 @@ def replay(
     return replace(
         led, agent=agent, episode=episode, path=tuple(path), poses=poses, steps=steps, chosen_object=answer
     )
+
+
+def with_reasoning(trace: Trace, exchanges: Sequence[Exchange]) -> Trace:
+    """The steps at each viewpoint of the path get what was said there."""
+    stays = (list(steps) for _, steps in groupby(trace.steps, lambda step: step.viewpoint))
+    steps = (
+        replace(step, prompt=said.prompt, reasoning=said.reply)
+        for stay, said in zip(stays, chain(exchanges, repeat(Exchange())), strict=False)
+        for step in stay
+    )
+    return replace(trace, steps=tuple(steps))

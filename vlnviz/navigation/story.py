@@ -8,7 +8,7 @@ from vlnviz.ablations.setting import VANILLA, StreetEdit
 from vlnviz.ablations.visual import NO_EDIT, plan_views, street_edit
 from vlnviz.datasets.catalogue import dataset_of, score_path
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.trace import Candidate, Trace, parting_step
+from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.text.taggers import Tagger
 from vlnviz.text.words import split_words
 from vlnviz.world.street_graph import STREETS
@@ -27,6 +27,7 @@ def ending(folder: DataFolder, trace: Trace) -> str:
     """Such as "ends 9.1 m from the goal"."""
     never_stopped = trace.steps and trace.steps[-1].chosen.viewpoint is not None
     ends = "is stopped by the step limit" if never_stopped else "ends"
+    ends += ", with no valid answer," * trace.unanswered
     if not trace.episode.has_goal:
         return f"{ends} after {len(trace.path) - 1} moves"
     return (
@@ -34,7 +35,14 @@ def ending(folder: DataFolder, trace: Trace) -> str:
     )
 
 
-def _deed(chosen: Candidate) -> str:
+def _deed(trace: Trace, index: int) -> str:
+    step, chosen, is_last = trace.steps[index], trace.steps[index].chosen, index + 1 == len(trace.steps)
+    if is_last and trace.unanswered:
+        return "gives no valid answer"
+    if step.jump and chosen.viewpoint:
+        return f"jumps {chosen.distance:.1f} m to a place seen earlier"
+    if step.jump:
+        return "goes back to stop at an earlier place" if is_last else "jumps back to another branch"
     if chosen.action:
         return _STREET_ACTIONS.get(chosen.action, chosen.action)
     degrees = math.degrees(chosen.heading)
@@ -86,5 +94,7 @@ def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str
         other = "" if same_agent else f" as {first.agent}{unlike}"
         return f"{note}{subject} takes the same path{other} and {ending(folder, second)}."
     step = parting_step(first, second)
-    deed = "takes another path" if step is None else f"{_deed(second.steps[step].chosen)} at step {step + 1}"
+    deed = "takes another path" if step is None else f"{_deed(second, step)} at step {step + 1}"
+    if step is not None and step + 1 == len(second.steps):  # the deed has said why it ended
+        second = replace(second, unanswered=False)
     return f"{note}{subject} {deed} and {ending(folder, second)}. {baseline} {ending(folder, first)}."

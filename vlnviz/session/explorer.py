@@ -15,13 +15,13 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation import progress
 from vlnviz.navigation.lab import Lab
-from vlnviz.navigation.replay import replay
+from vlnviz.navigation.replay import replay, with_reasoning
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.offers import Offer, offered_agents
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
-from vlnviz.studies.imported import find_run, imported_runs, stored_answer, stored_path
+from vlnviz.studies.imported import find_run, imported_runs, stored_answer, stored_exchanges, stored_path
 from vlnviz.studies.provenance import Data
 from vlnviz.studies.store import Run
 from vlnviz.studies.work import describe_split
@@ -130,7 +130,8 @@ class Explorer:
             )
         # The files that `vlnviz ablate` writes are in the literal style.
         literal = dataclasses.replace(ablation, mask_style="literal")
-        return replay(self.lab, agent, self.episode, literal, path, stored_answer(stored, self.episode.id))
+        answer, said = stored_answer(stored, self.episode.id), stored_exchanges(stored, self.episode.id)
+        return with_reasoning(replay(self.lab, agent, self.episode, literal, path, answer), said)
 
     @property
     def sides(self) -> tuple[tuple[str, Ablation], tuple[str, Ablation]]:

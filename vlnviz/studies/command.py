@@ -19,11 +19,18 @@ from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.cache import content_key, user_dir
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.imported import as_imported, checked_name, keep_imported, refuse_to_replace, rivals
+from vlnviz.studies.imported import (
+    as_imported,
+    checked_name,
+    imported_rows,
+    keep_imported,
+    refuse_to_replace,
+    rivals,
+)
 from vlnviz.studies.provenance import Condition, Data, Provenance, episodes_of
 from vlnviz.studies.scoring import score_episodes
 from vlnviz.studies.sources import Say, Source
-from vlnviz.studies.store import Run, score_rows
+from vlnviz.studies.store import Run
 
 _PLACEHOLDER = re.compile(r"\{(in|out|in_dir|split|setting|seed)\}")
 _OF_A_SHELL = {"|", "||", "&", "&&", ";", ">", ">>", "<", "2>", "2>&1"}
@@ -99,9 +106,7 @@ class Command(Source):
             ) from error
         if scored.left_out:
             say(scored.notes[-1])
-        return about.stamped(), score_rows(
-            lab.folder, scored.episodes, scored.paths, about.condition.kind.tally, scored.answers
-        )
+        return about.stamped(), imported_rows(scored)
 
     def keep(self, about: Provenance, rows: pa.Table) -> Run:
         return keep_imported([(about, rows)], replace=True).runs[0]

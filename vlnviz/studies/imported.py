@@ -12,6 +12,7 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.reasoning import Exchange
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import write_bytes
 from vlnviz.studies.provenance import Condition, Data, Provenance
@@ -86,11 +87,13 @@ def import_scored(scored: Sequence[Scored], agent: str, replace: bool = False) -
                 f"{other} and {it.file} would both be {about.label}. Give --manifest the folder that "
                 "`vlnviz ablate` wrote, or store them in turn, each with its --setting and --seed."
             )
-        tally = about.condition.kind.tally
-        runs.append(
-            (about, score_rows(it.folder, it.episodes, it.paths, tally, it.answers, about.convention))
-        )
+        runs.append((about, imported_rows(it)))
     return keep_imported(runs, replace)
+
+
+def imported_rows(it: Scored) -> pa.Table:
+    tally, convention = it.about.condition.kind.tally, it.about.convention
+    return score_rows(it.folder, it.episodes, it.paths, tally, it.answers, convention, **it.reasoning)
 
 
 def _cell(about: Provenance) -> tuple[object, ...]:
@@ -204,3 +207,11 @@ def stored_answer(run: Run, episode_id: str) -> Answer:
     rows = run.rows()
     at = pc.index(rows["episode"], episode_id).as_py()
     return rows["answer"][at].as_py() if at >= 0 and "answer" in rows.column_names else None
+
+
+def stored_exchanges(run: Run, episode_id: str) -> list[Exchange]:
+    rows = run.rows()
+    at = pc.index(rows["episode"], episode_id).as_py()
+    if at < 0 or "replies" not in rows.column_names:
+        return []
+    return list(map(Exchange, rows["prompts"][at].as_py(), rows["replies"][at].as_py()))

@@ -9,6 +9,7 @@ from vlnviz.datasets.catalogue import get_dataset, score_path
 from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.reasoning import Exchange
 from vlnviz.datasets.results import Results, checked_paths, read_results, refuse_by_ids
 from vlnviz.datasets.sample import Sample
 from vlnviz.metrics.names import Scores
@@ -29,6 +30,14 @@ class Scored:
     paths: Sequence[Sequence[str]]
     answers: Sequence[Answer]
     left_out: int  # results of other episodes
+    exchanges: Sequence[Sequence[Exchange]]
+
+    @property
+    def reasoning(self) -> dict[str, list[list[str]]]:
+        """Columns to store. There are none unless the file has reasoning."""
+        prompts = [[it.prompt for it in listed] for listed in self.exchanges]
+        replies = [[it.reply for it in listed] for listed in self.exchanges]
+        return {"prompts": prompts, "replies": replies} if any(self.exchanges) else {}
 
     @cached_property
     def scores(self) -> list[Scores]:
@@ -66,9 +75,8 @@ def score_episodes(
     """Scores those of `episodes` that the run's setting covers."""
     results, covered = results or read_results(file, about.data.dataset), about.condition.covered(episodes)
     paths = checked_paths(folder, file, covered, results)
-    return Scored(
-        folder, file, about, covered, paths, results.answers_to(covered), len(results) - len(covered)
-    )
+    answers, said = results.answers_to(covered), list(map(results.exchanges_of, covered, paths))
+    return Scored(folder, file, about, covered, paths, answers, len(results) - len(covered), said)
 
 
 def score_files(

@@ -24,12 +24,13 @@ from vlnviz.text.words import has_number, split_words
 FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "shipped"
 FACTS = ("episode", "path_id", "house", "path_length", "words", "has_number")
-"""The first columns. Then the metrics, success first, and in users' files the `path` and any `answer`."""
+"""The first columns. Then the metrics, success first, and in users' files the `path`, and any `answer`,
+`prompts` and `replies`."""
 
 TALLY = "tally: "
 """Starts the name of a column that holds 1 or 0, or NaN in an episode that it does not apply to."""
 
-_NO_METRICS = ("path", "answer", "run")
+_NO_METRICS = ("path", "answer", "prompts", "replies", "run")
 _VERSION_KEY, _RUNS_KEY = b"vlnviz.version", b"vlnviz.runs"
 
 

@@ -9,7 +9,7 @@ from vlnviz.ablations.setting import VANILLA
 from vlnviz.attribution.effects import object_effects, view_effects, word_effects
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.figures.episode.causal import CausalMap, object_map, view_map, word_map
-from vlnviz.figures.episode.decisions import candidate_name
+from vlnviz.figures.episode.decisions import action_name
 from vlnviz.navigation.story import ending
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
@@ -93,6 +93,7 @@ def causes_panel(view: Explorer, trace: Trace, index: int) -> None:
     )
     if picked in analyses:
         index = min(index, len(trace.steps) - 1)
-        st.caption(plain(f"Step {index + 1}; the choice was “{candidate_name(trace.steps[index].chosen)}”."))
+        choice = action_name(trace.steps[index], trace.steps[index].choice)
+        st.caption(plain(f"Step {index + 1}; the choice was “{choice}”."))
         with waiting("Running the masks…"):
             analyses[picked](view, trace, index)

@@ -19,9 +19,11 @@ from vlnviz.figures.episode.runs import (
     run_tracks,
 )
 from vlnviz.figures.episode.scenery import episode_map, panorama_at
+from vlnviz.figures.maps.charts import keeps_a_map
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.session.explorer import Explorer
+from vlnviz.ui.reasoning import own_maps, text_panels
 from vlnviz.ui.selection import bound, select, selection
 from vlnviz.ui.stage import Panel, Row, note
 from vlnviz.ui.words import attended_words, word_notes
@@ -106,6 +108,7 @@ def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]
             f"words{side}", partial(attended_words, view, runs, side), tallest=_WORDS_HEIGHT, linked="words"
         ),
         Panel(f"word_notes{side}", note(word_notes(trace))),
+        *text_panels(runs, side, "reasoning"),
     ]
 
 
@@ -142,8 +145,14 @@ def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         "Action probabilities",
         "The likeliest six. Letters name the pins in the panorama.",
     )
+    heatmaps = _heatmaps(view, runs)
+    middle: list[Row] = [[(320, [above]), (180, [odds]), (520, heatmaps)]]
+    if any(map(keeps_a_map, runs)):
+        middle = [own_maps(subject, runs), [(1, heatmaps), (1, [])]]
     return [
         [(1, _run_panels(view, runs, side) if side < len(runs) else []) for side in range(2)],
-        [(320, [above]), (180, [odds]), (520, _heatmaps(view, runs))],
+        middle[0],
+        [(1, text_panels(runs, side, "prompt")) for side in range(2)],
+        *middle[1:],
         [(1, [Panel("legend", draw_class_legend(view.lab.tagger.label))])],
     ]

@@ -19,14 +19,14 @@ from vlnviz.figures.episode.scenery import panorama_at
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.svg import canvas, label, rect
 from vlnviz.figures.typeset import shortened, text_width
-from vlnviz.navigation.trace import Trace
+from vlnviz.navigation.trace import Step, Trace
 from vlnviz.studies.tables.sheets import number
 from vlnviz.text.words import split_words
 from vlnviz.world.views import Floats, bearings, pixel_directions, wrap
 
 _FALL = "Fall in the choice's probability"
 _LEAST_PEAK = 0.1  # of any scale here, so that next to no effect does not look like a large one
-_MOST_THICK_ROWS = 15
+_MOST_THICK_ROWS, _MOST_CAUSES = 15, 3
 _MOST_OBJECTS, _ROW, _VALUES = 10, 17, 44
 
 
@@ -35,10 +35,25 @@ class CausalMap(NamedTuple):
     verdict: str  # on the step
 
 
-def _verdict(attention: Floats | None, effects: Floats, items: str, names: Sequence[str]) -> str:
+def _largest(step: Step, effects: Floats, items: str, names: Sequence[str]) -> str:
+    if step.is_hard:
+        causes = [names[at] for at in np.flatnonzero(effects > 0.5)]
+        more = f", or {len(causes) - _MOST_CAUSES} more" * (len(causes) > _MOST_CAUSES)
+        change = f"It changes without {' or '.join(causes[:_MOST_CAUSES])}{more}"
+        return (
+            f"A choice without odds. {change if causes else f'Masking one of the {items} never changes it'}."
+        )
     fall = round(effects.max() * 100)
     cause = f", without {names[int(effects.argmax())]}" * (fall > 0)
-    largest = f"Largest fall at this step: {fall} point{'s' * (fall != 1)}{cause}."
+    return f"Largest fall at this step: {fall} point{'s' * (fall != 1)}{cause}."
+
+
+def _effect_title(is_hard: bool, edit: str, aside: str = " (grey: a rise)") -> str:
+    return f"Where the choice changes with {edit}" if is_hard else f"{_FALL} with {edit}{aside}"
+
+
+def _verdict(step: Step, attention: Floats | None, effects: Floats, items: str, names: Sequence[str]) -> str:
+    largest = _largest(step, effects, items, names)
     if attention is None:
         return f"{largest} This agent has no attention on {items}."
     correlation = agreement(attention, effects)
@@ -55,15 +70,17 @@ def word_map(subject: Subject, trace: Trace, index: int, effects: Floats, width:
     if attention is not None:
         title = f"Attention on each word ({head_name(trace, subject, 'words')})"
         heats[title] = Heat(attention, colours.ORIGINAL, "of the attention")
-    heats[f"{_FALL} with the word masked (grey: a rise)"] = Heat(
-        effects, colours.ABLATED, "less likely", least_peak=_LEAST_PEAK
+    is_hard = all(step.is_hard for step in trace.steps)
+    meaning = "another choice" if is_hard else "less likely"
+    heats[_effect_title(is_hard, "the word masked")] = Heat(
+        effects, colours.ABLATED, meaning, least_peak=_LEAST_PEAK, is_hard=is_hard
     )
     is_long = len(effects) > _MOST_THICK_ROWS
     draw = partial(draw_heatmaps, words, beside=list(heats.values()), with_bars=is_long)
     panels = [(title, draw([heat], index, width, 260 if is_long else 200)) for title, heat in heats.items()]
     names = [f"“{word}” (word {at + 1})" for at, word in enumerate(words)]
     at_step = None if attention is None else attention[index]
-    return CausalMap(panels, _verdict(at_step, effects[index], "words", names))
+    return CausalMap(panels, _verdict(trace.steps[index], at_step, effects[index], "words", names))
 
 
 def view_map(subject: Subject, trace: Trace, index: int, effects: Floats, width: float) -> CausalMap:
@@ -76,7 +93,11 @@ def view_map(subject: Subject, trace: Trace, index: int, effects: Floats, width:
             colours.ORIGINAL,
             "attention",
         ),
-        f"{_FALL} with the view blank": (effects.clip(min=0), colours.ABLATED, "fall"),
+        _effect_title(step.is_hard, "the view blank", ""): (
+            effects.clip(min=0),
+            colours.ABLATED,
+            "fall" * (not step.is_hard),
+        ),
     }
     draw = partial(draw_panorama, panorama, width, step=step, least_peak=_LEAST_PEAK, most_labels=0)
     panels = [
@@ -85,7 +106,7 @@ def view_map(subject: Subject, trace: Trace, index: int, effects: Floats, width:
         if shade is not None
     ]
     return CausalMap(
-        panels, _verdict(attention, effects, "views", [f"view {at}" for at in range(len(effects))])
+        panels, _verdict(step, attention, effects, "views", [f"view {at}" for at in range(len(effects))])
     )
 
 
@@ -114,19 +135,22 @@ def object_map(
         attention = np.array([on_views[list({box.view for box in thing.boxes})].sum() for thing in objects])
         title = f"Attention on the views that show it ({head_name(trace, subject, 'views')})"
         panels.append((title, _bars(names, attention[shown], colours.ORIGINAL, width)))
-    title = f"{_FALL} with the object masked (grey: a rise)"
-    panels.append((title, _bars(names, effects[shown], colours.ABLATED, width)))
-    return CausalMap(panels, _verdict(attention, effects, "objects", [f"“{name}”" for name in every_name]))
+    title = _effect_title(step.is_hard, "the object masked")
+    panels.append((title, _bars(names, effects[shown], colours.ABLATED, width, step.is_hard)))
+    return CausalMap(
+        panels, _verdict(step, attention, effects, "objects", [f"“{name}”" for name in every_name])
+    )
 
 
-def _bars(names: list[str], shares: Floats, colour: str, width: float) -> Element:
+def _bars(names: list[str], shares: Floats, colour: str, width: float, is_hard: bool = False) -> Element:
     left = max(text_width(name, 11) for name in names) + 8
     scale, parts = (width - left - _VALUES) / max(float(np.abs(shares).max()), _LEAST_PEAK), []
     for row, (name, share) in enumerate(zip(names, shares.tolist(), strict=True)):
         y, length, fill = (row + 0.5) * _ROW, abs(share) * scale, colour if share > 0 else colours.NEUTRAL
+        value = ("other" if share else "same") if is_hard else number(share, "z.1%")
         parts += [
             label(left - 6, y, name, "end", font_size=11),
             rect(left, y - 6, length, 12, fill, rx=2, opacity=0.7),
-            label(left + length + 4, y, number(share, "z.1%"), font_size=11),
+            label(left + length + 4, y, value, font_size=11),
         ]
     return canvas(width, len(names) * _ROW, "A bar for each object", *parts)

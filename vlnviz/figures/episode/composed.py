@@ -21,7 +21,7 @@ from vlnviz.figures.typeset import draw_class_key, draw_marked_words, draw_parag
 from vlnviz.navigation.trace import Trace
 
 
-def _heading(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
+def run_heading(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
     title, status = subject.titles[side], run_status(trace, index)
     breadth = min(text_width(title, size, bold=True) + 1, width)
     name = draw_paragraph(title, breadth, size, bold=True, colour=colours.RUNS[side])
@@ -37,7 +37,7 @@ def _words(subject: Subject, trace: Trace, side: int, index: int, width: float, 
 
 
 def _panel(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float = 12) -> Element:
-    heading = _heading(subject, trace, side, index, width, size)
+    heading = run_heading(subject, trace, side, index, width, size)
     return stacked([heading, draw_surroundings(subject, trace, side, index, width)], 3)
 
 
@@ -48,14 +48,14 @@ def draw_panoramas(subject: Subject, runs: Sequence[Trace], index: int, width: f
 def draw_instructions(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
     parts = []
     for side, run in enumerate(runs):
-        heading = _heading(subject, run, side, index, width, 12)
+        heading = run_heading(subject, run, side, index, width, 12)
         parts.append(stacked([heading, _words(subject, run, side, index, width, 13)], 2))
     return stacked([*parts, draw_class_key(width)])
 
 
 def draw_choices(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
     column = (width - 14 * (len(runs) - 1)) / len(runs)
-    headings = [_heading(subject, run, side, index, column, 12) for side, run in enumerate(runs)]
+    headings = [run_heading(subject, run, side, index, column, 12) for side, run in enumerate(runs)]
     steps = [run.step_at(index) for run in runs]
     bars = abreast(
         [draw_probabilities([step], column, colours.RUNS[side:]) for side, step in enumerate(steps)]

@@ -14,10 +14,19 @@ _MOST_ROWS = 6
 
 
 def candidate_letter(step: Step, index: int) -> str:
-    """Indoor moves are lettered from left to right."""
-    heading = step.candidates[index].heading
-    rank = sum((other.heading, at) < (heading, index) for at, other in enumerate(step.candidates[:-1]))
+    """For a position in `actions`. Moves are lettered from left to right, then jumps from the likeliest."""
+    moves, own = step.candidates[:-1], step.actions[index]
+    if index < len(step.candidates):
+        rank = sum((other.heading, at) < (own.heading, index) for at, other in enumerate(moves))
+    else:
+        jumps = enumerate(step.elsewhere, start=len(step.candidates))
+        rank = len(moves) + sum((-it.probability, at) < (-own.probability, index) for at, it in jumps)
     return ascii_uppercase[rank % len(ascii_uppercase)]
+
+
+def odds_text(step: Step, candidate: Candidate) -> str:
+    """Empty where there are no odds to give."""
+    return "" if step.is_hard else f"{candidate.probability:.0%}"
 
 
 def turn_name(heading: float) -> str:
@@ -33,27 +42,39 @@ def candidate_name(candidate: Candidate) -> str:
     return f"{turn}, {candidate.distance:.1f} m" if candidate.allowed else f"{turn}, visited"
 
 
-def _bars(step: Step, colour: str, top: float, width: float) -> list[Element]:
-    ranked = sorted(
-        range(len(step.candidates)), key=lambda at: (at != step.choice, -step.candidates[at].probability)
+def action_name(step: Step, index: int) -> str:
+    if index >= len(step.candidates):
+        return f"jump, {step.actions[index].distance:.1f} m"
+    return candidate_name(step.actions[index]) + ", and jump back" * (
+        index == step.choice and bool(step.jump)
     )
+
+
+def _listed(step: Step) -> list[int]:
+    """The choice, and then the likeliest. A jump that has no chance is left out."""
+    odds = [it.probability for it in step.actions]
+    offered = (at for at, it in enumerate(odds) if it or at == step.choice or at < len(step.candidates))
+    return sorted(offered, key=lambda at: (at != step.choice, -odds[at]))[:_MOST_ROWS]
+
+
+def _bars(step: Step, colour: str, top: float, width: float) -> list[Element]:
     parts = []
-    for row, index in enumerate(ranked[:_MOST_ROWS]):
-        candidate, y, chosen = step.candidates[index], top + (row + 0.5) * _ROW, index == step.choice
+    for row, index in enumerate(_listed(step)):
+        candidate, y, chosen = step.actions[index], top + (row + 0.5) * _ROW, index == step.choice
         weight, opacity = ("700", 0.45) if chosen else ("400", 0.22)
         parts += [
             rect(0, y - 8, width, 16, colours.NEUTRAL, rx=2, opacity=0.1),
             rect(0, y - 8, width * candidate.probability, 16, colour, rx=2, opacity=opacity),
             label(4, y, "" if candidate.action else candidate_letter(step, index), font_weight="700"),
-            label(18, y, candidate_name(candidate), font_weight=weight),
-            label(width - 4, y, f"{candidate.probability:.0%}", "end", font_weight=weight),
+            label(18, y, action_name(step, index), font_weight=weight),
+            label(width - 4, y, odds_text(step, candidate) or "chosen" * chosen, "end", font_weight=weight),
         ]
     return parts
 
 
 def probabilities_height(steps: Sequence[Step | None]) -> float:
     """What the longest list needs. `draw_probabilities` keeps room for the longest that there can be."""
-    return _ROW * min(max(len(step.candidates) if step else 1 for step in steps), _MOST_ROWS)
+    return _ROW * max(len(_listed(step)) if step else 1 for step in steps)
 
 
 def draw_probabilities(
@@ -63,7 +84,7 @@ def draw_probabilities(
     parts: list[Element] = []
     block = _ROW * _MOST_ROWS + 10
     for run, (step, colour) in enumerate(zip(steps, tints, strict=False)):
-        if step and step.chosen.probability:
+        if step and any(it.probability for it in step.actions):
             parts += _bars(step, colour, run * block, width)
         else:
             note = "no probabilities in a result file" if step else "has ended"

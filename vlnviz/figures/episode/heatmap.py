@@ -34,6 +34,7 @@ class Heat:
     edited: frozenset[int] = frozenset()
     least_peak: float = 1e-9  # the fullest shade is the largest value, or this
     name: str = ""  # in the key
+    is_hard: bool = False  # each value is 0 or 1, and then `meaning` says all
 
     @property
     def peak(self) -> float:
@@ -63,7 +64,9 @@ def _seen(heat: Heat, step: int, columns: _Columns, peak: float) -> Iterator[tup
     """The position, share of `peak`, colour and tip of each value that is large enough to show."""
     for at in np.flatnonzero(np.abs(heat.values[step]) > _UNSEEN * peak).tolist():
         value = heat.values.item(step, at)
-        tip = f"Step {step + 1}, “{columns.words[at]}”: {value:.0%} {heat.meaning}"
+        tip = (
+            f"Step {step + 1}, “{columns.words[at]}”: " + f"{value:.0%} " * (not heat.is_hard) + heat.meaning
+        )
         yield at, abs(value) / peak, heat.colour if value > 0 else colours.NEUTRAL, tip
 
 
@@ -84,7 +87,7 @@ def _bars(heat: Heat, step: int, columns: _Columns, top: float) -> list[Element]
         rect(edges[at], floor - share * _BARS, edges[at + 1] - edges[at], share * _BARS, fill, tip=tip)
         for at, share, fill, tip in _seen(heat, step, columns, peak)
     ]
-    scale = label(_LEFT - 3, top + 4, f"{peak:.0%}", "end", font_size=_TYPE, opacity=0.7)
+    scale = label(_LEFT - 3, top + 4, f"{peak:.0%}" * (not heat.is_hard), "end", font_size=_TYPE, opacity=0.7)
     axes = lines([[(_LEFT, top), (_LEFT, floor), (edges[-1], floor)]], colours.NEUTRAL, 0.8)
     return [element("g", *bars, class_="bars"), scale, axes]
 
@@ -128,6 +131,9 @@ def _names(columns: _Columns, edited: frozenset[int]) -> Element:
 
 
 def _ramp(heat: Heat, peak: float, width: float) -> Element:
+    if heat.is_hard:
+        swatch, name = rect(0, 2, 7, 8, heat.colour), label(10, 6, heat.meaning, font_size=_TYPE)
+        return canvas(10 + text_width(heat.meaning, _TYPE), 12, "", swatch, name)
     start, end = f"{shortened(heat.name, width - 90, _TYPE)} 0".strip(), f"{peak:.0%}"
     x = text_width(start, _TYPE) + 3
     shades = [rect(x + 7 * at, 2, 7, 8, heat.colour, fill_opacity=(at + 0.5) / 5) for at in range(5)]

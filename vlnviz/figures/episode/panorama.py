@@ -44,7 +44,7 @@ def _caption(panorama: Panorama, slot: int) -> str:
 
 def caption_line(panorama: Panorama, step: Step | None) -> str:
     """What the edit leaves of the caption of the chosen view, or else of the one ahead. Empty with none."""
-    moving = step is not None and step.chosen.viewpoint is not None
+    moving = step is not None and step.chosen in step.candidates[:-1]
     slot = step.chosen.view if step and moving else views.start_view(panorama.heading)
     caption = _caption(panorama, slot) if slot in panorama.edit.blank else f"“{_caption(panorama, slot)}”"
     return f"{'Chosen view' if moving else 'Ahead'}: {caption}" if panorama.captions else ""
@@ -59,8 +59,10 @@ def _view_cells(
     frame: Frame, panorama: Panorama, attention: Floats | None, peak: float, colour: str
 ) -> Element:
     side, cells = views.TURN * frame.scale - 1.5, []
-    for view, weight in enumerate([0.0] * views.VIEWS if attention is None else attention.tolist()):
-        name = f"View {view}" + f" ({weight:.0%})" * (attention is not None)
+    weights = [0.0] * views.VIEWS if attention is None else attention.tolist()
+    is_graded = not set(weights) <= {0, 1}
+    for view, weight in enumerate(weights):
+        name = f"View {view}" + f" ({weight:.0%})" * is_graded
         tip = ": ".join(filter(None, [name, _caption(panorama, view)]))
         style: dict[str, str | float] = {}
         if (shade := _FULLEST * weight / peak) >= 0.02:

@@ -5,7 +5,7 @@ from itertools import product
 from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
-from vlnviz.figures.episode.decisions import candidate_letter, candidate_name
+from vlnviz.figures.episode.decisions import candidate_letter, candidate_name, odds_text
 from vlnviz.figures.episode.panorama_frame import Frame, Spot, word
 from vlnviz.figures.episode.sketch.arrangement import EYE_HEIGHT
 from vlnviz.figures.svg import element, rect
@@ -26,7 +26,7 @@ def _foot(frame: Frame, step: Step, move: Candidate) -> tuple[float, float]:
 def _text(step: Step, index: int) -> str:
     move = step.candidates[index]
     name = "stop" if move.viewpoint is None else candidate_letter(step, index)
-    return f"{name} {move.probability:.0%}" if move.probability >= _WORTH_A_NUMBER else name
+    return f"{name} {odds_text(step, move)}".strip() if move.probability >= _WORTH_A_NUMBER else name
 
 
 def place_pins(frame: Frame, step: Step) -> dict[int, Spot]:
@@ -81,7 +81,7 @@ def draw_pins(frame: Frame, step: Step, spots: dict[int, Spot], colour: str) -> 
                 "g",
                 pill,
                 word(x, y, _text(step, index), frame.type_size, fill=ink),
-                tip=name + f" · {move.probability:.0%}" * bool(step.chosen.probability),
+                tip=" · ".join(filter(None, [name, odds_text(step, move)])),
                 data_candidate=str(index),
                 opacity=1 if move.allowed else 0.45,
                 style=colours.ON_PHOTO * chosen,  # dark slides would lighten its colour under white letters

@@ -60,7 +60,8 @@ def word_heat(trace: Trace, subject: Subject) -> Floats | None:
 
 def run_status(trace: Trace, index: int) -> str:
     if step := trace.step_at(index):
-        return f"step {index + 1} of {len(trace.steps)}" + ", after a backtrack" * bool(step.backtrack)
+        status = f"step {index + 1} of {len(trace.steps)}" + ", after a backtrack" * bool(step.backtrack)
+        return status + ", no valid answer" * (trace.unanswered and step is trace.steps[-1])
     return f"ended at step {len(trace.steps)}"
 
 

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.setting import StreetEdit
 from vlnviz.figures import colours
+from vlnviz.figures.episode.decisions import candidate_letter, odds_text
 from vlnviz.figures.episode.panorama_frame import FOOT_HEIGHT, Frame, direction_axis, mirror_line
 from vlnviz.figures.maps.ground import ROAD_WIDTH, street_ground
 from vlnviz.figures.maps.paths import agent_arrow, scale_bar
@@ -30,12 +31,12 @@ class StreetView:
     photo: Pixels | None = None  # as the file has it
 
 
-def _pin(candidate: Candidate, chosen: bool, at: Point, colour: str) -> Element:
-    x, y = at
+def _pin(step: Step, index: int, at: Point, colour: str) -> Element:
+    (x, y), candidate, chosen = at, step.candidates[index], index == step.choice
     fill, ink, weight = (colour, "white", "700") if chosen else (colours.PAPER, colour, "400")
     left, top = x - _PIN_WIDTH / 2, y - _PIN_HEIGHT / 2
     pill = rect(left, top, _PIN_WIDTH, _PIN_HEIGHT, fill, rx=_PIN_HEIGHT / 2, stroke=colour)
-    text = f"{candidate.action} {candidate.probability:.0%}"
+    text = f"{candidate.action or candidate_letter(step, index)} {odds_text(step, candidate)}".strip()
     name = label(x, y, text, "middle", font_size=11, font_weight=weight, fill=ink)
     return element("g", pill, name, tip=_effect(candidate), data_action=candidate.action)
 
@@ -58,7 +59,7 @@ def _pins(step: Step, spots: list[Point], colour: str) -> list[Element]:
             while any(abs(x - ox) < _PIN_WIDTH and abs(y - oy) <= _PIN_HEIGHT for ox, oy in taken):
                 y += 2
             taken.append((x, y))
-            pins.append(_pin(candidate, index == step.choice, (x, y), colour))
+            pins.append(_pin(step, index, (x, y), colour))
     return pins
 
 
@@ -95,7 +96,7 @@ def _moves(step: Step, centre: Point, reach: float, colour: str) -> list[Element
         # A turn's pin lies beside its ray, since along a block both turns face the same way: back.
         outward = math.copysign(1, tip[0] - x) if abs(tip[0] - x) > reach / 2 else side
         spots.append((tip[0] + outward * (_PIN_WIDTH / 2 + 3), tip[1] - (not side) * _PIN_HEIGHT / 2))
-    if math.dist(spots[1], spots[2]) < _PIN_HEIGHT:
+    if len(spots) > 2 and math.dist(spots[1], spots[2]) < _PIN_HEIGHT:
         spots[2] = (spots[2][0], spots[1][1] + _PIN_HEIGHT + 2)
     return rays + _pins(step, [*spots, (x, y + _PIN_HEIGHT + 3)], colour)
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, pairwise
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from vlnviz.figures import colours
+from vlnviz.figures.maps.charts import Chart, Key, chart_keys, chart_of, draw_chart
 from vlnviz.figures.maps.ground import Ground
 from vlnviz.figures.maps.names import Names
 from vlnviz.figures.svg import Point, canvas, circle, element, haloed, label, lines, rect
@@ -28,10 +30,12 @@ class Track:
     colour: str
     here: tuple[str, float] | None = None  # a viewpoint and a heading, drawn as an arrow
     backtracks: Sequence[Sequence[str]] = ()  # drawn dashed
+    chart: Chart | None = None  # the agent's own map
 
 
 def viewpoints_on(reference: Sequence[str], tracks: Sequence[Track]) -> list[str]:
-    return [*reference, *(at for track in tracks for at in track.path)]
+    seen = (at for track in tracks if track.chart for at in track.chart.ever_seen)
+    return [*reference, *(at for track in tracks for at in track.path), *seen]
 
 
 def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> Track:
@@ -42,7 +46,7 @@ def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> T
         for before, after in pairwise(trace.steps)
         if after.backtrack
     ]
-    return Track(name, trace.path, colour, here, backtracks)
+    return Track(name, trace.path, colour, here, backtracks, None if step is None else chart_of(trace, step))
 
 
 def _extent(ground: Ground, shown: Sequence[str]) -> tuple[Floats, Floats]:
@@ -126,13 +130,17 @@ def _midpoint(at: Point, names: Names) -> list[Element]:
     return [ring, names.write("midpoint", _beside(at, -19))]
 
 
-def _track(track: Track, ground: Ground, place: Projection, shift: float) -> list[Element]:
+def _track(
+    track: Track, ground: Ground, place: Projection, shift: float, known: Sequence[Element]
+) -> list[Element]:
     back = [[place(viewpoint, shift) for viewpoint in walk] for walk in track.backtracks]
     x, y = place(track.path[-1], shift)
+    faint = {"opacity": 0.55} if known else {}  # the whole walk recedes behind what is known at the step
     parts = [
-        _walk(track.path, ground, place, track.colour, 2.5, shift, tip=track.name),
+        _walk(track.path, ground, place, track.colour, 2.5, shift, tip=track.name, **faint),
         lines(back, colours.PAPER, 3, stroke_dasharray="3 4", stroke_linecap="butt", tip="backtrack"),
         rect(x - 4, y - 4, 8, 8, track.colour, tip=f"{track.name} ends here"),
+        *known,
     ]
     if track.here:
         parts.append(agent_arrow(place(track.here[0], shift), track.here[1], track.colour))
@@ -158,15 +166,18 @@ def scale_bar(metres: int, scale: float, height: float) -> list[Element]:
     ]
 
 
-def _legend(keys: Sequence[tuple[str, str]], width: float) -> tuple[list[Element], float]:
+def _legend(keys: Sequence[Key], width: float) -> tuple[list[Element], float]:
     """The keys from the top left, in as many lines as they need, and their height."""
     parts, x, y = [], 2.0, _LEGEND / 2 + 1
-    for name, colour in keys:
+    for name, sign in keys:
         name = shortened(name, width - 20, 11)
         breadth = 17 + text_width(name, 11)
         if x > 2 and x + breadth > width:
             x, y = 2.0, y + 14
-        parts += [lines([[(x + 2, y), (x + 12, y)]], colour, 3.5), label(x + 17, y, name, font_size=11)]
+        parts += [
+            element("g", *sign, transform=f"translate({x + 7:.1f} {y:g})"),
+            label(x + 17, y, name, font_size=11),
+        ]
         x += breadth + 10
     return parts, y + _LEGEND / 2 - 1
 
@@ -182,7 +193,10 @@ def draw_map(
     """`marks` gives a true path drawn in some other way, and what goes on top of the tracks."""
     has_goal = len(reference) > 1
     keys = [("true path", colours.TRUE_PATH)] * (has_goal and not marks)
-    legend, legend_height = _legend(keys + [(track.name, track.colour) for track in tracks], width)
+    keys += [(track.name, track.colour) for track in tracks]
+    signs: list[Key] = [(name, [lines([[(-5, 0), (5, 0)]], colour, 3.5)]) for name, colour in keys]
+    charts = [(track.chart, track.colour) for track in tracks if track.chart]
+    legend, legend_height = _legend(signs + (chart_keys(charts) if charts else []), width)
     inner = height - legend_height
     place = Projection(ground, viewpoints_on(reference, tracks), width, inner)
     (start_x, start_y), (goal_x, goal_y) = place(reference[0]), place(reference[-1])
@@ -210,7 +224,12 @@ def draw_map(
     parts.append(circle(start_x, start_y, 4.5, colours.INK))
     for number, track in enumerate(tracks):
         shift = 3.6 * (number - (len(tracks) - 1) / 2)  # apart, where paths agree
-        parts += _track(track, ground, place, shift)
+        known: list[Element] = []
+        if track.chart:
+            most = max(min(round(inner / 50), 5) // len(charts), 1)
+            known, odds = draw_chart(track.chart, track.colour, partial(place, shift=shift), names, most)
+            written += odds
+        parts += _track(track, ground, place, shift, known)
     parts += [*written, *on_top]
     picture = element("svg", *parts, *scale_bar(metres, place.scale, inner), width=width, height=inner)
     return canvas(width, height, "Map", picture, element("g", *legend, transform=f"translate(0 {inner:g})"))
