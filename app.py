@@ -4,6 +4,7 @@ import streamlit as st
 
 from vlnviz.session.opening import complete
 from vlnviz.ui.browser import answer_clicks, apply_style, messenger
+from vlnviz.ui.copying import copy_control
 from vlnviz.ui.explorer import current_lab
 from vlnviz.ui.notices import advice, shown_errors
 from vlnviz.ui.saving import save_control
@@ -46,7 +47,9 @@ with st.container(), shown_errors():
     for problem in unreadable + absent:
         st.warning(advice(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")
     sidebar(view)
-    save_control(view, page.title)
+    with st.sidebar.container(key="top_row", horizontal=True, gap="small"):
+        save_control(view, page.title)
+        copy_control(view, page.title)
     has_selection = True
 if has_selection:
     messenger(stamped_step())

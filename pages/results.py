@@ -9,6 +9,7 @@ from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import table_menu
 from vlnviz.ui.flipped import flipped_episodes
 from vlnviz.ui.study_runner import study_form, study_status
+from vlnviz.ui.ticks import tick_controls
 
 view = explorer()
 choice = results.table_choice(view)
@@ -22,7 +23,9 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
     download_slot = st.container(width="content")
     study_form(view, layout.name)
 with st.container():
-    study_status(choice)
+    if choice.is_own:
+        tick_controls(view, choice)
+    study_status(view, choice)
 
 export = results.counts_table(layout) if layout.name in COUNT_TABLES else None
 if has_runs and (table := choice.table()).columns:
@@ -47,5 +50,7 @@ if has_runs and (table := choice.table()).columns:
 if export:
     with download_slot:
         table_menu(export)
+elif choice.is_own:
+    st.info("No runs are stored for these. Tick agents and settings, and run what is missing.")
 else:
     results.nothing_stored(layout)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from vlnviz.export.figures import CAUSAL_FIGURES
 from vlnviz.ui import causes, controls, walkthrough
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu, is_exporting
@@ -19,7 +20,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     controls.retype_control(view)
     controls.undo_control()
     walkthrough.compare_control(view, runs)
-    export_menu(view, causes.FIGURE_OF.get(view.chosen.cause, "episode"))
+    export_menu(view, CAUSAL_FIGURES.get(view.chosen.cause, "episode"))
 
 if runs:
     stage(walkthrough.rows(view, runs), runs, steps)

@@ -149,9 +149,9 @@ def words_setting(words: Path | str | Iterable[str], title: str = "") -> WordSet
     return WORD_SETTINGS[f"mask-words:{title}={','.join(entries)}"]
 
 
-def listed_words(name: str) -> list[str]:
-    """Those that a setting of `words_setting` masks. Any other has none."""
-    return match[4].split(",") if (match := _WORD_LIST.fullmatch(name)) else []
+def listed_words(name: str) -> tuple[list[str], str]:
+    """The words and the title that `words_setting` was given. Any other setting has none."""
+    return (match[4].split(","), match[3]) if (match := _WORD_LIST.fullmatch(name)) else ([], "")
 
 
 def with_flip(name: str, is_on: bool) -> str:

@@ -4,7 +4,7 @@ Nothing may be spent unless `allowed` says so, and so no page, search or check c
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -80,6 +80,19 @@ def allowed(granted: Allowance) -> Iterator[Allowance]:
         yield granted
     finally:
         _allowance.reset(outer)
+
+
+def priced_together(jobs: Iterable[Callable[[], T]]) -> list[T]:
+    """Does each job. Where the allowance ends, the error says what all that are left may cost."""
+    done, unpaid = [], []
+    for job in jobs:
+        try:
+            done.append(job())
+        except OverBudget as needed:
+            unpaid.append(needed)
+    if unpaid:
+        raise OverBudget(unpaid[0].agent, sum(needed.calls for needed in unpaid))
+    return done
 
 
 def _file(key: str) -> Path:

@@ -1,9 +1,15 @@
 """Lets whoever waits for rollouts follow them, however deep in other work they run."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import partial
+from typing import TypeVar
 
+from vlnviz.agents.spending import priced_together
+
+T = TypeVar("T")
+Item = TypeVar("Item")
 Watcher = Callable[[float], object]
 """Is told the share that is done, from 0 to 1."""
 
@@ -27,3 +33,13 @@ def part(done: int, total: int, size: int = 1) -> AbstractContextManager[None]:
     """What is reported within it counts for `size` out of `total`, after the first `done`."""
     outer = _watcher.get()
     return watched(lambda share: outer((done + share * size) / total))
+
+
+def in_turn(work: Callable[[Item], T], items: Sequence[Item]) -> list[T]:
+    """Each item gets a like share of the bar, and a costly agent is asked for the price of all."""
+
+    def one(done: int) -> T:
+        with part(done, len(items)):
+            return work(items[done])
+
+    return priced_together(partial(one, done) for done in range(len(items)))

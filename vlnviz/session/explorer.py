@@ -43,11 +43,7 @@ def _run(lab: Lab, agent: Agent, episode: Episode, ablation: Ablation) -> Trace:
 def original_and_ablated(measure: Callable[[Ablation], T], ablation: Ablation) -> list[T]:
     """The second is left out if the ablation edits nothing."""
     ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
-    measured = []
-    for done, each in enumerate(ablations):
-        with progress.part(done, len(ablations)):
-            measured.append(measure(each))
-    return measured
+    return progress.in_turn(measure, ablations)
 
 
 @dataclass(frozen=True)
@@ -145,11 +141,8 @@ class Explorer:
         return self.showing(self.chosen.changed(text="", masked=(), objects=()))
 
     def runs(self) -> tuple[Trace, Trace]:
-        first, second = self.sides
-        with progress.part(0, 2):
-            original = self.run(*first)
-        with progress.part(1, 2):
-            return original, self.run(*second)
+        runs = progress.in_turn(lambda side: self.run(*side), list(dict.fromkeys(self.sides)))
+        return runs[0], runs[-1]
 
     @property
     def is_comparison(self) -> bool:

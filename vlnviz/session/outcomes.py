@@ -1,5 +1,7 @@
 """Which episodes of a split succeed, without and with the selection's ablation."""
 
+from itertools import product
+
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.navigation import progress
 from vlnviz.navigation.lab import BATCH_SIZE, Lab
@@ -50,12 +52,14 @@ def outcomes(view: Explorer) -> dict[str, str]:
 
 
 def measure_outcomes(view: Explorer) -> None:
-    by_house = sorted(view.episodes.values(), key=lambda episode: episode.scan)
+    by_house, sides = sorted(view.episodes.values(), key=lambda episode: episode.scan), view.whole_split.sides
     size = min(BATCH_SIZE, len(by_house) // 10 + 1)
-    for first in range(0, len(by_house), size):
-        for side, (agent, ablation) in enumerate(view.whole_split.sides):
-            known = _known(view.lab, view.data, agent, ablation)
-            jobs = [Job(it, ablation) for it in by_house[first : first + size] if it.id not in known]
-            with progress.part(2 * first + side * size, 2 * len(by_house), size):
-                traces = view.lab.rollouts(view.load(agent), jobs, keep_steps=False)
-            known.update((trace.episode.id, succeeded(view.folder, trace)) for trace in traces)
+
+    def measure(batch: tuple[int, tuple[str, Ablation]]) -> None:
+        first, (agent, ablation) = batch
+        known = _known(view.lab, view.data, agent, ablation)
+        jobs = [Job(it, ablation) for it in by_house[first : first + size] if it.id not in known]
+        traces = view.lab.rollouts(view.load(agent), jobs, keep_steps=False)
+        known.update((trace.episode.id, succeeded(view.folder, trace)) for trace in traces)
+
+    progress.in_turn(measure, list(product(range(0, len(by_house), size), dict.fromkeys(sides))))

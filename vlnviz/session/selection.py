@@ -55,6 +55,8 @@ class Selection(msgspec.Struct, frozen=True):
     cluster: Literal["path", "house"] = "path"
     published: bool = True
     seeds: _Count = 0  # how many of a random setting's count, from seed 0; 0 is all that are stored
+    agents: str = ""  # those ticked for a table of one's own, with | between
+    settings: str = ""
     cell: str = ""  # whose episodes are listed
     listed: Literal["lost", "won"] = "lost"  # which of them
     # Compare, which also takes `metric` and `cluster`:

@@ -9,10 +9,15 @@ from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data
 from vlnviz.studies.store import Run, fullest_part
 from vlnviz.studies.tables.building import Table, build_table, by_agent, runs_for
-from vlnviz.studies.tables.layouts import LAYOUTS, Layout, custom_layouts
+from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS, Layout, custom_layouts
 from vlnviz.studies.tables.slices import SLICES, slices
 
+_MOST_TICKS = 100
 _MARK = 8  # characters of a fingerprint
+
+
+def ticked(field: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, field.split("|"))))[:_MOST_TICKS]
 
 
 def mark(data: Data) -> str:
@@ -38,11 +43,16 @@ class TableChoice:
 
     @cached_property
     def layouts(self) -> dict[str, Layout]:
-        """The presets, and a table of whatever else is stored."""
+        """The presets, and a table of the ticked settings or, without ticks, of whatever else is stored."""
         in_presets = {Condition(), *(row for layout in LAYOUTS.values() for row in layout.rows)}
         stored = {run.about.condition for run in self.runs}
-        others = sorted(stored - in_presets, key=lambda row: (row.setting, row.rate))
-        return LAYOUTS | {layout.name: layout for layout in (custom_layouts(others) if others else ())}
+        rows = [Condition(name) for name in ticked(self.chosen.settings)]
+        rows = rows or sorted(stored - in_presets, key=lambda row: (row.setting, row.rate))
+        return LAYOUTS | {it.name: it for it in (*custom_layouts([]), *custom_layouts(rows))}
+
+    @property
+    def is_own(self) -> bool:
+        return self.layout.name in CUSTOM
 
     @property
     def layout(self) -> Layout:
@@ -60,7 +70,7 @@ class TableChoice:
 
     def _counts(self, run: Run) -> bool:
         seeds, about = self.chosen.seeds, run.about
-        return not (0 < seeds <= about.seed and about.condition.ablation().is_random)
+        return not (0 < seeds <= about.seed and about.condition.is_random)
 
     @property
     def leaves_out_seeds(self) -> bool:
@@ -71,8 +81,10 @@ class TableChoice:
     @cached_property
     def _groups(self) -> list[list[Run]]:
         unreadable = {run.file for run, why in self._damage.items() if why}
+        agents = ticked(self.chosen.agents) * self.is_own
+        runs = (run for run in self.runs if not agents or run.about.agent in agents)
         return by_agent(
-            runs_for(self.layout, (it for it in self.runs if it.file not in unreadable and self._counts(it)))
+            runs_for(self.layout, (it for it in runs if it.file not in unreadable and self._counts(it)))
         )
 
     @cached_property
@@ -125,6 +137,8 @@ class TableChoice:
             cluster=chosen.cluster,
             published=chosen.published,
             seeds=chosen.seeds,
+            agents=chosen.agents * self.is_own,
+            settings=chosen.settings * self.is_own,
         )
 
     def unmet(self) -> list[str]:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import msgspec
 
 from vlnviz.ablations.registry import loaded_targets, open_setting
+from vlnviz.agents.spending import Allowance, OverBudget, allowed
 from vlnviz.navigation.lab import Lab
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.planning import plan_study
@@ -28,15 +29,18 @@ class Status(msgspec.Struct):
     doing: str = "Loading the agents"
     remarks: list[str] = []  # warnings, and what was skipped
     error: str = ""
+    price: int = 0  # the calls that a costly agent must be allowed to go on
     data: Data | None = None  # the first split, once it is planned
 
 
 class StudyProcess:
-    def __init__(self, lab: Lab, request: Request) -> None:
+    def __init__(self, lab: Lab, request: Request, most_calls: int = 0) -> None:
         self.request, self.status, self.cancelled = request, Status(), False
         command = [sys.executable, "-P", "-c", _START]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        job = pickle.dumps((lab.folder, lab.tagger.name, lab.device.type, loaded_targets(), request))
+        job = pickle.dumps(
+            (lab.folder, lab.tagger.name, lab.device.type, loaded_targets(), request, most_calls)
+        )
         self._reader = threading.Thread(target=self._follow, args=[job], daemon=True)
         self._reader.start()
 
@@ -61,7 +65,8 @@ class StudyProcess:
 
 
 def _work(channel: BinaryIO) -> None:
-    (folder, tagger, device, settings, request), status = pickle.load(sys.stdin.buffer), Status()
+    folder, tagger, device, settings, request, most_calls = pickle.load(sys.stdin.buffer)
+    status, granted = Status(), Allowance(most_calls)
 
     def tell(done: int, total: int, doing: str) -> None:
         status.done, status.total, status.doing = done, total, doing
@@ -73,9 +78,13 @@ def _work(channel: BinaryIO) -> None:
         lab = Lab(folder, tagger=tagger, device=device)
         plan = plan_study(lab, request)
         status.data = next(iter(plan.data), None)
-        findings = run_study(lab, plan, Workers(1), say=status.remarks.append, progress=tell)
+        with allowed(granted):
+            findings = run_study(lab, plan, Workers(1), say=status.remarks.append, progress=tell)
+        status.remarks += [findings.account(), *[granted.account()] * bool(granted.calls)]
         status.remarks += [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
         findings.check(plan)
+    except OverBudget as needed:
+        status.error, status.price = str(needed), needed.calls
     except InputError as error:
         status.error = str(error)
     tell(status.done, status.total, "")

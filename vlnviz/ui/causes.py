@@ -19,9 +19,6 @@ from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
 from vlnviz.ui.waiting import waiting
 
-FIGURE_OF = {"words": "causes", "views": "view-causes", "objects": "object-causes"}
-"""Each analysis's name among the exports."""
-
 _WIDTH = 520
 _NAMES = {"words": "Words", "views": "Views", "objects": "Objects", "edit": "Smallest edit"}
 _HELP = (

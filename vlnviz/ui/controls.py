@@ -25,9 +25,7 @@ def headline(view: Explorer) -> list[Trace]:
     runs: list[Trace] = []
     with st.container(), shown_errors():
         with waiting("Running the agent…"):
-            for done, side in enumerate(view.sides):
-                with progress.part(done, 2):
-                    runs.append(view.run(*side))
+            progress.in_turn(lambda side: runs.append(view.run(*side)), view.sides)
         st.markdown(f"**{plain(tell(view.folder, runs[0], runs[1], view.lab.tagger))}**")
     return runs
 

@@ -15,13 +15,15 @@ from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.listing import listed_episodes
 from vlnviz.session.outcomes import OUTCOMES, measure_outcomes, outcome_note, outcomes
-from vlnviz.ui.notices import plain
+from vlnviz.ui.costs import is_paid_for
+from vlnviz.ui.notices import plain, shown_errors
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection
 from vlnviz.ui.waiting import waiting
 from vlnviz.ui.words import attended_words
 
 _A_PAGE = 100
+_MEASURING = "Running every episode…"
 _WIDTHS = {"Episode": "5.5rem", "House": "7.5rem", "Outcome": "8rem", "Instruction": "auto"}
 
 
@@ -41,6 +43,7 @@ def _filters(view: Explorer, measured: Mapping[str, str]) -> None:
     with houses:
         indoors = view.dataset.world == "indoor"
         _filter("house", sorted({it.scan for it in view.episodes.values() if indoors}))
+    is_asked = is_paid_for(_MEASURING)
     with results:
         if measured:
             _filter(
@@ -52,7 +55,10 @@ def _filters(view: Explorer, measured: Mapping[str, str]) -> None:
             disabled=not (view.episode.has_goal and all(view.is_live(agent) for agent, _ in view.sides)),
             width="stretch",
         ):
-            with waiting("Running every episode…"):
+            is_asked = True
+    if is_asked:
+        with shown_errors():
+            with waiting(_MEASURING):
                 measure_outcomes(view)
             st.rerun()
 
@@ -117,7 +123,7 @@ def preview(view: Explorer, runs: Sequence[Trace]) -> None:
     if not runs:
         return
     picture(attended_words(view, runs, len(runs) - 1), "instruction", tallest="10rem")
-    picture(draw_class_legend(view.lab.tagger.label), "legend")
+    picture(draw_class_legend(view.lab.tagger.label, view.chosen.ablation), "legend")
     tracks = run_tracks(view.subject, runs)
     if view.chosen.zoom:
         figure = draw_zoom_map(episode_ground(view.subject, tracks), view.episode.path, tracks)

@@ -9,6 +9,7 @@ from vlnviz.export.files import SIZES, STILL_FORMATS
 from vlnviz.export.tables import TEXT_FORMATS, Export
 from vlnviz.export.views import MOVING_FORMATS, export_view
 from vlnviz.session.explorer import Explorer
+from vlnviz.ui.copying import COPY_MENU
 from vlnviz.ui.notices import shown_errors
 from vlnviz.ui.waiting import waiting
 
@@ -40,8 +41,8 @@ def file_choices(name: str, formats: Sequence[str], make: Callable[[str, str], b
 
 
 def is_exporting() -> bool:
-    """Whether the menu is open, and so must hear of each step."""
-    return bool(st.session_state.get("export"))
+    """Whether a menu that depends on the step is open, and so must hear of each."""
+    return any(map(st.session_state.get, ("export", COPY_MENU)))
 
 
 def export_menu(view: Explorer, first: str) -> None:

@@ -32,6 +32,8 @@ def _split_at_hand(lab: Lab, dataset: str, split: str) -> Data | None:
 
 def replayer(there: Explorer, about: Provenance) -> str | None:
     """The explorer's name for the agent that made a run, if it has that agent with the same weights."""
+    if about.condition.kind.is_label:
+        return None
     if about.result_file:
         return about.agent if about.agent in there.agent_names else None
     for name, offer in there.offers.items():
@@ -109,6 +111,8 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
         hint = "None."
     elif agent:
         hint = "Distance left to the goal. Click one to see where the runs part."
+    elif row.kind.is_label:
+        hint = f"They cannot be opened: {row.label} is no setting here. Start vlnviz with its `--setting`."
     elif texts:
         hint = f"They cannot be opened: {about.agent} is not at hand with the weights of this study."
     else:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from vlnviz.storage.errors import InputError
+from vlnviz.ui.costs import Unpaid, pay_button
 
 _COMMAND = re.compile(r"`([\w .=/-]+)`")
 
@@ -29,5 +30,9 @@ def shown_errors() -> Iterator[None]:
     """Shows bad input as a message in place of whatever the block would have drawn."""
     try:
         yield
+    except Unpaid as unpaid:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(plain(str(unpaid)), icon=":material/paid:")
+            pay_button(unpaid)
     except InputError as error:
         st.error(advice(str(error)), icon=":material/error:")

@@ -6,8 +6,7 @@ from xml.etree.ElementTree import Element
 import streamlit as st
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.setting import VANILLA
-from vlnviz.ablations.settings.flip import FLIP
+from vlnviz.ablations.registry import with_flip
 from vlnviz.figures import colours
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.panorama_frame import Panorama
@@ -25,16 +24,10 @@ _WIDTH, _GRID_WIDTH, _PIXELS = 780, 1020, 1440
 
 
 def flip_control() -> None:
-    """The flip takes the visual setting's place, and gives it back."""
-
     def toggle() -> None:
-        if st.session_state["flipped"]:
-            st.session_state["unflipped"] = selection().vision
-        select(
-            vision=FLIP.name if st.session_state["flipped"] else st.session_state.pop("unflipped", VANILLA)
-        )
+        select(vision=with_flip(selection().vision, st.session_state["flipped"]))
 
-    st.session_state["flipped"] = selection().vision == FLIP.name
+    st.session_state["flipped"] = with_flip(selection().vision, False) != selection().vision
     st.toggle(
         "Flip",
         key="flipped",

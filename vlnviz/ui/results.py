@@ -15,7 +15,7 @@ from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.request import MAX_SEEDS
 from vlnviz.studies.tables.building import CLUSTERS, Column, Table, stored_runs
-from vlnviz.studies.tables.layouts import Layout
+from vlnviz.studies.tables.layouts import CUSTOM, Layout
 from vlnviz.studies.tables.sheets import method_notes, stand_in_notes
 from vlnviz.studies.tables.slices import SLICES
 from vlnviz.ui.notices import advice, plain
@@ -52,6 +52,7 @@ def chooser(field: str, value: object) -> dict[str, Any]:
 
 def layout_control(choice: TableChoice) -> None:
     titles = {name: layout.title for name, layout in choice.layouts.items()}
+    titles[CUSTOM[0]] = "Your own: tick agents and settings"
     st.selectbox(
         "Table", titles, format_func=titles.__getitem__, width=330, **chooser("table", choice.layout.name)
     )

@@ -42,14 +42,11 @@ def save_form(view: Explorer) -> None:
 
 
 def save_control(view: Explorer, page: str) -> None:
-    """On each page that has slides. It takes no room: it lies in the sidebar's empty top row."""
+    """On each page that has slides."""
     if (page := page.lower()) not in PAGE_SLIDES:
         return
     st.session_state["last_page"] = page
-    st.html("<style>.st-key-saving { position: absolute; top: 0.1rem; width: auto !important; }</style>")
-    with st.sidebar.container(key="saving"):
-        icon = ":material/bookmark_add:"
-        menu = st.popover("Save this view", icon=icon, type="tertiary", key="save_menu", on_change="rerun")
-        if menu.open:
-            with menu, st.container(width=420):
-                save_form(view)
+    menu = st.popover("Save this view", type="tertiary", key="save_menu", on_change="rerun")
+    if menu.open:
+        with menu, st.container(width=420):
+            save_form(view)

@@ -6,7 +6,13 @@ from contextlib import suppress
 import streamlit as st
 
 from vlnviz.ablations.ablation import MASK_STYLES
-from vlnviz.ablations.registry import VISUAL_SETTINGS, WORD_SETTINGS
+from vlnviz.ablations.registry import (
+    VISUAL_SETTINGS,
+    WORD_SETTINGS,
+    listed_words,
+    load_installed,
+    words_setting,
+)
 from vlnviz.ablations.setting import NO_BOXES, VANILLA, Setting
 from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.datasets.dataset import Dataset
@@ -25,15 +31,41 @@ _STYLE_HELP = (
 )
 
 
+def _word_list(name: str) -> Setting | None:
+    """The mask of the word list that a setting masks, or is the control of."""
+    words, title = listed_words(name)
+    return words_setting(words, title) if words else None
+
+
+def _word_box() -> None:
+    def choose() -> None:
+        try:
+            typed = st.session_state["own_words"]
+            select(words=words_setting(typed).name if typed.strip() else VANILLA)
+        except InputError as error:
+            st.toast(plain(str(error)), icon=":material/error:")
+
+    st.session_state["own_words"] = ", ".join(listed_words(selection().words)[0])
+    st.text_input(
+        "Your own words",
+        placeholder="or mask your own words: door, stairs",
+        label_visibility="collapsed",
+        key="own_words",
+        on_change=choose,
+    )
+
+
 def _setting_picker(title: str, field: str, settings: Mapping[str, Setting], dataset: Dataset) -> None:
-    usable = [
-        name for name, it in settings.items() if it.suits(dataset) or name == getattr(selection(), field)
-    ]
-    meanings = (f"- **{name}**: {settings[name].meaning}" for name in usable[1:])
+    chosen = getattr(selection(), field)
+    usable = [name for name, it in settings.items() if it.suits(dataset)]
+    meanings = [f"- **{plain(name)}**: {plain(settings[name].meaning)}" for name in usable[1:]]
+    usable = list(
+        dict.fromkeys([*usable, *([mask.name, mask.control] if (mask := _word_list(chosen)) else []), chosen])
+    )
     st.selectbox(
         title,
         usable,
-        format_func=lambda name: "none" if name == VANILLA else name,
+        format_func=lambda name: "none" if name == VANILLA else settings[name].label,
         help="\n".join([_CONTROL_HELP, *meanings]),
         **bound(field),
     )
@@ -78,6 +110,7 @@ def _choose_device() -> None:
 
 def sidebar(view: Explorer) -> None:
     splits, chosen = found_splits(view.folder), view.chosen
+    load_installed()
     with st.sidebar:
         # Touchdown's two names differ only at their ends, so they need the whole width.
         left, right = (st.container(), st.container()) if view.dataset.world == "street" else st.columns(2)
@@ -104,6 +137,7 @@ def sidebar(view: Explorer) -> None:
                 on_click=lambda: select(versus=""),
             )
         _setting_picker("Word ablation", "words", WORD_SETTINGS, view.dataset)
+        _word_box()
         _setting_picker("Visual ablation", "vision", VISUAL_SETTINGS, view.dataset)
         if view.dataset.world == "street":
             st.caption(f"Object masks are off: {NO_BOXES}.")

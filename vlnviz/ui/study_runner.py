@@ -20,7 +20,7 @@ def _studies() -> list[StudyProcess]:
     return []
 
 
-def _is_busy() -> bool:
+def is_busy() -> bool:
     return any(study.is_running for study in _studies())
 
 
@@ -30,6 +30,12 @@ def _show(request: Request, measured: str = "") -> None:
     if selection().table not in tables:
         select(table=next((name for name in tables if name not in COUNT_TABLES), tables[0]))
     select(seeds=request.seeds, measured=measured, columns="agent", sliced="")
+
+
+def start(view: Explorer, request: Request, most_calls: int = 0) -> None:
+    if not is_busy():
+        _studies()[:] = [StudyProcess(view.lab, request, most_calls)]
+        _show(request)
 
 
 def _start(view: Explorer, keys: Sequence[str]) -> None:
@@ -43,15 +49,13 @@ def _start(view: Explorer, keys: Sequence[str]) -> None:
         split=view.chosen.split,
         seeds=seeds,
     )
-    if not _is_busy():
-        _studies()[:] = [StudyProcess(view.lab, request)]
-        _show(request)
+    start(view, request)
 
 
 def study_form(view: Explorer, table: str) -> None:
     """It starts from the page's table, agent and seeds whenever it opens."""
     key = f"study.form.{st.session_state.setdefault('study.starts', 0)}"  # a new key closes it
-    form = st.popover("Run a study", disabled=_is_busy(), key=key, on_change="rerun")
+    form = st.popover("Run a study", disabled=is_busy(), key=key, on_change="rerun")
     if not form.open:
         return
     names, chosen = list(PRESETS), view.chosen
@@ -63,27 +67,34 @@ def study_form(view: Explorer, table: str) -> None:
         st.multiselect("Agents", runnable, own, placeholder="All that can run", key=keys[1])
         st.number_input("Seeds", 1, MAX_SEEDS, min(chosen.seeds or Request().seeds, MAX_SEEDS), key=keys[2])
         st.caption(plain(f"On {view.data.label}. Runs that are already stored are reused."))
-        st.button("Start", type="primary", on_click=_start, args=(view, keys), disabled=_is_busy())
+        st.button("Start", type="primary", on_click=_start, args=(view, keys), disabled=is_busy())
 
 
-def study_status(choice: TableChoice) -> None:
+def study_status(view: Explorer, choice: TableChoice) -> None:
     for study in _studies():
         if study.is_running:
             _watch(study)
             continue
         status, request = study.status, study.request
+        name = next(iter(request.presets), "your settings")
         seeds = f"{request.seeds} seed{'s' * (request.seeds > 1)}"
         lines = [
-            f"The study of {request.presets[0]} with {seeds} is finished: {status.total} runs.",
+            f"The study of {name} with {seeds} is finished: {status.total} runs.",
             *status.remarks,
         ]
         if status.error or study.cancelled:
             lines = [status.error or "Cancelled. Finished runs are kept: start it again to go on."]
         measured = mark(status.data) if status.data else ""
-        is_shown = choice.layout in request.layouts() and choice.chosen.seeds == request.seeds
+        is_shown = (
+            choice.layout.name in [it.name for it in request.layouts()]
+            and choice.chosen.seeds == request.seeds
+        )
         with st.container(horizontal=True, vertical_alignment="center"):
-            (st.error if status.error else st.info)("  \n".join(map(advice, lines)))
-            if not is_shown or (measured in choice.splits and mark(choice.data) != measured):
+            (st.error if status.error and not status.price else st.info)("  \n".join(map(advice, lines)))
+            if status.price:
+                paying = (view, request, status.price)
+                st.button(f"Make up to {status.price:,} calls", type="primary", on_click=start, args=paying)
+            elif not is_shown or (measured in choice.splits and mark(choice.data) != measured):
                 st.button("Show its table", on_click=_show, args=(request, measured))
             st.button("Dismiss", on_click=_studies().clear)
 

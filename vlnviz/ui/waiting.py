@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from vlnviz.navigation import progress
+from vlnviz.ui.costs import paying
 from vlnviz.ui.notices import plain
 
 _QUIET_SECONDS = 0.3  # a shorter wait shows nothing, and a bar is redrawn no more often
@@ -24,7 +25,7 @@ def waiting(text: str) -> Iterator[None]:
             bar, drawn = (bar or st).progress(most), time.monotonic()
 
     try:
-        with st.spinner(plain(text)), progress.watched(draw):
+        with st.spinner(plain(text)), progress.watched(draw), paying(text):
             yield
     finally:
         if bar:

@@ -19,12 +19,14 @@ def attended_words(view: Explorer, runs: Sequence[Trace], side: int, index: int 
     trace, edited = runs[side], runs[-1]
     attention = None if index is None else word_attention(trace, index, view.subject)
     clickable = trace.text.source == (view.chosen.text or view.episode.instruction)
-    classes = marked_classes(trace.text.source, trace.ablation, view.lab.tagger)
+    classes = marked_classes(trace.text.source, edited.ablation, view.lab.tagger)
     figure = draw_instruction(trace.text, classes, attention, colours.RUNS[side], trace.cut_words, clickable)
     marks = list(figure)
     for at in edited.text.changes.keys() - edited.ablation.masked_words if clickable else ():
         del marks[at].attrib["data-click"]
-        marks[at].set("data-tip", f"Edited by {edited.ablation.words}. Turn that off to click this word.")
+        marks[at].set(
+            "data-tip", f"Edited by {edited.ablation.settings[0].label}. Turn that off to click this word."
+        )
     if attention is not None:
         marks[int(attention.argmax())].set("data-follow", "")
     if len(marks) > _LONG:

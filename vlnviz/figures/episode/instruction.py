@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from xml.etree.ElementTree import Element
 
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import MASK, EditedText
 from vlnviz.figures import colours
 from vlnviz.figures.svg import element
@@ -57,10 +58,11 @@ def draw_instruction(
     return paragraph
 
 
-def draw_class_legend(tagger: str) -> Element:
+def draw_class_legend(tagger: str, ablation: Ablation = Ablation()) -> Element:
+    has_list = any(setting.word_class == "listed" for setting in ablation.settings)
     keys = [
         element("span", text=name, style=f"border-bottom:2.5px solid {colour};margin-right:.8em")
-        for name, colour in colours.PAPER_CLASSES.items()
+        for name, colour in (colours.WORD_CLASS if has_list else colours.PAPER_CLASSES).items()
     ]
     source = element("span", text=f"Object words by {tagger}.", style="opacity:.65")
     return element("p", *keys, source, style="margin:0;font-size:.8rem")

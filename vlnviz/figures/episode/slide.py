@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
-from vlnviz.ablations.text import EditedText
+from vlnviz.ablations.text import EditedText, marked_classes
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.panorama import draw_panorama
@@ -37,7 +37,7 @@ def draw_words(
 ) -> tuple[Element, str]:
     """In the largest type that fits. Of a long text, the part that is attended to, and which that is."""
     text, spans = trace.text, word_spans(trace.text.source)
-    classes = subject.tagger.classes(text.source)
+    classes = marked_classes(text.source, trace.ablation, subject.tagger)
     attention = None if index is None else word_attention(trace, index, subject)
 
     def draw(first: int, end: int, size: float) -> Element:

@@ -11,9 +11,9 @@ from vlnviz.studies.work import compute, describe_task
 def walk(lab: Lab, agent: str, data: Data, condition: Condition) -> list[Run]:
     """A run for each of a study's seeds. The user's own are reused; shipped ones keep no paths."""
     own = {run.about.key: run for run in list_runs([studies_dir()])}
-    runs, seeds = [], condition.seeds(Request().seeds)
-    for seed in seeds:
+
+    def one(seed: int) -> Run:
         task = describe_task(lab, agent, data, condition, seed)
-        with progress.part(seed, len(seeds)):
-            runs.append(own.get(task.about.key) or save_run(studies_dir(), *compute(lab, task)))
-    return runs
+        return own.get(task.about.key) or save_run(studies_dir(), *compute(lab, task))
+
+    return progress.in_turn(one, condition.seeds(Request().seeds))

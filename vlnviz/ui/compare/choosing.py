@@ -19,6 +19,7 @@ from vlnviz.studies.imported import MAX_NAME, AlreadyStored, import_scored
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.scoring import score_files
 from vlnviz.text.wording import listing
+from vlnviz.ui.costs import is_paid_for
 from vlnviz.ui.imports import score_upload
 from vlnviz.ui.notices import advice, plain, shown_errors
 from vlnviz.ui.selection import select
@@ -105,12 +106,12 @@ def drop_menu(view: Explorer) -> None:
 def run_button(choice: CompareChoice, wanted: Sequence[tuple[str, Condition]]) -> None:
     """Runs agents as a study would, and stores their runs."""
     names = listing(dict.fromkeys(agent for agent, _ in wanted))
-    if st.button(plain(f"Run {names} here"), key=f"compare.run.{wanted}", icon=":material/play_arrow:"):
+    job, data = f"Running {names} on {choice.shelf.data.label}…", choice.shelf.data
+    clicked = st.button(plain(f"Run {names} here"), key=f"compare.run.{wanted}", icon=":material/play_arrow:")
+    if clicked or is_paid_for(job):
         with shown_errors():
-            with waiting(f"Running {names} on {choice.shelf.data.label}…"):
-                for done, (agent, condition) in enumerate(wanted):
-                    with progress.part(done, len(wanted)):
-                        walk(choice.view.lab, choice.sources[agent], choice.shelf.data, condition)
+            with waiting(job):
+                progress.in_turn(lambda it: walk(choice.view.lab, choice.sources[it[0]], data, it[1]), wanted)
             st.rerun()
 
 

@@ -1,0 +1,109 @@
+"""The lines of Python that make what a page shows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+
+from msgspec.structs import asdict
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.export.figures import CAUSAL_FIGURES
+from vlnviz.export.named import INVENTORY
+from vlnviz.export.tables import LANDMARK_SCORES
+from vlnviz.session.compare_choice import CompareChoice
+from vlnviz.session.explorer import Explorer
+from vlnviz.session.selection import Selection
+from vlnviz.session.table_choice import TableChoice, ticked
+from vlnviz.studies.tables.building import stored_runs
+from vlnviz.studies.tables.counts import COUNT_TABLES
+
+
+def _call(name: str, *arguments: str, **keywords: object) -> str:
+    return f"{name}({', '.join([*arguments, *(f'{key}={value!r}' for key, value in keywords.items())])})"
+
+
+def _unusual(values: Mapping[str, object], usual: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value != usual[name]}
+
+
+def _ablation(ablation: Ablation) -> list[str]:
+    own, usual = (
+        {it.name: getattr(of, it.name) for it in fields(of) if it.init} for of in (ablation, Ablation())
+    )
+    return [_call("vlnviz.Ablation", **_unusual(own, usual))] * (own != usual)
+
+
+def _own_settings(view: Explorer) -> list[str]:
+    lines = []
+    for module, _, name in (target.partition(":") for target in view.chosen.ablation.setting.targets):
+        lines += [f"from {module} import {name}", f"vlnviz.Ablation.named({name})  # makes its name known"]
+    return lines
+
+
+def _runs(view: Explorer) -> tuple[list[str], list[str]]:
+    """The lines, and the names of their traces."""
+    chosen, names = view.chosen, ["original", "other" if view.chosen.versus else "ablated"]
+    lines = [_call("episode = lab.episode", *map(repr, (chosen.episode, chosen.dataset, chosen.split)))]
+    for name, (agent, ablation) in zip(names := names[: 1 + view.is_comparison], view.sides, strict=False):
+        source = view.offers[agent].source if view.is_live(agent) else agent
+        given = _ablation(ablation)
+        lines += [f"ablation = {it}" for it in given]
+        lines.append(_call(f"{name} = lab.rollout", repr(source), "episode", *["ablation"] * len(given)))
+    return [*_own_settings(view), *lines], names
+
+
+def _figures(view: Explorer, *figures: str, at_the_step: bool = False) -> list[str]:
+    (lines, traces), chosen = _runs(view), view.chosen
+    tuning = {"step": chosen.step, "layer": chosen.layer, "head": chosen.head} if at_the_step else {}
+    keywords = {name: value for name, value in tuning.items() if value}
+    return [*lines, *(_call("lab.figure", repr(figure), *traces, **keywords) for figure in figures)]
+
+
+def _table(name: str, chosen: Selection, *agents: str) -> list[str]:
+    choices = _unusual(asdict(chosen), asdict(Selection()))
+    listed = [*agents, *ticked(str(choices.pop("agents", "")))]
+    return [_call("lab.table", repr(name), *[repr(listed)] * bool(listed), **choices)]
+
+
+def _walkthrough(view: Explorer) -> list[str]:
+    chosen = view.chosen
+    if chosen.cause in CAUSAL_FIGURES:
+        step = min(chosen.step, len(view.run(*view.sides[0]).steps))
+        return [*_runs(view)[0], _call("lab.causes", "original", repr(chosen.cause), step=step)]
+    if chosen.cause:
+        return [*_runs(view)[0], "lab.smallest_edit(original)"]
+    return _figures(view, "episode", at_the_step=True)
+
+
+def _landmarks(view: Explorer) -> list[str]:
+    if view.chosen.tool != "all":
+        return _figures(view, "landmarks-in-turn" if view.chosen.tool == "lost" else "landmarks")
+    chosen = view.whole_split.chosen
+    named = Selection(chosen.dataset, chosen.split, agent=chosen.agent).under(chosen.ablation)
+    return [*_own_settings(view), *_table(LANDMARK_SCORES, named, *view.own_agents)]
+
+
+def _results(view: Explorer) -> list[str]:
+    choice = TableChoice(stored_runs(), view.chosen, view.data)
+    name = choice.layout.name
+    if name in COUNT_TABLES or not choice.splits:
+        return _table(name, Selection(published=view.chosen.published))
+    return _table(name, choice.settled())
+
+
+PAGE_LINES: dict[str, Callable[[Explorer], list[str]]] = {
+    "episodes": lambda view: _figures(view, "map"),
+    "panorama": lambda view: _figures(view, "panorama", at_the_step=True),
+    "walkthrough": _walkthrough,
+    "landmarks": _landmarks,
+    "results": _results,
+    "compare": lambda view: _table("comparison", CompareChoice(view).settled()),
+    "present": lambda _: ["lab.tour()"],
+    "data": lambda _: _table(INVENTORY, Selection()),
+}
+
+
+def python_lines(view: Explorer, page: str) -> str:
+    """In a notebook, the last line shows it."""
+    data = "vlnviz.open_demo()" if view.folder.stand_in else repr(str(view.folder.root.resolve()))
+    opening = _call("lab = vlnviz.Lab", data, tagger=view.lab.tagger.name)
+    return "\n".join(["import vlnviz", "", opening, *PAGE_LINES[page](view)])

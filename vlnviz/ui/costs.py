@@ -1,0 +1,49 @@
+"""Asking before a costly agent spends. A click allows one job, for the selection that it was priced for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+from msgspec.structs import replace
+
+from vlnviz.agents.spending import Allowance, OverBudget, allowed
+from vlnviz.storage.errors import InputError
+
+
+class Unpaid(InputError):
+    def __init__(self, job: str, needed: OverBudget) -> None:
+        super().__init__(f"{needed} Answers are kept, so none is paid for twice.")
+        self.job, self.calls = job, needed.calls
+
+
+def _key(job: str) -> str:
+    chosen = st.session_state.get("selection")
+    return f"allowed.{job}.{chosen and replace(chosen, step=1).query}"
+
+
+def pay_button(unpaid: Unpaid) -> None:
+    key = _key(unpaid.job)
+    st.button(
+        f"Make up to {unpaid.calls:,} calls",
+        key=f"pay.{key}",
+        type="primary",
+        on_click=lambda: st.session_state.update({"allowed": {key: unpaid.calls}}),
+    )
+
+
+def is_paid_for(job: str) -> bool:
+    """For a job that a button starts: that button is no longer down when its price is accepted."""
+    return _key(job) in st.session_state.get("allowed", {})
+
+
+@contextmanager
+def paying(job: str) -> Iterator[None]:
+    granted = Allowance(st.session_state.get("allowed", {}).pop(_key(job), 0))
+    try:
+        with allowed(granted):
+            yield
+    except OverBudget as needed:
+        raise Unpaid(job, needed) from None
+    finally:
+        if granted.calls:
+            st.toast(granted.account(), icon=":material/receipt_long:")
