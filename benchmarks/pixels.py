@@ -96,7 +96,7 @@ def _settings(lab: Lab, folder: DataFolder, encoder: Encoder, places: Sequence[P
     whole, total = seconds(partial(_walk, views, every)), views.encoded
     yield Figure(f"encoding all {total:,} views of {len(places)} viewpoints, {encoder.title}", whole, "s")
     unchanged, visited = folder.root / "unchanged.sqlite", b""
-    for setting in (name for name in VISUAL_SETTINGS if name != "no-vision"):
+    for setting in (name for name, it in VISUAL_SETTINGS.items() if it.authors_name or name == "vanilla"):
         briefings = lab.brief([Job(episode, Ablation(vision=setting)) for episode in episodes])
         looks = [
             Look(episode.scan, viewpoint, 0, briefing.plan)
@@ -113,6 +113,10 @@ def _settings(lab: Lab, folder: DataFolder, encoder: Encoder, places: Sequence[P
         yield Figure(f"{setting}: faster than encoding all", whole / first, "×")
         if setting == "mask-foreground":
             yield Figure(f"{setting} again: faster than encoding all", whole / repeat, "×")
+    turning = ViewPlan(Ablation(vision="blank-left"))
+    views = _fresh(folder, encoder, lab.device, every[0])
+    _walk(views, [Look(*place, facing, turning) for facing in range(12, 24) for place in places[:8]])
+    yield Figure("blank-left at twelve headings: encodings of each view", views.encoded / (8 * 36), "×", 1)
 
 
 def _projection(folder: DataFolder, places: Sequence[Place], device: torch.device) -> Figure:
