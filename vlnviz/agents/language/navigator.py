@@ -23,7 +23,7 @@ from vlnviz.world.views import RING, start_view
 
 _AGAIN = "That names none of the options. Reply with only `Action: ` and one of the letters {}."
 _ACTION = re.compile(
-    r"(?i:action|answer)\W{1,6}(?i:option\W{1,3})?(?P<named>[A-Z]|[a-z](?! \w)|(?i:stop))(?![\w'’])"
+    r"(?i:action|answer)(?: is)?\W{1,6}(?i:option\W{1,3})?(?P<named>[A-Z]|[a-z](?! \w)|(?i:stop))(?![\w'’])"
     r"|\A\W*(?i:option )?(?P<bare>[A-Z])(?:[.:)]|\W*\Z)"
 )
 _SIDES = ("Ahead", "Right", "Behind", "Left")
