@@ -2,13 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from vlnviz.datasets.scenes import Box
+from vlnviz.ablations.setting import ViewEdit
+from vlnviz.datasets.scenes import Box, Scene
 from vlnviz.text.caption_words import content_words
-from vlnviz.vision.shown import ShownView
+from vlnviz.vision.shown import shown_views
 from vlnviz.vision.word_views import Bag, WordViews
 from vlnviz.world.views import HEIGHT, WIDTH
 
@@ -33,11 +34,11 @@ def _weighted_words(label: str, box: Box) -> Iterator[tuple[str, float]]:
 class BoxViews(WordViews):
     title, content = "box views", "the labels and places of object boxes"
 
-    def pack(self, views: Sequence[ShownView]) -> Bag:
+    def pack(self, scene: Scene, edit: ViewEdit) -> Bag:
         words: list[int] = []
         weights: list[float] = []
         counts = []
-        for view in views:
+        for view in shown_views(scene, edit):
             # Weights add as squares, and a crowd is scaled down, so that ten chairs do not drown one bed.
             squares: dict[int, float] = defaultdict(float)
             for shown in view.boxes:

@@ -55,27 +55,49 @@ def _strike(caption: str, concepts: frozenset[str]) -> str:
     return _without(caption, found) if found else caption
 
 
+def _views_of(thing: SceneObject) -> int:
+    return sum({1 << box.view for box in thing.boxes})
+
+
+def struck_concepts(scene: Scene, edit: ViewEdit) -> dict[str, int]:
+    """The concepts whose words leave captions, each with a bit for every view where they do.
+
+    A masked object's words leave every caption at the viewpoint, since a box may be missing from a view,
+    except in views where they can only mean an object that is still there.
+    """
+    hidden = [thing for thing in scene.objects if thing.id in edit.hidden]
+    anywhere = edit.unnamed.union(*(concepts_for(thing.name) for thing in hidden))
+    struck = dict.fromkeys(anywhere, 2**VIEWS - 1)
+    for thing in scene.objects if struck else ():
+        if thing.id not in edit.hidden and (head := head_concept(thing.name)) in struck:
+            struck[head] &= ~_views_of(thing)
+    for thing in hidden:
+        views = _views_of(thing)
+        for concept in concepts_for(thing.name) | named_objects(thing.name):
+            struck[concept] = struck.get(concept, 0) | views
+    return struck
+
+
+def slot_views(edit: ViewEdit) -> list[int]:
+    """The scene's view that fills each slot of the panorama."""
+    return FLIPPED_VIEWS.tolist() if edit.flip else list(range(VIEWS))
+
+
 def shown_views(scene: Scene, edit: ViewEdit) -> list[ShownView]:
     """The panorama's 36 slots after an edit. A blank one has neither caption nor boxes.
 
-    A masked object takes its boxes with it. Its words leave every caption at the viewpoint, since a box may
-    be missing from a view, except in views where they can only mean an object that is still there.
+    A masked object takes its boxes and its words with it.
     """
-    anywhere, by_view = edit.unnamed, dict[int, frozenset[str]]()
-    for thing in scene.objects:
-        if thing.id in edit.hidden:
-            anywhere |= concepts_for(thing.name)
-            own = concepts_for(thing.name) | named_objects(thing.name)
-            by_view |= {box.view: own.union(by_view.get(box.view, ())) for box in thing.boxes}
+    struck = struck_concepts(scene, edit)
+    concepts = frozenset(struck)
 
     def masked(shown: ShownView) -> ShownView:
-        if shown.view not in by_view and anywhere.isdisjoint(_named(shown.texts)):
-            return shown
         left = [it for it in shown.boxes if it.thing.id not in edit.hidden]
-        gone = (anywhere - {head_concept(it.thing.name) for it in left}).union(by_view.get(shown.view, ()))
+        gone = frozenset(it for it in _named(shown.texts) & concepts if struck[it] >> shown.view & 1)
+        if not gone and len(left) == len(shown.boxes):
+            return shown
         boxes = [ShownBox(thing, box, _strike(caption, gone)) for thing, box, caption in left]
         return _view(shown.view, _strike(shown.caption, gone), boxes)
 
-    views = list(map(masked, _unedited(scene))) if anywhere else _unedited(scene)
-    order = FLIPPED_VIEWS.tolist() if edit.flip else range(VIEWS)
-    return [ShownView(view) if slot in edit.blank else views[view] for slot, view in enumerate(order)]
+    views = list(map(masked, _unedited(scene))) if struck else _unedited(scene)
+    return [ShownView(it) if slot in edit.blank else views[it] for slot, it in enumerate(slot_views(edit))]

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.scenes import Scene
 from vlnviz.storage.errors import InputError
-from vlnviz.vision.shown import ShownView, shown_views
 from vlnviz.vision.sources import Look, Views
 from vlnviz.world.views import VIEWS
 
@@ -46,7 +46,7 @@ class WordViews(Views):
         included = f", which include {true} true object labels" if true else ""
         self.description = f"{self.title} ({self.content}{included}), a stand-in for pixels"
 
-    def pack(self, views: Sequence[ShownView]) -> Bag:
+    def pack(self, scene: Scene, edit: ViewEdit) -> Bag:
         raise NotImplementedError
 
     def _fill_bag(self, scan: str, viewpoint: str, edit: ViewEdit) -> Bag:
@@ -54,7 +54,7 @@ class WordViews(Views):
         if not scene.captions:
             self._folder.require("captions", f"{scan}.json")
             raise InputError(f"The captions of house {scan} lack viewpoint {viewpoint}. Fetch them again.")
-        return self.pack(shown_views(scene, edit))
+        return self.pack(scene, edit)
 
     def words(self, scan: str, viewpoint: str, edit: ViewEdit) -> list[list[str]]:
         bag = self._bag(scan, viewpoint, edit)
