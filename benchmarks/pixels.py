@@ -21,7 +21,6 @@ from torch import nn
 
 from benchmarks.harness import Figure, seconds
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.datasets.folder import LAYOUT, DataFolder
@@ -37,6 +36,10 @@ from vlnviz.vision.sources import Look
 CPU_SAMPLE = 24
 """A CPU takes every 24th viewpoint and a small network: ResNet-152 would take hours for one row."""
 
+_SETTINGS = (
+    *("vanilla", "mask-visible", "mask-foreground", "control-foreground"),
+    *("mask-mentioned", "control-mentioned", "flip"),
+)
 _SMALL = Encoder(
     name="resnet18", title="ResNet-18 at 96×72", width=512, size=(96, 72), build=f"{__name__}:small"
 )
@@ -96,7 +99,7 @@ def _settings(lab: Lab, folder: DataFolder, encoder: Encoder, places: Sequence[P
     whole, total = seconds(partial(_walk, views, every)), views.encoded
     yield Figure(f"encoding all {total:,} views of {len(places)} viewpoints, {encoder.title}", whole, "s")
     unchanged, visited = folder.root / "unchanged.sqlite", b""
-    for setting in (name for name, it in VISUAL_SETTINGS.items() if it.authors_name or name == "vanilla"):
+    for setting in _SETTINGS:
         briefings = lab.brief([Job(episode, Ablation(vision=setting)) for episode in episodes])
         looks = [
             Look(episode.scan, viewpoint, 0, briefing.plan)

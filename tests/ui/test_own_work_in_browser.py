@@ -25,7 +25,7 @@ def test_pages_spend_nothing_until_a_price_is_accepted(page, tiny_data, tmp_path
             pay.dblclick()
             expect(figure(page, "map")).to_be_visible()
             settle(page)
-            assert 0 < (made := len(chat.requests)) <= 4
+            assert 0 < (made := len(chat.requests)) <= 6  # two runs of three decisions
             page.reload()
             expect(figure(page, "map")).to_be_visible()
             page.get_by_text("Words", exact=True).click()

@@ -246,7 +246,7 @@ def test_a_word_that_occurs_twice_is_named_by_its_place():
     assert causes._name_word(text, 7) == "“right” (word 8, in “and turn right again”)"
 
 
-def test_the_flip_gives_back_the_earlier_setting():
+def test_the_flip_joins_a_mask_and_leaves_it_again():
     app = open_page("panorama", vision="mask-mentioned")
-    for flipped, vision in ((True, "flip"), (False, "mask-mentioned")):
+    for flipped, vision in ((True, "mask-mentioned+flip"), (False, "mask-mentioned")):
         assert app.toggle(key="flipped").set_value(flipped).run().session_state["selection"].vision == vision

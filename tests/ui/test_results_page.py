@@ -140,7 +140,7 @@ def started(monkeypatch):
     """The requests of Run a study, which then ends at once."""
     requests = []
 
-    def finished(lab, request):
+    def finished(lab, request, most_calls):
         requests.append(request)
         return SimpleNamespace(request=request, status=Status(), is_running=False, cancelled=False)
 
