@@ -90,7 +90,7 @@ def load(name, prompt, folder, endpoint=""):
 
 
 def with_small_tiles(model, folder, is_split):
-    """The model at a quarter of the cost. A server cannot be asked not to split pictures, but a folder can."""
+    """The model at a quarter of the cost. A folder can turn off the splitting of pictures; no request can."""
     changes = {
         "preprocessor_config.json": {
             "do_image_splitting": is_split,
