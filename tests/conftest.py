@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from collections import Counter
 from pathlib import Path
@@ -71,6 +72,22 @@ def real_lab(real_data):
     from vlnviz.navigation.lab import Lab
 
     return Lab(real_data, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def built_lab(real_data, tmp_path_factory):
+    """The real data, with the splits that `fetch` builds from it."""
+    from vlnviz.datasets.public_files import BUILDS
+    from vlnviz.navigation.lab import Lab
+
+    root = tmp_path_factory.mktemp("built")
+    (root / "R2R").mkdir()
+    for part in [*(real_data / "R2R").iterdir(), *(it for it in real_data.iterdir() if it.name != "R2R")]:
+        (root / part.relative_to(real_data)).symlink_to(part)
+    for build in BUILDS.values():
+        list(build(Lab(root).folder))
+    yield Lab(root, device="cpu")
+    shutil.rmtree(root / "R4R")
 
 
 @pytest.fixture

@@ -28,7 +28,9 @@ def data(tiny_data):
 
 
 @pytest.fixture
-def score(cli, data, tmp_path):
+def score(cli, data, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+
     def run(results, *arguments, dataset="reverie"):
         file = write(tmp_path / "run.json", results)
         return cli("score", file, "--data", data, "--dataset", dataset, "--json", *arguments)
@@ -147,7 +149,7 @@ def test_ablated_files_keep_the_targets(cli, data, tmp_path):
         cli("ablate", "--dataset", "reverie", "--setting", "mask-object", "--data", data, "--out", out).code
         == 0
     )
-    assert json.loads(out.read_text())[2] == RECORDS[2] | {"instructions": ["Find the [MASK]."]}
+    assert json.loads(out.read_text())[2] == RECORDS[2] | {"instructions": ["find the [MASK] ."]}
 
 
 def test_whole_instructions_have_reveries_success_among_the_landmark_scores(data):

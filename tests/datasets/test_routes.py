@@ -13,7 +13,6 @@ from tests.tiny_world import write
 from vlnviz import InputError, Lab
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.public_files import BUILDS
 from vlnviz.studies.planning import plan_study
 from vlnviz.studies.request import Request
 from vlnviz.studies.scoring import score_files
@@ -38,14 +37,9 @@ def assert_has(scores, **wanted):
     assert {name: scores[name] for name in wanted} == pytest.approx(wanted, abs=1e-6)
 
 
-@pytest.fixture(scope="module")
-def built(real_data, tmp_path_factory):
-    root = tmp_path_factory.mktemp("r4r")
-    for name in ("connectivity", "NDH", "R2R"):
-        (root / name).symlink_to(real_data / name)
-    list(BUILDS["r4r"](DataFolder(root)))
-    yield DataFolder(root)
-    shutil.rmtree(root / "R4R")
+@pytest.fixture
+def built(built_lab):
+    return built_lab.folder
 
 
 @pytest.mark.parametrize("split", ["train", "val_seen", "val_unseen"])

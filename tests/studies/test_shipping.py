@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from tests.stored_runs import carry_out
 from vlnviz.agents.registry import list_agents
+from vlnviz.datasets.public_files import BUILDS
 from vlnviz.demo.folder import open_demo
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
@@ -47,7 +48,8 @@ def test_a_sample_of_shipped_runs_is_recomputed(pack, request):
     """Three runs of each file, on the first episodes of one house. Rendering the demo is slow: one there."""
     runs = [run for run in list_runs([SHIPPED]) if run.file == pack]
     on_demo = bool(runs[0].about.data.stand_in)
-    lab = Lab(open_demo(), device="cpu") if on_demo else request.getfixturevalue("real_lab")
+    real = "built_lab" if runs[0].about.data.dataset in BUILDS else "real_lab"
+    lab = Lab(open_demo(), device="cpu") if on_demo else request.getfixturevalue(real)
     runs = [run for run in runs if run.about.tagger in ("", lab.tagger.fingerprint)]
     words_only = [run for run in runs if not run.about.condition.ablation().edits_views]
     for run in words_only[:1] if on_demo else runs[:: max(len(runs) // 3, 1)][:3]:

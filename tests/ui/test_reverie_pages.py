@@ -14,6 +14,7 @@ APP = Path(__file__).parents[2] / "app.py"
 @pytest.fixture(autouse=True)
 def imported(tiny_data, tmp_path, cli, monkeypatch):
     """DUET's kind of file, whose first episode ends at the sofa with the lamp chosen."""
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("VLNVIZ_DATA", str(write_reverie(tiny_data)))
     file = write(tmp_path / "submit_val_unseen_dynamic.json", duet_results(("8", "7", "8", None)))
     assert cli("score", file, "--dataset", "reverie", "--save-as", "mine").code == 0

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from vlnviz.studies.tables.sheets import Sheet
 
 _PRESETS = (
-    "paper, table-4, table-6 to table-12, figure-2, baselines, target, dose-response, mask-style, "
-    "or a .toml file."
+    "paper, table-4, table-6 to table-12, figure-2, baselines, target, dialogue, dose-response, "
+    "mask-style, or a .toml file."
 )
 _COMMAND = "Your own program, run without a shell for each setting. It reads {in}, and writes {out}."
 
