@@ -129,7 +129,6 @@ def test_a_panorama_stays_legible_under_an_edit(made_up_lab, vision):
     assert not flaws(export_view(view, "panorama", "pdf", "one-column"))
 
 
-@pytest.mark.xfail(strict=True, reason="a narrow room's name shrinks to 4.5 pt")
 def test_a_narrow_rooms_name_is_legible(real_lab):
     view = open_link(real_lab, "episode=2365_2&agent=hamt-mini&words=mask-direction&vision=flip&step=2")
     assert not flaws(export_view(view, "panorama", "pdf", "one-column"))

@@ -49,5 +49,5 @@ def test_each_move_is_pinned_on_its_side(lab, photo, step):
     labels = [figure.find(f".//g[@data-action='{move}']/text") for move in ("left", "forward", "right")]
     left, forward, right = (float(label.get("x")) for label in labels)
     assert left + 40 < forward < right - 40
-    assert f"{at.chosen.action} 100%" in [label.text for label in labels]
+    assert [label.text for label in labels if label.get("font-weight") == "700"] == [at.chosen.action]
     assert (figure.find(".//image") is None) == (photo is None)

@@ -93,7 +93,7 @@ def draw_room_names(frame: Frame, rooms: Sequence[Stretch]) -> tuple[Element, li
         ribbon.append(
             element("path", d=outline, fill=kind.tint or colours.NEUTRAL, opacity=1 if kind.tint else 0.4)
         )
-        for text, smaller in product((kind.name, kind.name.removesuffix(" room")), (0, 1, 2)):
+        for text, smaller in product((kind.name, kind.name.removesuffix(" room")), (0, 1)):
             spot = Spot(left + breadth / 2, y, 1.08 * text_width(text, size - 0.5 - smaller), height)
             if spot.width < breadth:
                 style = {"font_size": size - 0.5 - smaller} if smaller else {}
