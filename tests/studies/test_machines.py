@@ -72,7 +72,7 @@ def test_a_street_run_is_made_again_once_a_map_changes(tmp_path):
     def key():
         lab = Lab(root, device="cpu")
         named = patch("vlnviz.studies.work._identity", lambda *_: ("map-reader", ""))
-        with named, patch.object(lab, "agent", lambda _: MapReader()):
+        with named, patch.object(lab, "entry"), patch.object(lab, "agent", lambda _: MapReader()):
             return describe_task(lab, "", describe_split(lab, "touchdown", "dev"), Condition(), 0).about.key
 
     root = write_street_folder(tmp_path / "data")

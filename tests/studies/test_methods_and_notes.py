@@ -94,3 +94,9 @@ def test_a_mini_on_other_streets_is_suspect(run):
     said = {it: notes([run("vanilla", bool, agent=it, data=streets)]) for it in ("arc-mini", "theirs")}
     assert "The minis may have trained on the streets of Touchdown dev." in said["arc-mini"]
     assert "may have trained" not in said["theirs"] and "VELMA" not in said["arc-mini"]
+
+
+@pytest.mark.parametrize("dataset", ["r2r", "reverie", "touchdown"])
+def test_without_runs_on_the_split_at_hand_results_shows_the_same_dataset(dataset):
+    choice = TableChoice(list_runs([SHIPPED]), Selection(dataset=dataset), at_hand=None)
+    assert (choice.data.dataset, choice.data.stand_in) == (dataset, "")

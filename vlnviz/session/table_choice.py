@@ -96,7 +96,8 @@ class TableChoice:
     def data(self) -> Data:
         runs = (run for group in self._groups for run in group)
         own = self.at_hand and fullest_part(runs, self.at_hand, [self.chosen.agent])
-        wanted = (self.chosen.measured, mark(own) if own else "", *self.splits)
+        alike = [key for key, data in self.splits.items() if data.dataset == self.chosen.dataset]
+        wanted = (self.chosen.measured, mark(own) if own else "", *alike, *self.splits)
         return next(self.splits[key] for key in wanted if key in self.splits)
 
     @cached_property
