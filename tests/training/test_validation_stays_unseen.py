@@ -9,10 +9,10 @@ import torch
 from tests.landmark_world import add_rxr
 from tests.street_world import ROUTES, name, way, write_routes, write_street_folder
 from tests.tiny_world import HOUSES
-from vlnviz import Lab
 from vlnviz.cli.recipes import RECIPES, find_recipe
 from vlnviz.demo.folder import SPLITS
 from vlnviz.demo.learning import encoder, renders
+from vlnviz.navigation.lab import Lab
 from vlnviz.training import caption_recipes, courses, speaker, street_recipes
 
 DEMO = [recipe for recipe, place in RECIPES.items() if ".demo." in place]

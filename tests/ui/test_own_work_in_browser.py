@@ -23,11 +23,11 @@ def test_pages_spend_nothing_until_a_price_is_accepted(page, tiny_data, tmp_path
             assert chat.requests == []
 
             pay.dblclick()
-            expect(figure(page, "map")).to_be_visible()
+            expect(figure(page, "map0")).to_be_visible()
             settle(page)
             assert 0 < (made := len(chat.requests)) <= 6  # two runs of three decisions
             page.reload()
-            expect(figure(page, "map")).to_be_visible()
+            expect(figure(page, "map0")).to_be_visible()
             page.get_by_text("Words", exact=True).click()
             expect(pay).to_be_visible()
             assert len(chat.requests) == made
@@ -48,8 +48,8 @@ def test_pages_spend_nothing_until_a_price_is_accepted(page, tiny_data, tmp_path
             expect(page.get_by_text("is finished")).to_be_visible()
 
 
-def test_a_word_list_goes_from_the_sidebar_to_a_ticked_table_and_to_python(page, demo_server):
-    page.goto(f"{demo_server.address}/?episode=17_0")
+def test_a_word_list_goes_from_the_sidebar_to_a_ticked_table_and_to_python(page, tiny_server):
+    page.goto(f"{tiny_server.address}/?episode=1_0")
     page.get_by_role("textbox", name="Your own words").fill("Left,  RIGHT")
     page.keyboard.press("Enter")
     expect_link(page, words="mask-words:=left,right")
@@ -62,12 +62,12 @@ def test_a_word_list_goes_from_the_sidebar_to_a_ticked_table_and_to_python(page,
 
     open_page(page, "Results")
     choose(page, "Table", "Your own")
-    for label, option in (("Agents", "demo-mini"), ("Settings", "mask-left, right")):
+    for label, option in (("Agents", "envdrop-mini"), ("Settings", "mask-left, right")):
         settle(page)
         page.get_by_role("combobox", name=label).fill(option)
         page.get_by_role("option", name=option, exact=True).click()
         page.keyboard.press("Escape")
-    expect_link(page, agents="demo-mini", settings="mask-words:=left,right")
+    expect_link(page, agents="envdrop-mini", settings="mask-words:=left,right")
     page.get_by_role("button", name="Run what is missing").dblclick()
     expect(figure(page, "heat_table")).to_contain_text("mask-left, right")
     expect(page.get_by_role("button", name="Run what is missing")).to_be_disabled()

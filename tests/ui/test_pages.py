@@ -66,7 +66,7 @@ def test_two_agents_are_compared_and_a_head_is_chosen(pictures):
 
 def test_a_search_shows_its_backtracks(pictures):
     open_page("walkthrough", agent="fast-mini")
-    assert any('d="M' in tag and "backtrack" in tag for tag in pictures["map"].split("<"))
+    assert any('d="M' in tag and "backtrack" in tag for tag in pictures["map0"].split("<"))
 
 
 def test_retyping_reruns_and_an_empty_text_is_refused(pictures):

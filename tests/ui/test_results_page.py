@@ -58,7 +58,7 @@ def test_with_nothing_stored_the_page_says_what_to_run():
 def test_every_table_metric_and_slice_draws(tiny_lab, pictures):
     carry_out(tiny_lab, "paper", "baselines", "mask-style", "dose-response", seeds=1)
     app = open_results()
-    for name in LAYOUTS.keys() - {"table-11"}:
+    for name in LAYOUTS.keys() - {"table-11", "target", "dialogue"}:  # which need other data
         pictures.clear()
         assert not app.selectbox(key="results.table").set_value(name).run().exception
         assert pictures.keys() & {"heat_table", "counts"}, name
