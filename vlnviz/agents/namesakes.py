@@ -12,5 +12,5 @@ _INDOORS, _OUTDOORS = "on caption views", "on generated routes and on map2seq's 
 NAMESAKES = {
     **{f"{name}-mini": Namesake(name, _INDOORS) for name in ("envdrop", "hamt", "prevalent", "recbert")},
     **{f"{name}-mini": Namesake(name, _OUTDOORS) for name in ("arc", "rconcat", "vlntrans")},
-    **{f"{name}-mini": Namesake(name) for name in ("fast", "rcm")},
+    **{f"{name}-mini": Namesake(name) for name in ("duet", "fast", "rcm")},
 }

@@ -16,6 +16,7 @@ RECIPES = {
     "recbert-mini": "vlnviz.training.caption_recipes:recbert",
     "prevalent-mini": "vlnviz.training.caption_recipes:prevalent",
     "hamt-mini": "vlnviz.training.caption_recipes:hamt",
+    "duet-mini": "vlnviz.training.map_recipe:duet",
     "rcm": "vlnviz.training.baseline:recipe",
     "rcm-mini": "vlnviz.training.caption_recipes:rcm",
     "objects-mini": "vlnviz.training.objects_mini:recipe",

@@ -57,7 +57,7 @@ def train(
     options.note(
         f"{sum(weight.numel() for weight in agent.parameters()):,} parameters. {course.description}."
     )
-    _follow(loop.train(agent, course, schedule, out, resume), schedule.updates, "success")
+    _follow(loop.train(agent, course, schedule, out, resume), schedule.updates, course.measure)
     options.note(f"Wrote the best of these to {out}.")
 
 

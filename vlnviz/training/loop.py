@@ -56,6 +56,7 @@ class Course:
     check: Callable[[Network], float]
     description: str
     impatiences: tuple[float, ...] = ()  # the values of `Traits.impatience` to choose among with `check`
+    measure: str = "success"  # what `check` gives
     walkers: type[Walkers] = Walkers
     further_loss: Callable[[Walkers, Decision], Tensor] | None = None  # of one step, summed over the batch
 

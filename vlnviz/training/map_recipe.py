@@ -88,12 +88,13 @@ def duet(lab: Lab) -> tuple[Network, Course, Schedule]:
     course = replace(
         caption_course(lab, agent.to(lab.device)),
         check=_thrifty_success_on(lab, hold_out_houses(lab.episodes("r2r", "train"))[1]),
+        measure="⅔ SR + ⅓ SPL",
         impatiences=_IMPATIENCES,
         walkers=Explorers,
         further_loss=_ending_loss,
     )
     schedule = Schedule(
         updates=3_000, batch_size=48, learning_rate=2e-3, weight_decay=0.1, own_steps=10, led=False,
-        feature_dropout=0.15, averaging=0.995, checks=5,
+        feature_dropout=0.15, averaging=0.995, checks=6,
     )  # fmt: skip
     return agent, course, schedule

@@ -84,7 +84,7 @@ def test_a_mini_learns_and_its_file_brings_it_back(name, tiny_lab, tmp_path):
     assert_alike(*runs, 1e-6)
 
 
-@pytest.mark.parametrize("name", [*MINIS, "fast-mini"])
+@pytest.mark.parametrize("name", [*MINIS, "fast-mini", "duet-mini"])
 def test_a_shipped_mini_is_small_named_as_a_stand_in_and_finds_goals(name, real_lab):
     from vlnviz.training.courses import success_on
 
