@@ -62,3 +62,14 @@ def test_the_teacher_names_the_node_on_the_shortest_way_until_the_goal_is_visite
     )
     assert taught == advice
     assert (metres["a"], metres["b"]) == (7.5, 5.0)
+
+
+def test_the_last_layer_of_attention_is_the_guides(tiny_lab):
+    episode = tiny_lab.episodes("r2r", "val_unseen")[0]
+    ours, guides = (
+        tiny_lab.rollout(tiny_lab.agent(it), episode).steps[0] for it in ("duet-mini", "prevalent-mini")
+    )
+    for items in ("word_attention", "view_attention"):
+        first, last = getattr(ours, items).mean(1)
+        assert first != pytest.approx(last, abs=1e-3)
+        assert last == pytest.approx(getattr(guides, items)[-1].mean(0), abs=1e-3)

@@ -20,7 +20,7 @@ from vlnviz.agents.indoor.duet import (
     direction,
     whole_view,
 )
-from vlnviz.agents.interface import Observation, State
+from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.duet import Head
 from vlnviz.agents.layers.sight import pick
 from vlnviz.agents.mapping import MapDecision, MapObservation, grown
@@ -97,8 +97,8 @@ class DuetMini(Duet, Aided):
         state = super().read(ids, real)
         return state | {_GUIDE + name: tensor for name, tensor in self.guide.read(ids, real).items()}
 
-    def consult(self, state: State, observation: MapObservation) -> tuple[State, Tensor, Tensor]:
-        """The guide's state, its log-probabilities of the candidates and the stop, and its notes."""
+    def consult(self, state: State, observation: MapObservation) -> tuple[Decision, Tensor, Tensor]:
+        """The guide's decision, its log-probabilities of the candidates and the stop, and its notes."""
         near, here = observation.nearby, observation.chart.here
         its = {name.removeprefix(_GUIDE): it for name, it in state.items() if name.startswith(_GUIDE)}
         if observation.step:
@@ -110,12 +110,13 @@ class DuetMini(Duet, Aided):
         odds = advice.logits.masked_fill(~near.moves.allowed, -torch.inf).log_softmax(1).clamp(min=_UNLIKELY)
         read = (advice.word_attention[:, 0, 0] * state["real"].cumsum(1)).sum(1) / state["real"].sum(1)
         doubt = -(odds.exp() * odds * near.moves.allowed).sum(1)
-        return advice.state, odds, torch.stack([odds[:, -1] / 4, advice.progress, read, doubt], dim=1)
+        return advice, odds, torch.stack([odds[:, -1] / 4, advice.progress, read, doubt], dim=1)
 
-    def note(self, state: State, observation: MapObservation) -> State:
+    def note(
+        self, state: State, observation: MapObservation, its: State, odds: Tensor, notes: Tensor
+    ) -> State:
         """Writes the guide's advice on the map."""
         chart, nodes = observation.chart, observation.moves.stop
-        its, odds, notes = self.consult(state, observation)
         memory = torch.cat([its["attended"], its["cell"]], dim=1)[:, None]
         if not observation.step:
             start = {"odds": odds, "last": odds, "depth": odds, "notes": notes[:, None], "rows": its["rows"]}
@@ -163,7 +164,8 @@ class DuetMini(Duet, Aided):
         return on_rows / VIEWS
 
     def plan(self, state: State, observation: MapObservation) -> MapDecision:
-        state, matches = self.sightings(self.note(state, observation), observation)
+        advice, odds, notes = self.consult(state, observation)
+        state, matches = self.sightings(self.note(state, observation, advice.state, odds, notes), observation)
         cues, neighbours = self.describe(state, observation, matches), observation.chart.neighbours
         rows, priors = self.cues(cues), self.priors(cues)
         # The stop's is the last row, so −1 finds it.
@@ -174,7 +176,19 @@ class DuetMini(Duet, Aided):
         endings = (self.ending(coarse.rows) + priors[..., 2])[:, :-1]
         if not self.training:
             endings = endings.sigmoid() - self.config.return_cost * observation.moves.distance
-        return replace(decision, endings=endings)
+        return replace(
+            decision,
+            endings=endings,
+            word_attention=_ending_with(decision.word_attention, advice.word_attention),
+            view_attention=_ending_with(decision.view_attention, advice.view_attention),
+        )
+
+
+def _ending_with(ours: Tensor | None, guides: Tensor | None) -> Tensor | None:
+    """The guide does most of the reading, so its attention is the last layer, which pages show at first."""
+    if ours is None or guides is None:
+        return None
+    return torch.cat([ours, guides[:, -1:].mean(2, keepdim=True).expand_as(ours[:, :1])], dim=1)
 
 
 def _after(near: Observation, moves: Tensor) -> Observation:
