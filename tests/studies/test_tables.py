@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tests.stored_runs import DATA, made_up_run
 from vlnviz.export.text_tables import as_csv, as_latex, as_markdown
 from vlnviz.studies.provenance import Condition
+from vlnviz.studies.store import save_run
 from vlnviz.studies.tables.building import build_table
 from vlnviz.studies.tables.layouts import LAYOUTS
 from vlnviz.studies.tables.published import paper
@@ -59,6 +60,14 @@ def test_numeric_settings_have_their_own_vanilla_score(run):
     assert (column.episodes, column.cells[Condition()].score.value) == (60, 0.5)
     assert column.cells[Condition("mask-numeric")].change.value == -0.5
     assert len(flips(*runs)) == 15
+
+
+def test_a_failure_that_ends_nearer_than_its_success_is_listed_last(run):
+    vanilla, ablated = run("vanilla", lambda at: at < 3), run("flip", lambda at: False)
+    rows = vanilla.rows()
+    far = rows.set_column(rows.column_names.index("ne"), "ne", [[1.0, 1.0, 30.0, *[9.0] * 117]])
+    listed = flips(save_run(vanilla.file.parent / "far", vanilla.about, far), ablated)
+    assert [flip.episode for flip in listed] == ["001", "000", "002"]
 
 
 def test_a_vanilla_score_of_zero_gives_scores_and_says_so(run):

@@ -13,7 +13,7 @@ from vlnviz.studies.tables.sheets import Sheet
 _STYLE = """
 table { border-collapse: separate; border-spacing: 2px; line-height: 1.15; }
 th, td { padding: .2rem .5rem; text-align: center; white-space: nowrap; border-radius: 3px; }
-thead th { padding: .2rem; font-weight: 600; vertical-align: bottom; }
+thead th { padding: .2rem; font-weight: 600; vertical-align: bottom; white-space: normal; }
 tbody th { text-align: left; font-weight: 400; padding-left: 0; }
 tbody td { width: 6.4rem; }
 small { display: block; font-size: .74rem; font-weight: 400; opacity: .75; }

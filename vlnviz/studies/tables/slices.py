@@ -50,4 +50,5 @@ def flips(vanilla: Run, ablated: Run, part: Slice | None = None) -> list[Flip]:
     )
     flipped = np.flatnonzero((won != still_won) & within(part, vanilla, numeric))
     found = [Flip(ids[at], bool(won[at]), float(before[at]), float(after[at])) for at in flipped]
-    return sorted(found, key=lambda flip: -abs(flip.after - flip.before))
+    # With several goals, as in REVERIE, a failure can end nearer to the path's end than a success.
+    return sorted(found, key=lambda flip: (flip.before - flip.after) * (1 if flip.lost else -1))
