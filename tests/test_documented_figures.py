@@ -13,7 +13,7 @@ from vlnviz.studies.tables.building import build_table
 from vlnviz.studies.tables.layouts import LAYOUTS
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-INDOOR = ["envdrop-mini", "fast-mini", "hamt-mini", "prevalent-mini", "rcm-mini", "recbert-mini"]
+INDOOR = ["duet-mini", "envdrop-mini", "fast-mini", "hamt-mini", "prevalent-mini", "rcm-mini", "recbert-mini"]
 STREET = ["rconcat-mini", "arc-mini", "vlntrans-mini"]
 
 
@@ -27,9 +27,9 @@ def name(run):
 
 
 @cache
-def cells(table, demo=False):
-    """By dataset, agent and setting. As in the command, Holm's correction covers all datasets together."""
-    runs = [run for run in list_runs([SHIPPED]) if (place(run) == "demo") == demo]
+def cells(table, places=("r2r", "touchdown", "map2seq")):
+    """By dataset, agent and setting. As in a command, Holm's correction covers its datasets together."""
+    runs = [run for run in list_runs([SHIPPED]) if place(run) in places]
     found = (cell for column in build_table(LAYOUTS[table], runs).columns for cell in column.cells.values())
     return {(place(cell.runs[0]), cell.runs[0].about.agent, name(cell.runs[0])): cell for cell in found}
 
@@ -49,9 +49,15 @@ def written(interval, form=".1f", unit="", scale=100):
     return f"{value}{unit} [{low}, {high}]"
 
 
+def relative(cell):
+    return written(cell.change, "+z.0f", "%").replace("+0", "0")
+
+
 def score(dataset, agent, metric, setting="vanilla"):
     own = rows(dataset, agent, setting)
-    return written(Clusters(own["path_id"]).mean(own[metric]), scale=1 if metric in ("ne", "tl") else 100)
+    return written(
+        Clusters(own["path_id"]).mean(own[metric]), scale=1 if metric in ("ne", "tl", "gp") else 100
+    )
 
 
 def gap(own, other, metric):
@@ -87,6 +93,7 @@ def test_the_readme():
         "README.md",
         f"`prevalent-mini`: {score('r2r', 'prevalent-mini', 'sr')}",
         f"the same | {score('r2r', 'fast-mini', 'sr')}",
+        f"the same | {score('r2r', 'duet-mini', 'sr')}, with SPL {score('r2r', 'duet-mini', 'spl')}",
         f"no caption | {score('r2r', 'objects-mini', 'sr')}",
         f"`arc-mini`: {score('touchdown', 'arc-mini', 'tc')}",
         f"pixels | {score('demo', 'demo-mini', 'sr')}",
@@ -158,7 +165,7 @@ def test_the_findings_on_views():
         sorted(set(INDOOR) - {"fast-mini"}),
         minis("table-10", "r2r", "flip", ["fast-mini"]),
     )
-    loss = [-cells("table-10", demo=True)["demo", "demo-mini", "mask-visible"].change[at] for at in (0, 2, 1)]
+    loss = [-cells("table-10", ("demo",))["demo", "demo-mini", "mask-visible"].change[at] for at in (0, 2, 1)]
     assert_says(
         "docs/findings.md",
         f"| {span('table-10', 'r2r', 'mask-visible')}. Significant for all six",
@@ -180,7 +187,7 @@ def test_the_figures_of_objects_mini():
         for (_, agent, setting), cell in cells(table).items()
         if agent == "objects-mini" and setting != "vanilla"
     }
-    change = {setting: written(it.change, "+z.0f", "%").replace("+0", "0") for setting, it in own.items()}
+    change = {setting: relative(it) for setting, it in own.items()}
     lines = [f"| `{setting}` | {change[setting]}{' *' * it.is_significant} |" for setting, it in own.items()]
     assert len(lines) == 8
     assert_says("docs/findings.md", *lines)
@@ -220,7 +227,7 @@ def reverie_line(setting):
         else:
             layout = next(it for it in LAYOUTS.values() if Condition(setting) in it.rows)
             cell = build_table(layout, runs, metric).columns[0].cells[Condition(setting)]
-            parts.append(written(cell.change, "+z.0f", "%").replace("+0", "0"))
+            parts.append(relative(cell))
     return f"| `{setting}` | {' | '.join(parts)} |"
 
 
@@ -234,5 +241,39 @@ def test_the_findings_on_reverie():
     lines = map(reverie_line, [*REVERIE_ROWS, "no-vision", "no-instruction"])
     assert_says("docs/findings.md", *lines, f"`random`, which has SR {score('reverie', 'random', 'sr')}")
     for agent in ("envdrop-mini", "prevalent-mini"):
-        assert cells("table-6")["reverie", agent, "mask-object"].is_significant
-        assert not cells("table-6")["reverie", agent, "mask-direction"].is_significant
+        assert cells("table-6", ("reverie",))["reverie", agent, "mask-object"].is_significant
+        assert not cells("table-6", ("reverie",))["reverie", agent, "mask-direction"].is_significant
+
+
+ROUTES = {"r4r": "ndtw", "r2r-back": "ndtw", "ndh": "gp"}
+ROUTE_ROWS = [
+    *REVERIE_ROWS[:5],
+    *("no-vision", "no-instruction", "drop-questions", "drop-answers", "drop-earlier-turns", "drop-dialogue"),
+]
+
+
+def route_line(setting):
+    parts = []
+    for dataset, metric in ROUTES.items():
+        runs = [it for it in list_runs([SHIPPED]) if it.about.data.dataset == dataset]
+        if setting not in map(name, runs):
+            parts.append("")
+        elif setting == "vanilla":
+            parts.append(score(dataset, "prevalent-mini", metric))
+        else:
+            layout = next(it for it in LAYOUTS.values() if Condition(setting) in it.rows)
+            cell = build_table(layout, runs, metric).columns[0].cells[Condition(setting)]
+            parts.append(relative(cell) + " *" * cell.is_significant)
+    return " ".join(f"| `{setting}` | {' | '.join(parts)} |".split())
+
+
+def test_the_findings_on_routes_and_dialogues():
+    assert_says("docs/findings.md", *map(route_line, ROUTE_ROWS))
+    assert not any(rows("r2r-back", "prevalent-mini")["sr"])
+
+
+def test_what_duet_mini_gains_on_its_guide():
+    runs = rows("r2r", "duet-mini"), rows("r2r", "prevalent-mini")
+    assert_says(
+        "docs/model-cards/duet-mini.md", *(written(gap(*runs, it), "+.1f") for it in ("sr", "spl", "ndtw"))
+    )

@@ -100,3 +100,8 @@ def test_a_mini_on_other_streets_is_suspect(run):
 def test_without_runs_on_the_split_at_hand_results_shows_the_same_dataset(dataset):
     choice = TableChoice(list_runs([SHIPPED]), Selection(dataset=dataset), at_hand=None)
     assert (choice.data.dataset, choice.data.stand_in) == (dataset, "")
+
+
+def test_a_sample_of_the_demo_is_not_called_r2r():
+    sample = replace(DATA, stand_in="demo houses", sample=(("val_unseen", "1_0"),), episodes=1)
+    assert sample.notes == ["A sample: only 1 of the episodes of Demo val_unseen."]

@@ -20,7 +20,8 @@ from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 
 FIRST_VIEW = Selection(words="mask-direction")
-# The best on each kind of data. fast-mini succeeds as often as prevalent-mini, but walks three times as far.
+# The best that has shipped studies: on a dataset, or else on each kind of data.
+_BEST_ON = {"r2r": "duet-mini"}
 _FIRST_CHOICES = ("prevalent-mini", "demo-mini", "arc-mini")
 _BATCH_ENDS = (0, 1, 2, 4, 16, 64)  # the first ones alone, since a look may mean rendering a house
 
@@ -69,7 +70,8 @@ def complete(lab: Lab, wanted: Selection, own_agents: tuple[str, ...] = ()) -> t
     chosen = replace(chosen, split=settle("split", chosen.split.lower(), splits[chosen.dataset]))
     view = Explorer(lab, chosen, own_agents)
     own = [name for name, it in view.offers.items() if it.source in own_agents and not it.unavailable]
-    agents = [*own, *(name for name in _FIRST_CHOICES if name in view.agent_names), *view.agent_names]
+    best = [name for name in (_BEST_ON.get(chosen.dataset, ""), *_FIRST_CHOICES) if name in view.agent_names]
+    agents = [*own, *best, *view.agent_names]
     offer = view.offers.get(chosen.agent)
     chosen = replace(chosen, agent=settle("agent", chosen.agent, agents, offer.unavailable if offer else ""))
     if chosen.versus and chosen.versus not in agents:

@@ -97,14 +97,17 @@ class Data(msgspec.Struct, frozen=True):
     whole: str = ""  # the fingerprint of what a sample is drawn from
 
     @property
+    def _split_label(self) -> str:
+        return f"{'Demo' if self.stand_in else self.title} {self.split}"
+
+    @property
     def label(self) -> str:
-        sample = f", sample of {self.episodes:,}" * bool(self.sample)
-        return f"{'Demo' if self.stand_in else self.title} {self.split}{sample}"
+        return self._split_label + f", sample of {self.episodes:,}" * bool(self.sample)
 
     @property
     def notes(self) -> list[str]:
         """The sentence that names a sample, if this is one."""
-        sample = f"A sample: only {self.episodes:,} of the episodes of {self.title} {self.split}."
+        sample = f"A sample: only {self.episodes:,} of the episodes of {self._split_label}."
         return [sample] * bool(self.sample)
 
     def is_within(self, other: "Data") -> bool:

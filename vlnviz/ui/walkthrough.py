@@ -121,11 +121,11 @@ def _attention_note(view: Explorer, trace: Trace) -> str:
     return head
 
 
-def _heatmaps(view: Explorer, runs: Sequence[Trace]) -> list[Panel]:
+def _heatmaps(view: Explorer, runs: Sequence[Trace], width: float) -> list[Panel]:
     title = "Attention on each word at each step"
     panels = [
         Panel(f"heatmap{at}", heatmap, title * (not at), "Click a row to go to that step.", "26rem")
-        for at, heatmap in enumerate(draw_attention(view.subject, runs, None))
+        for at, heatmap in enumerate(draw_attention(view.subject, runs, None, width))
     ]
     notes = dict.fromkeys(_attention_note(view, run) for run in runs)
     return [*panels, Panel("heatmap_notes", note(" ".join(filter(None, notes))))]
@@ -145,10 +145,11 @@ def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         "Action probabilities",
         "The likeliest six. Letters name the pins in the panorama.",
     )
-    heatmaps = _heatmaps(view, runs)
-    middle: list[Row] = [[(320, [above]), (180, [odds]), (520, heatmaps)]]
-    if any(map(keeps_a_map, runs)):
-        middle = [own_maps(subject, runs), [(1, heatmaps), (1, [])]]
+    middle: list[Row] = (
+        [own_maps(subject, runs), [(1, _heatmaps(view, runs, 1060))]]
+        if any(map(keeps_a_map, runs))
+        else [[(320, [above]), (180, [odds]), (520, _heatmaps(view, runs, 520))]]
+    )
     return [
         [(1, _run_panels(view, runs, side) if side < len(runs) else []) for side in range(2)],
         middle[0],
