@@ -161,18 +161,16 @@ def test_the_findings_on_numbers_and_replacing():
 
 
 def test_the_findings_on_views():
-    greedy, (searching,) = (
-        sorted(set(INDOOR) - {"fast-mini"}),
-        minis("table-10", "r2r", "flip", ["fast-mini"]),
-    )
+    greedy = sorted(set(INDOOR) - {"fast-mini", "duet-mini"})
+    fast, duet = (span("table-10", "r2r", "flip", [it]) for it in ("fast-mini", "duet-mini"))
     loss = [-cells("table-10", ("demo",))["demo", "demo-mini", "mask-visible"].change[at] for at in (0, 2, 1)]
     assert_says(
         "docs/findings.md",
-        f"| {span('table-10', 'r2r', 'mask-visible')}. Significant for all six",
+        f"| {span('table-10', 'r2r', 'mask-visible')}. Significant for all seven",
         f"| {against('table-10', 'foreground')}, with no significant gap",
-        f"| {span('table-10', 'r2r', 'flip', greedy)}, and {percent(searching.change.value)} for `fast-mini`",
+        f"| {span('table-10', 'r2r', 'flip', greedy)}, but {fast} for `fast-mini` and {duet} for `duet-mini`",
         f"| {span('table-12', 'r2r', 'mask-mentioned')}, against {span('table-12', 'r2r', 'mask-object')} |",
-        f"| {against('table-12', 'mentioned')}. Significant for all six",
+        f"| {against('table-12', 'mentioned')}. Significant for all seven",
         f"`demo-mini` loses {written(loss, '.0f', '%')}",
     )
     costly = minis("table-10", "r2r", "mask-visible") + minis("table-12", "r2r", "mask-mentioned")

@@ -190,7 +190,7 @@ def test_long_work_shows_a_bar_in_a_notebook_alone(lab, capsys, monkeypatch):
     monkeypatch.setattr("vlnviz.api.work._QUIET_SECONDS", 0)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     lab.study(stay, "no-instruction", **SMALL)
-    assert "%" not in capsys.readouterr().err
+    assert "%" not in "".join(capsys.readouterr())
     monkeypatch.setitem(sys.modules, "ipykernel", sys)
     lab.study(wander, "no-instruction", **SMALL)
-    assert "% |" in capsys.readouterr().err
+    assert "% |" in capsys.readouterr().out

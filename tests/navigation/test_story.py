@@ -70,6 +70,13 @@ def test_only_the_idle_part_of_an_ablation_is_left_out(tiny_lab):
     assert "With 1 chosen word masked" in told(tiny_lab, "episode=2_0&agent=shortest&masked=0,500")
 
 
+@pytest.mark.parametrize(("setting", "is_idle"), [(lambda text: text[:20], False), (lambda text: text, True)])
+def test_a_users_setting_is_idle_only_if_it_gives_the_text_back(tiny_lab, setting, is_idle):
+    agent, episode = tiny_lab.agent("shortest"), tiny_lab.episodes("r2r", "val_unseen")[0]
+    runs = [tiny_lab.rollout(agent, episode, it) for it in (Ablation(), Ablation.named(setting))]
+    assert ("changed nothing" in tell(tiny_lab.folder, *runs, tiny_lab.tagger)) == is_idle
+
+
 def test_the_step_limit_is_named(tiny_lab):
     episode, agent = tiny_lab.episodes("r2r", "val_unseen")[0], tiny_lab.agent("shortest")
     (cut,) = tiny_lab.rollouts(agent, [Job(episode)], max_steps=2)
@@ -84,4 +91,4 @@ def test_real_routes_name_the_step_limit_and_do_not_part_for_a_turn_on_the_spot(
 
 
 def test_real_data_opens_on_the_best_shipped_agent(real_lab):
-    assert open_link(real_lab, "dataset=r2r").chosen.agent == "prevalent-mini"
+    assert open_link(real_lab, "dataset=r2r").chosen.agent == "duet-mini"

@@ -53,7 +53,7 @@ def test_a_stale_link_says_what_is_missing_and_runs_no_code():
     )
     for missing in ("episode “9_9”", "agent “os:getcwd”", "agent “recbert”", "“seed”", "dataset “rxr”"):
         assert missing in words(app.warning)
-    assert not app.error and app.session_state["selection"].agent == "prevalent-mini"
+    assert not app.error and app.session_state["selection"].agent == "duet-mini"
 
 
 def test_two_agents_are_compared_and_a_head_is_chosen(pictures):

@@ -20,10 +20,16 @@ def note(text: str) -> None:
 
 @contextmanager
 def _bar(title: str) -> Iterator[Callable[[int, int, str], None]]:
-    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    in_notebook = "ipykernel" in sys.modules  # where a cleared bar on stderr leaves a red strip
     finished, runs = 0, 1
     with tqdm(
-        desc=title, total=1, bar_format=_BAR, delay=_QUIET_SECONDS, leave=False, disable=not is_watched
+        desc=title,
+        total=1,
+        bar_format=_BAR,
+        delay=_QUIET_SECONDS,
+        leave=False,
+        file=sys.stdout if in_notebook else sys.stderr,
+        disable=not (in_notebook or sys.stderr.isatty()),
     ) as bar:
 
         def advance(share: float) -> None:

@@ -64,7 +64,10 @@ def effective_ablation(folder: DataFolder, trace: Trace, tagger: Tagger) -> tupl
     ablation, words, idle = trace.ablation, split_words(trace.text.source), []
     clicked = ablation.masked_words.intersection(range(len(words)))
     edited = {at for at, change in trace.text.changes.items() if change != words[at]}
-    if ablation.words != VANILLA and not edited:
+    is_rewritten = trace.text.source != (
+        trace.episode.instruction if ablation.text is None else ablation.text
+    )
+    if ablation.words != VANILLA and not (edited or is_rewritten):
         idle, ablation = [ablation.words], replace(ablation, words=VANILLA)
     if ablation.vision != VANILLA and _edits_no_view(folder, trace, tagger):
         idle, ablation = [*idle, ablation.vision], replace(ablation, vision=VANILLA)

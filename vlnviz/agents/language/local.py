@@ -40,8 +40,8 @@ class LocalChat(Chat):
             ) from error
         if not processor.chat_template:
             raise InputError(f"{self._name}: has no chat template. Name an instruction-tuned model.")
-        if hasattr(pictures := getattr(processor, "image_processor", None), "do_image_splitting"):
-            pictures.do_image_splitting = False  # or a small view is enlarged into 13 tiles
+        if hasattr(getattr(processor, "image_processor", None), "do_image_splitting"):
+            processor.image_processor.do_image_splitting = False  # or a small view is enlarged into 13 tiles
         return processor, model.to(self.device).eval()
 
     def _complete(self, messages: list[Message]) -> Reply:

@@ -37,7 +37,7 @@ class CausalMap(NamedTuple):
 
 def _largest(step: Step, effects: Floats, items: str, names: Sequence[str]) -> str:
     if step.is_hard:
-        causes = [names[at] for at in np.flatnonzero(effects > 0.5)]
+        causes = [names[at] for at in np.flatnonzero(effects > 0.5).tolist()]
         more = f", or {len(causes) - _MOST_CAUSES} more" * (len(causes) > _MOST_CAUSES)
         change = f"It changes without {' or '.join(causes[:_MOST_CAUSES])}{more}"
         return (
