@@ -19,6 +19,7 @@ from vlnviz.agents.indoor.hamt import Hamt, HamtConfig
 from vlnviz.agents.indoor.prevalent import Prevalent, PrevalentConfig
 from vlnviz.agents.indoor.recbert import RecBert, RecBertConfig
 from vlnviz.agents.interface import Traits
+from vlnviz.datasets.r2r import R2R
 from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.search import Search
@@ -41,8 +42,8 @@ _LEAST_SECONDS = 3
 
 def _one_house(real: Lab, scan: str, root: Path) -> None:
     """A data folder with the real graphs and episodes, and feature files for one house."""
-    for kind, name in (("connectivity", "connectivity"), ("r2r", "R2R")):
-        (root / name).symlink_to(real.folder.folders(kind)[0].resolve())
+    (root / "connectivity").symlink_to(real.folder.folders("connectivity")[0].resolve())
+    (root / "R2R").symlink_to(R2R().file(real.folder, "val_unseen").parent.resolve())
     (root / "img_features").mkdir()
     for encoder in map(get_encoder, (_RESNET, _CLIP)):
         values = base64.b64encode(

@@ -124,3 +124,9 @@ def no_setting_outlives_its_test():
     for listed in (registry.SETTINGS, registry.WORD_SETTINGS, registry.VISUAL_SETTINGS):
         for name in [name for name, setting in listed.items() if setting.code]:
             del listed[name]
+
+
+@pytest.fixture(autouse=True)
+def no_page_stays_the_main_module(monkeypatch):
+    """Streamlit's AppTest leaves its script there, and every spawned process would run it."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])

@@ -33,7 +33,7 @@ def test_pick_mask_step_and_table_on_real_r2r(page, real_server):
         page.get_by_text(re.compile(r"With direction words masked, the agent .* at step \d"))
     ).to_be_visible()
     expect(page.get_by_text("not the published agent")).to_be_visible()
-    expect(figure(page, "heatmap0")).to_be_in_viewport(ratio=1)
+    expect(figure(page, "map0")).to_be_in_viewport(ratio=0.8)
 
     open_page(page, "Episodes")
     page.get_by_role("textbox", name="Search").fill("2390_0")

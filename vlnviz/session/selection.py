@@ -67,6 +67,7 @@ class Selection(msgspec.Struct, frozen=True):
     by: Literal["length", "turns", "stairs", "house", "words"] = "length"
     part: str = ""  # the number whose episodes are listed
     side: Literal["a", "b"] = "a"  # whose wins or failures
+    came_from: str = "walkthrough"  # on a page without slides: the last one with some
 
     @property
     def ablation(self) -> Ablation:

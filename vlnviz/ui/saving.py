@@ -7,13 +7,18 @@ from vlnviz.export.stops import PAGE_SLIDES
 from vlnviz.export.tours import describe
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.saved_views import MAX_NAME, NameTakenError, SavedView, save_view
+from vlnviz.session.selection import Selection
 from vlnviz.ui.notices import plain, shown_errors
+from vlnviz.ui.selection import select
+
+_USUAL_PAGE = Selection().came_from
 
 
 def last_view(view: Explorer) -> SavedView:
     """The selection, on the last page that the user saw it on."""
-    page = st.session_state.get("last_page", "walkthrough")
-    return SavedView("", view.chosen.query, bool(view.folder.stand_in), page)
+    page = st.session_state.get("last_page", view.chosen.came_from)
+    query = replace(view.chosen, came_from=_USUAL_PAGE).query
+    return SavedView("", query, bool(view.folder.stand_in), page if page in PAGE_SLIDES else _USUAL_PAGE)
 
 
 def save_form(view: Explorer) -> None:
@@ -44,8 +49,10 @@ def save_form(view: Explorer) -> None:
 def save_control(view: Explorer, page: str) -> None:
     """On each page that has slides."""
     if (page := page.lower()) not in PAGE_SLIDES:
+        select(came_from=last_view(view).page)  # so that a reload offers the same view
         return
     st.session_state["last_page"] = page
+    select(came_from=_USUAL_PAGE)
     menu = st.popover("Save this view", type="tertiary", key="save_menu", on_change="rerun")
     if menu.open:
         with menu, st.container(width=420):
