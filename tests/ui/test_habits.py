@@ -116,6 +116,7 @@ def test_a_draft_and_its_masks_are_kept(page, tiny_server):
     masked = figure(page, "words1").locator("[data-click='word:1']").inner_text()
     box, menu = page.get_by_role("textbox", name="Instruction"), page.get_by_role("button", name="Retype")
     menu.click()
+    expect(box).not_to_have_value("")  # which it is for a moment, as the menu opens
     box.fill(draft := f"Now please {box.input_value()}")
     page.keyboard.press("ArrowRight")
     figure(page, "legend").click(position={"x": 5, "y": 5})
