@@ -11,10 +11,10 @@ from time import process_time
 from benchmarks.harness import Figure
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.metrics import statistics
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.studies import store
-from vlnviz.studies.compare.pairing import compare
+from vlnviz.studies.compare.request import compare
 from vlnviz.studies.compare.slicing import SLICINGS
 from vlnviz.studies.scoring import score_files
 
@@ -67,10 +67,10 @@ def cold_seconds(work: Callable[[Path], None], root: Path) -> float:
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:
-    lab = Lab(data, device=device)
-    jobs = [Job(episode) for episode in lab.episodes("r2r", "val_unseen")]
+    runner = Runner(data, device=device)
+    jobs = [Job(episode) for episode in runner.episodes("r2r", "val_unseen")]
     paths = {
-        agent: {it.episode.id: it.path for it in lab.rollouts(lab.agent(agent), jobs, keep_steps=False)}
+        agent: {it.episode.id: it.path for it in runner.rollouts(runner.agent(agent), jobs, keep_steps=False)}
         for agent in AGENTS
     }
     with TemporaryDirectory() as scratch:

@@ -13,24 +13,24 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.figures.episode.runs import draw_surroundings
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.svg import markup
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.replay import replay
+from vlnviz.navigation.runner import Runner
 from vlnviz.world.views import VIEWS
 
 _EPISODES = 50  # the limit lets two runs of seven steps be drawn in 140 ms
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:
-    lab, attention = Lab(data, device=device), np.random.default_rng(0).dirichlet([0.3] * VIEWS, (1, 1))
-    episodes = lab.episodes("r2r", "val_unseen")
+    runner, attention = Runner(data, device=device), np.random.default_rng(0).dirichlet([0.3] * VIEWS, (1, 1))
+    episodes = runner.episodes("r2r", "val_unseen")
     runs = []
     for episode in episodes[:: len(episodes) // _EPISODES][:_EPISODES]:
-        trace = replay(lab, "reference", episode, Ablation(), episode.path)
+        trace = replay(runner, "reference", episode, Ablation(), episode.path)
         steps = tuple(replace(step, view_attention=attention) for step in trace.steps)
-        runs.append((Subject(lab.folder, lab.tagger, episode), replace(trace, steps=steps)))
-        lab.tagger.classes(episode.instruction)
+        runs.append((Subject(runner.folder, runner.tagger, episode), replace(trace, steps=steps)))
+        runner.tagger.classes(episode.instruction)
         for viewpoint in episode.path:
-            lab.folder.scene(episode.scan, viewpoint)
+            runner.folder.scene(episode.scan, viewpoint)
     for name, vision in (("at first", "vanilla"), ("again", "vanilla"), ("with masks", "mask-foreground")):
         started = time.process_time()
         sizes = [

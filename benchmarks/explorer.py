@@ -13,9 +13,10 @@ from playwright.sync_api import Page
 
 from benchmarks.browser import Server, browsing, serving
 from benchmarks.harness import Figure, seconds
-from vlnviz import Ablation, Job, Lab
+from vlnviz import Ablation, Job
 from vlnviz.attribution.effects import word_effects
 from vlnviz.export.views import export_view, open_link
+from vlnviz.navigation.runner import Runner
 
 _VIEW = "agent=envdrop-mini&words=mask-direction"
 # Times a key press or a click in the browser, up to the frame after the last figure to change has changed.
@@ -39,21 +40,21 @@ def _redraw(page: Page, key: str = "", button: str = "") -> float:
 
 
 def _library(data: Path, device: str) -> Iterator[Figure]:
-    lab = Lab(data, device=device)
-    agent, episodes = lab.agent("envdrop-mini"), lab.episodes("r2r", "val_unseen")
+    runner = Runner(data, device=device)
+    agent, episodes = runner.agent("envdrop-mini"), runner.episodes("r2r", "val_unseen")
     masked, turns = Ablation(words="mask-object"), count()
 
     def run_split() -> None:
-        lab.rollouts(agent, [Job(episode, masked) for episode in episodes], keep_steps=False)
+        runner.rollouts(agent, [Job(episode, masked) for episode in episodes], keep_steps=False)
 
     yield Figure(
         f"{len(episodes):,} episodes under one setting", seconds(run_split, 3, warm_up=True), "s", 10
     )
-    rerun = seconds(lambda: lab.rollout(agent, episodes[next(turns)], masked), 30)
+    rerun = seconds(lambda: runner.rollout(agent, episodes[next(turns)], masked), 30)
     yield Figure("one episode after a toggle", 1000 * rerun, "ms", 150)
-    causal = seconds(lambda: word_effects(lab, agent, lab.rollout(agent, episodes[next(turns)])), 10)
+    causal = seconds(lambda: word_effects(runner, agent, runner.rollout(agent, episodes[next(turns)])), 10)
     yield Figure("a word causal map", causal, "s", 1)
-    view = open_link(lab, _VIEW)
+    view = open_link(runner, _VIEW)
     yield Figure(
         "an episode as a PDF", seconds(lambda: export_view(view, "episode", "pdf", "two-column")), "s", 3
     )

@@ -20,8 +20,8 @@ from vlnviz.agents.indoor.prevalent import Prevalent, PrevalentConfig
 from vlnviz.agents.indoor.recbert import RecBert, RecBertConfig
 from vlnviz.agents.interface import Traits
 from vlnviz.datasets.r2r import R2R
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.search import Search
 from vlnviz.training.courses import word_vocabulary
 from vlnviz.vision.encoders import get_encoder
@@ -40,7 +40,7 @@ _STEPS = 5
 _LEAST_SECONDS = 3
 
 
-def _one_house(real: Lab, scan: str, root: Path) -> None:
+def _one_house(real: Runner, scan: str, root: Path) -> None:
     """A data folder with the real graphs and episodes, and feature files for one house."""
     (root / "connectivity").symlink_to(real.folder.folders("connectivity")[0].resolve())
     (root / "R2R").symlink_to(R2R().file(real.folder, "val_unseen").parent.resolve())
@@ -53,14 +53,14 @@ def _one_house(real: Lab, scan: str, root: Path) -> None:
         (root / "img_features" / f"{encoder.stem}.tsv").write_text("".join(rows))
 
 
-def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) -> dict[str, float]:
+def _times(runner: Runner, agent: Any, jobs: list[Job], clock: Callable[[], float]) -> dict[str, float]:
     """The time in each of the agent's methods, in the steps of some rollouts, and in the whole of them."""
     spent = {name: 0.0 for name in ("begin", "decide", "after", "rank") if hasattr(agent, name)}
 
     ended, stepping = dict[str, float](), list[float]()
 
     def now() -> float:
-        if lab.device.type != "cpu":
+        if runner.device.type != "cpu":
             torch.accelerator.synchronize()
         return clock()
 
@@ -83,7 +83,7 @@ def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) ->
 
         return call
 
-    lab.rollouts(agent, jobs, keep_steps=False)  # reads the features
+    runner.rollouts(agent, jobs, keep_steps=False)  # reads the features
     vars(agent).update({name: timed(name, getattr(agent, name)) for name in spent})
     with (
         patch.object(IndoorWorld, "walked", after_the_steps(IndoorWorld.walked)),
@@ -91,25 +91,27 @@ def _times(lab: Lab, agent: Any, jobs: list[Job], clock: Callable[[], float]) ->
     ):
         started = now()
         while now() - started < _LEAST_SECONDS:
-            lab.rollouts(agent, jobs, keep_steps=False)
+            runner.rollouts(agent, jobs, keep_steps=False)
     return spent | {"steps": sum(stepping), "whole": now() - started}
 
 
 def measure(data: Path, device: str, clock: Callable[[], float] = time.perf_counter) -> Iterator[Figure]:
-    real = Lab(data, device="cpu")
+    real = Runner(data, device="cpu")
     episodes = real.episodes("r2r", "val_unseen")
     busiest = mode(episode.scan for episode in episodes)
     episodes = [episode for episode in episodes if episode.scan == busiest]
     with TemporaryDirectory() as root:
         _one_house(real, busiest, Path(root))
-        lab = Lab(root, device=device)
+        runner = Runner(root, device=device)
         for name, (architecture, config, sees, batch) in AGENTS.items():
             torch.manual_seed(0)
             traits = Traits(name=name, sees=sees, max_steps=_STEPS)
-            agent = architecture(traits, config, word_vocabulary(episodes)).to(lab.device).eval()
+            agent = architecture(traits, config, word_vocabulary(episodes)).to(runner.device).eval()
             # Random weights might stop at once. A search takes all its steps unforced.
             forced = () if name == "fast" else (0,) * _STEPS
-            spent = _times(lab, agent, [Job(episode, forced=forced) for episode in episodes[:batch]], clock)
+            spent = _times(
+                runner, agent, [Job(episode, forced=forced) for episode in episodes[:batch]], clock
+            )
             forward = spent["decide"] + spent["after"]
             yield Figure(
                 f"{name}, batch {batch}: a step over its bare forward pass",

@@ -6,8 +6,8 @@ from statistics import median
 
 from benchmarks.harness import Figure, seconds
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 
 
 def without_last_sentence(text: str) -> str:
@@ -15,12 +15,12 @@ def without_last_sentence(text: str) -> str:
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:
-    lab = Lab(data, device=device)
-    agent, episodes = lab.agent("envdrop-mini"), lab.episodes("r2r", "val_unseen")
+    runner = Runner(data, device=device)
+    agent, episodes = runner.agent("envdrop-mini"), runner.episodes("r2r", "val_unseen")
 
     def time_of(ablation: Ablation) -> float:
         jobs = [Job(episode, ablation) for episode in episodes]
-        return seconds(lambda: lab.rollouts(agent, jobs, keep_steps=False))
+        return seconds(lambda: runner.rollouts(agent, jobs, keep_steps=False))
 
     time_of(Ablation())  # reads the captions
     for name, setting, usual, limit in (

@@ -24,8 +24,8 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.datasets.folder import LAYOUT, DataFolder
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.vision.encoders import Encoder, get_encoder
 from vlnviz.vision.features.cache import FeatureCache
 from vlnviz.vision.features.files import Place
@@ -89,18 +89,20 @@ def _walk(views: PhotoViews, looks: Sequence[Look]) -> None:
         views.look(looks[first : first + 256])
 
 
-def _settings(lab: Lab, folder: DataFolder, encoder: Encoder, places: Sequence[Place]) -> Iterator[Figure]:
+def _settings(
+    runner: Runner, folder: DataFolder, encoder: Encoder, places: Sequence[Place]
+) -> Iterator[Figure]:
     """Each setting follows the unchanged run, as in a study, but profits from no other setting."""
-    episodes, kept = lab.episodes("r2r", "val_unseen"), set(places)
+    episodes, kept = runner.episodes("r2r", "val_unseen"), set(places)
     every = [Look(*place, 0, ViewPlan()) for place in places]
     for place in places:
         folder.scene(*place)
-    views = _fresh(folder, encoder, lab.device, every[0])
+    views = _fresh(folder, encoder, runner.device, every[0])
     whole, total = seconds(partial(_walk, views, every)), views.encoded
     yield Figure(f"encoding all {total:,} views of {len(places)} viewpoints, {encoder.title}", whole, "s")
     unchanged, visited = folder.root / "unchanged.sqlite", b""
     for setting in _SETTINGS:
-        briefings = lab.brief([Job(episode, Ablation(vision=setting)) for episode in episodes])
+        briefings = runner.brief([Job(episode, Ablation(vision=setting)) for episode in episodes])
         looks = [
             Look(episode.scan, viewpoint, 0, briefing.plan)
             for episode, briefing in zip(episodes, briefings, strict=True)
@@ -108,7 +110,7 @@ def _settings(lab: Lab, folder: DataFolder, encoder: Encoder, places: Sequence[P
             if (episode.scan, viewpoint) in kept
         ]
         unchanged.write_bytes(visited)
-        runs = [PhotoViews(folder, encoder, lab.device, FeatureCache(unchanged)) for _ in range(2)]
+        runs = [PhotoViews(folder, encoder, runner.device, FeatureCache(unchanged)) for _ in range(2)]
         runs[0].network = views.network
         first, repeat = (seconds(partial(_walk, run, looks)) for run in runs)
         visited = visited or unchanged.read_bytes()
@@ -117,7 +119,7 @@ def _settings(lab: Lab, folder: DataFolder, encoder: Encoder, places: Sequence[P
         if setting == "mask-foreground":
             yield Figure(f"{setting} again: faster than encoding all", whole / repeat, "×")
     turning = ViewPlan(Ablation(vision="blank-left"))
-    views = _fresh(folder, encoder, lab.device, every[0])
+    views = _fresh(folder, encoder, runner.device, every[0])
     _walk(views, [Look(*place, facing, turning) for facing in range(12, 24) for place in places[:8]])
     yield Figure("blank-left at twelve headings: encodings of each view", views.encoded / (8 * 36), "×", 1)
 
@@ -132,18 +134,18 @@ def _projection(folder: DataFolder, places: Sequence[Place], device: torch.devic
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:
-    lab = Lab(data, device=device)
-    scans = sorted({episode.scan for episode in lab.episodes("r2r", "val_unseen")})
-    on_cpu = lab.device.type == "cpu"
-    places = [(scan, viewpoint) for scan in scans for viewpoint in lab.folder.house(scan).viewpoints]
+    runner = Runner(data, device=device)
+    scans = sorted({episode.scan for episode in runner.episodes("r2r", "val_unseen")})
+    on_cpu = runner.device.type == "cpu"
+    places = [(scan, viewpoint) for scan in scans for viewpoint in runner.folder.house(scan).viewpoints]
     places = places[:: CPU_SAMPLE if on_cpu else 1]
     with tempfile.TemporaryDirectory() as scratch:
-        folder = _stage(lab.folder, Path(scratch), places)
-        yield from _settings(lab, folder, _SMALL if on_cpu else get_encoder("resnet152"), places)
+        folder = _stage(runner.folder, Path(scratch), places)
+        yield from _settings(runner, folder, _SMALL if on_cpu else get_encoder("resnet152"), places)
         busiest = sorted(places, key=lambda place: -len(folder.scene(*place).objects))
-        yield _projection(folder, busiest[: 1 if on_cpu else 64], lab.device)
+        yield _projection(folder, busiest[: 1 if on_cpu else 64], runner.device)
         everything = ViewEdit(frozenset(thing.id for thing in folder.scene(*busiest[0]).objects))
-        redraw = partial(panorama_image, folder, *busiest[0], everything, device=lab.device)
+        redraw = partial(panorama_image, folder, *busiest[0], everything, device=runner.device)
         name = f"panorama with {len(everything.hidden)} objects masked"
         yield Figure(f"{name}, first draw", 1000 * seconds(redraw), "ms")
         yield Figure(f"{name}, warm redraw", 1000 * seconds(redraw, repeats=5), "ms", 200)

@@ -12,8 +12,8 @@ from benchmarks.harness import Figure, seconds
 from vlnviz.agents.language.naming import language_entry
 from vlnviz.agents.situation import Situation
 from vlnviz.agents.spending import Allowance, allowed
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 
 
 def five_moves(observation: Situation) -> str | None:
@@ -23,11 +23,11 @@ def five_moves(observation: Situation) -> str | None:
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:
-    lab = Lab(data, device=device)
-    jobs = [Job(episode) for episode in lab.episodes("r2r", "val_unseen")]
+    runner = Runner(data, device=device)
+    jobs = [Job(episode) for episode in runner.episodes("r2r", "val_unseen")]
     plain, batched = (
-        seconds(partial(lab.rollouts, agent, jobs, keep_steps=False), 5, warm_up=True)
-        for agent in (five_moves, lab.agent("random"))
+        seconds(partial(runner.rollouts, agent, jobs, keep_steps=False), 5, warm_up=True)
+        for agent in (five_moves, runner.agent("random"))
     )
     yield Figure("a trivial plain agent on val_unseen, over the batched random", plain / batched, "×", 3)
     waits = []
@@ -35,7 +35,7 @@ def measure(data: Path, device: str) -> Iterator[Figure]:
         agent = language_entry("llm:slow", server.endpoint).load()
         for concurrency in (64, 16, 1):  # the first reads the captions
             with TemporaryDirectory() as home, patch.dict(os.environ, VLNVIZ_HOME=home):
-                run = partial(lab.rollouts, agent, jobs[:48], keep_steps=False)
+                run = partial(runner.rollouts, agent, jobs[:48], keep_steps=False)
                 with allowed(Allowance(10_000, concurrency)):
                     waits.append(seconds(run))
                 with allowed(Allowance(10_000)) as again:

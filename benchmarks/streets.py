@@ -13,8 +13,8 @@ from vlnviz.figures.maps.ground import street_ground
 from vlnviz.figures.maps.paths import draw_map, track_of
 from vlnviz.figures.svg import markup
 from vlnviz.metrics.statistics import Clusters
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
 from vlnviz.world.street import StreetWorld
 
@@ -23,39 +23,41 @@ BASELINES = ("random", "straight")
 SPLITS = (("touchdown", "dev"), ("map2seq", "unseen_dev"))
 
 
-def completions(lab: Lab, agent: str, split: tuple[str, str], setting: str = "vanilla") -> list[float]:
-    jobs = [Job(episode, Ablation.named(setting)) for episode in lab.episodes(*split)]
-    traces = lab.rollouts(lab.agent(agent), jobs, keep_steps=False)
-    return [score_path(lab.folder, trace.episode, trace.path)["tc"] for trace in traces]
+def completions(runner: Runner, agent: str, split: tuple[str, str], setting: str = "vanilla") -> list[float]:
+    jobs = [Job(episode, Ablation.named(setting)) for episode in runner.episodes(*split)]
+    traces = runner.rollouts(runner.agent(agent), jobs, keep_steps=False)
+    return [score_path(runner.folder, trace.episode, trace.path)["tc"] for trace in traces]
 
 
-def _load_graph(lab: Lab) -> None:
-    graph = DataFolder(lab.folder.root).streets
-    StreetWorld(graph, lab.device)
+def _load_graph(runner: Runner) -> None:
+    graph = DataFolder(runner.folder.root).streets
+    StreetWorld(graph, runner.device)
     graph.hops.between([0], [1])
 
 
-def _redraw(lab: Lab, trace: Trace) -> None:
+def _redraw(runner: Runner, trace: Trace) -> None:
     tracks = [track_of(trace, "run", colour, 3) for colour in colours.RUNS]
-    ground = street_ground(lab.folder.streets, [*trace.episode.path, *trace.path])
+    ground = street_ground(runner.folder.streets, [*trace.episode.path, *trace.path])
     markup(draw_map(ground, trace.episode.path, tracks))
 
 
-def speeds(lab: Lab) -> Iterator[Figure]:
-    loading = seconds(partial(_load_graph, lab), 3, warm_up=True)
+def speeds(runner: Runner) -> Iterator[Figure]:
+    loading = seconds(partial(_load_graph, runner), 3, warm_up=True)
     yield Figure("read and index the street graph, with no cache", loading, "s", 1)
-    episodes = lab.episodes(*SPLITS[0])
+    episodes = runner.episodes(*SPLITS[0])
     for agent in MINIS:
-        spent = seconds(partial(completions, lab, agent, SPLITS[0], "mask-direction"))
+        spent = seconds(partial(completions, runner, agent, SPLITS[0], "mask-direction"))
         yield Figure(f"{agent}: run and score {len(episodes)} routes under mask-direction", spent, "s", 20)
-    longest = lab.rollout(lab.agent("shortest"), max(episodes, key=lambda episode: len(episode.path)))
-    yield Figure("draw the longest route's map", 1000 * seconds(partial(_redraw, lab, longest), 5), "ms", 300)
+    longest = runner.rollout(runner.agent("shortest"), max(episodes, key=lambda episode: len(episode.path)))
+    yield Figure(
+        "draw the longest route's map", 1000 * seconds(partial(_redraw, runner, longest), 5), "ms", 300
+    )
 
 
-def margins(lab: Lab) -> Iterator[Figure]:
+def margins(runner: Runner) -> Iterator[Figure]:
     for split in SPLITS:
-        routes = [episode.path_id for episode in lab.episodes(*split)]
-        done = {agent: completions(lab, agent, split) for agent in (*BASELINES, *MINIS)}
+        routes = [episode.path_id for episode in runner.episodes(*split)]
+        done = {agent: completions(runner, agent, split) for agent in (*BASELINES, *MINIS)}
         for agent, scores in done.items():
             name = f"TC of {agent} on {' '.join(split)}"
             for baseline in BASELINES if agent in MINIS else ():
@@ -65,6 +67,6 @@ def margins(lab: Lab) -> Iterator[Figure]:
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:
-    lab = Lab(data, tagger="offline", device=device)
-    yield from speeds(lab)
-    yield from margins(lab)
+    runner = Runner(data, tagger="offline", device=device)
+    yield from speeds(runner)
+    yield from margins(runner)

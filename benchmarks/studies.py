@@ -18,26 +18,26 @@ import torch
 from benchmarks.harness import Figure, seconds
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.episode import Episode
-from vlnviz.navigation.lab import BATCH_SIZE, Lab
+from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.studies.work import walk_and_score
 
 AGENT = "envdrop-mini"
 
 
-def run(lab: Lab, episodes: Sequence[Episode], batch_size: int = BATCH_SIZE) -> None:
-    walk_and_score(lab, AGENT, episodes, Ablation(words="control-direction"), batch_size)
+def run(runner: Runner, episodes: Sequence[Episode], batch_size: int = BATCH_SIZE) -> None:
+    walk_and_score(runner, AGENT, episodes, Ablation(words="control-direction"), batch_size)
 
 
 def bookkeeping_share(
-    lab: Lab, episodes: Sequence[Episode], clock: Callable[[], float] = time.perf_counter
+    runner: Runner, episodes: Sequence[Episode], clock: Callable[[], float] = time.perf_counter
 ) -> float:
     """All but the agent's reading, seeing and deciding: edits, moves, traces and scores."""
-    agent, spent, measuring = lab.agent(AGENT), list[float](), list[float]()
+    agent, spent, measuring = runner.agent(AGENT), list[float](), list[float]()
 
     def timed(method: Callable[..., Any], times: list[float]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:
             started, result = clock(), method(*arguments)
-            if lab.device.type != "cpu":
+            if runner.device.type != "cpu":
                 torch.accelerator.synchronize()
             times.append(clock() - started)
             return result
@@ -49,12 +49,12 @@ def bookkeeping_share(
             (agent, "begin", spent),
             (agent, "decide", spent),
             (agent, "after", spent),
-            (lab.views(agent), "look", spent),
-            (lab.world(episodes), "_odometry", measuring),  # the world's work, though `decide` asks for it
+            (runner.views(agent), "look", spent),
+            (runner.world(episodes), "_odometry", measuring),  # the world's work, though `decide` asks for it
         ):
             patches.enter_context(patch.object(owner, name, timed(getattr(owner, name), times)))
         started = clock()
-        run(lab, episodes)
+        run(runner, episodes)
     return 1 - (sum(spent) - sum(measuring)) / (clock() - started)
 
 
@@ -75,16 +75,16 @@ def table_6(data: Path, device: str, seeds: int = 5) -> None:
 
 
 def measure(data: Path, device: str, size: int | None = None) -> Iterator[Figure]:
-    lab = Lab(data, device=device)
-    episodes = lab.episodes("r2r", "val_unseen")[:size]
-    once = seconds(lambda: run(lab, episodes), warm_up=True)
-    yield Figure(f"one run of {len(episodes):,} episodes, {AGENT} on {lab.device.type}", once, "s")
+    runner = Runner(data, device=device)
+    episodes = runner.episodes("r2r", "val_unseen")[:size]
+    once = seconds(lambda: run(runner, episodes), warm_up=True)
+    yield Figure(f"one run of {len(episodes):,} episodes, {AGENT} on {runner.device.type}", once, "s")
     sample = episodes[::10]
-    alone = seconds(lambda: run(lab, sample, batch_size=1))
+    alone = seconds(lambda: run(runner, sample, batch_size=1))
     yield Figure("batched against one at a time", alone / len(sample) / (once / len(episodes)), "×")
-    yield Figure("world and bookkeeping, of a run's time", 100 * bookkeeping_share(lab, episodes), "%", 20)
+    yield Figure("world and bookkeeping, of a run's time", 100 * bookkeeping_share(runner, episodes), "%", 20)
     tenfold = [replace(episode, id=f"{episode.id}/{copy}") for copy in range(10) for episode in episodes]
-    yield Figure("time for ten times the episodes", seconds(lambda: run(lab, tenfold)) / once, "×", 11)
+    yield Figure("time for ten times the episodes", seconds(lambda: run(runner, tenfold)) / once, "×", 11)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     yield Figure("peak memory with ten times the episodes", peak / 1e9, "GB", 2)
     yield Figure("Table 6, five seeds, two workers", seconds(lambda: table_6(data, device)), "s", 120)

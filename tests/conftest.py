@@ -68,25 +68,25 @@ def golden():
 
 
 @pytest.fixture(scope="session")
-def real_lab(real_data):
-    from vlnviz.navigation.lab import Lab
+def real_runner(real_data):
+    from vlnviz.navigation.runner import Runner
 
-    return Lab(real_data, device="cpu")
+    return Runner(real_data, device="cpu")
 
 
 @pytest.fixture(scope="session")
-def built_lab(real_data, tmp_path_factory):
+def built_runner(real_data, tmp_path_factory):
     """The real data, with the splits that `fetch` builds from it."""
     from vlnviz.datasets.public_files import BUILDS
-    from vlnviz.navigation.lab import Lab
+    from vlnviz.navigation.runner import Runner
 
     root = tmp_path_factory.mktemp("built")
     (root / "R2R").mkdir()
     for part in [*(real_data / "R2R").iterdir(), *(it for it in real_data.iterdir() if it.name != "R2R")]:
         (root / part.relative_to(real_data)).symlink_to(part)
     for build in BUILDS.values():
-        list(build(Lab(root).folder))
-    yield Lab(root, device="cpu")
+        list(build(Runner(root).folder))
+    yield Runner(root, device="cpu")
     shutil.rmtree(root / "R4R")
 
 
@@ -97,10 +97,10 @@ def tiny_data(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def tiny_lab(tmp_path_factory):
-    from vlnviz.navigation.lab import Lab
+def tiny_runner(tmp_path_factory):
+    from vlnviz.navigation.runner import Runner
 
-    return Lab(write_tiny_folder(tmp_path_factory.mktemp("tiny")), device="cpu")
+    return Runner(write_tiny_folder(tmp_path_factory.mktemp("tiny")), device="cpu")
 
 
 @pytest.fixture

@@ -12,9 +12,9 @@ from vlnviz.studies.workers import Workers
 DATA = Data("r2r", "R2R", "val_unseen", "indoor", 120, "made-up")
 
 
-def carry_out(lab, *presets, workers=None, agents=("envdrop-mini",), seeds=2, settings=(), **options):
-    plan = plan_study(lab, Request(presets=presets, agents=agents, seeds=seeds, settings=settings))
-    return plan, run_study(lab, plan, workers or Workers(1), **options)
+def carry_out(runner, *presets, workers=None, agents=("envdrop-mini",), seeds=2, settings=(), **options):
+    plan = plan_study(runner, Request(presets=presets, agents=agents, seeds=seeds, settings=settings))
+    return plan, run_study(runner, plan, workers or Workers(1), **options)
 
 
 def contents(runs):

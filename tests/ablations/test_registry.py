@@ -9,10 +9,11 @@ import torch
 
 from tests.photo_world import POOLED, register_pooled, write_photos
 from tests.street_world import write_street_folder
-from vlnviz import Ablation, Agent, Decision, InputError, Job, Lab, Traits
+from vlnviz import Ablation, Agent, Decision, InputError, Job, Traits
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.navigation.runner import Runner
 
 CHANGING = [name for name in SETTINGS if name != VANILLA]
 
@@ -26,21 +27,26 @@ class Tourist(Agent):
 
 @pytest.fixture(params=["captions", "pixels", "street"])
 def sights(request, tiny_data, tmp_path, monkeypatch):
-    """A lab, an agent and episodes, and whether the agent's views are pixels."""
+    """A runner, an agent and episodes, and whether the agent's views are pixels."""
     if request.param == "street":
-        lab = Lab(write_street_folder(tmp_path / "city"), device="cpu")
-        return lab, lab.agent("arc-mini"), lab.episodes("touchdown", "dev"), False
+        runner = Runner(write_street_folder(tmp_path / "city"), device="cpu")
+        return runner, runner.agent("arc-mini"), runner.episodes("touchdown", "dev"), False
     register_pooled(monkeypatch, tmp_path)
     pixels = request.param == "pixels"
-    lab = Lab(write_photos(tiny_data) if pixels else tiny_data, device="cpu")
-    return lab, Tourist() if pixels else lab.agent("envdrop-mini"), lab.episodes("r2r", "val_unseen"), pixels
+    runner = Runner(write_photos(tiny_data) if pixels else tiny_data, device="cpu")
+    return (
+        runner,
+        Tourist() if pixels else runner.agent("envdrop-mini"),
+        runner.episodes("r2r", "val_unseen"),
+        pixels,
+    )
 
 
-def inputs(lab, agent, episodes, ablation):
+def inputs(runner, agent, episodes, ablation):
     """All that the agent is given while it is led along the reference paths."""
     texts, views = [], []
     begin, decide = agent.begin, agent.decide
-    led = lab.rollouts(lab.agent("shortest"), [Job(episode) for episode in episodes])
+    led = runner.rollouts(runner.agent("shortest"), [Job(episode) for episode in episodes])
     jobs = [Job(it.episode, ablation, tuple(step.choice for step in it.steps)) for it in led]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(agent, "begin", lambda read: texts.extend(it.text for it in read) or begin(read))
@@ -48,25 +54,28 @@ def inputs(lab, agent, episodes, ablation):
             agent, "decide", lambda state, seen: views.append(seen.views.tolist()) or decide(state, seen)
         )
         for job in jobs:
-            lab.rollouts(agent, [job], keep_steps=False)
+            runner.rollouts(agent, [job], keep_steps=False)
     return texts, views
 
 
 def test_each_setting_changes_the_input_where_it_applies_and_is_refused_elsewhere(sights):
-    lab, agent, episodes, has_pixels = sights
+    runner, agent, episodes, has_pixels = sights
     episodes = [replace(it, instruction=f"Leave the kitchen. {it.instruction}") for it in episodes]
-    world, (texts, views) = get_dataset(episodes[0].dataset).world, inputs(lab, agent, episodes, Ablation())
+    world, (texts, views) = (
+        get_dataset(episodes[0].dataset).world,
+        inputs(runner, agent, episodes, Ablation()),
+    )
     for name in CHANGING:
         ablation = Ablation.named(name)
         if reason := SETTINGS[name].why_not(world, has_pixels):
             with pytest.raises(InputError, match=re.escape(f"{name} does not apply here: {reason}")):
-                lab.rollout(agent, episodes[0], ablation)
+                runner.rollout(agent, episodes[0], ablation)
             continue
         if SETTINGS[name].only_on:  # which that dataset's own tests try
             with pytest.raises(InputError, match=f"{name} applies to .* episodes alone"):
-                lab.rollout(agent, episodes[0], ablation)
+                runner.rollout(agent, episodes[0], ablation)
             continue
-        read, seen = inputs(lab, agent, episodes, ablation)
+        read, seen = inputs(runner, agent, episodes, ablation)
         assert (read != texts, seen != views) == (ablation.edits_words, ablation.edits_views), name
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from vlnviz.agents.plugins import installed_plugins
 from vlnviz.agents.registry import find_agent, list_agents
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -118,22 +118,22 @@ def test_a_faulty_agent_gets_a_message_that_names_the_cause(line, message, modul
         (PLAIN.format("") + "    files = ['absent.pt']", r"absent\.pt, one of its files, is not there"),
     ],
 )
-def test_a_class_that_cannot_be_made_says_why(source, message, module, tiny_lab):
+def test_a_class_that_cannot_be_made_says_why(source, message, module, tiny_runner):
     module(source)
     with pytest.raises(InputError, match=message):
-        Lab(tiny_lab.folder).agent("my_agent:Mine")
+        Runner(tiny_runner.folder).agent("my_agent:Mine")
 
 
-def test_the_fingerprint_follows_the_source_and_the_listed_files(module, tiny_lab):
+def test_the_fingerprint_follows_the_source_and_the_listed_files(module, tiny_runner):
     source, prints = PLAIN.format("") + "    files = ['weights.pt']\n", set()
     for comment, weights in (("", "1"), ("", "2"), ("# changed", "2")):
         module(source + comment)
         Path("weights.pt").write_text(weights)
-        prints.add(find_agent("my_agent:Mine", tiny_lab.folder).fingerprint())
+        prints.add(find_agent("my_agent:Mine", tiny_runner.folder).fingerprint())
     assert len(prints) == 3
 
 
-def test_installed_agents_are_listed_but_take_no_ones_name(module, tiny_lab, tmp_path):
+def test_installed_agents_are_listed_but_take_no_ones_name(module, tiny_runner, tmp_path):
     module(PLAIN.format(""))
     (tmp_path / "made_up-1.dist-info").mkdir()
     points = """\
@@ -146,16 +146,16 @@ def test_installed_agents_are_listed_but_take_no_ones_name(module, tiny_lab, tmp
     (tmp_path / "made_up-1.dist-info" / "entry_points.txt").write_text(textwrap.dedent(points))
     sys.path.append(str(tmp_path))
     installed_plugins.cache_clear()
-    entries = list_agents(tiny_lab.folder)
+    entries = list_agents(tiny_runner.folder)
     assert entries["mine"].load().traits.max_steps == 3
     assert "no attribute 'Absent'" in entries["broken"].missing
     assert entries["shortest"].load().traits.knows_route
 
 
-def test_a_class_that_is_only_importable_is_neither_listed_nor_imported(module, tiny_lab, tmp_path):
+def test_a_class_that_is_only_importable_is_neither_listed_nor_imported(module, tiny_runner, tmp_path):
     module(PLAIN.format(""))
     sys.path.append(str(tmp_path))
-    assert not any(":" in name for name in list_agents(tiny_lab.folder))
+    assert not any(":" in name for name in list_agents(tiny_runner.folder))
     assert "my_agent" not in sys.modules
 
 
@@ -163,8 +163,10 @@ def test_the_manuals_plain_agent_has_a_map_and_jumps(module, tiny_data, cli):
     module(source := example("python", "class Mapper"))
     assert len(source.splitlines()) < 25
     assert "SR" in run_commands(cli, example("sh", "my_agent:Mapper"), tiny_data)[-1].out
-    lab = Lab(tiny_data)
-    traces = [lab.rollout(lab.agent("my_agent:Mapper"), it) for it in lab.episodes("r2r", "val_unseen")]
+    runner = Runner(tiny_data)
+    traces = [
+        runner.rollout(runner.agent("my_agent:Mapper"), it) for it in runner.episodes("r2r", "val_unseen")
+    ]
     assert any(step.jump for trace in traces for step in trace.steps)
 
 
@@ -174,5 +176,5 @@ def test_a_study_runs_again_when_a_module_that_the_agent_imports_changes(module,
     for text in ("STOP = 1", "STOP = 1", "STOP = 2"):
         (tmp_path / "my_policy.py").write_text(text)
         invalidate_caches()
-        fingerprints.append(Lab(tiny_data).entry("my_agent:act").fingerprint())
+        fingerprints.append(Runner(tiny_data).entry("my_agent:act").fingerprint())
     assert fingerprints[0] == fingerprints[1] != fingerprints[2]

@@ -19,13 +19,15 @@ def test_a_run_names_its_stand_ins(cli, tiny_data, tmp_path, monkeypatch):
     assert all(name in done.err for name in ("not the published agent", "caption views", "offline tagger"))
 
 
-def test_ablate_writes_the_authors_folders_and_the_apps_draws(cli, tiny_data, tiny_lab, tmp_path):
+def test_ablate_writes_the_authors_folders_and_the_apps_draws(cli, tiny_data, tiny_runner, tmp_path):
     from vlnviz import Ablation, Job
 
     cli("ablate", "--data", tiny_data, "--setting", "control-object", "--seed", 2, "--out", tmp_path / "out")
     written = json.loads((tmp_path / "out/random_mask_for_object/rmfo1.00_2/R2R_val_unseen.json").read_text())
     ablation = Ablation(words="control-object", seed=2, mask_style="literal")
-    briefings = tiny_lab.brief([Job(episode, ablation) for episode in tiny_lab.episodes("r2r", "val_unseen")])
+    briefings = tiny_runner.brief(
+        [Job(episode, ablation) for episode in tiny_runner.episodes("r2r", "val_unseen")]
+    )
     assert [text for record in written for text in record["instructions"]] == [
         it.text.text for it in briefings
     ]

@@ -15,10 +15,10 @@ from tests.tiny_world import write
 
 
 @pytest.fixture(autouse=True)
-def files(tiny_lab, tmp_path, monkeypatch):
+def files(tiny_runner, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_lab.folder.root))
+    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_runner.folder.root))
     for name, paths in (("good", GOOD), ("poor", POOR), ("exact", REFERENCES)):
         write_results(tmp_path / f"{name}.json", paths)
 

@@ -9,7 +9,7 @@ import pytest
 
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice
-from vlnviz.studies.tables.building import stored_runs
+from vlnviz.studies.versions import stored_runs
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "own-settings.md").read_text(encoding="utf-8")
 

@@ -20,9 +20,9 @@ def edit(root, change):
     write(file, records)
 
 
-def test_real_splits_have_the_official_sizes(real_lab):
-    assert [len(real_lab.episodes("r2r", split)) for split in ("val_seen", "val_unseen")] == [1020, 2349]
-    assert not real_lab.episodes("r2r", "test")[0].has_goal
+def test_real_splits_have_the_official_sizes(real_runner):
+    assert [len(real_runner.episodes("r2r", split)) for split in ("val_seen", "val_unseen")] == [1020, 2349]
+    assert not real_runner.episodes("r2r", "test")[0].has_goal
 
 
 def test_a_fourth_instruction_is_left_out(tiny_data):

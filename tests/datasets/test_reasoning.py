@@ -12,13 +12,13 @@ PATH = [["a"], ["b"], ["c"]]
 
 
 @pytest.fixture
-def steps_of(tiny_lab, tmp_path, monkeypatch):
+def steps_of(tiny_runner, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
 
     def imported(file):
-        (run,) = import_scored(score_files(tiny_lab.folder, [file], partial=True), "mine").runs
+        (run,) = import_scored(score_files(tiny_runner.folder, [file], partial=True), "mine").runs
         assert not {"prompts", "replies"} & set(run.metrics)
-        trace = open_link(tiny_lab, "episode=1_0&agent=mine").runs()[0]
+        trace = open_link(tiny_runner, "episode=1_0&agent=mine").runs()[0]
         return [(step.prompt, step.reasoning) for step in trace.steps]
 
     return imported
@@ -35,10 +35,10 @@ def test_navgpts_thoughts_follow_its_moves_past_one_that_failed(steps_of, tmp_pa
     ]
 
 
-def test_what_mapgpt_printed_is_read_beside_its_results(steps_of, tiny_lab, tmp_path):
+def test_what_mapgpt_printed_is_read_beside_its_results(steps_of, tiny_runner, tmp_path):
     write(tmp_path / "preds/case_InstrID_1_0.json", {"instr_id": "1_0", "trajectory": PATH})
     rule, log = "-" * 20, ["Model version: gpt-4o"]
-    for episode in tiny_lab.episodes("r2r", "val_unseen")[:2]:
+    for episode in tiny_runner.episodes("r2r", "val_unseen")[:2]:
         for step in range(3):
             prompt = f"Instruction: {episode.instruction}\nHistory: none\nAction options (step {step}): []"
             log += [

@@ -140,8 +140,8 @@ def test_a_sample_may_span_splits_and_its_starts_are_checked(cli, score, tiny_da
 
 
 @given(st.integers(1, 30))
-def test_a_limit_spreads_over_houses_and_paths_and_a_higher_one_adds_to_it(tiny_lab, limit):
-    chosen, more = (Sample(it).episodes(tiny_lab.folder, "r2r", "train") for it in (limit, limit + 1))
+def test_a_limit_spreads_over_houses_and_paths_and_a_higher_one_adds_to_it(tiny_runner, limit):
+    chosen, more = (Sample(it).episodes(tiny_runner.folder, "r2r", "train") for it in (limit, limit + 1))
     assert len(chosen) == min(limit, 24) and set(chosen) <= set(more)
     assert max(Counter(it.scan for it in chosen).values()) == math.ceil(len(chosen) / 2)
     assert len({it.path_id for it in chosen}) == min(limit, 8)

@@ -6,17 +6,18 @@ import pytest
 
 from tests.reverie_world import BOXES, RECORDS, duet_results, write_reverie
 from tests.tiny_world import write
-from vlnviz import Ablation, InputError, Lab
+from vlnviz import Ablation, InputError
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.landmarks.report import landmark_report
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import ending
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.selection import Selection
 from vlnviz.studies.imported import imported_runs
 from vlnviz.studies.scoring import score_files
-from vlnviz.studies.tables.building import by_agent
+from vlnviz.studies.versions import by_agent
 
 OFFICIAL = {"sr": 0.75, "spl": (1 + 2 / 3 + 0.5) / 4, "osr": 1, "tl": 7.5, "rgs": 0.75}
 OFFICIAL["rgspl"] = (1 + 0.5 + 2 / 3) / 4
@@ -81,10 +82,12 @@ def test_a_stored_run_says_its_convention_and_opens_with_its_object(score, data)
     (run,) = imported_runs()
     assert run.about.convention == "duet" and "duet convention" in " ".join(run.about.notes)
     assert run.metrics == tuple(OFFICIAL)
-    lab, told = Lab(data, device="cpu"), []
+    runner, told = Runner(data, device="cpu"), []
     for episode in ("1_7_0", "1_7_1", "1_8_0", "2_7_0"):
-        view = Explorer(lab, Selection(dataset="reverie", split="val_unseen", episode=episode, agent="mine"))
-        told.append(ending(lab.folder, view.run("mine", Ablation())))
+        view = Explorer(
+            runner, Selection(dataset="reverie", split="val_unseen", episode=episode, agent="mine")
+        )
+        told.append(ending(runner.folder, view.run("mine", Ablation())))
     assert told == [
         "ends in sight of the target, choosing it",
         "ends in sight of the target, choosing a wrong object",
@@ -153,9 +156,9 @@ def test_ablated_files_keep_the_targets(cli, data, tmp_path):
 
 
 def test_whole_instructions_have_reveries_success_among_the_landmark_scores(data):
-    lab = Lab(data, device="cpu")
-    divisions = [Division.whole(it) for it in lab.episodes("reverie", "val_unseen")]
-    scores = landmark_report(lab, lab.agent("shortest"), divisions).scores
+    runner = Runner(data, device="cpu")
+    divisions = [Division.whole(it) for it in runner.episodes("reverie", "val_unseen")]
+    scores = landmark_report(runner, runner.agent("shortest"), divisions).scores
     assert [scores[metric].value for metric in ("sr", "ndtw", "sdtw")] == [1, 1, 1]
 
 

@@ -10,9 +10,10 @@ import pytest
 
 from tests.route_world import DIALOGUES, ROUND_TRIP, write_routes
 from tests.tiny_world import write
-from vlnviz import InputError, Lab
+from vlnviz import InputError
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.runner import Runner
 from vlnviz.studies.planning import plan_study
 from vlnviz.studies.request import Request
 from vlnviz.studies.scoring import score_files
@@ -38,8 +39,8 @@ def assert_has(scores, **wanted):
 
 
 @pytest.fixture
-def built(built_lab):
-    return built_lab.folder
+def built(built_runner):
+    return built_runner.folder
 
 
 @pytest.mark.parametrize("split", ["train", "val_seen", "val_unseen"])
@@ -112,7 +113,7 @@ def test_fetch_joins_paths_across_a_gap(cli, tiny_data):
 def test_a_users_own_r4r_wins(cli, data):
     records = json.loads((data / "R4R/built/R4R_val_unseen.json").read_text())
     own = write(data / "datasets/R2R/annotations/R4R_val_unseen_enc.json", [records[0] | {"path_id": 77}])
-    assert [it.id for it in Lab(data).episodes("r4r", "val_unseen")] == [f"77_{k}" for k in range(9)]
+    assert [it.id for it in Runner(data).episodes("r4r", "val_unseen")] == [f"77_{k}" for k in range(9)]
     assert f"{own}: your own" in cli("fetch", "r4r", "--data", data).err
 
 
@@ -161,7 +162,7 @@ def test_hamts_ndh_files_serve_its_convention_alone(data, score):
     assert_has(score("ndh", results, "--convention", "hamt"), sr=1, spl=0.6, gp=7.5)
     assert "Give --convention hamt" in score("ndh", results)
     with pytest.raises(InputError, match="vlnviz fetch ndh"):
-        Lab(data).episodes("ndh", "val_unseen")
+        Runner(data).episodes("ndh", "val_unseen")
 
 
 @pytest.mark.parametrize(
@@ -229,7 +230,7 @@ def test_the_stand_in_for_r2r_back_is_named_and_gives_way(cli, tiny_data):
 
 
 def test_a_study_takes_them_only_by_name(data):
-    unasked = plan_study(Lab(data), Request(agents=("random",)))
+    unasked = plan_study(Runner(data), Request(agents=("random",)))
     assert [it.dataset for it in unasked.data] == ["r2r"]
     assert ["R4R", "R2R-Back", "NDH"] in unasked.skipped.values()
-    assert plan_study(Lab(data), Request(agents=("random",), datasets=("r4r",))).data[0].dataset == "r4r"
+    assert plan_study(Runner(data), Request(agents=("random",), datasets=("r4r",))).data[0].dataset == "r4r"

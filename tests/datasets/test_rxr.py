@@ -137,9 +137,9 @@ def test_run_tells_when_the_length_limit_cuts(tiny_data, tmp_path, cli):
         assert ("cuts the end off 1 of the 2 instructions" in printed) == is_cut
 
 
-def test_long_looping_paths_replay_on_real_graphs(real_data, real_lab, tmp_path, cli):
+def test_long_looping_paths_replay_on_real_graphs(real_data, real_runner, tmp_path, cli):
     records = []
-    for number, episode in enumerate(real_lab.episodes("r2r", SPLIT)[::150]):
+    for number, episode in enumerate(real_runner.episodes("r2r", SPLIT)[::150]):
         path = [*episode.path, *episode.path[-2::-1], *episode.path[1:3]]
         fields = {"scan": episode.scan, "heading": episode.heading, "path": path, "instruction_id": number}
         records.append(guide_records(SPLIT)[0] | fields | {"instruction": episode.instruction * 5})

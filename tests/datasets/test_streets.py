@@ -84,10 +84,10 @@ def test_a_setting_that_needs_boxes_is_refused_with_the_reason(city, cli, tmp_pa
     assert "no object boxes outdoors" in refused.err
 
 
-def test_the_teacher_completes_the_real_routes_that_the_reference_does(real_lab):
+def test_the_teacher_completes_the_real_routes_that_the_reference_does(real_runner):
     from vlnviz.navigation.rollout import Job
 
-    jobs = [Job(episode) for episode in real_lab.episodes("touchdown", "dev")]
-    traces = real_lab.rollouts(real_lab.agent("shortest"), jobs, keep_steps=False, max_steps=55)
+    jobs = [Job(episode) for episode in real_runner.episodes("touchdown", "dev")]
+    traces = real_runner.rollouts(real_runner.agent("shortest"), jobs, keep_steps=False, max_steps=55)
     assert len(traces) == 800
     assert {trace.episode.id for trace in traces if trace.path != trace.episode.path} == {"6299", "11566"}

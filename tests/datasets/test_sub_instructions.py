@@ -127,8 +127,8 @@ def test_a_missing_file_says_where_to_get_it(tiny_data):
 @pytest.mark.parametrize(
     ("split", "count", "still"), [("val_seen", 3_775, 607), ("val_unseen", 8_481, 1_188)]
 )
-def test_real_files_have_the_counts_of_the_supplements_table_1(real_lab, split, count, still):
-    pairs = read_sub_instructions(real_lab.folder, real_lab.episodes("r2r", split))
+def test_real_files_have_the_counts_of_the_supplements_table_1(real_runner, split, count, still):
+    pairs = read_sub_instructions(real_runner.folder, real_runner.episodes("r2r", split))
     assert not pairs.faults
     assert (sum(map(len, pairs.divisions.values())), pairs.counts()["sub_paths_without_edge"]) == (
         count,

@@ -6,14 +6,14 @@ from PIL import Image
 
 from vlnviz.demo import first_look, photos
 from vlnviz.demo.folder import FACE, RenderOnDemand, open_demo
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.opening import FIRST_VIEW, complete
 
 
 def test_the_first_page_renders_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_CACHE", str(tmp_path))
     monkeypatch.delattr(photos, "write_viewpoint")
-    view, _ = complete(Lab(open_demo(), device="cpu"), FIRST_VIEW)
+    view, _ = complete(Runner(open_demo(), device="cpu"), FIRST_VIEW)
     original, ablated = view.runs()
     assert original.path[-1] == view.episode.path[-1] != ablated.path[-1]
 

@@ -6,7 +6,7 @@ import torch
 from vlnviz.demo.folder import SPLITS
 from vlnviz.demo.house import generate_house
 from vlnviz.demo.learning import agents, encoder, renders
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.training.loop import train
 from vlnviz.vision.demo_cnn import OBJECTS, demo_cnn
 from vlnviz.vision.encoders import get_encoder
@@ -43,7 +43,7 @@ def test_the_encoder_learns_and_its_file_loads(one_house, tmp_path, monkeypatch)
 
 
 def test_the_agent_trains_on_photos_with_no_boxes_at_hand(one_house, demo, tmp_path):
-    agent, course, schedule = agents.demo_colour_mini(Lab(demo, tagger="offline", device="cpu"))
+    agent, course, schedule = agents.demo_colour_mini(Runner(demo, tagger="offline", device="cpu"))
     folder = renders.training_folder()
     assert not folder.folders("objects") and not folder.folders("foreground")
     first, last = train(

@@ -10,7 +10,7 @@ from tests.landmark_world import write_fine_grained
 from tests.printed import printed_text
 from tests.tiny_world import write
 from vlnviz.export.views import export_view, open_link
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 
 TWO_AGENTS = "episode=3_0&agent=prevalent-mini&versus=recbert-mini&words=control-direction&seed=3&step=2"
 OWN_AGENT = """
@@ -32,8 +32,8 @@ BOTH = "prevalent-mini with no ablation; recbert-mini with "
 @pytest.fixture
 def said(tiny_data):
     write_fine_grained(tiny_data, "val_unseen")
-    lab = Lab(tiny_data, tagger="offline", device="cpu")
-    return lambda figure, link: printed_text(export_view(open_link(lab, link), figure, "pdf", "slide"))
+    runner = Runner(tiny_data, tagger="offline", device="cpu")
+    return lambda figure, link: printed_text(export_view(open_link(runner, link), figure, "pdf", "slide"))
 
 
 @pytest.fixture
@@ -53,8 +53,8 @@ def test_each_run_is_named_with_its_own_ablation_and_no_other_run_is(said):
     assert "recbert" not in in_turn
 
 
-def test_every_slide_of_an_animation_names_its_runs(tiny_lab):
-    view = open_link(tiny_lab, TWO_AGENTS)
+def test_every_slide_of_an_animation_names_its_runs(tiny_runner):
+    view = open_link(tiny_runner, TWO_AGENTS)
     page = export_view(view, "episode", "html", "slide").decode()
     assert page.count(f"episode 3_0. {BOTH}") == max(len(run.steps) for run in view.runs())
 

@@ -14,43 +14,44 @@ from tests.tiny_world import write, write_tiny_folder
 from vlnviz.export.comparisons import COMPARISONS, export_comparison
 from vlnviz.export.figures import FIGURES
 from vlnviz.export.files import SIZES, export_figure
-from vlnviz.export.tables import Export, stored_table
+from vlnviz.export.stored import stored_table
+from vlnviz.export.tables import Export
 from vlnviz.export.views import export_view, open_link
 from vlnviz.figures.layout import fitted
 from vlnviz.figures.svg import canvas, element, haloed, label
 from vlnviz.figures.typeset import draw_paragraph
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.compare.pairing import compare
+from vlnviz.studies.compare.request import compare
 from vlnviz.studies.compare.slicing import SLICINGS
-from vlnviz.studies.tables.building import stored_runs
 from vlnviz.studies.tables.layouts import LAYOUTS
+from vlnviz.studies.versions import stored_runs
 
 STREET = "dataset=touchdown&agent=arc-mini&words=mask-numeric&step=22&episode="
 INDOORS = "dataset=r2r&agent=prevalent-mini&versus=recbert-mini&words=mask-direction&step=2&episode="
 VIEWS = {
-    "house": ("made_up_lab", INDOORS + "3_0", "one-column"),
-    "long street": ("made_up_lab", STREET + "1", "one-column"),
-    "real house": ("real_lab", INDOORS + "1676_0", "one-column"),
-    "real house, wide": ("real_lab", INDOORS + "5876_0&vision=mask-foreground", "two-column"),
-    "real street": ("real_lab", STREET + "8094", "one-column"),
+    "house": ("made_up_runner", INDOORS + "3_0", "one-column"),
+    "long street": ("made_up_runner", STREET + "1", "one-column"),
+    "real house": ("real_runner", INDOORS + "1676_0", "one-column"),
+    "real house, wide": ("real_runner", INDOORS + "5876_0&vision=mask-foreground", "two-column"),
+    "real street": ("real_runner", STREET + "8094", "one-column"),
 }
 
 
 @pytest.fixture(scope="module")
-def made_up_lab(tmp_path_factory):
+def made_up_runner(tmp_path_factory):
     root = write_street_folder(write_tiny_folder(tmp_path_factory.mktemp("both")))
     write_fine_grained(root, "val_unseen")
     write_routes(root / "touchdown/data/dev.json", [LONG_ROUTE])
-    return Lab(root, tagger="offline", device="cpu")
+    return Runner(root, tagger="offline", device="cpu")
 
 
 @pytest.fixture(scope="module")
-def tables(made_up_lab, tmp_path_factory):
+def tables(made_up_runner, tmp_path_factory):
     """Each layout on each split for which runs are shipped."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VLNVIZ_HOME", str(tmp_path_factory.mktemp("home")))
@@ -58,15 +59,15 @@ def tables(made_up_lab, tmp_path_factory):
         for name, layout in LAYOUTS.items():
             for split in TableChoice(runs, Selection(table=name), None).splits if layout.rows else [""]:
                 found[name].append(
-                    stored_table(made_up_lab.folder, Selection(table=name, measured=split), ())
+                    stored_table(made_up_runner.folder, Selection(table=name, measured=split), ())
                 )
     return found
 
 
 @pytest.fixture(scope="module")
-def comparisons(made_up_lab, tmp_path_factory):
+def comparisons(made_up_runner, tmp_path_factory):
     """Of two result files, whose paths stop short of the goal by turns."""
-    episodes, folder = made_up_lab.episodes("r2r", "val_unseen"), tmp_path_factory.mktemp("results")
+    episodes, folder = made_up_runner.episodes("r2r", "val_unseen"), tmp_path_factory.mktemp("results")
     files = [
         write(
             folder / name,
@@ -74,7 +75,7 @@ def comparisons(made_up_lab, tmp_path_factory):
         )
         for turns, name in ((3, "baseline.json"), (4, "ours_with_a_longer_history_and_more_data.json"))
     ]
-    compared = compare(made_up_lab.folder, *map(str, files), by=list(SLICINGS))
+    compared = compare(made_up_runner.folder, *map(str, files), by=list(SLICINGS))
     return {name: export_comparison(compared, name, []) for name in COMPARISONS}
 
 
@@ -110,8 +111,8 @@ def test_any_paragraph_keeps_to_its_width(text, bold):
 @pytest.mark.parametrize("figure", FIGURES)
 @pytest.mark.parametrize("case", VIEWS)
 def test_a_figure_is_legible_and_names_its_episode_and_agent(request, case, figure):
-    lab, link, size = VIEWS[case]
-    view = open_link(request.getfixturevalue(lab), link)
+    runner, link, size = VIEWS[case]
+    view = open_link(request.getfixturevalue(runner), link)
     try:
         pdf = export_view(view, figure, "pdf", size)
     except InputError as error:
@@ -124,13 +125,13 @@ def test_a_figure_is_legible_and_names_its_episode_and_agent(request, case, figu
 
 
 @pytest.mark.parametrize("vision", ["no-vision", "flip", "mask-visible"])
-def test_a_panorama_stays_legible_under_an_edit(made_up_lab, vision):
-    view = open_link(made_up_lab, f"episode=3_0&agent=envdrop-mini&step=2&vision={vision}")
+def test_a_panorama_stays_legible_under_an_edit(made_up_runner, vision):
+    view = open_link(made_up_runner, f"episode=3_0&agent=envdrop-mini&step=2&vision={vision}")
     assert not flaws(export_view(view, "panorama", "pdf", "one-column"))
 
 
-def test_a_narrow_rooms_name_is_legible(real_lab):
-    view = open_link(real_lab, "episode=2365_2&agent=hamt-mini&words=mask-direction&vision=flip&step=2")
+def test_a_narrow_rooms_name_is_legible(real_runner):
+    view = open_link(real_runner, "episode=2365_2&agent=hamt-mini&words=mask-direction&vision=flip&step=2")
     assert not flaws(export_view(view, "panorama", "pdf", "one-column"))
 
 
@@ -147,9 +148,9 @@ def test_a_comparison_is_legible_in_one_column(comparisons, name):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_every_latex_table_compiles_and_fits_its_page(tables, comparisons, made_up_lab, tmp_path):
+def test_every_latex_table_compiles_and_fits_its_page(tables, comparisons, made_up_runner, tmp_path):
     assert all(tables.values())
-    landmarks = landmark_table(Pairs(open_link(made_up_lab, "episode=3_0&words=mask-object")))
+    landmarks = landmark_table(Pairs(open_link(made_up_runner, "episode=3_0&words=mask-object")))
     exports = [*(table for listed in tables.values() for table in listed), Export.of_landmarks(landmarks)]
     exports += comparisons.values()
     body = "\\clearpage\n".join(table.file("tex", "two-column").decode() for table in exports)

@@ -3,23 +3,24 @@ import re
 import pytest
 
 from tests.landmark_world import write_fine_grained
-from vlnviz import Lab, open_demo
+from vlnviz import open_demo
 from vlnviz.export.slides import MOST_SLIDES
 from vlnviz.export.stops import PAGE_SLIDES
 from vlnviz.export.tours import describe, work_out
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.saved_views import SavedView, save_view
 
 VIEW = "episode=1_0&agent=envdrop-mini&words=mask-direction"
 
 
 @pytest.fixture
-def lab(tiny_data):
+def runner(tiny_data):
     write_fine_grained(tiny_data, "val_unseen")
-    return Lab(tiny_data, tagger="offline", device="cpu")
+    return Runner(tiny_data, tagger="offline", device="cpu")
 
 
-def stop_of(lab, link, page="walkthrough"):
-    tour = work_out([SavedView("A title", link, page=page)], lab, None)
+def stop_of(runner, link, page="walkthrough"):
+    tour = work_out([SavedView("A title", link, page=page)], runner, None)
     assert not tour.left_out
     return tour.stops[0]
 
@@ -51,8 +52,8 @@ def text(slide):
         ("landmarks", "tool=verify", "Pairs of FGR2R"),
     ],
 )
-def test_a_view_opens_on_what_its_page_showed(lab, page, link, shown):
-    stop = stop_of(lab, f"{VIEW}&{link}", page)
+def test_a_view_opens_on_what_its_page_showed(runner, page, link, shown):
+    stop = stop_of(runner, f"{VIEW}&{link}", page)
     assert re.search(f"^A title.*{shown}", text(stop.slides[stop.first]))
 
 
@@ -62,23 +63,23 @@ def test_every_page_with_slides_exists_and_describes_its_views(page, request):
     assert re.fullmatch(rf"{page.capitalize()}: \w.*", describe(SavedView("", VIEW, page=page)))
 
 
-def test_one_run_takes_more_than_half_of_the_slide(lab):
-    slide = stop_of(lab, "episode=1_0&agent=shortest").slides[0]
+def test_one_run_takes_more_than_half_of_the_slide(runner):
+    slide = stop_of(runner, "episode=1_0&agent=shortest").slides[0]
     assert max(float(it.get("width", 0)) for it in slide.iter("svg")) > 600
 
 
-def test_a_long_text_keeps_its_type_and_shows_a_part(lab):
-    slide = stop_of(lab, f"{VIEW}&text={'Walk past the table. ' * 14}{'Turn left. ' * 30}").slides[0]
+def test_a_long_text_keeps_its_type_and_shows_a_part(runner):
+    slide = stop_of(runner, f"{VIEW}&text={'Walk past the table. ' * 14}{'Turn left. ' * 30}").slides[0]
     assert re.search(r"words \d+–\d+ of 160", text(slide))
     assert min(int(it.get("font-size")) for it in slide.iter("text") if it.text in ("table", "Turn")) == 14
 
 
 def test_a_long_route_gives_its_key_steps_with_the_attended_word_in_view(real_data):
-    lab = Lab(real_data, tagger="offline", device="cpu")
-    stop = stop_of(lab, "dataset=touchdown&episode=6292&agent=arc-mini&step=17&words=mask-direction")
+    runner = Runner(real_data, tagger="offline", device="cpu")
+    stop = stop_of(runner, "dataset=touchdown&episode=6292&agent=arc-mini&step=17&words=mask-direction")
     assert len(stop.slides) == MOST_SLIDES and "step 17 of" in text(stop.slides[stop.first])
-    episode = next(it for it in lab.episodes("touchdown", "dev") if it.id == "6292")
-    steps = lab.rollout(lab.agent("arc-mini"), episode).steps
+    episode = next(it for it in runner.episodes("touchdown", "dev") if it.id == "6292")
+    steps = runner.rollout(runner.agent("arc-mini"), episode).steps
     for slide in stop.slides:
         found = re.search(r"Original step (\d+) of \d+ words (\d+)–(\d+)", text(slide))
         step, first, last = map(int, found.groups())
@@ -86,7 +87,7 @@ def test_a_long_route_gives_its_key_steps_with_the_attended_word_in_view(real_da
 
 
 def test_a_view_of_real_data_is_never_shown_on_the_demo():
-    demo = Lab(open_demo(), tagger="offline", device="cpu")
+    demo = Runner(open_demo(), tagger="offline", device="cpu")
     views = [SavedView("Real", "episode=1_0"), SavedView("Demo", "episode=1_0&agent=shortest", True)]
     tour = work_out([*views, SavedView("Later", "", True, "../app")], demo, lambda: demo)
     assert [text(stop.slides[0])[:4] for stop in tour.stops] == ["Demo"]

@@ -8,13 +8,13 @@ from vlnviz.storage.errors import InputError
 
 
 @pytest.fixture
-def episodes(tiny_lab):
-    return tiny_lab.episodes("r2r", "val_unseen")
+def episodes(tiny_runner):
+    return tiny_runner.episodes("r2r", "val_unseen")
 
 
 @pytest.fixture
-def store(tiny_lab, tmp_path):
-    return Annotations(tiny_lab.folder, tmp_path / "new" / "mine.json")
+def store(tiny_runner, tmp_path):
+    return Annotations(tiny_runner.folder, tmp_path / "new" / "mine.json")
 
 
 def test_a_draft_survives_but_is_not_finished(store, episodes):

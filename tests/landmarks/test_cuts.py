@@ -13,9 +13,9 @@ from vlnviz.landmarks.cuts import by_clause, recut
 from vlnviz.storage.errors import InputError
 
 
-def test_clauses_begin_at_commands(tiny_lab):
+def test_clauses_begin_at_commands(tiny_runner):
     text = "Pass the table and chairs, turn left and then go up. Wait."
-    division = by_clause(replace(tiny_lab.episodes("r2r", "train")[0], instruction=text))
+    division = by_clause(replace(tiny_runner.episodes("r2r", "train")[0], instruction=text))
     assert division.sub_instructions == [
         "Pass the table and chairs,",
         "turn left",
@@ -25,18 +25,18 @@ def test_clauses_begin_at_commands(tiny_lab):
 
 
 @given(st.integers(1, 8), st.integers(0, 6), st.integers(0, 5), st.integers(0, 99))
-def test_controls_keep_the_number_of_pairs(tiny_lab, parts, edges, spare_words, seed):
-    episode = replace(tiny_lab.episodes("r2r", "train")[0], path=tuple("abcfihg"[: edges + 1]))
+def test_controls_keep_the_number_of_pairs(tiny_runner, parts, edges, spare_words, seed):
+    episode = replace(tiny_runner.episodes("r2r", "train")[0], path=tuple("abcfihg"[: edges + 1]))
     division = Division.of_texts(episode, ["go " * (spare_words + 1)] + ["on"] * (parts - 1), [edges] * parts)
-    cuts = recut(tiny_lab.folder, [division], seed)
+    cuts = recut(tiny_runner.folder, [division], seed)
     assert len(cuts["equal"][0]) == len(cuts["random"][0]) == parts
     assert np.ptp([len(path) for path in cuts["equal"][0].sub_paths]) <= 1
-    assert cuts == recut(tiny_lab.folder, [division], seed)
+    assert cuts == recut(tiny_runner.folder, [division], seed)
 
 
-def test_random_cuts_vary_with_the_seed(tiny_lab):
-    division = Division.whole(tiny_lab.episodes("r2r", "train")[0]).cut(0, 5, 0)
-    drawn = {recut(tiny_lab.folder, [division], seed)["random"][0].landmarks for seed in range(20)}
+def test_random_cuts_vary_with_the_seed(tiny_runner):
+    division = Division.whole(tiny_runner.episodes("r2r", "train")[0]).cut(0, 5, 0)
+    drawn = {recut(tiny_runner.folder, [division], seed)["random"][0].landmarks for seed in range(20)}
     assert drawn == {(1, 3), (2, 3)}
 
 

@@ -20,19 +20,19 @@ def test_means_agree_with_the_official_scorers(cli, real_data, golden, name):
     assert {metric: printed[metric] for metric in expected} == pytest.approx(expected, abs=1e-6)
 
 
-def test_each_episode_agrees_with_the_official_scorers(real_lab, real_data, golden):
-    episodes = real_lab.episodes("r2r", "val_unseen")
-    paths = checked_paths(real_lab.folder, real_data / "results/prevalent_repo_val_unseen.json", episodes)
+def test_each_episode_agrees_with_the_official_scorers(real_runner, real_data, golden):
+    episodes = real_runner.episodes("r2r", "val_unseen")
+    paths = checked_paths(real_runner.folder, real_data / "results/prevalent_repo_val_unseen.json", episodes)
     with (golden / "metrics/prevalent_repo_val_unseen.csv").open() as file:
         expected = {
             row.pop("instr_id"): {k: float(v) for k, v in row.items()} for row in csv.DictReader(file)
         }
     for episode, path in zip(episodes, paths, strict=True):
-        assert score_path(real_lab.folder, episode, path) == pytest.approx(expected[episode.id], abs=1e-6)
+        assert score_path(real_runner.folder, episode, path) == pytest.approx(expected[episode.id], abs=1e-6)
 
 
-def test_a_detour_worked_out_by_hand(tiny_lab):
-    scores = indoor_scores(tiny_lab.folder.house("house3"), "abc", "adef")
+def test_a_detour_worked_out_by_hand(tiny_runner):
+    scores = indoor_scores(tiny_runner.folder.house("house3"), "abc", "adef")
     coverage = (1 + 2 * math.exp(-2.5 / 3)) / 3
     ndtw = math.exp(-7.5 / 9)
     cls = coverage * (5 * coverage) / 7.5
@@ -50,8 +50,8 @@ def test_a_detour_worked_out_by_hand(tiny_lab):
 
 
 @given(st.lists(st.integers(0, 3), max_size=12), st.lists(st.integers(0, 3), max_size=12))
-def test_metrics_keep_their_bounds(tiny_lab, turns, other_turns):
-    house = tiny_lab.folder.house("house3")
+def test_metrics_keep_their_bounds(tiny_runner, turns, other_turns):
+    house = tiny_runner.folder.house("house3")
 
     def walk(choices):
         nodes = [0]
@@ -80,11 +80,11 @@ FORMATS = {
 
 @pytest.mark.parametrize("as_lines", [False, True])
 @pytest.mark.parametrize("form", FORMATS)
-def test_result_files_of_the_field_read_alike(tiny_lab, tmp_path, form, as_lines):
-    episodes = tiny_lab.episodes("r2r", "val_unseen")
+def test_result_files_of_the_field_read_alike(tiny_runner, tmp_path, form, as_lines):
+    episodes = tiny_runner.episodes("r2r", "val_unseen")
     results = [FORMATS[form](it.id, list(it.path)) for it in episodes] + [FORMATS[form]("other_0", ["x"])]
     (tmp_path / "run").write_text("\n".join(map(json.dumps, results)) if as_lines else json.dumps(results))
-    assert checked_paths(tiny_lab.folder, tmp_path / "run", episodes) == [it.path for it in episodes]
+    assert checked_paths(tiny_runner.folder, tmp_path / "run", episodes) == [it.path for it in episodes]
 
 
 @pytest.mark.parametrize(
@@ -99,9 +99,9 @@ def test_result_files_of_the_field_read_alike(tiny_lab, tmp_path, form, as_lines
         (lambda results: results[0].update(path=["b", "c"]), "instruction 1_0: starts at b"),
     ],
 )
-def test_a_bad_result_is_named(tiny_lab, tmp_path, change, cause):
-    episodes = tiny_lab.episodes("r2r", "val_unseen")
+def test_a_bad_result_is_named(tiny_runner, tmp_path, change, cause):
+    episodes = tiny_runner.episodes("r2r", "val_unseen")
     results = [FORMATS["rxr"](it.id, list(it.path)) for it in episodes]
     change(results)
     with pytest.raises(InputError, match=f"run.json.*{cause}"):
-        checked_paths(tiny_lab.folder, write(tmp_path / "run.json", results), episodes)
+        checked_paths(tiny_runner.folder, write(tmp_path / "run.json", results), episodes)

@@ -31,8 +31,8 @@ def test_stopping_next_to_the_goal_completes_the_task(tmp_path):
     assert (short["tc"], short["spd"], short["sed"], short["sdtw"]) == (0, 2, 0, 0)
 
 
-def test_scores_match_the_reference(real_lab, golden):
+def test_scores_match_the_reference(real_runner, golden):
     for case in json.loads((golden / "street" / "metrics.json").read_text())["cases"]:
         expected = {name.lower(): value for name, value in case["metrics"].items() if name != "DTW"}
-        scores = street_scores(real_lab.folder.streets, case["route_panoids"], case["trajectory"])
+        scores = street_scores(real_runner.folder.streets, case["route_panoids"], case["trajectory"])
         assert scores == pytest.approx(expected, rel=1e-6, abs=1e-12), case["kind"]

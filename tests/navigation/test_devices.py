@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from vlnviz.navigation import devices
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 
 
 @pytest.mark.parametrize(("has_cuda", "chosen"), [(False, "cpu"), (True, "cuda")])
@@ -24,8 +24,8 @@ class Mps(str):
 
 @pytest.mark.parametrize(("device", "is_alone"), [(Mps("cpu"), True), (torch.device("cpu"), False)])
 def test_no_other_thread_gets_in_while_an_agent_works_on_mps(tiny_data, monkeypatch, device, is_alone):
-    lab, kept_out = Lab(tiny_data, device="cpu"), []
-    lab.device, agent = device, lab.agent("envdrop-mini")
+    runner, kept_out = Runner(tiny_data, device="cpu"), []
+    runner.device, agent = device, runner.agent("envdrop-mini")
 
     def is_locked():
         return not devices._MPS.acquire(blocking=False) or bool(devices._MPS.release())
@@ -36,5 +36,5 @@ def test_no_other_thread_gets_in_while_an_agent_works_on_mps(tiny_data, monkeypa
         return real(*arguments)
 
     monkeypatch.setattr(agent, "decide", decide)
-    lab.rollout(agent, lab.episodes("r2r", "val_unseen")[0])
+    runner.rollout(agent, runner.episodes("r2r", "val_unseen")[0])
     assert set(kept_out) == {is_alone} and not is_locked()

@@ -37,23 +37,23 @@ def walked(trace):
 
 
 @pytest.mark.parametrize(("limit", "decisions"), [(15, 9), (4, 4)], ids=["map exhausted", "step limit"])
-def test_a_walk_ends_with_the_way_back_to_the_best_ending(tiny_lab, limit, decisions):
-    episode = tiny_lab.episodes("r2r", "val_unseen")[0]
-    (trace,) = tiny_lab.rollouts(Roamer(), [Job(episode)], max_steps=limit)
+def test_a_walk_ends_with_the_way_back_to_the_best_ending(tiny_runner, limit, decisions):
+    episode = tiny_runner.episodes("r2r", "val_unseen")[0]
+    (trace,) = tiny_runner.rollouts(Roamer(), [Job(episode)], max_steps=limit)
     assert len({step.viewpoint for step in trace.steps}) == len(trace.steps) == decisions
     assert trace.steps[-1].chosen.viewpoint is None and trace.path[-1] == trace.steps[1].viewpoint
     assert walked(trace) == trace.path and len(trace.poses) == len(trace.path)
-    tiny_lab.folder.house(episode.scan).check_path(trace.path, "")
+    tiny_runner.folder.house(episode.scan).check_path(trace.path, "")
 
 
-def test_the_batched_map_agrees_with_dijkstra_on_real_houses(real_lab):
+def test_the_batched_map_agrees_with_dijkstra_on_real_houses(real_runner):
     draws = random.Random(0)
-    episodes = draws.sample(real_lab.episodes("r2r", "val_unseen"), 20)
+    episodes = draws.sample(real_runner.episodes("r2r", "val_unseen"), 20)
     jobs = [Job(it, forced=tuple(draws.choice((-1, 0, 0, 0)) for _ in range(14))) for it in episodes]
-    traces = real_lab.rollouts(Roamer(), jobs)
+    traces = real_runner.rollouts(Roamer(), jobs)
     assert sum(len(step.jump) > 2 for trace in traces for step in trace.steps) > 20
     for trace in traces:
-        terrain, visited = Indoors(real_lab.folder.house(trace.episode.scan)), set()
+        terrain, visited = Indoors(real_runner.folder.house(trace.episode.scan)), set()
         assert walked(trace) == trace.path
         for step, following in zip(trace.steps, trace.steps[1:], strict=False):
             visited.add(step.viewpoint)
@@ -65,16 +65,16 @@ def test_the_batched_map_agrees_with_dijkstra_on_real_houses(real_lab):
 
 
 @pytest.mark.parametrize("name", ["duet", "duet-mini"])
-def test_any_action_can_be_forced_and_its_own_choices_replay(tiny_lab, name):
-    agent, job = small_agent(name), Job(tiny_lab.episodes("r2r", "val_unseen")[0], forced=(0, 0))
-    (first,) = tiny_lab.rollouts(agent, [job])
+def test_any_action_can_be_forced_and_its_own_choices_replay(tiny_runner, name):
+    agent, job = small_agent(name), Job(tiny_runner.episodes("r2r", "val_unseen")[0], forced=(0, 0))
+    (first,) = tiny_runner.rollouts(agent, [job])
     step = first.steps[2]
     assert step.elsewhere and not all(it.allowed for it in step.candidates)
     assert [sum(odds.values()) for odds in step.scores.values()] == pytest.approx([1, 1])
     assert sum(it.probability for it in step.actions) == pytest.approx(1) and 0 < step.global_weight < 1
     jobs = [replace(job, forced=(0, 0, choice)) for choice in range(len(step.actions))]
-    for action, trace in zip(step.actions, tiny_lab.rollouts(agent, jobs), strict=True):
+    for action, trace in zip(step.actions, tiny_runner.rollouts(agent, jobs), strict=True):
         assert trace.steps[2].chosen.viewpoint == action.viewpoint and walked(trace) == trace.path
         assert action.viewpoint == (trace.steps[3].viewpoint if trace.steps[3:] else None)
-        (again,) = tiny_lab.rollouts(agent, [replace(job, forced=tuple(it.choice for it in trace.steps))])
+        (again,) = tiny_runner.rollouts(agent, [replace(job, forced=tuple(it.choice for it in trace.steps))])
         assert again.path == trace.path

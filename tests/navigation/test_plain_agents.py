@@ -12,26 +12,26 @@ from vlnviz import Ablation, Choice, InputError, Job, score_path
 from vlnviz.agents.spending import Allowance, OverBudget, allowed
 from vlnviz.attribution.effects import word_effects
 from vlnviz.attribution.smallest_edit import smallest_edit
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 
 
 def following(*targets):
     return lambda seen: targets[seen.step] if seen.step < len(targets) else None
 
 
-def episode_from(lab, start):
-    return next(it for it in lab.episodes("r2r", "val_unseen") if "".join(it.path).startswith(start))
+def episode_from(runner, start):
+    return next(it for it in runner.episodes("r2r", "val_unseen") if "".join(it.path).startswith(start))
 
 
-def observed(lab, episode, ablation=Ablation(), targets=()):
+def observed(runner, episode, ablation=Ablation(), targets=()):
     seen = []
-    lab.rollout(lambda it: seen.append(it) or following(*targets)(it), episode, ablation)
+    runner.rollout(lambda it: seen.append(it) or following(*targets)(it), episode, ablation)
     return seen[-1]
 
 
-def test_the_observation_says_where_it_stands_and_never_where_the_goal_is(tiny_lab):
-    episode = episode_from(tiny_lab, "abc")
-    seen = observed(tiny_lab, episode, Ablation(words="mask-direction"), "b")
+def test_the_observation_says_where_it_stands_and_never_where_the_goal_is(tiny_runner):
+    episode = episode_from(tiny_runner, "abc")
+    seen = observed(tiny_runner, episode, Ablation(words="mask-direction"), "b")
     assert (seen.step, seen.scan, seen.viewpoint, seen.history) == (1, "house3", "b", ("a",))
     assert (seen.position, seen.heading) == ((2.5, 0, 1.5), pytest.approx(math.pi / 2))
     assert "[MASK]" in seen.instruction and "left" not in seen.instruction
@@ -41,10 +41,10 @@ def test_the_observation_says_where_it_stands_and_never_where_the_goal_is(tiny_l
     assert not any(it is episode or it == episode.path for it in held)
 
 
-def test_it_sees_the_candidates_that_a_batched_agent_sees(tiny_lab):
-    for episode in tiny_lab.episodes("r2r", "val_unseen")[::3]:
-        batched = tiny_lab.rollout(tiny_lab.agent("shortest"), episode)
-        plain = tiny_lab.rollout(following(*episode.path[1:]), episode)
+def test_it_sees_the_candidates_that_a_batched_agent_sees(tiny_runner):
+    for episode in tiny_runner.episodes("r2r", "val_unseen")[::3]:
+        batched = tiny_runner.rollout(tiny_runner.agent("shortest"), episode)
+        plain = tiny_runner.rollout(following(*episode.path[1:]), episode)
         assert plain.path == batched.path
         assert np.allclose(plain.poses, batched.poses, atol=1e-6)
         for ours, theirs in zip(plain.steps, batched.steps, strict=True):
@@ -56,9 +56,9 @@ def test_it_sees_the_candidates_that_a_batched_agent_sees(tiny_lab):
 
 def test_what_it_asks_for_is_ablated(tiny_data, monkeypatch, tmp_path):
     register_pooled(monkeypatch, tmp_path)
-    lab = Lab(write_photos(tiny_data), device="cpu")
+    runner = Runner(write_photos(tiny_data), device="cpu")
     plain, masked, blank, flipped = (
-        observed(lab, episode_from(lab, "beh"), Ablation(vision=name), "e")
+        observed(runner, episode_from(runner, "beh"), Ablation(vision=name), "e")
         for name in ("vanilla", "mask-foreground", "no-vision", "flip")
     )
     assert "sofa" in [box.name for box in plain.boxes()[12]]
@@ -77,20 +77,20 @@ def test_what_it_asks_for_is_ablated(tiny_data, monkeypatch, tmp_path):
     (sofa,), (mirrored,) = plain.boxes()[12], flipped.boxes()[23]
     assert (flipped.captions()[23], mirrored.x) == (plain.captions()[12], 640 - sofa.x - sofa.width)
     with pytest.raises(InputError, match="blur does not apply"):
-        observed(lab, episode_from(lab, "beh"), Ablation(vision="blur")).captions()
+        observed(runner, episode_from(runner, "beh"), Ablation(vision="blur")).captions()
 
 
-def test_a_jump_is_one_decision_and_its_walk_counts(tiny_lab):
-    episode = episode_from(tiny_lab, "abc")
-    trace = tiny_lab.rollout(following(*"bcd"), episode)
+def test_a_jump_is_one_decision_and_its_walk_counts(tiny_runner):
+    episode = episode_from(tiny_runner, "abc")
+    trace = tiny_runner.rollout(following(*"bcd"), episode)
     assert ("".join(trace.path), len(trace.steps)) == ("abcbad", 4)  # e was seen, but its edge to d was not
     jump = trace.steps[2]
     assert (jump.jump, jump.chosen.viewpoint, jump.chosen.distance) == (("b", "a", "d"), "d", 7.5)
-    assert score_path(tiny_lab.folder, episode, trace.path)["tl"] == 12.5
+    assert score_path(tiny_runner.folder, episode, trace.path)["tl"] == 12.5
 
 
 @given(st.lists(st.integers(0, 100), max_size=8))
-def test_any_viewpoint_seen_is_legal_and_forcing_repeats_the_walk(tiny_lab, picks):
+def test_any_viewpoint_seen_is_legal_and_forcing_repeats_the_walk(tiny_runner, picks):
     class Roamer:
         def __init__(self):
             self.seen = {}
@@ -99,31 +99,31 @@ def test_any_viewpoint_seen_is_legal_and_forcing_repeats_the_walk(tiny_lab, pick
             self.seen |= dict.fromkeys([at.viewpoint, *(it.viewpoint for it in at.candidates)])
             return [*self.seen][picks[at.step] % len(self.seen)] if at.step < len(picks) else None
 
-    episode = episode_from(tiny_lab, "abc")
-    trace, again = tiny_lab.rollouts(Roamer, [Job(episode)] * 2)
-    tiny_lab.folder.house("house3").check_path(trace.path, "the walk")
-    (led,) = tiny_lab.rollouts(following(), [Job(episode, forced=tuple(it.choice for it in trace.steps))])
+    episode = episode_from(tiny_runner, "abc")
+    trace, again = tiny_runner.rollouts(Roamer, [Job(episode)] * 2)
+    tiny_runner.folder.house("house3").check_path(trace.path, "the walk")
+    (led,) = tiny_runner.rollouts(following(), [Job(episode, forced=tuple(it.choice for it in trace.steps))])
     assert trace.path == again.path == led.path
     assert len(trace.steps) == len(picks) + 1
 
 
 def test_it_walks_the_streets(tmp_path):
-    lab = Lab(write_street_folder(tmp_path), device="cpu")
-    episode = lab.episodes("touchdown", "dev")[0]
-    trace = lab.rollout(following(*episode.path[1:]), episode)
-    assert (trace.path, score_path(lab.folder, episode, trace.path)["tc"]) == (episode.path, 1)
-    back = lab.rollout(following(*episode.path[1:3], episode.path[0]), episode)
+    runner = Runner(write_street_folder(tmp_path), device="cpu")
+    episode = runner.episodes("touchdown", "dev")[0]
+    trace = runner.rollout(following(*episode.path[1:]), episode)
+    assert (trace.path, score_path(runner.folder, episode, trace.path)["tc"]) == (episode.path, 1)
+    back = runner.rollout(following(*episode.path[1:3], episode.path[0]), episode)
     assert back.path == (*episode.path[:3], *episode.path[1::-1])
-    assert "next junction" in observed(lab, episode).candidates[0].caption
-    assert not observed(lab, episode, Ablation(vision="no-vision")).candidates[0].caption
+    assert "next junction" in observed(runner, episode).candidates[0].caption
+    assert not observed(runner, episode, Ablation(vision="no-vision")).candidates[0].caption
 
 
-def test_probabilities_attention_and_reasoning_reach_the_trace(tiny_lab):
+def test_probabilities_attention_and_reasoning_reach_the_trace(tiny_runner):
     def act(at):
         words = at.instruction.split()
         return Choice(None, {None: 3, "b": np.float32(1)}, np.eye(len(words))[1], "<b>because</b>")
 
-    (step,) = tiny_lab.rollout(act, episode_from(tiny_lab, "abc")).steps
+    (step,) = tiny_runner.rollout(act, episode_from(tiny_runner, "abc")).steps
     assert {it.viewpoint: it.probability for it in step.candidates} == {None: 0.75, "b": 0.25, "d": 0}
     assert (step.word_attention.argmax(), step.reasoning, step.is_hard) == (1, "<b>because</b>", False)
 
@@ -144,20 +144,20 @@ def test_probabilities_attention_and_reasoning_reach_the_trace(tiny_lab):
         ("random", "random is no agent"),
     ],
 )
-def test_a_mistake_is_named(tiny_lab, act, message):
+def test_a_mistake_is_named(tiny_runner, act, message):
     with pytest.raises(InputError, match=message):
-        tiny_lab.rollout(act, episode_from(tiny_lab, "abc"))
+        tiny_runner.rollout(act, episode_from(tiny_runner, "abc"))
 
 
 def obedient(at):
     return "b" if "forward" in at.instruction and at.step == 0 else "c" if at.viewpoint == "b" else None
 
 
-def test_causal_maps_and_the_smallest_edit_find_the_word_that_it_uses(tiny_lab):
-    trace = tiny_lab.rollout(obedient, episode_from(tiny_lab, "abc"))
-    effects = word_effects(tiny_lab, obedient, trace)
+def test_causal_maps_and_the_smallest_edit_find_the_word_that_it_uses(tiny_runner):
+    trace = tiny_runner.rollout(obedient, episode_from(tiny_runner, "abc"))
+    effects = word_effects(tiny_runner, obedient, trace)
     assert np.argwhere(effects).tolist() == [[0, 1]]
-    assert smallest_edit(tiny_lab, obedient, trace).ablation.masked_words == {1}
+    assert smallest_edit(tiny_runner, obedient, trace).ablation.masked_words == {1}
 
 
 CALLS, BREAKS = [], []
@@ -176,38 +176,38 @@ class Dear:
 
 
 @pytest.fixture
-def jobs(tiny_lab, tmp_path, monkeypatch):
+def jobs(tiny_runner, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path))
     CALLS.clear(), BREAKS.clear()
-    return [Job(episode) for episode in tiny_lab.episodes("r2r", "val_unseen")]
+    return [Job(episode) for episode in tiny_runner.episodes("r2r", "val_unseen")]
 
 
-def test_a_costly_agent_spends_only_what_is_allowed_and_pays_once(tiny_lab, jobs):
+def test_a_costly_agent_spends_only_what_is_allowed_and_pays_once(tiny_runner, jobs):
     with pytest.raises(OverBudget, match="Dear is costly, and this may take up to 36 more calls"):
-        tiny_lab.rollouts(Dear, jobs, batch_size=2)
+        tiny_runner.rollouts(Dear, jobs, batch_size=2)
     assert not CALLS
     with allowed(Allowance(9, concurrency=1)), pytest.raises(OverBudget, match="up to 27 more"):
-        tiny_lab.rollouts(Dear, jobs)
+        tiny_runner.rollouts(Dear, jobs)
     with allowed(Allowance(27)) as spent:
-        first = tiny_lab.rollouts(Dear, jobs)
+        first = tiny_runner.rollouts(Dear, jobs)
     assert (len(CALLS), spent.calls, spent.reused) == (36, 27, 9)
-    for before, after in zip(first, tiny_lab.rollouts(Dear, jobs), strict=True):
+    for before, after in zip(first, tiny_runner.rollouts(Dear, jobs), strict=True):
         assert (before.path, before.steps[0].candidates, "why") == (
             after.path,
             after.steps[0].candidates,
             after.steps[0].reasoning,
         )
     plain = next(job.episode for job in jobs if "Go straight" in job.episode.instruction)
-    tiny_lab.rollout(Dear, plain, Ablation(words="mask-numeric"))
+    tiny_runner.rollout(Dear, plain, Ablation(words="mask-numeric"))
     assert len(CALLS) == 36
 
 
-def test_a_failure_loses_no_finished_episode(tiny_lab, jobs):
+def test_a_failure_loses_no_finished_episode(tiny_runner, jobs):
     BREAKS.append("Exit the room")
     with allowed(Allowance(100, concurrency=1)), pytest.raises(InputError, match="TimeoutError"):
-        tiny_lab.rollouts(Dear, jobs)
+        tiny_runner.rollouts(Dear, jobs)
     finished = {text for text in CALLS if CALLS.count(text) == 3 and BREAKS[0] not in text}
     CALLS.clear(), BREAKS.clear()
     with allowed(Allowance(100)):
-        tiny_lab.rollouts(Dear, jobs)
+        tiny_runner.rollouts(Dear, jobs)
     assert len(finished) > 3 and CALLS and finished.isdisjoint(CALLS)

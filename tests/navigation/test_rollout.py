@@ -4,45 +4,46 @@ import numpy as np
 import pytest
 import torch
 
-from vlnviz import Ablation, Agent, Decision, InputError, Job, Lab, Traits, score_path
+from vlnviz import Ablation, Agent, Decision, InputError, Job, Traits, score_path
 from vlnviz.attribution import effects as attribution
 from vlnviz.navigation import progress
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import parting_step
 
 
 @pytest.fixture(scope="module")
-def episodes(tiny_lab):
-    return tiny_lab.episodes("r2r", "val_unseen")
+def episodes(tiny_runner):
+    return tiny_runner.episodes("r2r", "val_unseen")
 
 
 @pytest.fixture(scope="module")
-def mini(tiny_lab):
-    return tiny_lab.agent("envdrop-mini")
+def mini(tiny_runner):
+    return tiny_runner.agent("envdrop-mini")
 
 
 def probabilities(trace):
     return [candidate.probability for step in trace.steps for candidate in step.candidates]
 
 
-def test_every_real_reference_path_replays(real_lab):
-    listed = [*real_lab.episodes("r2r", "val_unseen")[::3], *real_lab.episodes("r2r", "train")[::3]]
-    traces = real_lab.rollouts(real_lab.agent("shortest"), list(map(Job, listed)), keep_steps=False)
+def test_every_real_reference_path_replays(real_runner):
+    listed = [*real_runner.episodes("r2r", "val_unseen")[::3], *real_runner.episodes("r2r", "train")[::3]]
+    traces = real_runner.rollouts(real_runner.agent("shortest"), list(map(Job, listed)), keep_steps=False)
     assert [trace.path for trace in traces] == [episode.path for episode in listed]
 
 
-def test_the_shipped_agent_meets_its_target_and_uses_direction_words(real_lab):
+def test_the_shipped_agent_meets_its_target_and_uses_direction_words(real_runner):
     def success(ablation):
-        jobs = [Job(episode, ablation) for episode in real_lab.episodes("r2r", "val_unseen")]
-        traces = real_lab.rollouts(real_lab.agent("envdrop-mini"), jobs, keep_steps=False)
-        return np.mean([score_path(real_lab.folder, run.episode, run.path)["sr"] for run in traces])
+        jobs = [Job(episode, ablation) for episode in real_runner.episodes("r2r", "val_unseen")]
+        traces = real_runner.rollouts(real_runner.agent("envdrop-mini"), jobs, keep_steps=False)
+        return np.mean([score_path(real_runner.folder, run.episode, run.path)["sr"] for run in traces])
 
     vanilla = success(Ablation())
     assert vanilla >= 0.48
     assert success(Ablation(words="mask-direction")) < vanilla - 0.03
 
 
-def test_a_trace_records_probabilities_and_attention(tiny_lab, mini, episodes):
-    trace = tiny_lab.rollout(mini, episodes[0], Ablation(words="mask-object", mask_style="literal"))
+def test_a_trace_records_probabilities_and_attention(tiny_runner, mini, episodes):
+    trace = tiny_runner.rollout(mini, episodes[0], Ablation(words="mask-object", mask_style="literal"))
     assert tuple(step.viewpoint for step in trace.steps) == trace.path
     assert trace.steps[-1].chosen.viewpoint is None
     for step in trace.steps:
@@ -56,28 +57,30 @@ def test_a_trace_records_probabilities_and_attention(tiny_lab, mini, episodes):
 
 
 @pytest.mark.parametrize("name", ["envdrop-mini", "random"])
-def test_an_episode_runs_the_same_alone_as_in_any_batch(tiny_lab, episodes, name):
+def test_an_episode_runs_the_same_alone_as_in_any_batch(tiny_runner, episodes, name):
     agent, ablation = (
-        tiny_lab.agent(name),
+        tiny_runner.agent(name),
         Ablation(words="control-object", vision="control-foreground", seed=3),
     )
-    together = tiny_lab.rollouts(
+    together = tiny_runner.rollouts(
         agent, [Job(episode, ablation) for episode in reversed(episodes)], batch_size=5
     )
     for trace in together:
-        alone = tiny_lab.rollout(agent, trace.episode, ablation)
+        alone = tiny_runner.rollout(agent, trace.episode, ablation)
         assert alone.path == trace.path
         assert probabilities(alone) == pytest.approx(probabilities(trace), abs=1e-5)
 
 
-def test_the_random_walk_follows_its_seed(tiny_lab, episodes):
-    paths = {tiny_lab.rollout(tiny_lab.agent("random"), episodes[0], Ablation(seed=s)).path for s in range(8)}
+def test_the_random_walk_follows_its_seed(tiny_runner, episodes):
+    paths = {
+        tiny_runner.rollout(tiny_runner.agent("random"), episodes[0], Ablation(seed=s)).path for s in range(8)
+    }
     assert len(paths) > 3 and all(len(set(path)) == len(path) <= 6 for path in paths)
 
 
-def test_the_baselines_of_an_agent_ignore_what_they_lack(tiny_lab, mini, episodes):
+def test_the_baselines_of_an_agent_ignore_what_they_lack(tiny_runner, mini, episodes):
     def first_odds(episode, **fields):
-        return probabilities(tiny_lab.rollout(mini, episode, Ablation(**fields)))[:3]
+        return probabilities(tiny_runner.rollout(mini, episode, Ablation(**fields)))[:3]
 
     one, other = (replace(episodes[6], instruction=text) for text in ("Turn left now.", "Turn right now."))
     assert first_odds(one) != first_odds(other)
@@ -85,24 +88,24 @@ def test_the_baselines_of_an_agent_ignore_what_they_lack(tiny_lab, mini, episode
     assert first_odds(one, vision="no-vision") != first_odds(one)
 
 
-def test_forced_choices_are_taken_and_part_the_runs(tiny_lab, mini, episodes):
-    free = tiny_lab.rollout(mini, episodes[0])
+def test_forced_choices_are_taken_and_part_the_runs(tiny_runner, mini, episodes):
+    free = tiny_runner.rollout(mini, episodes[0])
     stop = len(free.steps[1].candidates) - 1
-    (led,) = tiny_lab.rollouts(mini, [Job(episodes[0], forced=(free.steps[0].choice, stop))])
+    (led,) = tiny_runner.rollouts(mini, [Job(episodes[0], forced=(free.steps[0].choice, stop))])
     assert led.path == free.path[:2]
     assert (parting_step(free, led), parting_step(free, free)) == (1, None)
 
 
-def test_words_past_the_length_limit_are_marked(tiny_lab, mini, episodes):
-    trace = tiny_lab.rollout(mini, episodes[0], Ablation(text="go " * 100))
+def test_words_past_the_length_limit_are_marked(tiny_runner, mini, episodes):
+    trace = tiny_runner.rollout(mini, episodes[0], Ablation(text="go " * 100))
     assert trace.cut_words == set(range(78, 100))
 
 
-def test_agents_and_goals_must_fit(tiny_lab, episodes):
+def test_agents_and_goals_must_fit(tiny_runner, episodes):
     with pytest.raises(InputError, match="needs the goals"):
-        tiny_lab.rollout(tiny_lab.agent("shortest"), replace(episodes[0], has_goal=False))
+        tiny_runner.rollout(tiny_runner.agent("shortest"), replace(episodes[0], has_goal=False))
     with pytest.raises(InputError, match="Did you mean 'cuda'"):
-        Lab(tiny_lab.folder, device="cudda")
+        Runner(tiny_runner.folder, device="cudda")
 
 
 class Listener(Agent):
@@ -118,29 +121,29 @@ class Listener(Agent):
         return Decision(torch.nn.functional.pad(9.0 * east, (0, 1), value=4.0), state)
 
 
-def test_a_causal_map_finds_the_one_word_that_matters(tiny_lab, episodes):
+def test_a_causal_map_finds_the_one_word_that_matters(tiny_runner, episodes):
     from vlnviz.attribution.smallest_edit import smallest_edit
 
     agent = Listener()
-    trace = tiny_lab.rollout(agent, episodes[0])
-    effects = attribution.word_effects(tiny_lab, agent, trace)
+    trace = tiny_runner.rollout(agent, episodes[0])
+    effects = attribution.word_effects(tiny_runner, agent, trace)
     assert trace.path == ("a", "b", "c") and effects.shape == (3, 15)
     assert np.argwhere(np.abs(effects) > 0.5).tolist() == [[0, 7], [1, 7]]  # "left", at both moves
-    assert smallest_edit(tiny_lab, agent, trace).ablation.masked_words == {7}
-    assert smallest_edit(tiny_lab, agent, tiny_lab.rollout(agent, episodes[3])) is None
+    assert smallest_edit(tiny_runner, agent, trace).ablation.masked_words == {7}
+    assert smallest_edit(tiny_runner, agent, tiny_runner.rollout(agent, episodes[3])) is None
 
 
-def test_view_and_object_effects_equal_single_reruns(tiny_lab, mini, episodes):
+def test_view_and_object_effects_equal_single_reruns(tiny_runner, mini, episodes):
     episode = replace(episodes[6], path=("e", "h"))
-    trace = tiny_lab.rollout(mini, episode)
+    trace = tiny_runner.rollout(mini, episode)
     step = trace.steps[0]
 
     def fall(**fields):
-        rerun = tiny_lab.rollout(mini, episode, Ablation(**fields))
+        rerun = tiny_runner.rollout(mini, episode, Ablation(**fields))
         return step.chosen.probability - rerun.steps[0].candidates[step.choice].probability
 
     by_view, by_object = (
-        how(tiny_lab, mini, trace, 0) for how in (attribution.view_effects, attribution.object_effects)
+        how(tiny_runner, mini, trace, 0) for how in (attribution.view_effects, attribution.object_effects)
     )
     assert by_view[12] == pytest.approx(fall(blank_views=frozenset({("e", 12)})), abs=1e-5) != 0
     assert by_object["7"] == pytest.approx(fall(masked_objects=frozenset({"7"})), abs=1e-5) != 0
@@ -153,10 +156,10 @@ def test_agreement_ranks_the_size_of_effects():
 
 
 @pytest.mark.gpu
-def test_a_gpu_walks_as_the_cpu_does(tiny_lab, mini, episodes):
-    gpu, ablation = Lab(tiny_lab.folder, device="cuda"), Ablation(vision="flip")
+def test_a_gpu_walks_as_the_cpu_does(tiny_runner, mini, episodes):
+    gpu, ablation = Runner(tiny_runner.folder, device="cuda"), Ablation(vision="flip")
     for ours, theirs in zip(
-        tiny_lab.rollouts(mini, [Job(episode, ablation) for episode in episodes]),
+        tiny_runner.rollouts(mini, [Job(episode, ablation) for episode in episodes]),
         gpu.rollouts(gpu.agent("envdrop-mini"), [Job(episode, ablation) for episode in episodes]),
         strict=True,
     ):
@@ -164,11 +167,11 @@ def test_a_gpu_walks_as_the_cpu_does(tiny_lab, mini, episodes):
 
 
 @pytest.mark.parametrize("name", ["shortest", "fast-mini"])
-def test_a_watcher_hears_the_share_done_grow_across_batches(tiny_lab, name):
-    heard, jobs = [], [Job(episode) for episode in tiny_lab.episodes("r2r", "val_unseen")[:4]]
+def test_a_watcher_hears_the_share_done_grow_across_batches(tiny_runner, name):
+    heard, jobs = [], [Job(episode) for episode in tiny_runner.episodes("r2r", "val_unseen")[:4]]
     with progress.watched(heard.append), progress.part(1, 2):
-        tiny_lab.rollouts(tiny_lab.agent(name), jobs, batch_size=2)
+        tiny_runner.rollouts(tiny_runner.agent(name), jobs, batch_size=2)
     assert heard == sorted(heard) and heard[0] == 0.5 and 0.75 < heard[-1] <= 1
     count = len(heard)
-    tiny_lab.rollouts(tiny_lab.agent(name), jobs)
+    tiny_runner.rollouts(tiny_runner.agent(name), jobs)
     assert len(heard) == count

@@ -26,11 +26,11 @@ class Lured(Searching):
 
 
 @pytest.fixture
-def run(tiny_lab):
-    episode = tiny_lab.episodes("r2r", "val_unseen")[0]
-    return lambda forced=(), **options: tiny_lab.rollouts(Lured(), [Job(episode, forced=forced)], **options)[
-        0
-    ]
+def run(tiny_runner):
+    episode = tiny_runner.episodes("r2r", "val_unseen")[0]
+    return lambda forced=(), **options: tiny_runner.rollouts(
+        Lured(), [Job(episode, forced=forced)], **options
+    )[0]
 
 
 def story(trace):
@@ -67,14 +67,14 @@ def test_a_forced_choice_is_taken_and_never_undone(run):
     assert run((len(first.candidates) - 1,)).path == ("a",)
 
 
-def test_paths_are_the_same_without_steps_and_keep_to_the_graph(tiny_lab):
+def test_paths_are_the_same_without_steps_and_keep_to_the_graph(tiny_runner):
     agent, jobs = (
         small_agent("fast", max_steps=40),
-        [Job(e) for e in tiny_lab.episodes("r2r", "val_unseen")[::3]],
+        [Job(e) for e in tiny_runner.episodes("r2r", "val_unseen")[::3]],
     )
-    house = tiny_lab.folder.house("house3")
-    bare = tiny_lab.rollouts(agent, jobs, keep_steps=False)
-    for trace, other in zip(tiny_lab.rollouts(agent, jobs), bare, strict=True):
+    house = tiny_runner.folder.house("house3")
+    bare = tiny_runner.rollouts(agent, jobs, keep_steps=False)
+    for trace, other in zip(tiny_runner.rollouts(agent, jobs), bare, strict=True):
         assert (trace.path, other.steps) == (other.path, ())
         assert trace.steps[-1].viewpoint == trace.path[-1]
         assert any(step.backtrack for step in trace.steps)
@@ -91,12 +91,12 @@ class SearchingHamt(HamtMini, Searching):
 
 
 @torch.inference_mode()
-def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
-    policy, episode = small_agent("hamt-mini", max_steps=9), tiny_lab.episodes("r2r", "val_unseen")[0]
+def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_runner):
+    policy, episode = small_agent("hamt-mini", max_steps=9), tiny_runner.episodes("r2r", "val_unseen")[0]
     world, views, briefings = (
-        tiny_lab.world([episode]),
-        tiny_lab.views(policy),
-        tiny_lab.brief([Job(episode)]),
+        tiny_runner.world([episode]),
+        tiny_runner.views(policy),
+        tiny_runner.brief([Job(episode)]),
     )
     searching = SearchingHamt(policy.traits, policy.config, policy.vocabulary).eval()
     searching.load_state_dict(policy.state_dict())
@@ -106,7 +106,7 @@ def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
     expansions, routes = search.trees[0].expansions, [()]
     for branch in (expansion.branch for expansion in expansions[1:]):
         routes.append((*routes[branch.parent], branch.move))
-    straight = tiny_lab.rollouts(policy, [Job(episode, forced=route) for route in routes])
+    straight = tiny_runner.rollouts(policy, [Job(episode, forced=route) for route in routes])
     for expansion, route, trace in zip(expansions, routes, straight, strict=True):
         odds = [
             [c.probability for c in step.candidates] for step in (expansion.step, trace.steps[len(route)])
@@ -114,7 +114,7 @@ def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_lab):
         assert odds[0] == pytest.approx(odds[1], abs=1e-5)
 
 
-def test_fast_mini_follows_its_policys_file(tiny_lab):
-    entries = list_agents(tiny_lab.folder)
+def test_fast_mini_follows_its_policys_file(tiny_runner):
+    entries = list_agents(tiny_runner.folder)
     assert entries["fast-mini"].files == entries["envdrop-mini"].files
     assert entries["fast-mini"].fingerprint() != entries["envdrop-mini"].fingerprint()

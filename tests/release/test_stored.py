@@ -16,6 +16,7 @@ from streamlit.testing.v1 import AppTest
 from tests.release.stored import FIXTURES, STUDIES, read_table, recorded
 from vlnviz import Ablation, Agent, Decision, Lab, Traits
 from vlnviz.landmarks.annotations import Annotations
+from vlnviz.navigation.runner import Runner
 
 APP = Path(__file__).parents[2] / "app.py"
 STORED = recorded("stored")
@@ -30,13 +31,13 @@ def data(released, monkeypatch):
 @pytest.fixture
 def reuse(cli, monkeypatch):
     """Runs a study that must compute nothing. Should it try, this fails at once, not after minutes."""
-    rollouts = Lab.rollouts
+    rollouts = Runner.rollouts
 
     def probes_only(lab, agent, jobs, **options):
         assert len(jobs) == 1, f"{agent.traits.name} is run again with {jobs[0].ablation}"
         return rollouts(lab, agent, jobs, **options)
 
-    monkeypatch.setattr(Lab, "rollouts", probes_only)
+    monkeypatch.setattr(Runner, "rollouts", probes_only)
 
     def study(line, *more):
         done = cli(*line.split(), *more, "--tagger", "offline", "--device", "cpu", "--workers", 1, "--json")

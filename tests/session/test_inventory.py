@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.photo_world import SCAN, skybox_path, write_skybox
-from vlnviz import InputError, Lab, open_demo
+from vlnviz import InputError, open_demo
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.inventory import agent_findings, data_findings
 from vlnviz.vision.encoders import ENCODERS
 from vlnviz.vision.features.availability import cannot_encode
@@ -23,7 +24,7 @@ def test_the_demo_passes_for_no_real_data_and_sends_nothing_to_the_cache():
     assert not agents["arc-mini"].found and "fetch touchdown" in agents["arc-mini"].advice
     assert all(str(Path("DIR/checkpoints")) in agents[name].advice for name in ("envdrop", "rcm", "arc"))
     with pytest.raises(InputError, match=r"^DIR.RxR: no"):
-        Lab(demo, device="cpu").episodes("rxr", "val_unseen")
+        Runner(demo, device="cpu").episodes("rxr", "val_unseen")
 
 
 def test_matterports_archive_counts_once_it_is_unpacked_as_fetch_says(cli, tiny_data):

@@ -22,7 +22,7 @@ from tests.stored_runs import carry_out
 from tests.street_world import write_street_folder
 from vlnviz import Ablation, Agent, Traits
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.studies import workers
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.work import describe_split, describe_task
@@ -48,8 +48,10 @@ def test_workers_encode_in_the_studys_precision(tiny_data, tmp_path, monkeypatch
     monkeypatch.setattr(workers, "_processes", elsewhere)
     monkeypatch.setattr(workers, "_labs", {})
     monkeypatch.setattr(choices, "_HALF_ON", planner)
-    lab, agents = Lab(write_photos(tiny_data), device="cpu"), ("tests.photo_world:Tourist",)
-    _, findings = carry_out(lab, agents=agents, settings=("flip",), workers=workers.Workers(2, device="cpu"))
+    runner, agents = Runner(write_photos(tiny_data), device="cpu"), ("tests.photo_world:Tourist",)
+    _, findings = carry_out(
+        runner, agents=agents, settings=("flip",), workers=workers.Workers(2, device="cpu")
+    )
     assert (findings.failures, findings.computed) == ({}, 2)
     assert all(run.about.features.endswith(bits) for run in findings.runs.values())
 
@@ -70,10 +72,12 @@ class MapReader(Agent):
 
 def test_a_street_run_is_made_again_once_a_map_changes(tmp_path):
     def key():
-        lab = Lab(root, device="cpu")
+        runner = Runner(root, device="cpu")
         named = patch("vlnviz.studies.work._identity", lambda *_: ("map-reader", ""))
-        with named, patch.object(lab, "entry"), patch.object(lab, "agent", lambda _: MapReader()):
-            return describe_task(lab, "", describe_split(lab, "touchdown", "dev"), Condition(), 0).about.key
+        with named, patch.object(runner, "entry"), patch.object(runner, "agent", lambda _: MapReader()):
+            return describe_task(
+                runner, "", describe_split(runner, "touchdown", "dev"), Condition(), 0
+            ).about.key
 
     root = write_street_folder(tmp_path / "data")
     (root / "touchdown/features").mkdir()
@@ -86,26 +90,26 @@ def test_a_street_run_is_made_again_once_a_map_changes(tmp_path):
 
 def test_a_study_flips_a_street_agents_views_as_a_run_does(tmp_path):
     root = write_street_folder(tmp_path / "data")
-    plan, findings = carry_out(Lab(root, device="cpu"), agents=("rconcat-mini",), settings=("flip",))
+    plan, findings = carry_out(Runner(root, device="cpu"), agents=("rconcat-mini",), settings=("flip",))
     runs = {(run.about.data.dataset, run.about.condition.setting): run for run in findings.runs.values()}
-    lab = Lab(root, device="cpu")
+    runner = Runner(root, device="cpu")
     walked = [
-        lab.rollout(lab.agent("rconcat-mini"), episode, Ablation(vision="flip")).path
-        for episode in lab.episodes("touchdown", "dev")
+        runner.rollout(runner.agent("rconcat-mini"), episode, Ablation(vision="flip")).path
+        for episode in runner.episodes("touchdown", "dev")
     ]
     assert list(map(tuple, runs["touchdown", "flip"].rows()["path"].to_pylist())) == walked
     assert not any("flip" in what for skipped in plan.skipped.values() for what in skipped)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="watches the workers through /proc")
-def test_ctrl_c_while_workers_start_prints_no_traceback(tiny_lab):
+def test_ctrl_c_while_workers_start_prints_no_traceback(tiny_runner):
     def is_importing(child):
         return (
             "spawn_main" in " ".join(child.cmdline())
             and "libtorch" in Path(f"/proc/{child.pid}/maps").read_text()
         )
 
-    command = [sys.executable, "-m", "vlnviz", "study", "--data", tiny_lab.folder.root, "--device", "cpu"]
+    command = [sys.executable, "-m", "vlnviz", "study", "--data", tiny_runner.folder.root, "--device", "cpu"]
     command += ["--agent", "envdrop-mini", "--workers", "2"]
     # A shell leaves Ctrl-C ignored in what it starts in the background.
     as_at_a_terminal = partial(signal.signal, signal.SIGINT, signal.default_int_handler)

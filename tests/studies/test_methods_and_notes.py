@@ -8,15 +8,16 @@ from msgspec.structs import replace
 from tests.photo_world import write_photos
 from tests.stored_runs import DATA, made_up_run
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.imported import find_run
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import SHIPPED, list_runs, studies_dir
-from vlnviz.studies.tables.building import build_table, stored_runs
+from vlnviz.studies.tables.building import build_table
 from vlnviz.studies.tables.layouts import LAYOUTS
 from vlnviz.studies.tables.sheets import table_sheet
+from vlnviz.studies.versions import stored_runs
 from vlnviz.studies.work import describe_split, describe_task
 
 CONTROL = Condition("control-foreground")
@@ -37,11 +38,11 @@ def notes(runs, table="baselines"):
 
 
 def test_only_object_masks_on_caption_views_have_a_new_key(tiny_data):
-    lab = Lab(write_photos(tiny_data), device="cpu")
-    data = describe_split(lab, "r2r", "val_unseen")
+    runner = Runner(write_photos(tiny_data), device="cpu")
+    data = describe_split(runner, "r2r", "val_unseen")
 
     def changed(agent, setting):
-        about = describe_task(lab, agent, data, Condition(setting), 0).about
+        about = describe_task(runner, agent, data, Condition(setting), 0).about
         return about.key != replace(about, method=0).key
 
     masks = ["mask-visible", "mask-foreground", "control-foreground", "mask-mentioned", "control-mentioned"]

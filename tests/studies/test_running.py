@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tests.stored_runs import carry_out, contents
 from tests.tiny_world import captions, write
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.studies import workers
 from vlnviz.studies.provenance import Condition
@@ -26,77 +26,79 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
 
 
-def test_only_random_settings_run_once_for_each_seed_and_presets_share_runs(tiny_lab):
-    _, first = carry_out(tiny_lab, "table-6", seeds=3)
+def test_only_random_settings_run_once_for_each_seed_and_presets_share_runs(tiny_runner):
+    _, first = carry_out(tiny_runner, "table-6", seeds=3)
     assert first.computed == 1 + 2 * (1 + 3)
-    _, second = carry_out(tiny_lab, "table-12", seeds=3)
+    _, second = carry_out(tiny_runner, "table-12", seeds=3)
     assert (len(second.runs), second.computed) == (9, 4)
-    _, afresh = carry_out(tiny_lab, "table-6", seeds=3, fresh=True)
+    _, afresh = carry_out(tiny_runner, "table-6", seeds=3, fresh=True)
     assert afresh.computed == 9
     assert contents(afresh.runs.values()) == contents(first.runs.values())
 
 
-def test_a_stored_episode_is_the_one_that_the_explorer_walks_alone(tiny_lab):
-    _, findings = carry_out(tiny_lab, settings=("control-object", "control-mentioned"))
-    episodes = {episode.id: episode for episode in tiny_lab.episodes("r2r", "val_unseen")}
+def test_a_stored_episode_is_the_one_that_the_explorer_walks_alone(tiny_runner):
+    _, findings = carry_out(tiny_runner, settings=("control-object", "control-mentioned"))
+    episodes = {episode.id: episode for episode in tiny_runner.episodes("r2r", "val_unseen")}
     for run in findings.runs.values():
         ablation = run.about.condition.ablation(run.about.seed)
         for row in run.rows().to_pylist()[::3]:
-            alone = tiny_lab.rollout(tiny_lab.agent("envdrop-mini"), episodes[row["episode"]], ablation)
+            alone = tiny_runner.rollout(tiny_runner.agent("envdrop-mini"), episodes[row["episode"]], ablation)
             assert list(alone.path) == row["path"]
 
 
-def test_numeric_settings_run_only_instructions_with_a_number(tiny_lab):
-    _, findings = carry_out(tiny_lab, "table-8", seeds=1)
+def test_numeric_settings_run_only_instructions_with_a_number(tiny_runner):
+    _, findings = carry_out(tiny_runner, "table-8", seeds=1)
     sizes = {run.about.condition.setting: len(run.rows()) for run in findings.runs.values()}
     assert sizes == {"vanilla": 12, "mask-numeric": 6, "replace-numeric": 6, "control-numeric": 6}
 
 
-def test_the_key_follows_what_a_run_depends_on_and_nothing_else(tiny_data, tiny_lab):
-    def key(lab, agent="envdrop-mini"):
-        return describe_task(lab, agent, describe_split(lab, "r2r", "val_unseen"), Condition(), 0).about.key
+def test_the_key_follows_what_a_run_depends_on_and_nothing_else(tiny_data, tiny_runner):
+    def key(runner, agent="envdrop-mini"):
+        return describe_task(
+            runner, agent, describe_split(runner, "r2r", "val_unseen"), Condition(), 0
+        ).about.key
 
-    assert key(Lab(tiny_data, device="cpu")) == key(tiny_lab)
+    assert key(Runner(tiny_data, device="cpu")) == key(tiny_runner)
     changed = captions()
     changed["a"]["0"]["global_cap"] = "a garage"
     write(tiny_data / "captions" / "house3.json", changed)
-    assert key(Lab(tiny_data, device="cpu")) != key(tiny_lab)
-    assert key(Lab(tiny_data, device="cpu"), "random") == key(tiny_lab, "random")
+    assert key(Runner(tiny_data, device="cpu")) != key(tiny_runner)
+    assert key(Runner(tiny_data, device="cpu"), "random") == key(tiny_runner, "random")
     split = tiny_data / "R2R" / "R2R_val_unseen.json"
     split.write_text(split.read_text().replace("window", "mirror"))
-    assert key(Lab(tiny_data, device="cpu"), "random") != key(tiny_lab, "random")
+    assert key(Runner(tiny_data, device="cpu"), "random") != key(tiny_runner, "random")
 
 
-def test_a_killed_study_resumes_with_the_same_numbers(tiny_lab):
-    command = [sys.executable, "-m", "vlnviz", "study", "--data", tiny_lab.folder.root, "--device", "cpu"]
+def test_a_killed_study_resumes_with_the_same_numbers(tiny_runner):
+    command = [sys.executable, "-m", "vlnviz", "study", "--data", tiny_runner.folder.root, "--device", "cpu"]
     command += ["--agent", "envdrop-mini", "--seeds", "15", "--workers", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("[4/"))
         process.kill()
         process.stderr.read()  # ends only once the workers, which share the pipe, are gone too
-    _, resumed = carry_out(tiny_lab, seeds=15)
+    _, resumed = carry_out(tiny_runner, seeds=15)
     assert 0 < resumed.computed <= len(resumed.runs) - 4
     kept = contents(resumed.runs.values())
-    assert kept == contents(carry_out(tiny_lab, seeds=15, fresh=True)[1].runs.values())
+    assert kept == contents(carry_out(tiny_runner, seeds=15, fresh=True)[1].runs.values())
 
 
 @pytest.mark.parametrize("damage", ["cut", "flipped"])
-def test_a_damaged_run_is_named_and_made_again(tiny_lab, damage):
-    _, first = carry_out(tiny_lab, settings=("flip",))
+def test_a_damaged_run_is_named_and_made_again(tiny_runner, damage):
+    _, first = carry_out(tiny_runner, settings=("flip",))
     wanted, file = contents(first.runs.values()), next(iter(first.runs.values())).file
     content = bytearray(file.read_bytes())
     chunk = pq.read_metadata(file).row_group(0).column(0)
     content[chunk.data_page_offset + chunk.total_compressed_size - 2] ^= 1
     file.write_bytes(content[:500] if damage == "cut" else content)
     said = []
-    _, second = carry_out(tiny_lab, settings=("flip",), say=said.append)
+    _, second = carry_out(tiny_runner, settings=("flip",), say=said.append)
     assert second.computed == 1
     assert f"{file}: damaged" in said[0]
     assert contents(second.runs.values()) == wanted
 
 
-def test_a_run_of_a_later_format_is_left_alone(tiny_lab):
-    _, findings = carry_out(tiny_lab, settings=("vanilla",))
+def test_a_run_of_a_later_format_is_left_alone(tiny_runner):
+    _, findings = carry_out(tiny_runner, settings=("vanilla",))
     (run,) = findings.runs.values()
     table = pq.read_table(run.file)
     pq.write_table(table.replace_schema_metadata(table.schema.metadata | {b"vlnviz.version": b"9"}), run.file)
@@ -105,11 +107,11 @@ def test_a_run_of_a_later_format_is_left_alone(tiny_lab):
     assert "Upgrade vlnviz" in said[0]
 
 
-def test_a_second_study_waits_for_the_first_and_reuses_its_runs(tiny_lab):
+def test_a_second_study_waits_for_the_first_and_reuses_its_runs(tiny_runner):
     second, waiting = [], threading.Event()
     rival = threading.Thread(
         target=lambda: second.append(
-            carry_out(tiny_lab, progress=lambda done, total, text: "Another" in text and waiting.set())
+            carry_out(tiny_runner, progress=lambda done, total, text: "Another" in text and waiting.set())
         )
     )
 
@@ -118,35 +120,35 @@ def test_a_second_study_waits_for_the_first_and_reuses_its_runs(tiny_lab):
             rival.start()
             assert waiting.wait(60)
 
-    _, first = carry_out(tiny_lab, progress=start_rival)
+    _, first = carry_out(tiny_runner, progress=start_rival)
     rival.join()
     assert (first.computed, second[0][1].computed, len(second[0][1].runs)) == (7, 0, 7)
     for lock in (studies_dir() / ".locks").iterdir():
         FileLock(lock).acquire(blocking=False)
 
 
-def test_a_failing_run_loses_no_other(tiny_lab, monkeypatch):
-    def fail_on_flip(lab, task):
+def test_a_failing_run_loses_no_other(tiny_runner, monkeypatch):
+    def fail_on_flip(runner, task):
         if task.about.condition.setting == "flip":
             raise InputError("No mirror.")
-        return compute(lab, task)
+        return compute(runner, task)
 
     monkeypatch.setattr(workers, "compute", fail_on_flip)
-    _, findings = carry_out(tiny_lab, settings=("flip", "no-vision"))
+    _, findings = carry_out(tiny_runner, settings=("flip", "no-vision"))
     assert findings.failures == {"No mirror.": ["envdrop-mini on R2R val_unseen: flip"]}
     assert len(list_runs([studies_dir()])) == 2
 
 
-def test_a_worker_with_other_weights_refuses(tiny_lab):
-    lab = tiny_lab
-    task = describe_task(lab, "envdrop-mini", describe_split(lab, "r2r", "val_unseen"), Condition(), 0)
+def test_a_worker_with_other_weights_refuses(tiny_runner):
+    runner = tiny_runner
+    task = describe_task(runner, "envdrop-mini", describe_split(runner, "r2r", "val_unseen"), Condition(), 0)
     with pytest.raises(InputError, match="differ from the study's"):
-        compute(lab, task._replace(about=replace(task.about, weights="other")))
+        compute(runner, task._replace(about=replace(task.about, weights="other")))
 
 
-def test_dask_gives_the_same_numbers_though_a_worker_is_killed(tiny_lab):
+def test_dask_gives_the_same_numbers_though_a_worker_is_killed(tiny_runner):
     distributed = pytest.importorskip("distributed")
-    wanted = contents(carry_out(tiny_lab, seeds=10)[1].runs.values())
+    wanted = contents(carry_out(tiny_runner, seeds=10)[1].runs.values())
     quiet = {"dashboard_address": None, "worker_dashboard_address": None, "silence_logs": 50}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **quiet) as cluster,
@@ -160,16 +162,16 @@ def test_dask_gives_the_same_numbers_though_a_worker_is_killed(tiny_lab):
                 os.kill(pids[killed[0]], signal.SIGKILL)
 
         crew = Workers(scheduler=cluster.scheduler_address, device="cpu")
-        _, findings = carry_out(tiny_lab, seeds=10, workers=crew, fresh=True, progress=kill_a_busy_one)
+        _, findings = carry_out(tiny_runner, seeds=10, workers=crew, fresh=True, progress=kill_a_busy_one)
     assert killed
     assert contents(findings.runs.values()) == wanted
 
 
-def test_an_unreachable_scheduler_is_named(tiny_lab, monkeypatch):
+def test_an_unreachable_scheduler_is_named(tiny_runner, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
-            carry_out(tiny_lab, workers=Workers(scheduler=address))
+            carry_out(tiny_runner, workers=Workers(scheduler=address))

@@ -6,8 +6,8 @@ from tests.stored_runs import carry_out
 from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.public_files import BUILDS
 from vlnviz.demo.folder import open_demo
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.studies.provenance import REVISION
 from vlnviz.studies.shipping import pack_runs
 from vlnviz.studies.store import FACTS, SHIPPED, list_runs, save_run, score_rows
@@ -17,27 +17,27 @@ PACKS = sorted(SHIPPED.glob("*.parquet"))
 SAMPLE = 12
 
 
-def test_packed_runs_are_reused_and_those_of_old_weights_dropped(tiny_lab, tmp_path, monkeypatch):
+def test_packed_runs_are_reused_and_those_of_old_weights_dropped(tiny_runner, tmp_path, monkeypatch):
     target = tmp_path / "shipped"
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "maker"))
-    runs = list(carry_out(tiny_lab, "table-6")[1].runs.values())
+    runs = list(carry_out(tiny_runner, "table-6")[1].runs.values())
     save_run(target, replace(runs[0].about, weights="old"), runs[0].rows())
-    pack_runs(runs[:3], tiny_lab.folder, target)
-    assert pack_runs(runs[3:], tiny_lab.folder, target) == list(target.iterdir())
+    pack_runs(runs[:3], tiny_runner.folder, target)
+    assert pack_runs(runs[3:], tiny_runner.folder, target) == list(target.iterdir())
     assert len(list_runs([target])) == len(runs)
 
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "user"))
     monkeypatch.setattr("vlnviz.studies.store.SHIPPED", target)
-    _, findings = carry_out(tiny_lab, "table-6")
+    _, findings = carry_out(tiny_runner, "table-6")
     assert findings.computed == 0
     for run in runs:
         assert findings.runs[run.about.key].rows() == run.rows().drop_columns("path")
 
 
 @pytest.mark.parametrize("pack", PACKS, ids=lambda pack: pack.stem)
-def test_shipped_runs_are_of_the_shipped_weights_and_hold_no_text(pack, tiny_lab):
+def test_shipped_runs_are_of_the_shipped_weights_and_hold_no_text(pack, tiny_runner):
     runs = [run for run in list_runs([SHIPPED]) if run.file == pack]
-    weights = list_agents(tiny_lab.folder)[runs[0].about.agent].fingerprint()
+    weights = list_agents(tiny_runner.folder)[runs[0].about.agent].fingerprint()
     assert {(run.about.weights, run.about.revision) for run in runs} == {(weights, REVISION)}
     assert runs[0].rows().column_names == [*FACTS, *runs[0].metrics]
     assert sum(file.stat().st_size for file in PACKS) < 12e6
@@ -48,21 +48,21 @@ def test_a_sample_of_shipped_runs_is_recomputed(pack, request):
     """Three runs of each file, on the first episodes of one house. Rendering the demo is slow: one there."""
     runs = [run for run in list_runs([SHIPPED]) if run.file == pack]
     on_demo = bool(runs[0].about.data.stand_in)
-    real = "built_lab" if runs[0].about.data.dataset in BUILDS else "real_lab"
-    lab = Lab(open_demo(), device="cpu") if on_demo else request.getfixturevalue(real)
-    runs = [run for run in runs if run.about.tagger in ("", lab.tagger.fingerprint)]
+    real = "built_runner" if runs[0].about.data.dataset in BUILDS else "real_runner"
+    runner = Runner(open_demo(), device="cpu") if on_demo else request.getfixturevalue(real)
+    runs = [run for run in runs if run.about.tagger in ("", runner.tagger.fingerprint)]
     words_only = [run for run in runs if not run.about.condition.ablation().edits_views]
     for run in words_only[:1] if on_demo else runs[:: max(len(runs) // 3, 1)][:3]:
         about, stored = run.about, {row["episode"]: row for row in run.rows().to_pylist()}
-        data = describe_split(lab, about.data.dataset, about.data.split)
-        assert describe_task(lab, about.agent, data, about.condition, about.seed).about.key == about.key
+        data = describe_split(runner, about.data.dataset, about.data.split)
+        assert describe_task(runner, about.agent, data, about.condition, about.seed).about.key == about.key
         covered = sorted(
-            about.condition.covered(sorted_episodes(lab, data)), key=lambda episode: episode.scan
+            about.condition.covered(sorted_episodes(runner, data)), key=lambda episode: episode.scan
         )
         episodes, ablation = covered[: 1 if on_demo else SAMPLE], about.condition.ablation(about.seed)
         jobs = [Job(episode, ablation) for episode in episodes]
-        traces = lab.rollouts(lab.agent(about.agent), jobs, keep_steps=False)
+        traces = runner.rollouts(runner.agent(about.agent), jobs, keep_steps=False)
         paths, answers = [it.path for it in traces], [it.chosen_object for it in traces]
-        for row in score_rows(lab.folder, episodes, paths, answers=answers).to_pylist():
+        for row in score_rows(runner.folder, episodes, paths, answers=answers).to_pylist():
             scores = [[it[metric] for metric in run.metrics] for it in (row, stored[row["episode"]])]
             np.testing.assert_allclose(*scores, atol=1e-5, err_msg=f"{about.label}, {row['episode']}")

@@ -31,8 +31,8 @@ def test_the_offline_tagger_tells_commands_from_objects(text, objects):
     assert words_of_objects(text, OfflineTagger()) == objects
 
 
-def test_val_unseen_gives_the_papers_table_4(real_lab):
-    counts = word_counts(real_lab.episodes("r2r", "val_unseen"), real_lab.tagger)
+def test_val_unseen_gives_the_papers_table_4(real_runner):
+    counts = word_counts(real_runner.episodes("r2r", "val_unseen"), real_runner.tagger)
     assert counts["tokens_per_instruction"] == pytest.approx(29.3, abs=0.1)
     assert counts["object_share"] == pytest.approx(0.198, abs=0.01)
     assert counts["direction_share"] == pytest.approx(0.073, abs=0.001)

@@ -23,18 +23,18 @@ from vlnviz.training.loop import Schedule, train
 from vlnviz.training.mirror import mirror_observation, mirror_text
 
 
-def test_training_teaches_an_agent_that_a_file_brings_back(tiny_lab, tmp_path):
+def test_training_teaches_an_agent_that_a_file_brings_back(tiny_runner, tmp_path):
     torch.manual_seed(0)
     config = EnvDropConfig(features=16, angles=8, words=16, hidden=32, pose=8)
     agent = EnvDropMini(
-        Traits(name="pupil", sees="captions", revisits=False), config, caption_vocabulary(tiny_lab)
+        Traits(name="pupil", sees="captions", revisits=False), config, caption_vocabulary(tiny_runner)
     )
-    check = success_on(tiny_lab, tiny_lab.episodes("r2r", "val_unseen"))
+    check = success_on(tiny_runner, tiny_runner.episodes("r2r", "val_unseen"))
     assert check(agent.eval()) < 1
     schedule = Schedule(updates=80, learning_rate=0.02, checks=2, feature_dropout=0.1)
-    reports = list(train(agent, caption_course(tiny_lab, agent), schedule, tmp_path / "pupil.safetensors"))
+    reports = list(train(agent, caption_course(tiny_runner, agent), schedule, tmp_path / "pupil.safetensors"))
     assert [report.update for report in reports] == [40, 80] and reports[1].loss < reports[0].loss
-    assert check(tiny_lab.agent(str(tmp_path / "pupil.safetensors"))) == 1
+    assert check(tiny_runner.agent(str(tmp_path / "pupil.safetensors"))) == 1
 
 
 @pytest.mark.parametrize("name", ["envdrop-mini", "prevalent-mini"])
@@ -51,16 +51,19 @@ def test_the_command_follows_the_shipped_agents_recipe(cli, tiny_data, tmp_path,
     )
 
 
-def test_checkpoints_are_chosen_on_houses_that_are_not_trained_on(real_lab):
-    parts = (*hold_out_houses(real_lab.episodes("r2r", "train")), real_lab.episodes("r2r", "val_unseen"))
+def test_checkpoints_are_chosen_on_houses_that_are_not_trained_on(real_runner):
+    parts = (
+        *hold_out_houses(real_runner.episodes("r2r", "train")),
+        real_runner.episodes("r2r", "val_unseen"),
+    )
     houses = [{episode.scan for episode in part} for part in parts]
     assert list(map(len, houses)) == [55, 6, 11] and len(set().union(*houses)) == 72
 
 
-def test_a_mirrored_move_still_points_at_its_own_view(tiny_lab):
-    agent, episodes = tiny_lab.agent("envdrop-mini"), tiny_lab.episodes("r2r", "val_unseen")[:1]
-    world = tiny_lab.world(episodes)
-    seen = observe(agent, world, tiny_lab.views(agent), world.start(episodes), [ViewPlan()], 0)
+def test_a_mirrored_move_still_points_at_its_own_view(tiny_runner):
+    agent, episodes = tiny_runner.agent("envdrop-mini"), tiny_runner.episodes("r2r", "val_unseen")[:1]
+    world = tiny_runner.world(episodes)
+    seen = observe(agent, world, tiny_runner.views(agent), world.start(episodes), [ViewPlan()], 0)
     mirrored = mirror_observation(seen)
     assert torch.equal(mirrored.views[0, mirrored.moves.facing[0]], seen.views[0, seen.moves.facing[0]])
     assert (mirrored.facing, mirrored.moves.heading.tolist()) == (21, (-seen.moves.heading).tolist())
@@ -78,13 +81,13 @@ def test_gating_the_padding_equals_packing(bidirectional):
     torch.testing.assert_close(_run_gated(lstm, inputs, real), _run_packed(lstm, inputs, real))
 
 
-def test_impatience_makes_an_agent_stop_sooner(tiny_lab):
+def test_impatience_makes_an_agent_stop_sooner(tiny_runner):
     agent = read_agent(WEIGHTS / "envdrop-mini.safetensors").eval()
-    episode = tiny_lab.episodes("r2r", "val_unseen")[0]
+    episode = tiny_runner.episodes("r2r", "val_unseen")[0]
     lengths = []
     for impatience in (100.0, -100.0):
         agent.traits = replace(agent.traits, impatience=impatience, revisits=True)
-        lengths.append(len(tiny_lab.rollouts(agent, [Job(episode, forced=(0,) * 4)])[0].path))
+        lengths.append(len(tiny_runner.rollouts(agent, [Job(episode, forced=(0,) * 4)])[0].path))
     assert lengths == [5, agent.traits.max_steps + 1]
 
 
@@ -102,10 +105,10 @@ def test_shipped_weights_are_small():
     assert sizes and max(sizes) <= 8_000_000
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(tiny_lab, tmp_path):
+def test_an_interrupted_run_resumes_to_the_same_weights(tiny_runner, tmp_path):
     def run(out, resume=False, **changes):
         agent, schedule = small_agent("envdrop-mini"), Schedule(updates=6, batch_size=4, checks=3, **changes)
-        course = replace(caption_course(tiny_lab, agent), check=lambda _: next(scores), impatiences=())
+        course = replace(caption_course(tiny_runner, agent), check=lambda _: next(scores), impatiences=())
         return train(agent, course, schedule, tmp_path / out, resume)
 
     scores = count()
@@ -119,10 +122,10 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tiny_lab, tmp_path):
         next(run("parted", resume=True))
 
 
-def test_a_time_limit_hurries_the_schedule_to_its_end(tiny_lab, tmp_path, monkeypatch):
+def test_a_time_limit_hurries_the_schedule_to_its_end(tiny_runner, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=count(step=10).__next__, process_time=float))
     agent, schedule = small_agent("envdrop-mini"), Schedule(updates=600, batch_size=4, checks=2, minutes=1)
-    reports = train(agent, caption_course(tiny_lab, agent), schedule, tmp_path / "a")
+    reports = train(agent, caption_course(tiny_runner, agent), schedule, tmp_path / "a")
     assert [report.update for report in reports] == [3, 6]
 
 

@@ -12,11 +12,11 @@ from vlnviz.agents.registry import WEIGHTS
 from vlnviz.navigation.explorers import Explorers
 
 
-def explore(lab, agent, episode, stands):
+def explore(runner, agent, episode, stands):
     """Leads an agent to each of `stands`, and gives the walkers and the last decision."""
-    world = lab.world([episode])
+    world = runner.world([episode])
     walkers = Explorers(
-        agent, world, lab.views(agent), [episode], [Instruction(episode.instruction)], [ViewPlan()]
+        agent, world, runner.views(agent), [episode], [Instruction(episode.instruction)], [ViewPlan()]
     )
     for stand in [*stands, None]:
         observation = walkers.observe()
@@ -39,12 +39,12 @@ def test_the_command_trains_the_branches_and_leaves_the_guide(cli, tiny_data, tm
 
 
 @torch.inference_mode()
-def test_after_a_jump_the_guide_knows_nothing_of_the_branch_that_was_left(tiny_lab):
-    episode = tiny_lab.episodes("r2r", "val_unseen")[0]  # from a, by b and c to f
-    _, decision, names = explore(tiny_lab, tiny_lab.agent("duet-mini"), episode, "dgb")
+def test_after_a_jump_the_guide_knows_nothing_of_the_branch_that_was_left(tiny_runner):
+    episode = tiny_runner.episodes("r2r", "val_unseen")[0]  # from a, by b and c to f
+    _, decision, names = explore(tiny_runner, tiny_runner.agent("duet-mini"), episode, "dgb")
     guide = read_agent(WEIGHTS / "prevalent-mini.safetensors").eval()
-    first = [it.viewpoint for it in tiny_lab.rollout(guide, episode).steps[0].candidates].index("b")
-    step = tiny_lab.rollouts(guide, [Job(episode, forced=(first,))])[0].steps[1]
+    first = [it.viewpoint for it in tiny_runner.rollout(guide, episode).steps[0].candidates].index("b")
+    step = tiny_runner.rollouts(guide, [Job(episode, forced=(first,))])[0].steps[1]
     odds = {it.viewpoint or "b": it.probability for it in step.candidates if it.allowed}
     assert {at: float(decision.state["last"][0, names.index(at)].exp()) for at in odds} == pytest.approx(
         odds, abs=1e-4
@@ -53,9 +53,11 @@ def test_after_a_jump_the_guide_knows_nothing_of_the_branch_that_was_left(tiny_l
 
 @pytest.mark.parametrize(("stands", "advice"), [("b", "c"), ("d", "e"), ("bcf", None), ("bcfi", None)])
 @torch.inference_mode()
-def test_the_teacher_names_the_node_on_the_shortest_way_until_the_goal_is_visited(tiny_lab, stands, advice):
-    episode = tiny_lab.episodes("r2r", "val_unseen")[0]
-    walkers, _, names = explore(tiny_lab, tiny_lab.agent("duet-mini"), episode, stands)
+def test_the_teacher_names_the_node_on_the_shortest_way_until_the_goal_is_visited(
+    tiny_runner, stands, advice
+):
+    episode = tiny_runner.episodes("r2r", "val_unseen")[0]
+    walkers, _, names = explore(tiny_runner, tiny_runner.agent("duet-mini"), episode, stands)
     taught, metres = (
         [*names, None][walkers.teacher()],
         dict(zip(names, walkers.metres_to_goal()[0].tolist(), strict=True)),
@@ -64,10 +66,10 @@ def test_the_teacher_names_the_node_on_the_shortest_way_until_the_goal_is_visite
     assert (metres["a"], metres["b"]) == (7.5, 5.0)
 
 
-def test_the_last_layer_of_attention_is_the_guides(tiny_lab):
-    episode = tiny_lab.episodes("r2r", "val_unseen")[0]
+def test_the_last_layer_of_attention_is_the_guides(tiny_runner):
+    episode = tiny_runner.episodes("r2r", "val_unseen")[0]
     ours, guides = (
-        tiny_lab.rollout(tiny_lab.agent(it), episode).steps[0] for it in ("duet-mini", "prevalent-mini")
+        tiny_runner.rollout(tiny_runner.agent(it), episode).steps[0] for it in ("duet-mini", "prevalent-mini")
     )
     for items in ("word_attention", "view_attention"):
         first, last = getattr(ours, items).mean(1)

@@ -12,7 +12,7 @@ from tests.street_world import ROUTES, SPOTS, name, way, write_routes, write_str
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Instruction
 from vlnviz.cli.recipes import find_recipe
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.walkers import Walkers
 from vlnviz.storage.errors import InputError
 from vlnviz.training import street_recipes
@@ -26,7 +26,7 @@ from vlnviz.world.street import LEFT, RIGHT, StreetWorld
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
+def runner(tmp_path_factory):
     root = write_street_folder(tmp_path_factory.mktemp("city"))
     clear = (way((2, 10), (5, 10), (5, 13)), 90, "Turn left at the light. Stop.")
     write_routes(root / "map2seq/seen_dev.json", [*ROUTES, *[clear] * 16], key="id")
@@ -34,11 +34,11 @@ def lab(tmp_path_factory):
     (root / "touchdown/features").mkdir()
     for spot in SPOTS:
         np.save(root / f"touchdown/features/{name(*spot)}.npy", np.ones((1, 464, 100), np.float32))
-    return Lab(root, tagger="offline", device="cpu")
+    return Runner(root, tagger="offline", device="cpu")
 
 
-def test_a_walks_junctions_are_named_as_a_walker_would(lab):
-    graph = lab.folder.streets
+def test_a_walks_junctions_are_named_as_a_walker_would(runner):
+    graph = runner.folder.streets
     for walk in islice(random_walks(graph, set(), range(12, 20), random.Random(0)), 40):
         east, north = np.diff(graph.positions[walk.nodes], axis=0).T / 10
         rightwards = (north[:-1] * east[1:] - east[:-1] * north[1:]).round()
@@ -61,33 +61,33 @@ def test_every_slot_of_the_grammar_can_be_filled():
     assert slots - set(GRAMMAR) == {"name", "side", "nth", "blocks", "passed", "steps", "share"}
 
 
-def test_no_training_route_touches_a_reported_one(lab):
-    lessons = gather_lessons(lab, generated=40)
+def test_no_training_route_touches_a_reported_one(runner):
+    lessons = gather_lessons(runner, generated=40)
     reported = {panoid for path, _, _ in ROUTES for panoid in path}
     assert (len(lessons.real), len(lessons.held_out)) == (14, 2)
     assert lessons.generated
     for episode in (*lessons.real, *lessons.held_out, *lessons.generated):
         assert reported.isdisjoint(episode.path)
-        lab.folder.streets.check_path(episode.path, episode.id)
+        runner.folder.streets.check_path(episode.path, episode.id)
 
 
-def test_nor_does_one_on_the_real_graph(real_lab):
+def test_nor_does_one_on_the_real_graph(real_runner):
     splits = (("touchdown", "dev"), ("map2seq", "unseen_dev"), ("map2seq", "unseen_test"))
-    reported = {at for split in splits for episode in real_lab.episodes(*split) for at in episode.path}
-    lessons = gather_lessons(real_lab, generated=200)
+    reported = {at for split in splits for episode in real_runner.episodes(*split) for at in episode.path}
+    lessons = gather_lessons(real_runner, generated=200)
     assert (len(lessons.real) + len(lessons.held_out), len(lessons.generated)) == (1180, 200)
     assert all(reported.isdisjoint(episode.path) for part in lessons for episode in part)
 
 
 def test_too_few_clear_routes_are_refused(tmp_path):
     with pytest.raises(InputError, match="0 map2seq routes keep clear"):
-        gather_lessons(Lab(write_street_folder(tmp_path), tagger="offline", device="cpu"))
+        gather_lessons(Runner(write_street_folder(tmp_path), tagger="offline", device="cpu"))
 
 
-def taught(lab, agent, world, episode):
+def taught(runner, agent, world, episode):
     """The teacher's actions, each with its pose and the agent's logits there."""
     walkers = Walkers(
-        agent, world, lab.views(agent), [episode], [Instruction(episode.instruction)], [ViewPlan()]
+        agent, world, runner.views(agent), [episode], [Instruction(episode.instruction)], [ViewPlan()]
     )
     steps = []
     while walkers.rows:
@@ -100,23 +100,23 @@ def taught(lab, agent, world, episode):
 
 
 @pytest.mark.parametrize("mini", ["rconcat-mini", "arc-mini", "vlntrans-mini"])
-def test_a_rehearsal_shows_a_mini_what_the_whole_walk_would(lab, mini):
-    episodes = generate_episodes(lab.folder.streets, set(), 2)
-    world, agent = lab.world(episodes), lab.agent(mini)
+def test_a_rehearsal_shows_a_mini_what_the_whole_walk_would(runner, mini):
+    episodes = generate_episodes(runner.folder.streets, set(), 2)
+    world, agent = runner.world(episodes), runner.agent(mini)
     for episode in episodes:
-        whole = dict(taught(lab, agent, world, episode))
-        short = taught(lab, agent, Rehearsal(world, episodes), episode)
+        whole = dict(taught(runner, agent, world, episode))
+        short = taught(runner, agent, Rehearsal(world, episodes), episode)
         assert len(short) < 0.7 * len(whole)
         assert short[-1][0] == list(whole)[-1]
         assert all(torch.allclose(logits, whole[step], atol=1e-4) for step, logits in short)
 
 
-def test_the_mirror_image_swaps_the_teachers_turns(lab):
-    world = StreetWorld(with_mirror_image(lab.folder.streets), lab.device)
-    episode = lab.episodes("map2seq", "unseen_dev")[1]
-    mirrored, agent = mirror_episode(episode), lab.agent("straight")
+def test_the_mirror_image_swaps_the_teachers_turns(runner):
+    world = StreetWorld(with_mirror_image(runner.folder.streets), runner.device)
+    episode = runner.episodes("map2seq", "unseen_dev")[1]
+    mirrored, agent = mirror_episode(episode), runner.agent("straight")
     original, image = (
-        [action for (_, action), _ in taught(lab, agent, world, e)] for e in (episode, mirrored)
+        [action for (_, action), _ in taught(runner, agent, world, e)] for e in (episode, mirrored)
     )
     assert LEFT in original
     assert image == [RIGHT if action == LEFT else action for action in original]
@@ -124,12 +124,12 @@ def test_the_mirror_image_swaps_the_teachers_turns(lab):
 
 
 @pytest.mark.parametrize("recipe", ["rconcat-mini", "arc-mini", "vlntrans-mini", "arc"])
-def test_a_recipe_lowers_the_loss_and_writes_an_agent_that_runs(lab, recipe, tmp_path, monkeypatch):
+def test_a_recipe_lowers_the_loss_and_writes_an_agent_that_runs(runner, recipe, tmp_path, monkeypatch):
     monkeypatch.setattr(street_recipes, "gather_lessons", partial(gather_lessons, generated=8))
     torch.manual_seed(0)
-    agent, course, schedule = find_recipe(recipe)(lab)
+    agent, course, schedule = find_recipe(recipe)(runner)
     out = tmp_path / "agent.safetensors"
     schedule = replace(schedule, updates=6, checks=2, batch_size=16)
     first, last = train(agent, replace(course, check=lambda _: 0.0), schedule, out)
     assert last.loss < first.loss
-    assert lab.rollout(lab.agent(str(out)), lab.episodes("touchdown", "dev")[0]).agent == recipe
+    assert runner.rollout(runner.agent(str(out)), runner.episodes("touchdown", "dev")[0]).agent == recipe

@@ -12,7 +12,7 @@ from tests.tiny_world import HOUSES
 from vlnviz.cli.recipes import RECIPES, find_recipe
 from vlnviz.demo.folder import SPLITS
 from vlnviz.demo.learning import encoder, renders
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.training import caption_recipes, courses, speaker, street_recipes
 
 DEMO = [recipe for recipe, place in RECIPES.items() if ".demo." in place]
@@ -26,13 +26,13 @@ class Asked(Exception):
 
 def lessons(recipe, root, monkeypatch):
     """The episodes that a recipe learns from, and those that choose its checkpoint."""
-    monkeypatch.setattr(Lab, "views", lambda lab, agent: None)  # there are no photos
-    agent, course, _ = find_recipe(recipe)(Lab(root, tagger="offline", device="cpu"))
+    monkeypatch.setattr(Runner, "views", lambda runner, agent: None)  # there are no photos
+    agent, course, _ = find_recipe(recipe)(Runner(root, tagger="offline", device="cpu"))
 
-    def refuse(lab, agent, jobs, **_):
+    def refuse(runner, agent, jobs, **_):
         raise Asked([job.episode for job in jobs])
 
-    monkeypatch.setattr(Lab, "rollouts", refuse)
+    monkeypatch.setattr(Runner, "rollouts", refuse)
     with pytest.raises(Asked) as asked:
         course.check(agent)
     (checked,) = asked.value.args

@@ -10,7 +10,7 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.studies import store
 from vlnviz.studies.compare.behind import behind
 from vlnviz.studies.compare.comparison import OUTCOMES
-from vlnviz.studies.compare.pairing import compare
+from vlnviz.studies.compare.request import compare
 from vlnviz.studies.compare.slicing import SLICINGS
 from vlnviz.ui.compare import episodes, findings
 
@@ -18,8 +18,8 @@ APP = Path(__file__).parents[2] / "app.py"
 
 
 @pytest.fixture(autouse=True)
-def pictures(tiny_lab, tmp_path, monkeypatch, pictures_of):
-    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_lab.folder.root))
+def pictures(tiny_runner, tmp_path, monkeypatch, pictures_of):
+    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_runner.folder.root))
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(store, "SHIPPED", tmp_path / "shipped")
     return pictures_of(episodes, findings)
@@ -32,8 +32,8 @@ def open_compare(**parameters):
     return app
 
 
-def test_shipped_runs_are_compared_at_once_and_run_for_their_paths_on_request(tiny_lab, pictures):
-    for run in carry_out(tiny_lab, settings=("no-instruction",))[1].runs.values():
+def test_shipped_runs_are_compared_at_once_and_run_for_their_paths_on_request(tiny_runner, pictures):
+    for run in carry_out(tiny_runner, settings=("no-instruction",))[1].runs.values():
         store.save_run(store.SHIPPED, run.about, run.rows().drop_columns("path"))
         run.file.unlink()
     app = open_compare(a="envdrop-mini", b="envdrop-mini", a_under="no-instruction")
@@ -44,7 +44,9 @@ def test_shipped_runs_are_compared_at_once_and_run_for_their_paths_on_request(ti
     for by in SLICINGS:
         assert not app.segmented_control(key="selection.by").set_value(by).run().exception
         assert f'data-click="{by}/' in pictures["compare_slices"]
-    (slide,) = PAGE_SLIDES["compare"].draw(Explorer(tiny_lab, app.session_state["selection"]), "Title").slides
+    (slide,) = (
+        PAGE_SLIDES["compare"].draw(Explorer(tiny_runner, app.session_state["selection"]), "Title").slides
+    )
     assert {"Title", "SR by instruction length", "passed the goal"} <= set(slide.itertext())
 
 
@@ -55,11 +57,11 @@ def test_a_link_names_no_file_and_what_is_not_stored_waits_to_be_run(tmp_path, p
     assert "shortest" in app.markdown[0].value and "100" in app.markdown[0].value
 
 
-def test_every_number_leads_to_the_episodes_that_it_counts(tiny_lab, tmp_path):
+def test_every_number_leads_to_the_episodes_that_it_counts(tiny_runner, tmp_path):
     good, exact, poor = (
         str(write_results(tmp_path / f"{at}.json", it)) for at, it in enumerate((GOOD, REFERENCES, POOR))
     )
-    found = compare(tiny_lab.folder, poor, good, by=list(SLICINGS))
+    found = compare(tiny_runner.folder, poor, good, by=list(SLICINGS))
     for line in found.lines:
         counts = [len(cases) for _, cases in behind(found, line.name).lists.values()]
         assert counts == (
@@ -67,5 +69,5 @@ def test_every_number_leads_to_the_episodes_that_it_counts(tiny_lab, tmp_path):
         )
     for of_b, row in zip(OUTCOMES, found.moves, strict=True):
         assert [len(behind(found, f"{of_b}/{of_a}").lists["a"][1]) for of_a in OUTCOMES] == list(row)
-    seeds = compare(tiny_lab.folder, f"{good},{exact}", poor)
+    seeds = compare(tiny_runner.folder, f"{good},{exact}", poor)
     assert behind(seeds, "").lists["a"][1]["4_0"].seeds == (1, 0)  # the seed that wins it

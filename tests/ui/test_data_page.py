@@ -7,7 +7,7 @@ import pytest
 from tests.outside import result_file, results
 from tests.tiny_world import write
 from tests.ui.test_pages import button, checked, open_page, words
-from vlnviz import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.outcomes import outcomes
 from vlnviz.session.selection import Selection
@@ -83,6 +83,6 @@ def test_a_sample_is_stored_on_request_and_named_wherever_it_shows(app, tiny_dat
     shown = open_page("results", agent="my-agent")
     assert "A sample: only 3 " in words(shown.caption)
     assert "Choose one like 3_0" in words(open_page("episodes", agent="my-agent", episode="1_0").error)
-    lab = Lab(tiny_data, device="cpu")
-    found = outcomes(Explorer(lab, Selection(dataset="r2r", split="val_unseen", agent="my-agent")))
+    runner = Runner(tiny_data, device="cpu")
+    found = outcomes(Explorer(runner, Selection(dataset="r2r", split="val_unseen", agent="my-agent")))
     assert Counter(found.values()) == {"succeeds in both": 3, "not sampled": 9}

@@ -84,25 +84,28 @@ def test_retyping_reruns_and_an_empty_text_is_refused(pictures):
 
 
 @pytest.fixture
-def original(tiny_lab):
+def original(tiny_runner):
     """envdrop-mini's run of 3_0, which passes the sofa and the chair."""
-    episode = next(it for it in tiny_lab.episodes("r2r", "val_unseen") if it.id == "3_0")
-    return tiny_lab.rollout(tiny_lab.agent("envdrop-mini"), episode)
+    episode = next(it for it in tiny_runner.episodes("r2r", "val_unseen") if it.id == "3_0")
+    return tiny_runner.rollout(tiny_runner.agent("envdrop-mini"), episode)
 
 
 @pytest.mark.parametrize("analysis", ["words", "views", "objects"])
-def test_a_causal_map_gives_the_largest_fall_of_masking_each_in_turn(tiny_lab, original, pictures, analysis):
+def test_a_causal_map_gives_the_largest_fall_of_masking_each_in_turn(
+    tiny_runner, original, pictures, analysis
+):
     at = original.path.index("e")
     step, forced = original.steps[at], tuple(step.choice for step in original.steps)
     masks = {
         "words": [Ablation(masked_words=frozenset({word})) for word in range(step.word_attention.shape[-1])],
         "views": [Ablation(blank_views=frozenset({("e", view)})) for view in range(36)],
         "objects": [
-            Ablation(masked_objects=frozenset({it.id})) for it in tiny_lab.folder.scene("house3", "e").objects
+            Ablation(masked_objects=frozenset({it.id}))
+            for it in tiny_runner.folder.scene("house3", "e").objects
         ],
     }[analysis]
     jobs = [Job(original.episode, mask, forced) for mask in masks]
-    runs = tiny_lab.rollouts(tiny_lab.agent("envdrop-mini"), jobs)
+    runs = tiny_runner.rollouts(tiny_runner.agent("envdrop-mini"), jobs)
     falls = [step.chosen.probability - run.steps[at].chosen.probability for run in runs]
     app = open_page("walkthrough", agent="envdrop-mini", step=str(at + 1), cause=analysis)
     assert f"Largest fall at this step: {max(falls) * 100:z.0f} points" in words(app.markdown)
@@ -117,7 +120,7 @@ def test_a_viewpoint_without_objects_has_no_causal_map_of_them(pictures):
     assert "No object has a box" in words(app.caption) and "cause0" not in pictures
 
 
-def test_the_smallest_edit_names_words_that_do_send_the_agent_elsewhere(tiny_lab, original):
+def test_the_smallest_edit_names_words_that_do_send_the_agent_elsewhere(tiny_runner, original):
     app = open_page("walkthrough", agent="envdrop-mini", cause="edit")
     claim = words(app.markdown)
     masked = checked(button(app, "Show that run").click().run()).session_state["selection"].masked
@@ -125,10 +128,12 @@ def test_the_smallest_edit_names_words_that_do_send_the_agent_elsewhere(tiny_lab
     assert re.search(f"Masking {named}.* is enough", claim)
 
     def strays(positions):
-        run = tiny_lab.rollout(
-            tiny_lab.agent("envdrop-mini"), original.episode, Ablation(masked_words=frozenset(positions))
+        run = tiny_runner.rollout(
+            tiny_runner.agent("envdrop-mini"), original.episode, Ablation(masked_words=frozenset(positions))
         )
-        return not score_path(tiny_lab.folder, replace(original.episode, path=original.path), run.path)["sr"]
+        return not score_path(tiny_runner.folder, replace(original.episode, path=original.path), run.path)[
+            "sr"
+        ]
 
     assert strays(masked) and not any(strays(set(masked) - {at}) for at in masked)
 
@@ -160,8 +165,8 @@ def test_episodes_are_searched_and_get_their_outcomes(pictures):
     assert checked(app.toggle(key="selection.zoom").set_value(True).run()).get("plotly_chart")
 
 
-def test_an_imported_result_file_becomes_an_agent(tiny_data, tiny_lab, pictures):
-    listed = [{"instr_id": it.id, "path": it.path[:2]} for it in tiny_lab.episodes("r2r", "val_unseen")]
+def test_an_imported_result_file_becomes_an_agent(tiny_data, tiny_runner, pictures):
+    listed = [{"instr_id": it.id, "path": it.path[:2]} for it in tiny_runner.episodes("r2r", "val_unseen")]
     write(tiny_data / "results/good.json", listed)
     write(tiny_data / "results/short.json", listed[1:])
     app = open_page("data")

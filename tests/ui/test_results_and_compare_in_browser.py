@@ -18,12 +18,12 @@ def link(page):
     return dict(parse_qsl(urlparse(page.url).query))
 
 
-def test_the_cell_seed_and_direction_survive_back_a_reload_and_another_page(page, tiny_server, tiny_lab):
-    _, findings = carry_out(tiny_lab, settings=("control-object",), seeds=4)
+def test_the_cell_seed_and_direction_survive_back_a_reload_and_another_page(page, tiny_server, tiny_runner):
+    _, findings = carry_out(tiny_runner, settings=("control-object",), seeds=4)
     vanilla, *seeds = findings.runs.values()
     run = max(seeds[1:], key=lambda run: len(flips(vanilla, run)))
     flip, seed = flips(vanilla, run)[0], run.about.seed
-    carry_out(tiny_lab, settings=("mask-direction",))
+    carry_out(tiny_runner, settings=("mask-direction",))
     page.goto(f"{tiny_server.address}/results?agent=envdrop-mini&episode=1_0&words=mask-direction")
     cells = figure(page, "heat_table").locator("[data-click]")
     cells.first.focus()

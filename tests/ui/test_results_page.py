@@ -28,8 +28,8 @@ APP = Path(__file__).parents[2] / "app.py"
 
 
 @pytest.fixture(autouse=True)
-def folders(tiny_lab, tmp_path, monkeypatch):
-    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_lab.folder.root))
+def folders(tiny_runner, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_DATA", str(tiny_runner.folder.root))
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
     for module in (store, exportable_tables):
         monkeypatch.setattr(module, "SHIPPED", tmp_path / "shipped")
@@ -55,8 +55,8 @@ def test_with_nothing_stored_the_page_says_what_to_run():
     assert "vlnviz study table-6" in open_results().info[0].value
 
 
-def test_every_table_metric_and_slice_draws(tiny_lab, pictures):
-    carry_out(tiny_lab, "paper", "baselines", "mask-style", "dose-response", seeds=1)
+def test_every_table_metric_and_slice_draws(tiny_runner, pictures):
+    carry_out(tiny_runner, "paper", "baselines", "mask-style", "dose-response", seeds=1)
     app = open_results()
     for name in LAYOUTS.keys() - {"table-11", "target", "dialogue"}:  # which need other data
         pictures.clear()
@@ -68,8 +68,8 @@ def test_every_table_metric_and_slice_draws(tiny_lab, pictures):
     assert {"house3", "vanilla NE"} <= set(pictures["heat_table"].itertext())
 
 
-def test_a_link_holds_the_table_and_a_stale_one_says_what_is_missing(tiny_lab, pictures):
-    carry_out(tiny_lab, "table-6", "table-10", seeds=1)
+def test_a_link_holds_the_table_and_a_stale_one_says_what_is_missing(tiny_runner, pictures):
+    carry_out(tiny_runner, "table-6", "table-10", seeds=1)
     app = open_results()
     for field, value in (("table", "table-10"), ("metric", "spl"), ("columns", "house")):
         app.selectbox(key=f"results.{field}").set_value(value).run()
@@ -80,8 +80,8 @@ def test_a_link_holds_the_table_and_a_stale_one_says_what_is_missing(tiny_lab, p
     assert ["99" in it.value for it in stale.warning] == [True, False] and "tc" in stale.warning[1].value
 
 
-def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_lab, pictures):
-    _, findings = carry_out(tiny_lab, "table-6", seeds=1)
+def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_runner, pictures):
+    _, findings = carry_out(tiny_runner, "table-6", seeds=1)
     vanilla, *ablated = findings.runs.values()
     run = max(ablated, key=lambda run: len(flips(vanilla, run)))
     flip, setting = flips(vanilla, run)[0], run.about.condition.setting
@@ -90,16 +90,16 @@ def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_lab, pictu
     assert flip.episode in clicks(pictures["flips"])
     app.session_state["results.open"] = flip.episode
     assert not app.run().exception
-    episode = next(it for it in tiny_lab.episodes("r2r", "val_unseen") if it.id == flip.episode)
-    agent = tiny_lab.agent("envdrop-mini")
-    runs = [tiny_lab.rollout(agent, episode, row.ablation()) for row in (Condition(), Condition(setting))]
+    episode = next(it for it in tiny_runner.episodes("r2r", "val_unseen") if it.id == flip.episode)
+    agent = tiny_runner.agent("envdrop-mini")
+    runs = [tiny_runner.rollout(agent, episode, row.ablation()) for row in (Condition(), Condition(setting))]
     chosen = app.session_state["selection"]
     assert (chosen.episode, chosen.words, chosen.step) == (flip.episode, setting, parting_step(*runs) + 1)
     assert (chosen.cell, chosen.listed) == (f"envdrop-mini/{setting}", "lost" if flip.lost else "won")
 
 
-def test_a_rerun_draws_the_plot_once_and_says_each_note_once(tiny_lab, monkeypatch):
-    carry_out(tiny_lab, "table-6", seeds=1)
+def test_a_rerun_draws_the_plot_once_and_says_each_note_once(tiny_runner, monkeypatch):
+    carry_out(tiny_runner, "table-6", seeds=1)
     app, drawn = open_results(), []
     monkeypatch.setattr(effects, "draw_forest", lambda *given: drawn.append(1) or element("svg"))
     said = " ".join(caption.value for caption in app.run().caption)
@@ -140,7 +140,7 @@ def started(monkeypatch):
     """The requests of Run a study, which then ends at once."""
     requests = []
 
-    def finished(lab, request, most_calls):
+    def finished(runner, request, most_calls):
         requests.append(request)
         return SimpleNamespace(request=request, status=Status(), is_running=False, cancelled=False)
 
@@ -167,8 +167,8 @@ def test_run_a_study_takes_the_table_and_agent_that_are_on_screen(started):
     assert [(it.presets, it.agents) for it in started] == [(("table-10",), ("rcm-mini",))]
 
 
-def test_after_a_study_the_table_is_the_one_asked_for_with_its_seeds(tiny_lab, started):
-    carry_out(tiny_lab, "table-6", "table-10", seeds=3)
+def test_after_a_study_the_table_is_the_one_asked_for_with_its_seeds(tiny_runner, started):
+    carry_out(tiny_runner, "table-6", "table-10", seeds=3)
     app = with_the_form_open(open_results(table="table-10"))
     app.selectbox(key="study.preset.table-10").set_value("table-6")
     app.number_input(key="study.seeds.0").set_value(2)
@@ -177,7 +177,7 @@ def test_after_a_study_the_table_is_the_one_asked_for_with_its_seeds(tiny_lab, s
     chosen = app.session_state["selection"]
     assert app.selectbox(key="results.table").value == "table-6"
     assert "mean of 2 seeds" in " ".join(it.value for it in app.caption)
-    assert {it["seeds"] for it in exportable_tables.stored_table(tiny_lab.folder, chosen, ()).records} == {
+    assert {it["seeds"] for it in exportable_tables.stored_table(tiny_runner.folder, chosen, ()).records} == {
         1,
         2,
     }

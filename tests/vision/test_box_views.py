@@ -10,9 +10,9 @@ WORDS = ["sofa", "chair", "couch", "lamp", "blue", "kitchen"]
 
 
 @pytest.fixture
-def look(tiny_lab):
+def look(tiny_runner):
     """[view, word]"""
-    views = BoxViews(tiny_lab.folder, WORDS, torch.nn.Embedding.from_pretrained(torch.eye(len(WORDS))))
+    views = BoxViews(tiny_runner.folder, WORDS, torch.nn.Embedding.from_pretrained(torch.eye(len(WORDS))))
     return lambda **fields: views.look([Look("house3", "e", 12, ViewPlan(Ablation(**fields)))])[0]
 
 

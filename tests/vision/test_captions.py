@@ -31,8 +31,8 @@ EDITS = st.builds(
 
 
 @given(SCENES, st.lists(EDITS, min_size=3, max_size=3))
-def test_a_view_holds_the_known_words_of_what_is_shown(tiny_lab, scene, edits):
-    views = CaptionViews(tiny_lab.folder, WORDS, nn.Embedding(len(WORDS), 1))
+def test_a_view_holds_the_known_words_of_what_is_shown(tiny_runner, scene, edits):
+    views = CaptionViews(tiny_runner.folder, WORDS, nn.Embedding(len(WORDS), 1))
     for edit in edits:
         shown = [content_words(" ".join(view.texts)) for view in shown_views(scene, edit)]
         slots = [[at for at, word in enumerate(WORDS) if word in words] for words in shown]

@@ -22,8 +22,8 @@ from tests.tiny_world import write
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.photo_views import PhotoViews
 from vlnviz.vision.photos import view_images
@@ -74,14 +74,14 @@ def test_only_changed_views_are_encoded_and_each_once(folder):
 
 def test_a_run_encodes_what_it_visits_and_a_repeat_run_nothing(folder):
     def run():
-        lab, agent = Lab(folder, tagger="offline", device="cpu"), Tourist()
-        episodes = lab.episodes("r2r", "val_unseen")[6:9]
+        runner, agent = Runner(folder, tagger="offline", device="cpu"), Tourist()
+        episodes = runner.episodes("r2r", "val_unseen")[6:9]
         jobs = [
             Job(episode, Ablation(vision=name))
             for episode in episodes
             for name in ("vanilla", "mask-foreground")
         ]
-        return [trace.path for trace in lab.rollouts(agent, jobs, keep_steps=False)], lab.views(agent)
+        return [trace.path for trace in runner.rollouts(agent, jobs, keep_steps=False)], runner.views(agent)
 
     (paths, first), (again, second) = run(), run()
     looked_at = {viewpoint for path in paths for viewpoint in path[:2]}

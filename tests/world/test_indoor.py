@@ -23,11 +23,11 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
-def test_candidates_agree_with_the_simulator(real_lab, golden):
+def test_candidates_agree_with_the_simulator(real_runner, golden):
     expected = {
         (r["scan"], r["viewpoint"], r["neighbour"]): r for r in rows(golden / "simulator/candidates.csv")
     }
-    houses = [real_lab.folder.house(scan) for scan in sorted({scan for scan, _, _ in expected})]
+    houses = [real_runner.folder.house(scan) for scan in sorted({scan for scan, _, _ in expected})]
     world = IndoorWorld(houses, CPU)
     starts = [Route(house.scan, (viewpoint,), 0.0) for house in houses for viewpoint in house.viewpoints]
     moves, found = world.moves(world.start(starts), revisits=True), set()
@@ -46,8 +46,8 @@ def test_start_views_agree_with_the_simulator(golden):
     assert [start_view(float(row["heading"])) for row in listed] == [int(row["view"]) for row in listed]
 
 
-def test_a_move_turns_the_agent_to_its_candidates_view(tiny_lab):
-    world = IndoorWorld([tiny_lab.folder.house("house1"), tiny_lab.folder.house("house3")], CPU)
+def test_a_move_turns_the_agent_to_its_candidates_view(tiny_runner):
+    world = IndoorWorld([tiny_runner.folder.house("house1"), tiny_runner.folder.house("house3")], CPU)
     pose = world.start([Route("house3", ("a",), 0.2), Route("house1", ("e",), math.pi)])
     moves = world.moves(pose, revisits=False)
     assert moves.allowed.tolist() == [[True, True, False, False, True], [True] * 5]

@@ -31,8 +31,8 @@ def world(city):
 
 
 @pytest.fixture(scope="module")
-def manhattan(real_lab):
-    return real_lab.world(real_lab.episodes("touchdown", "dev"))
+def manhattan(real_runner):
+    return real_runner.world(real_runner.episodes("touchdown", "dev"))
 
 
 def walk(world, path, heading, actions=None):

@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from vlnviz.agents.entry import Entry
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.user_code import blamed, code_fingerprint, load_target, own_files
 
@@ -27,7 +27,7 @@ def _load(who: str, kind: type["Agent"]) -> "Agent":
     return guard(agent, partial(blamed, who))
 
 
-def _entry(name: str, found: Any, modules: Iterable[str]) -> Entry:
+def _entry(name: str, found: Any, modules: Iterable[str]) -> AgentSpec:
     from vlnviz.agents.interface import Agent, Traits
     from vlnviz.agents.plain import PlainAgent, is_plain
 
@@ -50,16 +50,16 @@ def _entry(name: str, found: Any, modules: Iterable[str]) -> Entry:
         raise InputError(f"{who}: the class has no traits. Add `traits = Traits(name=…)` to its body.")
     absent = [file for file in listed if file not in files]
     missing = f"{who}: {absent[0]}, one of its files, is not there. Check the path." if absent else ""
-    return Entry(name, traits.world, traits.sees, load, files, missing, costly=traits.costly)
+    return AgentSpec(name, traits.world, traits.sees, load, files, missing, costly=traits.costly)
 
 
-def plugin_entry(name: str, target: str) -> Entry:
+def plugin_entry(name: str, target: str) -> AgentSpec:
     """Imports `target`, which reads `package.module:name`. It must never come from a URL."""
     found, module = load_target(f"Agent {name}", target), target.partition(":")[0]
     return _entry(name, found, [getattr(found, "__module__", module), module])
 
 
-def entry_in_memory(found: Any, name: str = "") -> Entry:
+def entry_in_memory(found: Any, name: str = "") -> AgentSpec:
     """For a function, class or object that a program or a notebook holds."""
     named = name or getattr(getattr(found, "traits", found), "name", None)
     entry = _entry(named or getattr(found, "__name__", type(found).__name__), found, ())
@@ -71,7 +71,7 @@ def _refuse(message: str) -> "Agent":
 
 
 @cache
-def installed_plugins() -> list[Entry]:
+def installed_plugins() -> list[AgentSpec]:
     """One broken package does not hide the other agents."""
     entries = []
     for point in entry_points(group=GROUP):
@@ -79,6 +79,6 @@ def installed_plugins() -> list[Entry]:
             entries.append(plugin_entry(point.name.lower(), point.value))
         except InputError as error:
             entries.append(
-                Entry(point.name.lower(), None, None, partial(_refuse, str(error)), (), str(error))
+                AgentSpec(point.name.lower(), None, None, partial(_refuse, str(error)), (), str(error))
             )
     return entries

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from vlnviz.agents.checkpoints.published import PUBLISHED
 from vlnviz.agents.checkpoints.releases import published_entry
-from vlnviz.agents.entry import Entry
 from vlnviz.agents.header import read_header
 from vlnviz.agents.language import naming
 from vlnviz.agents.plugins import installed_plugins, plugin_entry
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.dataset import WorldKind
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
@@ -25,8 +25,8 @@ WEIGHTS = Path(__file__).parent / "weights"
 _OF_THE_DEMO = ("demo-mini", "demo-colour-mini")  # the other shipped indoor agents learnt on R2R
 
 
-def _built_in(name: str, world: WorldKind | None, target: str) -> Entry:
-    return Entry(name, world, None, lambda: resolve_name(target)())
+def _built_in(name: str, world: WorldKind | None, target: str) -> AgentSpec:
+    return AgentSpec(name, world, None, lambda: resolve_name(target)())
 
 
 def _read_agent(path: Path) -> "Agent":
@@ -38,14 +38,14 @@ def _read_agent(path: Path) -> "Agent":
     return agent
 
 
-def _from_file(path: Path) -> Entry:
+def _from_file(path: Path) -> AgentSpec:
     traits = read_header(path).traits
     name = str(traits.get("name", path.stem))
-    return Entry(name, traits.get("world"), traits.get("sees"), partial(_read_agent, path), (path,))
+    return AgentSpec(name, traits.get("world"), traits.get("sees"), partial(_read_agent, path), (path,))
 
 
 @cache
-def _shipped() -> list[Entry]:
+def _shipped() -> list[AgentSpec]:
     entries = {path.stem: _from_file(path) for path in WEIGHTS.glob("*.safetensors")}
     # fast-mini has no file of its own, so its fingerprint follows its policy's.
     policy, search = entries["envdrop-mini"], "vlnviz.agents.minis.recurrent:FastMini"
@@ -53,7 +53,7 @@ def _shipped() -> list[Entry]:
     return [entries[name] for name in sorted(entries)]
 
 
-def _trained_by_user(folder: DataFolder, name: str, place: str, world: WorldKind, sees: str) -> Entry:
+def _trained_by_user(folder: DataFolder, name: str, place: str, world: WorldKind, sees: str) -> AgentSpec:
     """An agent whose authors released no weights is whatever `vlnviz train` wrote."""
     file = (found := folder.find("checkpoints", place)) or folder.place("checkpoints", place)
     missing = f"{name} has no published checkpoint. Train it: `vlnviz train {name} --out {file}`."
@@ -62,10 +62,10 @@ def _trained_by_user(folder: DataFolder, name: str, place: str, world: WorldKind
             return replace(_from_file(file), name=name)
     except InputError as error:
         missing = str(error)
-    return Entry(name, world, sees, partial(_read_agent, file), missing=missing)
+    return AgentSpec(name, world, sees, partial(_read_agent, file), missing=missing)
 
 
-def list_agents(folder: DataFolder) -> dict[str, Entry]:
+def list_agents(folder: DataFolder) -> dict[str, AgentSpec]:
     """Every agent that has a plain name. Only these may be chosen from a URL."""
     entries = [
         *_shipped(),
@@ -80,7 +80,7 @@ def list_agents(folder: DataFolder) -> dict[str, Entry]:
     return listed | {entry.name: entry for entry in installed_plugins() if entry.name not in listed}
 
 
-def find_agent(name: str, folder: DataFolder) -> Entry:
+def find_agent(name: str, folder: DataFolder) -> AgentSpec:
     """By a plain name, a `.safetensors` file, `architecture[@encoder][:PATH]`, `llm:MODEL` or `module:name`.
 
     This reads files and imports code, so `name` must come from whoever started the program.

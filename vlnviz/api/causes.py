@@ -14,20 +14,20 @@ _LISTED = 5
 
 def _words(view: Explorer) -> Iterator[Record]:
     trace = view.runs()[0]
-    for step, effects in enumerate(word_effects(view.lab, view.agent, trace).tolist(), start=1):
+    for step, effects in enumerate(word_effects(view.runner, view.agent, trace).tolist(), start=1):
         for position, ((start, end), effect) in enumerate(zip(trace.text.spans, effects, strict=True)):
             yield {"step": step, "position": position, "word": trace.text.source[start:end], "effect": effect}
 
 
 def _views(view: Explorer) -> Iterator[Record]:
     trace, index = indoor_step(view)
-    for number, effect in enumerate(view_effects(view.lab, view.agent, trace, index).tolist()):
+    for number, effect in enumerate(view_effects(view.runner, view.agent, trace, index).tolist()):
         yield {"step": index + 1, "view": number, "effect": effect}
 
 
 def _objects(view: Explorer) -> Iterator[Record]:
     trace, index = indoor_step(view)
-    effects = object_effects(view.lab, view.agent, trace, index)
+    effects = object_effects(view.runner, view.agent, trace, index)
     for thing in view.folder.scene(trace.episode.scan, trace.steps[index].viewpoint).objects:
         yield {"step": index + 1, "id": thing.id, "object": thing.name, "effect": effects[thing.id]}
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import torch
+
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import open_setting
 from vlnviz.agents.interface import Agent
@@ -20,22 +22,24 @@ from vlnviz.api.work import note, working
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.sample import Sample
 from vlnviz.demo.tour import tour_of
 from vlnviz.export.comparisons import export_comparison
 from vlnviz.export.figures import CAUSAL_FIGURES
 from vlnviz.export.named import named_table
 from vlnviz.export.tables import Export
-from vlnviz.navigation import lab as rolling
 from vlnviz.navigation.checks import most_calls
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
 from vlnviz.session.opening import telling_episode
 from vlnviz.session.selection import Selection, selection_of
 from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.studies.compare import pairing, walking
+from vlnviz.studies.compare import request as comparing
+from vlnviz.studies.compare import walking
 from vlnviz.studies.imported import import_scored, imported_runs
 from vlnviz.studies.planning import plan_study
 from vlnviz.studies.provenance import Condition
@@ -49,15 +53,26 @@ from vlnviz.studies.workers import Workers
 AnySetting = str | Callable[..., Any]
 
 
-class Lab(rolling.Lab):
+class Lab:
     """An empty `dataset` is the folder's first, and an empty `split` its unseen validation split."""
+
+    def __init__(self, data: DataFolder | Path | str, *, tagger: str = "auto", device: str = "auto") -> None:
+        self.runner = Runner(data, tagger=tagger, device=device)
+
+    @property
+    def folder(self) -> DataFolder:
+        return self.runner.folder
+
+    @property
+    def device(self) -> torch.device:
+        return self.runner.device
 
     def __repr__(self) -> str:
         return f"<Lab: {'the demo' if self.folder.stand_in else self.folder.root}, on {self.device}>"
 
     def episodes(self, dataset: str = "", split: str = "") -> Sequence[Episode]:
         dataset = self._dataset(dataset)
-        return super().episodes(dataset, split or get_dataset(dataset).split_named(self.folder, split))
+        return self.runner.episodes(dataset, split or get_dataset(dataset).split_named(self.folder, split))
 
     def episode(self, id: str, dataset: str = "", split: str = "") -> Episode:
         episodes = self.episodes(dataset, split)
@@ -66,7 +81,7 @@ class Lab(rolling.Lab):
         raise InputError(f"{episodes[0].split} has no episode {id}. Give an id like {episodes[0].id}.")
 
     def agent(self, name: str) -> Agent:
-        self._loaded[agent := super().agent(name)] = name
+        self._loaded[agent := self.runner.agent(name)] = name
         return agent
 
     def rollout(
@@ -75,8 +90,8 @@ class Lab(rolling.Lab):
         """A costly agent may make the calls of this one episode. An imported one shows its stored path."""
         ablation = _as_ablation(ablation)
         if isinstance(agent, str) and agent in {run.about.agent for run in imported_runs()}:
-            view = Explorer(self, Selection(episode.dataset, episode.split, episode.id))
-            return view.run(agent, ablation).made_by(Origin(self, None))
+            view = Explorer(self.runner, Selection(episode.dataset, episode.split, episode.id))
+            return view.run(agent, ablation).made_by(Origin(self.runner, None))
         walker = self._walker(agent)
         calls = most_calls(self.folder, walker, [episode])
         return self.rollouts(walker, [Job(episode, ablation)], max_calls=calls)[0]
@@ -87,17 +102,21 @@ class Lab(rolling.Lab):
         jobs: Sequence[Job],
         *,
         keep_steps: bool = True,
-        batch_size: int = rolling.BATCH_SIZE,
+        batch_size: int = BATCH_SIZE,
         max_steps: int | None = None,
         max_calls: int = 0,
         concurrency: int = CONCURRENCY,
     ) -> list[Trace]:
-        origin = Origin(self, walker := self._walker(agent))
+        origin = Origin(self.runner, walker := self._walker(agent))
         with working(walker.traits.name, max_calls, concurrency):
-            traces = super().rollouts(
+            traces = self.runner.rollouts(
                 walker, jobs, keep_steps=keep_steps, batch_size=batch_size, max_steps=max_steps
             )
         return [trace.made_by(origin) for trace in traces] if keep_steps else traces
+
+    def stand_ins(self, agent: AnyAgent | str, ablation: Ablation, dataset: str = "") -> list[str]:
+        """Sentences that say what a run really used. They belong wherever its output shows."""
+        return self.runner.stand_ins(self._walker(agent), ablation, dataset)
 
     def score(
         self,
@@ -150,7 +169,7 @@ class Lab(rolling.Lab):
         check_measures(metric, cluster)
         request = Request(
             presets=(table,) * bool(table),
-            agents=tuple(agent_names(self, agents, self._loaded, set())),
+            agents=tuple(agent_names(self.runner, agents, self._loaded, set())),
             datasets=(self._dataset(dataset),),
             split=split,
             settings=tuple(open_setting(setting).name for setting in listed(settings)),
@@ -159,8 +178,8 @@ class Lab(rolling.Lab):
             sample=Sample(limit),
         )
         with working("Study", max_calls, concurrency) as count:
-            plan = plan_study(self, request)
-            findings = run_study(self, plan, Workers(1), fresh=fresh, say=note, progress=count)
+            plan = plan_study(self.runner, request)
+            findings = run_study(self.runner, plan, Workers(1), fresh=fresh, say=note, progress=count)
         findings.check(plan)
         if not (reports := report_study(plan, findings, metric, cluster)):
             raise plan.nothing_to_show()
@@ -184,9 +203,9 @@ class Lab(rolling.Lab):
     ) -> Table:
         """A side is an agent or a result file, or a list of them that are training seeds."""
         taken: set[str] = set()
-        first, second = (",".join(agent_names(self, side, self._loaded, taken)) for side in (a, b))
+        first, second = (",".join(agent_names(self.runner, side, self._loaded, taken)) for side in (a, b))
         with working("Comparing", max_calls, concurrency):
-            found = pairing.compare(
+            found = comparing.compare(
                 self.folder,
                 first,
                 second,
@@ -196,7 +215,7 @@ class Lab(rolling.Lab):
                 by=listed(by),
                 metric=metric,
                 cluster=cluster,
-                walk=partial(walking.walk, self),
+                walk=partial(walking.walk, self.runner),
                 needs_paths=run,
             )
         return Table([export_comparison(found, "comparison", ())])
@@ -204,22 +223,22 @@ class Lab(rolling.Lab):
     def causes(self, trace: Trace, of: str = "words", *, step: int = 1, max_calls: int = 0) -> Table:
         if of not in CAUSES:
             raise unknown_name("kind of cause", of, CAUSES)
-        view = view_of(self, [trace], step)
+        view = view_of(self.runner, [trace], step)
         with working("Masking", max_calls):
             drawn = figure_of(view, CAUSAL_FIGURES[of])
             return Table([causes_table(view, of)], lambda: drawn)
 
     def smallest_edit(self, trace: Trace, *, max_calls: int = 0) -> Trace | None:
-        agent = view_of(self, [trace]).agent
+        agent = view_of(self.runner, [trace]).agent
         with working("Masking", max_calls):
-            found = smallest_edit(self, agent, trace)
+            found = smallest_edit(self.runner, agent, trace)
             return found and self.rollout(agent, trace.episode, found.ablation)
 
     def figure(
         self, name: str, *traces: Trace, step: int = 0, layer: int = 0, head: int = 0, max_calls: int = 0
     ) -> Figure:
         """Any figure that `vlnviz export` names, of one trace or two. Without a step, "episode" plays."""
-        view = view_of(self, traces, step or 1, layer, head)
+        view = view_of(self.runner, traces, step or 1, layer, head)
         return figure_of(view, name, not step, max_calls)
 
     def walkthrough(
@@ -232,19 +251,19 @@ class Lab(rolling.Lab):
         ablation = _as_ablation(ablation)
         if episode is None:
             with working("Looking for an episode"):
-                episode = telling_episode(self, self._walker(agent), self.episodes(), ablation)
+                episode = telling_episode(self.runner, self._walker(agent), self.episodes(), ablation)
         ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
         return self.figure("episode", *(self.rollout(agent, episode, each) for each in ablations))
 
     def table(self, name: str, agents: Sequence[str] = (), **choices: object) -> Table:
         """Any table that `vlnviz export` names, from stored runs. `choices` are the parameters of a link."""
         with working(name):
-            return Table([named_table(self, name, selection_of(choices), listed(agents))])
+            return Table([named_table(self.runner, name, selection_of(choices), listed(agents))])
 
     def tour(self, name: str = "tour") -> Figure:
         """The saved views as slides or, with "findings", the paper's findings on the demo."""
         with working("Drawing"):
-            tour = tour_of(name, self)
+            tour = tour_of(name, self.runner)
         for message in tour.left_out:
             note(message)
         return Figure(name, lambda *_: tour.page(), ["html"])

@@ -13,8 +13,8 @@ from vlnviz.session.compare_choice import CompareChoice
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, ticked
-from vlnviz.studies.tables.building import stored_runs
 from vlnviz.studies.tables.counts import COUNT_TABLES
+from vlnviz.studies.versions import stored_runs
 
 
 def _call(name: str, *arguments: str, **keywords: object) -> str:
@@ -105,5 +105,5 @@ PAGE_LINES: dict[str, Callable[[Explorer], list[str]]] = {
 def python_lines(view: Explorer, page: str) -> str:
     """In a notebook, the last line shows it."""
     data = "vlnviz.open_demo()" if view.folder.stand_in else repr(str(view.folder.root.resolve()))
-    opening = _call("lab = vlnviz.Lab", data, tagger=view.lab.tagger.name)
+    opening = _call("lab = vlnviz.Lab", data, tagger=view.runner.tagger.name)
     return "\n".join(["import vlnviz", "", opening, *PAGE_LINES[page](view)])

@@ -11,7 +11,7 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.export.figures import FIGURES
 from vlnviz.export.files import STILL_FORMATS
 from vlnviz.export.views import MOVING_FORMATS, export_view
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.selection import Selection
@@ -22,11 +22,11 @@ from vlnviz.storage.errors import InputError, unknown_name
 class Origin:
     """What made a trace."""
 
-    lab: Lab
+    runner: Runner
     agent: Agent | None  # None for a path from a result file
 
     def __call__(self, trace: Trace) -> str:
-        return figure_of(view_of(self.lab, [trace]), "episode", plays=True)._repr_html_()
+        return figure_of(view_of(self.runner, [trace]), "episode", plays=True)._repr_html_()
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ class _Given(Explorer):
         return self.traces.get((agent, ablation)) or super().run(agent, ablation)
 
 
-def view_of(lab: Lab, traces: Sequence[Trace], step: int = 1, layer: int = 0, head: int = 0) -> Explorer:
+def view_of(
+    runner: Runner, traces: Sequence[Trace], step: int = 1, layer: int = 0, head: int = 0
+) -> Explorer:
     if not 1 <= len(traces) <= 2 or not all(isinstance(it, Trace) and it.steps for it in traces):
         raise InputError("A figure takes one or two traces that kept their steps. `lab.rollout` gives one.")
     first, last = traces[0], traces[-1]
@@ -89,7 +91,7 @@ def view_of(lab: Lab, traces: Sequence[Trace], step: int = 1, layer: int = 0, he
     ).under(last.ablation)
     names = first.agent, versus or first.agent
     sides = {(name, trace.ablation): trace for name, trace in zip(names, (first, last), strict=True)}
-    return _Given(lab, chosen, (), sides, {names[1]: other, names[0]: one})
+    return _Given(runner, chosen, (), sides, {names[1]: other, names[0]: one})
 
 
 def figure_of(view: Explorer, name: str, plays: bool = False, max_calls: int = 0) -> Figure:

@@ -12,8 +12,8 @@ import numpy as np
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.interface import Agent
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.storage.memo import kept
 from vlnviz.world.views import VIEWS, Floats
@@ -26,11 +26,11 @@ def _probability(steps: Sequence[Step], index: int, original: Step) -> float:
     return steps[index].actions[original.choice].probability
 
 
-def _effects(lab: Lab, agent: Agent, trace: Trace, ablations: Sequence[Ablation], steps: int) -> Floats:
+def _effects(runner: Runner, agent: Agent, trace: Trace, ablations: Sequence[Ablation], steps: int) -> Floats:
     """[step, ablation] for the first `steps` steps."""
     taken = trace.steps[:steps]
     jobs = [Job(trace.episode, ablation, tuple(step.choice for step in taken)) for ablation in ablations]
-    runs = lab.rollouts(agent, jobs, max_steps=steps)
+    runs = runner.rollouts(agent, jobs, max_steps=steps)
     return np.array(
         [
             [step.chosen.probability - _probability(run.steps, at, step) for run in runs]
@@ -40,28 +40,28 @@ def _effects(lab: Lab, agent: Agent, trace: Trace, ablations: Sequence[Ablation]
 
 
 @kept(32)
-def word_effects(lab: Lab, agent: Agent, trace: Trace) -> Floats:
+def word_effects(runner: Runner, agent: Agent, trace: Trace) -> Floats:
     """[step, word]"""
     base = trace.ablation
     masks = [replace(base, masked_words=base.masked_words | {word}) for word in range(len(trace.text.spans))]
-    return _effects(lab, agent, trace, masks, len(trace.steps))
+    return _effects(runner, agent, trace, masks, len(trace.steps))
 
 
 @kept(64)
-def object_effects(lab: Lab, agent: Agent, trace: Trace, step: int) -> dict[str, float]:
+def object_effects(runner: Runner, agent: Agent, trace: Trace, step: int) -> dict[str, float]:
     """By the id of each object in sight at `step`."""
-    base, scene = trace.ablation, lab.folder.scene(trace.episode.scan, trace.steps[step].viewpoint)
+    base, scene = trace.ablation, runner.folder.scene(trace.episode.scan, trace.steps[step].viewpoint)
     keys = [thing.id for thing in scene.objects]
     masks = [replace(base, masked_objects=base.masked_objects | {key}) for key in keys]
-    return dict(zip(keys, _effects(lab, agent, trace, masks, step + 1)[step].tolist(), strict=True))
+    return dict(zip(keys, _effects(runner, agent, trace, masks, step + 1)[step].tolist(), strict=True))
 
 
 @kept(64)
-def view_effects(lab: Lab, agent: Agent, trace: Trace, step: int) -> Floats:
+def view_effects(runner: Runner, agent: Agent, trace: Trace, step: int) -> Floats:
     """[36], for the panorama at `step`."""
     base, viewpoint = trace.ablation, trace.steps[step].viewpoint
     masks = [replace(base, blank_views=base.blank_views | {(viewpoint, view)}) for view in range(VIEWS)]
-    return _effects(lab, agent, trace, masks, step + 1)[step]
+    return _effects(runner, agent, trace, masks, step + 1)[step]
 
 
 def agreement(attention: Floats, effects: Floats) -> float | None:

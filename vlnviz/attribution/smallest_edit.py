@@ -8,8 +8,8 @@ import numpy as np
 from vlnviz.agents.interface import Agent
 from vlnviz.attribution.effects import word_effects
 from vlnviz.navigation import progress
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import succeeded
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.memo import kept
@@ -19,7 +19,7 @@ _POOLS = {1: 400, 2: 16, 3: 10}
 
 
 @kept(32)
-def smallest_edit(lab: Lab, agent: Agent, trace: Trace) -> Trace | None:
+def smallest_edit(runner: Runner, agent: Agent, trace: Trace) -> Trace | None:
     """A run that ends so far from `trace` that it would fail if that were the goal; None if none is found.
 
     Every single word is tried. Larger edits are searched among the most effective words, so a smaller one
@@ -27,7 +27,7 @@ def smallest_edit(lab: Lab, agent: Agent, trace: Trace) -> Trace | None:
     """
     stages = len(_POOLS) + 2
     with progress.part(0, stages):
-        ranked = np.argsort(-word_effects(lab, agent, trace).max(0), kind="stable").tolist()
+        ranked = np.argsort(-word_effects(runner, agent, trace).max(0), kind="stable").tolist()
     rounds = [list(combinations(ranked[:pool], size)) for size, pool in _POOLS.items()]
     rounds.append([tuple(ranked[:size]) for size in range(len(_POOLS) + 1, min(len(ranked), _POOLS[1]) + 1)])
     base, as_goal = trace.ablation, replace(trace.episode, path=trace.path, has_goal=True)
@@ -36,8 +36,8 @@ def smallest_edit(lab: Lab, agent: Agent, trace: Trace) -> Trace | None:
             Job(trace.episode, replace(base, masked_words=base.masked_words.union(words))) for words in edits
         ]
         with progress.part(done, stages):
-            runs = lab.rollouts(agent, jobs, keep_steps=False)
+            runs = runner.rollouts(agent, jobs, keep_steps=False)
         for run in runs:
-            if not succeeded(lab.folder, replace(run, episode=as_goal)):
+            if not succeeded(runner.folder, replace(run, episode=as_goal)):
                 return run
     return None

@@ -58,7 +58,7 @@ def compare(
     from vlnviz.export.files import SIZES, STILL_FORMATS
     from vlnviz.export.tables import TEXT_FORMATS
     from vlnviz.export.text_tables import as_csv
-    from vlnviz.studies.compare import pairing
+    from vlnviz.studies.compare import request as comparing
     from vlnviz.studies.provenance import Condition
 
     form, formats = out.suffix.lower().lstrip(".") if out else "tex", TEXT_FORMATS + STILL_FORMATS
@@ -75,14 +75,14 @@ def compare(
     slicings = list(dict.fromkeys(filter(None, map(str.strip, ",".join(by or ()).lower().split(",")))))
 
     def walk(agent: str, on: "Data", under: "Condition") -> list["Run"]:
-        from vlnviz.navigation.lab import Lab
+        from vlnviz.navigation.runner import Runner
         from vlnviz.studies.compare import walking
 
         options.note(f"Running {agent} on {on.label} under {under.label}, unless that is stored.")
-        return walking.walk(Lab(folder, tagger=tagger, device=device), agent, on, under)
+        return walking.walk(Runner(folder, tagger=tagger, device=device), agent, on, under)
 
     pair = partial(
-        pairing.compare,
+        comparing.compare,
         folder,
         a,
         b,

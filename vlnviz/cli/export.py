@@ -13,7 +13,7 @@ from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
 
 if TYPE_CHECKING:
-    from vlnviz.navigation.lab import Lab
+    from vlnviz.navigation.runner import Runner
 
 _WHAT = (
     "episode, map, instruction, panorama, views, heatmap, probabilities, reasoning, causes, view-causes, "
@@ -73,39 +73,39 @@ def export(
             "--results goes with map. For other figures, store the file with `vlnviz score --save-as`."
         )
 
-    lab = options.open_lab(context, data, tagger, device)
+    runner = options.open_runner(context, data, tagger, device)
 
     def make() -> bytes:
         if results:
-            return _result_map(lab, results, view, form, size)
+            return _result_map(runner, results, view, form, size)
         if what in FIGURES:
-            return export_view(open_for_a_figure(lab, view, agents), what, form, size)
+            return export_view(open_for_a_figure(runner, view, agents), what, form, size)
         if what not in TABLES:
-            return _tour(lab, what, agents)
+            return _tour(runner, what, agents)
         chosen = parse_link(view)
         chosen = chosen if metric.lower() == SUCCESS else chosen.changed(metric=metric.lower())
-        return named_table(lab, what, chosen, agents).file(form, size)
+        return named_table(runner, what, chosen, agents).file(form, size)
 
     write_bytes(out, spending.paying(make, yes, max_calls, concurrency))
     options.note(f"Wrote {out}.")
 
 
-def _result_map(lab: "Lab", files: Sequence[Path], link: str, form: str, size: str) -> bytes:
+def _result_map(runner: "Runner", files: Sequence[Path], link: str, form: str, size: str) -> bytes:
     from vlnviz.export.captions import command, episode_caption
     from vlnviz.export.files import SIZES, export_figure
     from vlnviz.export.views import open_link
     from vlnviz.figures.episode.scenery import draw_result_files
 
-    view = open_link(lab, link)
+    view = open_link(runner, link)
     made_by = command(view, "map", f"--size={size}", *(f"--results={file}" for file in files))
     named = f"{episode_caption(view)} Paths from {', '.join(file.name for file in files)}."
-    drawing = partial(draw_result_files, lab.folder, view.episode, files)
-    return export_figure(drawing, form, SIZES[size], lab.folder.notes, made_by, named)
+    drawing = partial(draw_result_files, runner.folder, view.episode, files)
+    return export_figure(drawing, form, SIZES[size], runner.folder.notes, made_by, named)
 
 
-def _tour(lab: "Lab", name: str, own_agents: tuple[str, ...]) -> bytes:
+def _tour(runner: "Runner", name: str, own_agents: tuple[str, ...]) -> bytes:
     from vlnviz.demo.tour import tour_of
 
-    tour = tour_of(name, lab, own_agents)
+    tour = tour_of(name, runner, own_agents)
     options.notes(tour.left_out)
     return tour.page()

@@ -19,7 +19,7 @@ from vlnviz.storage.files import write_json
 
 if TYPE_CHECKING:
     from vlnviz.metrics.statistics import Interval
-    from vlnviz.navigation.lab import Lab
+    from vlnviz.navigation.runner import Runner
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -32,10 +32,10 @@ _UNITS = "Rates in percent, with 95% intervals over paths. nDTW, SDTW and SR are
 
 
 def _divisions(
-    lab: "Lab", dataset: str, split: str, skip_faulty: bool, file: Path | None = None
+    runner: "Runner", dataset: str, split: str, skip_faulty: bool, file: Path | None = None
 ) -> list[Division]:
 
-    pairs = read_sub_instructions(lab.folder, lab.episodes(dataset, split), file)
+    pairs = read_sub_instructions(runner.folder, runner.episodes(dataset, split), file)
     if not pairs.divisions:
         raise InputError(pairs.complaint())
     if pairs.faults and not skip_faulty:
@@ -93,12 +93,12 @@ def landmarks(
         return
 
     ablation = Ablation.named(setting, rate, seed, mask_style)
-    lab = options.open_lab(context, data, tagger, device)
+    runner = options.open_runner(context, data, tagger, device)
     from vlnviz.landmarks.report import landmark_report
 
-    divisions = _divisions(lab, dataset, split, skip_faulty, pairs)
-    walker = lab.agent(agent or ("demo-mini" if lab.folder.stand_in else "rcm-mini"))
-    work = partial(landmark_report, lab, walker, divisions, ablation)
+    divisions = _divisions(runner, dataset, split, skip_faulty, pairs)
+    walker = runner.agent(agent or ("demo-mini" if runner.folder.stand_in else "rcm-mini"))
+    work = partial(landmark_report, runner, walker, divisions, ablation)
     report = spending.paying(work, yes, max_calls, concurrency)
     if as_json:
         options.print_json(
@@ -135,17 +135,17 @@ def compare(
     """Train the baseline on equal cuts, random cuts and true pairs: Landmark-RxR's Table 2."""
     if train_split.lower() == split.lower():
         raise InputError(f"This would train on {split} and report on it. Give --train-split another split.")
-    lab = options.open_lab(context, data, device=device)
+    runner = options.open_runner(context, data, device=device)
     from vlnviz.landmarks.report import COLUMNS, PUBLISHED, PUBLISHED_SOURCE, landmark_report
     from vlnviz.training.baseline import default_views, train_on_each_cut
 
-    learned, scored = (_divisions(lab, dataset, name, skip_faulty) for name in (train_split, split))
+    learned, scored = (_divisions(runner, dataset, name, skip_faulty) for name in (train_split, split))
     with TemporaryDirectory() as scratch:
         files = train_on_each_cut(
-            lab,
+            runner,
             learned,
             out or Path(scratch),
-            sees=(views or default_views(lab)).lower(),
+            sees=(views or default_views(runner)).lower(),
             mini=not full_size,
             updates=updates,
             seed=seed,
@@ -153,7 +153,9 @@ def compare(
                 f"{_CUT_NAMES[cut]}, update {report.update:,}: held-out SA {report.score:.1%} on its own cuts"
             ),
         )
-        reports = {cut: landmark_report(lab, lab.agent(str(file)), scored) for cut, file in files.items()}
+        reports = {
+            cut: landmark_report(runner, runner.agent(str(file)), scored) for cut, file in files.items()
+        }
     true = reports["annotated"]
     notes = [*true.notes, "Each agent was trained once: the intervals leave out the luck of training."]
     if as_json:
@@ -195,14 +197,16 @@ def export(
     cut, dataset, split = cut.lower(), dataset.lower(), split.lower()
     if cut != "mine" and cut not in CUTS:
         raise unknown_name("cut", cut, ("mine", *CUTS))
-    lab = options.open_lab(context, data, "offline", "cpu")
-    episodes, mine = lab.episodes(dataset, split), Annotations.of(lab.folder, dataset, split)
-    for source in (mine.file, find_sub_instructions(lab.folder, dataset, split)):
+    runner = options.open_runner(context, data, "offline", "cpu")
+    episodes, mine = runner.episodes(dataset, split), Annotations.of(runner.folder, dataset, split)
+    for source in (mine.file, find_sub_instructions(runner.folder, dataset, split)):
         if source and source.resolve() == out.resolve():
             raise InputError(f"{out}: this is the original. Give --out another place.")
     if cut in CUTS:
-        divisions = recut(lab.folder, _divisions(lab, dataset, split, skip_faulty), seed)[cut]
+        divisions = recut(runner.folder, _divisions(runner, dataset, split, skip_faulty), seed)[cut]
     elif not (divisions := list(mine.finished(episodes).values())):
         raise InputError(f"{mine.file}: holds no finished annotation. Make some on the Landmarks page.")
-    write_json(out, landmark_records(lab.folder, divisions, {} if cut in CUTS else mine.statuses(episodes)))
+    write_json(
+        out, landmark_records(runner.folder, divisions, {} if cut in CUTS else mine.statuses(episodes))
+    )
     options.note(f"Wrote the pairs of {len(divisions):,} instructions to {out}.")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
     from vlnviz.datasets.sample import Sample
-    from vlnviz.navigation.lab import Lab
+    from vlnviz.navigation.runner import Runner
     from vlnviz.studies.request import Request
 
 
@@ -84,11 +84,13 @@ def open_folder(context: typer.Context, data: Path | None) -> DataFolder:
     return folder
 
 
-def open_lab(context: typer.Context, data: Path | None, tagger: str = "auto", device: str = "auto") -> "Lab":
+def open_runner(
+    context: typer.Context, data: Path | None, tagger: str = "auto", device: str = "auto"
+) -> "Runner":
     folder = open_folder(context, data)
-    from vlnviz.navigation.lab import Lab
+    from vlnviz.navigation.runner import Runner
 
-    return Lab(folder, tagger=tagger, device=device)
+    return Runner(folder, tagger=tagger, device=device)
 
 
 def chosen_setting(context: typer.Context, setting: str, mask_words: Path | None) -> str:

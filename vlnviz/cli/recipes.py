@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from vlnviz.agents.network import Network
-    from vlnviz.navigation.lab import Lab
+    from vlnviz.navigation.runner import Runner
     from vlnviz.training.loop import Course, Schedule
 
-Recipe = Callable[["Lab"], tuple["Network", "Course", "Schedule"]]
+Recipe = Callable[["Runner"], tuple["Network", "Course", "Schedule"]]
 
 RECIPES = {
     "envdrop-mini": "vlnviz.training.caption_recipes:envdrop",

@@ -40,26 +40,28 @@ def run(
 
     ablation = Ablation.named(options.chosen_setting(context, setting, mask_words), rate, seed, mask_style)
     sample = options.open_sample(limit, episodes)
-    lab = options.open_lab(context, data, tagger, device)
+    runner = options.open_runner(context, data, tagger, device)
     from vlnviz.navigation.checks import count_cut, cut_note
     from vlnviz.navigation.rollout import Job
     from vlnviz.studies.provenance import describe_episodes
 
-    chosen = sample.episodes(lab.folder, dataset, split)
+    chosen = sample.episodes(runner.folder, dataset, split)
     for name in {episode.split for episode in chosen}:
-        lab.episodes(dataset, name)  # refuses empty instructions
-    walker, jobs = lab.agent(agent), [Job(episode, ablation) for episode in chosen]
-    options.notes(filter(None, [why_idle(lab.folder, lab.tagger, ablation, chosen)]))
+        runner.episodes(dataset, name)  # refuses empty instructions
+    walker, jobs = runner.agent(agent), [Job(episode, ablation) for episode in chosen]
+    options.notes(filter(None, [why_idle(runner.folder, runner.tagger, ablation, chosen)]))
     traces = spending.paying(
-        partial(lab.rollouts, walker, jobs, keep_steps=False), yes, max_calls, concurrency
+        partial(runner.rollouts, walker, jobs, keep_steps=False), yes, max_calls, concurrency
     )
     walks = (Walk(it.episode.id, it.path, it.poses, it.chosen_object) for it in traces)
     get_dataset(dataset).write_results(out, walks)
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
-    options.notes(sample.notes(lab.folder, dataset, split) + describe_episodes(lab.folder, chosen).notes)
+    options.notes(
+        sample.notes(runner.folder, dataset, split) + describe_episodes(runner.folder, chosen).notes
+    )
     if unanswered := sum(trace.unanswered for trace in traces):
         options.note(f"{unanswered:,} of them ended with no valid answer.")
     if cut := count_cut(walker, traces):
         options.note(cut_note(walker, cut, len(traces)))
-    for stand_in in lab.stand_ins(walker, ablation, dataset):
+    for stand_in in runner.stand_ins(walker, ablation, dataset):
         options.note(stand_in)

@@ -88,7 +88,7 @@ def study(
         request = structs.replace(request, datasets=("r2r",))
     metric, cluster = metric.lower(), cluster.lower()
     check_measures(metric, cluster)
-    lab = options.open_lab(context, data, tagger, device)
+    runner = options.open_runner(context, data, tagger, device)
 
     from vlnviz.storage.cache import user_dir
     from vlnviz.studies.command import Command, split_command
@@ -99,14 +99,14 @@ def study(
     from vlnviz.studies.workers import Workers
 
     programs = [] if command is None else [Command(save_as or "", split_command(command), replace)]
-    plan = plan_study(lab, request, programs)
+    plan = plan_study(runner, request, programs)
     for name in request.datasets:
-        options.notes(request.sample.notes(lab.folder, name, request.split))
+        options.notes(request.sample.notes(runner.folder, name, request.split))
 
     def carry_out() -> Findings:
         with _progress() as progress:
             crew = Workers(workers, scheduler, device)
-            return run_study(lab, plan, crew, fresh=fresh, say=options.note, progress=progress)
+            return run_study(runner, plan, crew, fresh=fresh, say=options.note, progress=progress)
 
     findings = spending.paying(carry_out, yes, max_calls, concurrency)
     reports = report_study(plan, findings, metric, cluster)
@@ -122,7 +122,7 @@ def study(
                 typer.echo(f"{heading} {', '.join(what)}: {why}")
     options.note(findings.account(str(user_dir())))
     if ship:
-        options.note(ship_study(findings, lab.folder))
+        options.note(ship_study(findings, runner.folder))
     findings.check(plan)
     if not reports:
         raise plan.nothing_to_show()

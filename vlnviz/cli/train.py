@@ -46,13 +46,13 @@ def train(
     if name == _DEMO_ENCODER:
         _train_demo_encoder(out, updates, seed, device)
         return
-    lab = options.open_lab(context, data, device=device)
+    runner = options.open_runner(context, data, device=device)
     import torch
 
     from vlnviz.training import loop
 
     torch.manual_seed(seed)
-    agent, course, schedule = find_recipe(name)(lab)
+    agent, course, schedule = find_recipe(name)(runner)
     schedule = replace(schedule, updates=updates or schedule.updates, seed=seed, minutes=minutes)
     options.note(
         f"{sum(weight.numel() for weight in agent.parameters()):,} parameters. {course.description}."

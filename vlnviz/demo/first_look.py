@@ -33,14 +33,14 @@ def _pack() -> None:
     from tempfile import TemporaryDirectory
 
     from vlnviz.demo.folder import FACE, open_demo
-    from vlnviz.navigation.lab import Lab
+    from vlnviz.navigation.runner import Runner
     from vlnviz.session.opening import FIRST_VIEW, complete
 
     archive(FACE).unlink(missing_ok=True)
     with TemporaryDirectory() as empty:
         os.environ["VLNVIZ_CACHE"] = empty
         folder = open_demo()
-        complete(Lab(folder, device="cpu"), FIRST_VIEW)[0].runs()
+        complete(Runner(folder, device="cpu"), FIRST_VIEW)[0].runs()
         with ZipFile(archive(FACE), "w") as packed:
             for pattern in ("v1/**/*.jpg", "REVERIE/BBox/*.json", "objects/*.json"):
                 for file in sorted(folder.root.glob(pattern)):

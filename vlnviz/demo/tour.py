@@ -4,7 +4,7 @@ from functools import cache
 
 from vlnviz.demo.folder import open_demo
 from vlnviz.export.tours import Tour, work_out
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.saved_views import SavedView, saved_views
 from vlnviz.storage.errors import InputError, unknown_name
 
@@ -18,13 +18,13 @@ _STOPS = {
 TOUR = [SavedView(name, f"agent=demo-mini&{link}", demo=True) for name, link in _STOPS.items()]
 
 
-def tour_of(name: str, lab: Lab, own_agents: tuple[str, ...] = ()) -> Tour:
+def tour_of(name: str, runner: Runner, own_agents: tuple[str, ...] = ()) -> Tour:
     """`TOUR` for "findings", and the user's saved views for "tour"."""
     if name not in (known := ("tour", "findings")):
         raise unknown_name("tour", name, known)
     if not (views := TOUR if name == "findings" else saved_views()):
         raise InputError("No view is saved yet. Save some in the explorer, at the top of its sidebar.")
-    demo = cache(lambda: Lab(open_demo(), tagger=lab.tagger.name, device=lab.device.type))
-    if not (tour := work_out(views, lab, demo, own_agents)).stops:
+    demo = cache(lambda: Runner(open_demo(), tagger=runner.tagger.name, device=runner.device.type))
+    if not (tour := work_out(views, runner, demo, own_agents)).stops:
         raise InputError(tour.left_out[0])
     return tour

@@ -17,7 +17,7 @@ def episode_caption(view: Explorer) -> str:
 
 def changes_nothing(view: Explorer, side: Side) -> bool:
     """Whether a run has an ablation that finds nothing to edit."""
-    left, _ = effective_ablation(view.folder, view.run(*side), view.lab.tagger)
+    left, _ = effective_ablation(view.folder, view.run(*side), view.runner.tagger)
     return side[1].edits_anything and not left.edits_anything
 
 
@@ -40,5 +40,5 @@ def command(view: Explorer, figure: str, *options: str) -> str:
     offers = (view.offers.get(agent) for agent in dict.fromkeys(agent for agent, _ in view.sides))
     own = [f"--agent={offer.source}" for offer in offers if offer and offer.source in view.own_agents]
     own += [f"--setting={target}" for target in view.chosen.ablation.setting.targets if target]
-    tagger = f"--tagger={view.lab.tagger.name}"
+    tagger = f"--tagger={view.runner.tagger.name}"
     return shlex.join(["vlnviz", "export", figure, "--view", view.chosen.query, *own, tagger, *options])

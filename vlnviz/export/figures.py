@@ -123,19 +123,19 @@ def _causal(draw: Callable[[float], CausalMap], index: int, width: float) -> Ele
 
 def _word_causes(view: Explorer, width: float) -> Element:
     trace = view.runs()[0]
-    index, effects = _step(view, [trace]), word_effects(view.lab, view.agent, trace)
+    index, effects = _step(view, [trace]), word_effects(view.runner, view.agent, trace)
     return _causal(partial(word_map, view.subject, trace, index, effects), index, width)
 
 
 def _view_causes(view: Explorer, width: float) -> Element:
     trace, index = indoor_step(view)
-    effects = view_effects(view.lab, view.agent, trace, index)
+    effects = view_effects(view.runner, view.agent, trace, index)
     return _causal(partial(view_map, view.subject, trace, index, effects), index, width)
 
 
 def _object_causes(view: Explorer, width: float) -> Element:
     trace, index = indoor_step(view)
-    if not (effects := object_effects(view.lab, view.agent, trace, index)):
+    if not (effects := object_effects(view.runner, view.agent, trace, index)):
         raise InputError(f"No object has a box at step {index + 1}. Choose another step.")
     return _causal(partial(object_map, view.subject, trace, index, effects), index, width)
 

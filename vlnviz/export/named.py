@@ -6,9 +6,10 @@ from dataclasses import asdict
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.export.comparisons import COMPARISONS, export_choice
 from vlnviz.export.files import STILL_FORMATS
-from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, Export, stored_table
+from vlnviz.export.stored import stored_table
+from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, Export
 from vlnviz.export.views import open_link
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.compare_choice import strict_choice
 from vlnviz.session.inventory import agent_findings, data_findings
 from vlnviz.session.landmark_table import landmark_table
@@ -33,16 +34,16 @@ def _inventory(folder: DataFolder) -> Export:
     return Export(INVENTORY, sheet, list(map(asdict, findings)), ["export", INVENTORY])
 
 
-def named_table(lab: Lab, name: str, chosen: Selection, agents: Sequence[str] = ()) -> Export:
+def named_table(runner: Runner, name: str, chosen: Selection, agents: Sequence[str] = ()) -> Export:
     """`agents` are a study's columns or, for other tables, the user's own that `chosen` may name."""
     if name not in TABLES:
         raise unknown_name("table", name, TABLES)
     if name == INVENTORY:
-        return _inventory(lab.folder)
+        return _inventory(runner.folder)
     if name in COMPARISONS:
-        return export_choice(strict_choice(open_link(lab, chosen.query, tuple(agents))), name)
+        return export_choice(strict_choice(open_link(runner, chosen.query, tuple(agents))), name)
     if name != LANDMARK_SCORES:
-        return stored_table(lab.folder, chosen.changed(table=name), agents)
-    if not (pairs := Pairs(open_link(lab, chosen.query, tuple(agents)))).everything:
+        return stored_table(runner.folder, chosen.changed(table=name), agents)
+    if not (pairs := Pairs(open_link(runner, chosen.query, tuple(agents)))).everything:
         raise InputError(pairs.why_absent())
     return Export.of_landmarks(landmark_table(pairs))

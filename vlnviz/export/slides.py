@@ -14,7 +14,7 @@ MOST_SLIDES = 12
 
 
 def story(view: Explorer) -> str:
-    return tell(view.folder, *view.runs(), tagger=view.lab.tagger)
+    return tell(view.folder, *view.runs(), tagger=view.runner.tagger)
 
 
 def key_steps(runs: Sequence[Trace], wanted: int) -> list[int]:

@@ -10,7 +10,8 @@ from vlnviz.export.comparisons import export_choice
 from vlnviz.export.figures import CAUSAL_FIGURES, FIGURES, shown_runs
 from vlnviz.export.player import Stop
 from vlnviz.export.slides import episode_slides, key_steps, story
-from vlnviz.export.tables import Export, stored_table
+from vlnviz.export.stored import stored_table
+from vlnviz.export.tables import Export
 from vlnviz.export.views import export_notes
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
@@ -29,7 +30,7 @@ from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.tables.building import stored_runs
+from vlnviz.studies.versions import stored_runs
 
 _NARROW = 590  # drawn at this width and enlarged, a figure's type can be read from the back of a room
 
@@ -57,7 +58,7 @@ def _walkthrough(view: Explorer, title: str) -> Stop:
         sentence = f"{figure.title}: what {chosen.agent} depends on in episode {chosen.episode}."
         return _still(view, title, sentence, figure.draw(view, _NARROW))
     if chosen.cause == "edit":
-        if not (found := smallest_edit(view.lab, view.agent, view.runs()[0])):
+        if not (found := smallest_edit(view.runner, view.agent, view.runs()[0])):
             raise InputError("No masking of words that was tried makes the agent end anywhere else.")
         masked = tuple(sorted(found.ablation.masked_words))
         unedited = chosen.changed(words=VANILLA, vision=VANILLA, text="", objects=(), style="token")

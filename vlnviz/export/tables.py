@@ -7,8 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 from xml.etree.ElementTree import Element
 
-from vlnviz.datasets.catalogue import get_dataset
-from vlnviz.datasets.folder import DataFolder
 from vlnviz.export.files import SIZES, STILL_FORMATS, Drawing, export_figure
 from vlnviz.export.text_tables import as_csv, as_latex, as_markdown
 from vlnviz.figures.layout import fitted, size_of, stacked
@@ -17,14 +15,12 @@ from vlnviz.figures.results.grid import Grid, draw_grid, sheet_grid
 from vlnviz.figures.results.heat_table import heat_grid, heat_key
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.session.selection import Selection
-from vlnviz.session.table_choice import TableChoice, mark
-from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.studies.provenance import describe_data
+from vlnviz.storage.errors import InputError
 from vlnviz.studies.scoring import Scored
-from vlnviz.studies.store import SHIPPED, fullest_part, studies_dir
-from vlnviz.studies.tables.building import Table, stored_runs
-from vlnviz.studies.tables.counts import COUNT_TABLES, list_counts
-from vlnviz.studies.tables.layouts import LAYOUTS, Layout
+from vlnviz.studies.store import SHIPPED, studies_dir
+from vlnviz.studies.tables.building import Table
+from vlnviz.studies.tables.counts import list_counts
+from vlnviz.studies.tables.layouts import Layout
 from vlnviz.studies.tables.scores import episode_records, scores_records, scores_sheet
 from vlnviz.studies.tables.sheets import (
     Record,
@@ -125,33 +121,3 @@ class Export:
         if self.plot is None:
             raise InputError(f"{self.name} has no plot. Write it as {', '.join(TEXT_FORMATS)}.")
         return export_figure(self.plot, form, SIZES[size], self.plot_notes, made_by)
-
-
-def stored_table(folder: DataFolder, chosen: Selection, agents: Sequence[str]) -> Export:
-    """The selection's table. Unlike the page, this shows nothing in place of what is not stored."""
-    nothing = InputError(
-        f"No runs are stored for {chosen.table} on this split. Run `vlnviz study {chosen.table}`."
-    )
-    if chosen.table in COUNT_TABLES:
-        if export := Export.of_counts(LAYOUTS[chosen.table], chosen.published):
-            return export
-        raise nothing
-    if not chosen.measured:
-        from vlnviz.session.offers import found_splits  # needs torch
-
-        dataset = get_dataset(chosen.dataset or next(iter(found_splits(folder)), "r2r"))
-        data = describe_data(folder, dataset.episodes(folder, dataset.split_named(folder, chosen.split)))
-        chosen = chosen.changed(measured=mark(fullest_part(stored_runs(), data, agents)))
-    choice = TableChoice(stored_runs(), chosen, None)
-    if not choice.splits or {"table", "measured"}.intersection(choice.unmet()):
-        raise nothing
-    if absent := set(agents).difference(choice.agents):
-        raise unknown_name("agent with stored runs", min(absent), sorted(choice.agents))
-    choice = TableChoice(
-        [run for run in choice.runs if not agents or run.about.agent in agents], chosen, None
-    )
-    if "metric" in choice.unmet():
-        raise unknown_name("metric", chosen.metric, choice.metrics)
-    if problems := choice.absent():
-        raise InputError(problems[0])
-    return Export.of(choice.table(), choice.settled())

@@ -7,7 +7,7 @@ from vlnviz.export.player import Stop, player_page
 from vlnviz.export.stops import PAGE_SLIDES, PageSlides
 from vlnviz.export.views import open_link
 from vlnviz.navigation import progress
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.saved_views import SavedView
 from vlnviz.session.selection import parse_link
 from vlnviz.storage.errors import InputError
@@ -33,22 +33,22 @@ def describe(saved: SavedView) -> str:
     return f"{saved.page.capitalize()}: {_slides_of(saved).about(parse_link(saved.link))}"
 
 
-def check_data(saved: SavedView, lab: Lab) -> None:
+def check_data(saved: SavedView, runner: Runner) -> None:
     """The demo has R2R's names for splits and episodes, and must not be shown in its place."""
-    if lab.folder.stand_in and not saved.demo:
+    if runner.folder.stand_in and not saved.demo:
         raise InputError("It was saved on real data. Start vlnviz with `--data` and that folder.")
 
 
 def work_out(
-    views: Sequence[SavedView], lab: Lab, demo: Callable[[], Lab], own_agents: tuple[str, ...] = ()
+    views: Sequence[SavedView], runner: Runner, demo: Callable[[], Runner], own_agents: tuple[str, ...] = ()
 ) -> Tour:
     """Draws every slide, so that nothing runs, and nothing can fail, on stage."""
     stops, links, left_out = [], [], []
     for done, saved in enumerate(views):
         try:
             with progress.part(done, len(views)):
-                check_data(saved, lab)
-                view = open_link(demo() if saved.demo else lab, saved.link, own_agents)
+                check_data(saved, runner)
+                view = open_link(demo() if saved.demo else runner, saved.link, own_agents)
                 stops.append(_slides_of(saved).draw(view, saved.name))
             links.append(saved.link)
         except InputError as error:

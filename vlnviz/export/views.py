@@ -8,7 +8,7 @@ from vlnviz.export.files import SIZES, STILL_FORMATS, export_animation, export_f
 from vlnviz.export.player import Stop, player_page
 from vlnviz.export.slides import episode_slides
 from vlnviz.figures.episode.runs import attention_note
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.opening import complete
 from vlnviz.session.selection import parse_link
@@ -18,21 +18,21 @@ MOVING_FORMATS = ("gif", "html")
 
 
 def export_notes(view: Explorer, marks_words: bool = True) -> list[str]:
-    notes = [*view.stand_ins(), *[view.lab.tagger.note] * marks_words]
+    notes = [*view.stand_ins(), *[view.runner.tagger.note] * marks_words]
     return list(dict.fromkeys(notes))
 
 
-def open_link(lab: Lab, link: str, own_agents: tuple[str, ...] = ()) -> Explorer:
+def open_link(runner: Runner, link: str, own_agents: tuple[str, ...] = ()) -> Explorer:
     """The view in a link. Unlike the explorer, this shows nothing in place of what is missing."""
-    view, problems = complete(lab, parse_link(link), own_agents)
+    view, problems = complete(runner, parse_link(link), own_agents)
     if problems:
         raise InputError(problems[0])
     return view
 
 
-def open_for_a_figure(lab: Lab, link: str, own_agents: tuple[str, ...] = ()) -> Explorer:
+def open_for_a_figure(runner: Runner, link: str, own_agents: tuple[str, ...] = ()) -> Explorer:
     """Where the link leaves the episode open, it must be one that the ablation changes."""
-    view = open_link(lab, link, own_agents)
+    view = open_link(runner, link, own_agents)
     if not parse_link(link).episode and changes_nothing(view, view.sides[1]):
         raise InputError(
             f"With {view.chosen.ablation.describe()}, nothing changes in the episodes of {view.data.label} "

@@ -21,8 +21,8 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.landmarks.alignment import Alignment, align, pair_of_words
 from vlnviz.metrics.indoor import SUCCESS_RADIUS, indoor_scores
 from vlnviz.metrics.statistics import Clusters, Interval
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
@@ -72,26 +72,26 @@ def stand_still(parts: Sequence[Episode]) -> list[Walk]:
 
 
 def agent_legs(
-    lab: Lab, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
+    runner: Runner, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
 ) -> list[list[Leg]]:
     """Words are edited in the whole instruction, so each part reads just as it does there."""
-    briefings = lab.brief([Job(division.episode, replace(ablation, text=None)) for division in divisions])
+    briefings = runner.brief([Job(division.episode, replace(ablation, text=None)) for division in divisions])
     ablations = {}
     for division, briefing in zip(divisions, briefings, strict=True):
-        parts = division.parts(lab.folder.house(division.episode.scan))
+        parts = division.parts(runner.folder.house(division.episode.scan))
         for part, own in zip(parts, _ablations_of_parts(division, briefing.text, ablation), strict=True):
             ablations[part.id] = own
 
     def walk(parts: Sequence[Episode]) -> list[Walk]:
         jobs = [Job(part, ablations[part.id]) for part in parts]
         if SETTINGS[ablation.vision].needs_tagger:
-            lab.tagger.prepare([job.ablation.text or job.episode.instruction for job in jobs])
-        traces = lab.rollouts(
+            runner.tagger.prepare([job.ablation.text or job.episode.instruction for job in jobs])
+        traces = runner.rollouts(
             agent, jobs, keep_steps=False, max_steps=min(MAX_STEPS, agent.traits.max_steps or MAX_STEPS)
         )
         return [Walk(trace.path, trace.poses[-1][0]) for trace in traces]
 
-    return walk_legs(lab.folder, walk, divisions)
+    return walk_legs(runner.folder, walk, divisions)
 
 
 def _ablations_of_parts(division: Division, whole: EditedText, ablation: Ablation) -> Iterator[Ablation]:
@@ -169,6 +169,6 @@ class Diagnosis:
 
 
 @kept(64)
-def diagnose_run(lab: Lab, agent: Agent, division: Division, ablation: Ablation) -> Diagnosis:
-    whole = lab.rollout(agent, division.episode, ablation)
-    return Diagnosis(whole, align(division, whole), agent_legs(lab, agent, [division], ablation)[0])
+def diagnose_run(runner: Runner, agent: Agent, division: Division, ablation: Ablation) -> Diagnosis:
+    whole = runner.rollout(agent, division.episode, ablation)
+    return Diagnosis(whole, align(division, whole), agent_legs(runner, agent, [division], ablation)[0])

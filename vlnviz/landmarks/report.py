@@ -16,8 +16,8 @@ from vlnviz.metrics.indoor import indoor_scores
 from vlnviz.metrics.statistics import Clusters, Interval
 from vlnviz.navigation import progress
 from vlnviz.navigation.checks import cut_note
-from vlnviz.navigation.lab import BATCH_SIZE, Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.storage.errors import InputError
 
 WHOLE_METRICS = ("ndtw", "sdtw", "sr")
@@ -77,10 +77,10 @@ def _whole_scores(folder: DataFolder, episode: Episode, path: Sequence[str]) -> 
 
 
 def landmark_report(
-    lab: Lab, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
+    runner: Runner, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
 ) -> LandmarkReport:
     ablation = replace(ablation, text=None, masked_words=frozenset())
-    notes = lab.stand_ins(agent, ablation)
+    notes = runner.stand_ins(agent, ablation)
     if ablation.is_numeric:
         divisions = [division for division in divisions if ablation.covers(division.episode)]
         notes.append("Numeric settings use only the instructions that have a number.")
@@ -90,10 +90,10 @@ def landmark_report(
     for first in range(0, len(divisions), BATCH_SIZE):
         batch = divisions[first : first + BATCH_SIZE]
         with progress.part(2 * first, 2 * len(divisions), len(batch)):
-            legs += agent_legs(lab, agent, batch, ablation)
+            legs += agent_legs(runner, agent, batch, ablation)
         with progress.part(2 * first + len(batch), 2 * len(divisions), len(batch)):
-            traces = lab.rollouts(agent, [Job(division.episode, ablation) for division in batch])
-        wholes += [_whole_scores(lab.folder, trace.episode, trace.path) for trace in traces]
+            traces = runner.rollouts(agent, [Job(division.episode, ablation) for division in batch])
+        wholes += [_whole_scores(runner.folder, trace.episode, trace.path) for trace in traces]
         attended += [align(*both).on_due() for both in zip(batch, traces, strict=True)]
         cut += sum(bool(trace.cut_words) for trace in traces)
     episodes = [division.episode for division in divisions]
@@ -103,12 +103,12 @@ def landmark_report(
         means = {metric: paths.mean([row[metric] for row in whole]) for metric in WHOLE_METRICS}
         return landmark_scores([leg for listed in walked for leg in listed]) | means
 
-    unmoved = [_whole_scores(lab.folder, episode, episode.path[:1]) for episode in episodes]
+    unmoved = [_whole_scores(runner.folder, episode, episode.path[:1]) for episode in episodes]
     on_due, even, steps = zip(*attended, strict=True)
     return LandmarkReport(
         legs,
         scores(legs, wholes),
-        scores(walk_legs(lab.folder, stand_still, divisions), unmoved),
+        scores(walk_legs(runner.folder, stand_still, divisions), unmoved),
         {"on_due": paths.ratio(on_due, steps), "if_even": paths.ratio(even, steps)} if any(steps) else {},
         notes + [cut_note(agent, cut, len(divisions))] * bool(cut),
     )

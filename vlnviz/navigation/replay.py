@@ -7,19 +7,24 @@ from itertools import chain, groupby, repeat
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.reasoning import Exchange
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
 
 _STEPS_A_MOVE = 4  # on the street, turns are steps too
 
 
 def replay(
-    lab: Lab, agent: str, episode: Episode, ablation: Ablation, path: Sequence[str], answer: str | None = None
+    runner: Runner,
+    agent: str,
+    episode: Episode,
+    ablation: Ablation,
+    path: Sequence[str],
+    answer: str | None = None,
 ) -> Trace:
     """Result files hold neither probabilities nor attention: every probability is 0."""
     job = Job(replace(episode, path=tuple(path), has_goal=True), ablation)
-    (led,) = lab.rollouts(lab.agent("shortest"), [job], max_steps=_STEPS_A_MOVE * len(path))
+    (led,) = runner.rollouts(runner.agent("shortest"), [job], max_steps=_STEPS_A_MOVE * len(path))
     steps = tuple(
         replace(step, candidates=tuple(replace(candidate, probability=0.0) for candidate in step.candidates))
         for step in led.steps

@@ -58,7 +58,7 @@ def diagnosed_ablation(view: Explorer, division: Division) -> Ablation:
 def diagnose(view: Explorer, division: Division) -> list[Diagnosis]:
     """The original run and, if the selection edits anything, the ablated one."""
     ablation = diagnosed_ablation(view, division)
-    return original_and_ablated(partial(diagnose_run, view.lab, view.agent, division), ablation)
+    return original_and_ablated(partial(diagnose_run, view.runner, view.agent, division), ablation)
 
 
 def stories(view: Explorer, division: Division, runs: Sequence[Diagnosis]) -> list[str]:

@@ -14,8 +14,8 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation import progress
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.replay import replay, with_reasoning
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.offers import Offer, offered_agents
 from vlnviz.session.selection import Selection
@@ -31,13 +31,13 @@ T = TypeVar("T")
 
 
 @kept(8)
-def _by_id(lab: Lab, dataset: str, split: str) -> dict[str, Episode]:
-    return {episode.id: episode for episode in lab.episodes(dataset, split)}
+def _by_id(runner: Runner, dataset: str, split: str) -> dict[str, Episode]:
+    return {episode.id: episode for episode in runner.episodes(dataset, split)}
 
 
 @kept(256)
-def _run(lab: Lab, agent: Agent, episode: Episode, ablation: Ablation) -> Trace:
-    return lab.rollout(agent, episode, ablation)
+def _run(runner: Runner, agent: Agent, episode: Episode, ablation: Ablation) -> Trace:
+    return runner.rollout(agent, episode, ablation)
 
 
 def original_and_ablated(measure: Callable[[Ablation], T], ablation: Ablation) -> list[T]:
@@ -48,7 +48,7 @@ def original_and_ablated(measure: Callable[[Ablation], T], ablation: Ablation) -
 
 @dataclass(frozen=True)
 class Explorer:
-    lab: Lab
+    runner: Runner
     chosen: Selection
     own_agents: tuple[str, ...] = ()  # from the command line; a link can never add to these
 
@@ -57,7 +57,7 @@ class Explorer:
 
     @property
     def folder(self) -> DataFolder:
-        return self.lab.folder
+        return self.runner.folder
 
     @property
     def dataset(self) -> Dataset:
@@ -65,7 +65,7 @@ class Explorer:
 
     @property
     def episodes(self) -> dict[str, Episode]:
-        return _by_id(self.lab, self.chosen.dataset, self.chosen.split)
+        return _by_id(self.runner, self.chosen.dataset, self.chosen.split)
 
     @property
     def episode(self) -> Episode:
@@ -91,7 +91,7 @@ class Explorer:
 
     @property
     def data(self) -> Data:
-        return describe_split(self.lab, self.chosen.dataset, self.chosen.split)
+        return describe_split(self.runner, self.chosen.dataset, self.chosen.split)
 
     def is_live(self, agent: str) -> bool:
         """Whether it can be run here. Of an imported agent there are only its result files."""
@@ -99,7 +99,7 @@ class Explorer:
 
     def stored_run(self, agent: str, ablation: Ablation) -> Run | None:
         weights = self.offers[agent].weights if self.is_live(agent) else ""
-        tagger = self.lab.tagger.fingerprint if weights and ablation.needs_tagger else ""
+        tagger = self.runner.tagger.fingerprint if weights and ablation.needs_tagger else ""
         return find_run(self.data, agent, ablation, weights, tagger)
 
     def load(self, name: str) -> Agent:
@@ -107,7 +107,7 @@ class Explorer:
             raise InputError(
                 f"{name} was run outside vlnviz, and this needs to run it. Choose another agent."
             )
-        return self.lab.agent(self.offers[name].source)
+        return self.runner.agent(self.offers[name].source)
 
     @property
     def agent(self) -> Agent:
@@ -115,7 +115,7 @@ class Explorer:
 
     def run(self, agent: str, ablation: Ablation) -> Trace:
         if self.is_live(agent):
-            return _run(self.lab, self.load(agent), self.episode, ablation)
+            return _run(self.runner, self.load(agent), self.episode, ablation)
         stored = self.stored_run(agent, ablation)
         if stored and (ids := [key for _, key in stored.about.data.sample]) and self.episode.id not in ids:
             raise InputError(f"{agent} was run on a sample without this episode. Choose one like {ids[0]}.")
@@ -127,7 +127,7 @@ class Explorer:
         # The files that `vlnviz ablate` writes are in the literal style.
         literal = dataclasses.replace(ablation, mask_style="literal")
         answer, said = stored_answer(stored, self.episode.id), stored_exchanges(stored, self.episode.id)
-        return with_reasoning(replay(self.lab, agent, self.episode, literal, path, answer), said)
+        return with_reasoning(replay(self.runner, agent, self.episode, literal, path, answer), said)
 
     @property
     def sides(self) -> tuple[tuple[str, Ablation], tuple[str, Ablation]]:
@@ -164,17 +164,17 @@ class Explorer:
     def subject(self) -> Subject:
         chosen, titles = self.chosen, self.run_titles if self.is_comparison else (self.chosen.agent,) * 2
         return Subject(
-            self.folder, self.lab.tagger, self.episode, self.run_names, titles, chosen.layer, chosen.head
+            self.folder, self.runner.tagger, self.episode, self.run_names, titles, chosen.layer, chosen.head
         )
 
     @property
     def views(self) -> Views | None:
         """What the first agent looks through, where that is known."""
-        return self.lab.views(self.agent) if self.is_live(self.chosen.agent) else None
+        return self.runner.views(self.agent) if self.is_live(self.chosen.agent) else None
 
     def stand_ins(self) -> list[str]:
         notes = (
-            self.lab.stand_ins(self.load(agent), ablation, self.chosen.dataset)
+            self.runner.stand_ins(self.load(agent), ablation, self.chosen.dataset)
             if self.is_live(agent)
             else self._imported[agent]
             for agent, ablation in self.sides

@@ -83,5 +83,5 @@ def covered_divisions(pairs: Pairs) -> tuple[Division, ...]:
 
 def landmark_table(pairs: Pairs) -> LandmarkTable:
     view = pairs.view
-    report = partial(_report, view.lab, view.agent, covered_divisions(pairs))
+    report = partial(_report, view.runner, view.agent, covered_divisions(pairs))
     return LandmarkTable(view, original_and_ablated(report, view.whole_split.chosen.ablation))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vlnviz.agents.availability import why_unavailable
-from vlnviz.agents.entry import Entry
 from vlnviz.agents.registry import find_agent, list_agents
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.memo import kept
@@ -23,7 +23,7 @@ def found_splits(folder: DataFolder) -> dict[str, list[str]]:
 
 @dataclass(frozen=True)
 class Offer:
-    entry: Entry
+    entry: AgentSpec
     source: str  # what `Lab.agent` takes
     unavailable: str
 

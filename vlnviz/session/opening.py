@@ -9,8 +9,8 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation import progress
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import effective_ablation, succeeded
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
@@ -26,14 +26,14 @@ _FIRST_CHOICES = ("prevalent-mini", "demo-mini", "arc-mini")
 _BATCH_ENDS = (0, 1, 2, 4, 16, 64)  # the first ones alone, since a look may mean rendering a house
 
 
-def _worth(lab: Lab, original: Trace, ablated: Trace) -> tuple[bool, bool, bool]:
+def _worth(runner: Runner, original: Trace, ablated: Trace) -> tuple[bool, bool, bool]:
     """Whether the ablation spoils a success, changes the path, and edits anything."""
-    is_spoilt = succeeded(lab.folder, original) and not succeeded(lab.folder, ablated)
-    edits = effective_ablation(lab.folder, ablated, lab.tagger)[0].edits_anything
+    is_spoilt = succeeded(runner.folder, original) and not succeeded(runner.folder, ablated)
+    edits = effective_ablation(runner.folder, ablated, runner.tagger)[0].edits_anything
     return is_spoilt, original.path != ablated.path, edits
 
 
-def telling_episode(lab: Lab, agent: Agent, episodes: Sequence[Episode], ablation: Ablation) -> Episode:
+def telling_episode(runner: Runner, agent: Agent, episodes: Sequence[Episode], ablation: Ablation) -> Episode:
     """The first episode that `ablation` spoils; failing that, the first that it diverts, or else edits."""
     covered, worths = [it for it in episodes if ablation.covers(it)] or episodes, []
     for number, (first, end) in enumerate(pairwise(_BATCH_ENDS)):
@@ -42,19 +42,21 @@ def telling_episode(lab: Lab, agent: Agent, episodes: Sequence[Episode], ablatio
         ]
         # Most searches end early, so each round gets half of what is left of the bar.
         with progress.part(2 ** (number + 1) - 2, 2 ** (number + 1)):
-            traces = lab.rollouts(agent, jobs, keep_steps=False)
-        worths += [_worth(lab, *pair) for pair in zip(traces[::2], traces[1::2], strict=True)]
+            traces = runner.rollouts(agent, jobs, keep_steps=False)
+        worths += [_worth(runner, *pair) for pair in zip(traces[::2], traces[1::2], strict=True)]
         if all(max(worths)):
             break
     return covered[worths.index(max(worths))]
 
 
 @kept(32)
-def _opener(lab: Lab, agent: Agent, dataset: str, split: str, ablation: Ablation) -> Episode:
-    return telling_episode(lab, agent, lab.episodes(dataset, split), ablation)
+def _opener(runner: Runner, agent: Agent, dataset: str, split: str, ablation: Ablation) -> Episode:
+    return telling_episode(runner, agent, runner.episodes(dataset, split), ablation)
 
 
-def complete(lab: Lab, wanted: Selection, own_agents: tuple[str, ...] = ()) -> tuple[Explorer, list[str]]:
+def complete(
+    runner: Runner, wanted: Selection, own_agents: tuple[str, ...] = ()
+) -> tuple[Explorer, list[str]]:
     """Fills what a selection leaves open, with a message for each thing that it names in vain."""
     problems = []
 
@@ -63,12 +65,12 @@ def complete(lab: Lab, wanted: Selection, own_agents: tuple[str, ...] = ()) -> t
             problems.append(f"The {kind} “{name[:80]}” is not at hand. {reason}")
         return name if name in known else known[0]
 
-    splits = found_splits(lab.folder)
+    splits = found_splits(runner.folder)
     if not splits:
-        raise InputError(f"{lab.folder.root}: holds no dataset. The Data page says what to put where.")
+        raise InputError(f"{runner.folder.root}: holds no dataset. The Data page says what to put where.")
     chosen = replace(wanted, dataset=settle("dataset", wanted.dataset.lower(), list(splits)))
     chosen = replace(chosen, split=settle("split", chosen.split.lower(), splits[chosen.dataset]))
-    view = Explorer(lab, chosen, own_agents)
+    view = Explorer(runner, chosen, own_agents)
     own = [name for name, it in view.offers.items() if it.source in own_agents and not it.unavailable]
     best = [name for name in (_BEST_ON.get(chosen.dataset, ""), *_FIRST_CHOICES) if name in view.agent_names]
     agents = [*own, *best, *view.agent_names]
@@ -90,6 +92,6 @@ def _first_look(view: Explorer) -> Episode:
     if not (view.is_live(chosen.agent) and chosen.ablation.edits_anything):
         return first
     try:
-        return _opener(view.lab, view.agent, chosen.dataset, chosen.split, chosen.ablation)
+        return _opener(view.runner, view.agent, chosen.dataset, chosen.split, chosen.ablation)
     except InputError:
         return first  # the page runs the agent too, and shows the cause there

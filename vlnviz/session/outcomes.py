@@ -4,8 +4,8 @@ from itertools import product
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.navigation import progress
-from vlnviz.navigation.lab import BATCH_SIZE, Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.navigation.story import succeeded
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.memo import kept
@@ -26,7 +26,7 @@ def outcome_note(view: Explorer) -> str:
 
 
 @kept(64)
-def _known(lab: Lab, data: Data, agent: str, ablation: Ablation) -> dict[str, bool]:
+def _known(runner: Runner, data: Data, agent: str, ablation: Ablation) -> dict[str, bool]:
     """Filled batch by batch, so that a run that is interrupted goes on later."""
     return {}
 
@@ -35,7 +35,7 @@ def outcomes(view: Explorer) -> dict[str, str]:
     """One of `OUTCOMES` for every episode, measured here or stored. Empty while any is unknown."""
     found, wanted = [], set(view.episodes)
     for agent, ablation in view.whole_split.sides:
-        known = _known(view.lab, view.data, agent, ablation)
+        known = _known(view.runner, view.data, agent, ablation)
         stored = None if len(known) == len(view.episodes) else view.stored_run(agent, ablation)
         found.append(known if stored is None else successes(stored))
         if stored and stored.about.data.sample:
@@ -57,9 +57,9 @@ def measure_outcomes(view: Explorer) -> None:
 
     def measure(batch: tuple[int, tuple[str, Ablation]]) -> None:
         first, (agent, ablation) = batch
-        known = _known(view.lab, view.data, agent, ablation)
+        known = _known(view.runner, view.data, agent, ablation)
         jobs = [Job(it, ablation) for it in by_house[first : first + size] if it.id not in known]
-        traces = view.lab.rollouts(view.load(agent), jobs, keep_steps=False)
+        traces = view.runner.rollouts(view.load(agent), jobs, keep_steps=False)
         known.update((trace.episode.id, succeeded(view.folder, trace)) for trace in traces)
 
     progress.in_turn(measure, list(product(range(0, len(by_house), size), dict.fromkeys(sides))))

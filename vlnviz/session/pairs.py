@@ -17,14 +17,14 @@ from vlnviz.datasets.sub_instructions import (
 )
 from vlnviz.landmarks.annotations import CHECKED, Annotations, Revision, Status, newest_finished
 from vlnviz.landmarks.records import landmark_records
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.memo import kept
 
 
 @kept(8)
-def _read(lab: Lab, dataset: str, split: str, file: Path) -> SubInstructions:
-    return read_sub_instructions(lab.folder, lab.episodes(dataset, split), file)
+def _read(runner: Runner, dataset: str, split: str, file: Path) -> SubInstructions:
+    return read_sub_instructions(runner.folder, runner.episodes(dataset, split), file)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Pairs:
     def given(self) -> SubInstructions | None:
         dataset, split = self.view.chosen.dataset, self.view.chosen.split
         file = find_sub_instructions(self.view.folder, dataset, split)
-        return _read(self.view.lab, dataset, split, file) if file else None
+        return _read(self.view.runner, dataset, split, file) if file else None
 
     @cached_property
     def current(self) -> Division | None:

@@ -8,9 +8,10 @@ from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data
 from vlnviz.studies.store import Run, fullest_part
-from vlnviz.studies.tables.building import Table, build_table, by_agent, runs_for
+from vlnviz.studies.tables.building import Table, build_table, runs_for
 from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS, Layout, custom_layouts
 from vlnviz.studies.tables.slices import SLICES, slices
+from vlnviz.studies.versions import by_agent
 
 _MOST_TICKS = 100
 _MARK = 8  # characters of a fingerprint

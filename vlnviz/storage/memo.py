@@ -8,7 +8,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kept(most: int) -> Callable[[Function], Function]:
-    """Keeps a function's last results in its first argument, such as a lab or a data folder."""
+    """Keeps a function's last results in its first argument, such as a runner or a data folder."""
 
     def decorate(function: Function) -> Function:
         name = f"_kept {function.__module__}.{function.__qualname__}"

@@ -11,7 +11,7 @@ import msgspec
 
 from vlnviz.ablations.registry import loaded_targets, open_setting
 from vlnviz.agents.spending import Allowance, OverBudget, allowed
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.planning import plan_study
 from vlnviz.studies.provenance import Data
@@ -34,12 +34,12 @@ class Status(msgspec.Struct):
 
 
 class StudyProcess:
-    def __init__(self, lab: Lab, request: Request, most_calls: int = 0) -> None:
+    def __init__(self, runner: Runner, request: Request, most_calls: int = 0) -> None:
         self.request, self.status, self.cancelled = request, Status(), False
         command = [sys.executable, "-P", "-c", _START]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         job = pickle.dumps(
-            (lab.folder, lab.tagger.name, lab.device.type, loaded_targets(), request, most_calls)
+            (runner.folder, runner.tagger.name, runner.device.type, loaded_targets(), request, most_calls)
         )
         self._reader = threading.Thread(target=self._follow, args=[job], daemon=True)
         self._reader.start()
@@ -75,11 +75,11 @@ def _work(channel: BinaryIO) -> None:
     try:
         for target in settings:
             open_setting(target)
-        lab = Lab(folder, tagger=tagger, device=device)
-        plan = plan_study(lab, request)
+        runner = Runner(folder, tagger=tagger, device=device)
+        plan = plan_study(runner, request)
         status.data = next(iter(plan.data), None)
         with allowed(granted):
-            findings = run_study(lab, plan, Workers(1), say=status.remarks.append, progress=tell)
+            findings = run_study(runner, plan, Workers(1), say=status.remarks.append, progress=tell)
         status.remarks += [findings.account(), *[granted.account()] * bool(granted.calls)]
         status.remarks += [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
         findings.check(plan)

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from vlnviz.ablations.export import why_not_written, write_ablated
 from vlnviz.datasets.catalogue import get_dataset
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.cache import content_key, user_dir
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.imported import (
@@ -60,11 +60,11 @@ class Command(Source):
     words: tuple[str, ...]  # from `split_command`
     replace: bool = False  # runs of this name that something else made
 
-    def obstacle(self, lab: Lab, data: Data, condition: Condition) -> str:
+    def obstacle(self, runner: Runner, data: Data, condition: Condition) -> str:
         return why_not_written(condition.ablation())
 
-    def describe(self, lab: Lab, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
-        name, needs_tagger = checked_name(lab.folder, self.name), condition.ablation().needs_tagger
+    def describe(self, runner: Runner, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
+        name, needs_tagger = checked_name(runner.folder, self.name), condition.ablation().needs_tagger
         described = [
             Provenance(
                 data=data,
@@ -73,8 +73,8 @@ class Command(Source):
                 condition=condition,
                 seed=seed,
                 weights=content_key(self.words),  # never the words themselves, which may hold a key
-                tagger=lab.tagger.fingerprint if needs_tagger else "",
-                notes=(*lab.folder.notes, *data.notes, *[lab.tagger.note] * needs_tagger),
+                tagger=runner.tagger.fingerprint if needs_tagger else "",
+                notes=(*runner.folder.notes, *data.notes, *[runner.tagger.note] * needs_tagger),
             )
             for seed in condition.seeds(seeds)
         ]
@@ -83,12 +83,12 @@ class Command(Source):
             refuse_to_replace([run for it in described for run in rivals(it) if run.about.key != it.key])
         return described
 
-    def produce(self, lab: Lab, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]:
-        episodes, place = episodes_of(lab.folder, about.data), _workplace(about)
-        given = place / "in" / get_dataset(about.data.dataset).ablated_name(lab.folder, episodes[0].split)
+    def produce(self, runner: Runner, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]:
+        episodes, place = episodes_of(runner.folder, about.data), _workplace(about)
+        given = place / "in" / get_dataset(about.data.dataset).ablated_name(runner.folder, episodes[0].split)
         out, log = place / "out" / "results.json", place / "log.txt"
         ablation = about.condition.ablation(about.seed)
-        for note in write_ablated(lab.folder, episodes, ablation, lab.tagger, given):
+        for note in write_ablated(runner.folder, episodes, ablation, runner.tagger, given):
             say(note)
         say(f"Running {about.label}. Its log: {log}")
         values = {"in": given, "in_dir": given.parent, "out": out, "split": episodes[0].split}
@@ -99,7 +99,7 @@ class Command(Source):
                 raise InputError(f"The command ended with exit status {status}.")
             if not out.exists():
                 raise InputError("The command ended with exit status 0, but wrote nothing to {out}.")
-            scored = score_episodes(lab.folder, out, episodes, about)
+            scored = score_episodes(runner.folder, out, episodes, about)
         except InputError as error:
             raise InputError(
                 f"{about.label}: {error} Finished runs are kept. The end of {log}:\n{_tail(log)}"

@@ -18,7 +18,7 @@ from vlnviz.storage.files import write_bytes
 from vlnviz.studies.provenance import Condition, Data, Provenance
 from vlnviz.studies.scoring import Scored
 from vlnviz.studies.store import Run, all_runs, imported_dir, list_runs, read_runs, save_run, score_rows
-from vlnviz.studies.tables.building import by_agent
+from vlnviz.studies.versions import by_agent
 
 MAX_NAME = 60
 

@@ -8,7 +8,7 @@ from vlnviz.ablations.effect import why_idle
 from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.catalogue import DATASETS, get_dataset
 from vlnviz.datasets.dataset import Dataset
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.imported import imported_runs
 from vlnviz.studies.provenance import Condition, Data, describe_episodes, episodes_of
@@ -39,16 +39,16 @@ class Plan:
         return InputError(f"No table could be filled. {next(reversed(self.skipped), '')}")
 
 
-def find_sources(lab: Lab, names: Sequence[str]) -> list[Source]:
+def find_sources(runner: Runner, names: Sequence[str]) -> list[Source]:
     """The agents that `--agent` names, imported ones among them. No names means all that are at hand."""
     imported: dict[str, ResultFiles] = {}
     for run in imported_runs():
         imported.setdefault(run.about.agent, ResultFiles(run.about.agent, [])).runs.append(run)
     if not names:
-        return [*(Rollouts(name, was_named=False) for name in list_agents(lab.folder)), *imported.values()]
+        return [*(Rollouts(name, was_named=False) for name in list_agents(runner.folder)), *imported.values()]
     for name in (name for name in names if name not in imported):
         try:
-            lab.entry(name)
+            runner.entry(name)
         except InputError as error:
             raise InputError(
                 f"{error} Imported: {', '.join(imported)}." if imported else str(error)
@@ -56,21 +56,21 @@ def find_sources(lab: Lab, names: Sequence[str]) -> list[Source]:
     return [imported.get(name) or Rollouts(name) for name in dict.fromkeys(names)]
 
 
-def plan_study(lab: Lab, request: Request, others: Sequence[Source] = ()) -> Plan:
+def plan_study(runner: Runner, request: Request, others: Sequence[Source] = ()) -> Plan:
     """`others` are agents that a request cannot name, such as an outside command."""
     plan, names = (
         Plan(request.layouts()),
         [name for name in request.agents if name not in {it.name for it in others}],
     )
     named = bool(names or others)
-    sources = [*others, *(find_sources(lab, names) if names or not others else ())]
+    sources = [*others, *(find_sources(runner, names) if names or not others else ())]
     for dataset in dict.fromkeys(map(get_dataset, request.datasets or DATASETS)):
         if not (request.datasets or dataset.is_studied_unasked):
-            if dataset.splits(lab.folder):
+            if dataset.splits(runner.folder):
                 plan.skip(dataset.title, "A study takes these only if --dataset names them.")
             continue
         try:
-            plan.data.append(_open_split(lab, dataset, request))
+            plan.data.append(_open_split(runner, dataset, request))
         except InputError as error:
             if request.datasets:
                 raise
@@ -80,8 +80,8 @@ def plan_study(lab: Lab, request: Request, others: Sequence[Source] = ()) -> Pla
             continue
         for source in sources:
             if named or layout.baselines or source.name not in BASELINES:
-                for data in _splits(lab, plan, source):
-                    _plan_column(lab, plan, layout, source, data, request.seeds)
+                for data in _splits(runner, plan, source):
+                    _plan_column(runner, plan, layout, source, data, request.seeds)
         if layout.by_encoder:
             _keep_encoder_pairs(plan, layout)
     wanted = set().union(*plan.keys.values())
@@ -89,44 +89,46 @@ def plan_study(lab: Lab, request: Request, others: Sequence[Source] = ()) -> Pla
     return plan
 
 
-def _open_split(lab: Lab, dataset: Dataset, request: Request) -> Data:
-    episodes = request.sample.episodes(lab.folder, dataset.name, request.split)
+def _open_split(runner: Runner, dataset: Dataset, request: Request) -> Data:
+    episodes = request.sample.episodes(runner.folder, dataset.name, request.split)
     for split in dict.fromkeys(episode.split for episode in episodes):
-        if not lab.episodes(dataset.name, split)[0].has_goal:
+        if not runner.episodes(dataset.name, split)[0].has_goal:
             raise InputError(
                 f"{dataset.title} {split} has no goals, so it cannot be scored. Choose another split."
             )
-    return describe_episodes(lab.folder, episodes)
+    return describe_episodes(runner.folder, episodes)
 
 
-def _splits(lab: Lab, plan: Plan, source: Source) -> Sequence[Data]:
+def _splits(runner: Runner, plan: Plan, source: Source) -> Sequence[Data]:
     try:
-        return source.splits(lab, plan.data)
+        return source.splits(runner, plan.data)
     except InputError as error:
         plan.skip(source.name, str(error))
         return ()
 
 
-def _idle(lab: Lab, data: Data, row: Condition) -> str:
+def _idle(runner: Runner, data: Data, row: Condition) -> str:
     if row.kind.is_label or row.kind.numbers_only:
         return ""
-    return why_idle(lab.folder, lab.tagger, replace(row.ablation(), rate=1), episodes_of(lab.folder, data))
+    return why_idle(
+        runner.folder, runner.tagger, replace(row.ablation(), rate=1), episodes_of(runner.folder, data)
+    )
 
 
-def _plan_column(lab: Lab, plan: Plan, layout: Layout, source: Source, data: Data, seeds: int) -> None:
+def _plan_column(runner: Runner, plan: Plan, layout: Layout, source: Source, data: Data, seeds: int) -> None:
     rows = (Condition(), *(() if layout.baselines and source.name in BASELINES else layout.rows))
-    obstacles = {row: _idle(lab, data, row) or source.obstacle(lab, data, row) for row in rows}
+    obstacles = {row: _idle(runner, data, row) or source.obstacle(runner, data, row) for row in rows}
     if all(obstacles.values()):
         plan.skip(f"{source.name} on {data.label}", obstacles[Condition()])
     elif layout.indoor and data.world != "indoor":
         plan.skip(f"{layout.name} on {data.label}", NO_STREET_BOXES)
-    elif layout.is_numeric and (why := layout.rows[0].why_empty(episodes_of(lab.folder, data))):
+    elif layout.is_numeric and (why := layout.rows[0].why_empty(episodes_of(runner.folder, data))):
         plan.skip(f"{layout.name} on {data.label}", why)
     else:
         for row, why in obstacles.items():
             if why:
                 plan.skip(f"{row.kind.label} for {source.name}", why)
-            for about in () if why else source.describe(lab, data, row, seeds):
+            for about in () if why else source.describe(runner, data, row, seeds):
                 plan.tasks[about.key] = Task(source, about)
                 plan.keys[layout.name].add(about.key)
 

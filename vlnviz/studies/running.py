@@ -9,7 +9,7 @@ from itertools import chain, product
 from filelock import FileLock, Timeout
 
 from vlnviz.agents.spending import OverBudget
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.planning import NO_STREET_BOXES, Plan
@@ -40,7 +40,7 @@ class Findings:
 
 
 def run_study(
-    lab: Lab,
+    runner: Runner,
     plan: Plan,
     workers: Workers,
     *,
@@ -61,9 +61,9 @@ def run_study(
         )
         done = len(findings.runs)
         progress(done, len(plan.tasks), f"{done} finished earlier, {len(pending)} to run")
-        portable = [task for task in pending if task.source.is_portable(lab, task.about)]
-        shared = compute_all(lab, portable, workers, say)
-        own = _in_turn(lab, [task for task in pending if task not in portable], say)
+        portable = [task for task in pending if task.source.is_portable(runner, task.about)]
+        shared = compute_all(runner, portable, workers, say)
+        own = _in_turn(runner, [task for task in pending if task not in portable], say)
         for task, outcome in chain(own, shared):
             if isinstance(outcome, InputError):
                 findings.failures.setdefault(str(outcome), []).append(task.about.label)
@@ -72,30 +72,30 @@ def run_study(
                 findings.computed += 1
             done += 1
             progress(done, len(plan.tasks), task.about.label)
-    findings.counts = list(_count(lab, plan))
+    findings.counts = list(_count(runner, plan))
     return findings
 
 
-def _in_turn(lab: Lab, tasks: Sequence[Task], say: Say) -> Iterator[tuple[Task, Outcome]]:
+def _in_turn(runner: Runner, tasks: Sequence[Task], say: Say) -> Iterator[tuple[Task, Outcome]]:
     """The first failure ends the study, since the next runs would most likely fail too, and be as slow."""
     once = cache(say)
     for done, task in enumerate(tasks, start=1):
         try:
-            yield task, task.source.produce(lab, task.about, once)
+            yield task, task.source.produce(runner, task.about, once)
         except OverBudget as rest:
-            later = sum(it.source.most_calls(lab, it.about) for it in tasks[done:])
+            later = sum(it.source.most_calls(runner, it.about) for it in tasks[done:])
             raise OverBudget(rest.agent, rest.calls + later) from None
 
 
-def _count(lab: Lab, plan: Plan) -> Iterator[Counts]:
+def _count(runner: Runner, plan: Plan) -> Iterator[Counts]:
     for layout, data in product(plan.layouts, plan.data):
         if layout.name not in COUNT_TABLES:
             continue
         try:
             if layout.indoor and data.world != "indoor":
                 raise InputError(NO_STREET_BOXES)
-            episodes = episodes_of(lab.folder, data)
-            counts = count(layout.name, data, lab.folder, episodes, lab.tagger)
+            episodes = episodes_of(runner.folder, data)
+            counts = count(layout.name, data, runner.folder, episodes, runner.tagger)
         except InputError as error:
             plan.skip(f"{layout.name} on {data.label}", str(error))
         else:

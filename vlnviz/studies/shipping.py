@@ -8,8 +8,8 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.studies.provenance import REVISION
 from vlnviz.studies.running import Findings
 from vlnviz.studies.store import FACTS, SHIPPED, Run, list_runs, read_runs, write_runs
-from vlnviz.studies.tables.building import by_agent
 from vlnviz.studies.tables.counts import counts_file, list_counts, save_counts
+from vlnviz.studies.versions import by_agent
 
 
 def ship_study(findings: Findings, folder: DataFolder) -> str:

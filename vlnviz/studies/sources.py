@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data, Provenance
 from vlnviz.studies.store import Run, all_runs, damaged, save_run, studies_dir
@@ -20,24 +20,24 @@ class Source(ABC):
 
     name: str
 
-    def is_portable(self, lab: Lab, about: Provenance) -> bool:
+    def is_portable(self, runner: Runner, about: Provenance) -> bool:
         """Whether a worker may produce this run beside others. If not, it is made here, in its turn."""
         return False
 
-    def most_calls(self, lab: Lab, about: Provenance) -> int:
+    def most_calls(self, runner: Runner, about: Provenance) -> int:
         """What the run may cost, if the agent is costly."""
         return 0
 
-    def splits(self, lab: Lab, asked: Sequence[Data]) -> Sequence[Data]:
+    def splits(self, runner: Runner, asked: Sequence[Data]) -> Sequence[Data]:
         """Those of a study's splits or samples on which it has a column. Raises if it can have none."""
         return asked
 
     @abstractmethod
-    def obstacle(self, lab: Lab, data: Data, condition: Condition) -> str:
+    def obstacle(self, runner: Runner, data: Data, condition: Condition) -> str:
         """Why it cannot fill a row, or nothing."""
 
     @abstractmethod
-    def describe(self, lab: Lab, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
+    def describe(self, runner: Runner, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
         """The runs of one cell."""
 
     def finished(self, keys: Collection[str], fresh: bool, warn: Say) -> list[Run]:
@@ -45,7 +45,7 @@ class Source(ABC):
         return [] if fresh else [run for run in all_runs(warn) if run.about.key in keys]
 
     @abstractmethod
-    def produce(self, lab: Lab, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]: ...
+    def produce(self, runner: Runner, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]: ...
 
     def keep(self, about: Provenance, rows: pa.Table) -> Run:
         return save_run(studies_dir(), about, rows)
@@ -63,7 +63,7 @@ class ResultFiles(Source):
     name: str
     runs: list[Run]
 
-    def splits(self, lab: Lab, asked: Sequence[Data]) -> Sequence[Data]:
+    def splits(self, runner: Runner, asked: Sequence[Data]) -> Sequence[Data]:
         held = list(dict.fromkeys(run.about.data for run in self.runs))
         fitting = [data for data in asked if any(data.is_within(it) for it in held)]
         if not (fitting := fitting or [it for it in held if any(it.is_within(data) for data in asked)]):
@@ -79,17 +79,17 @@ class ResultFiles(Source):
         by_seed = {it.seed: it for it in abouts if (it.data, it.condition) == (data, condition)}
         return [by_seed[seed] for seed in sorted(by_seed)]
 
-    def obstacle(self, lab: Lab, data: Data, condition: Condition) -> str:
+    def obstacle(self, runner: Runner, data: Data, condition: Condition) -> str:
         return (
             "" if self._cell(data, condition) else "No result file is stored. See `vlnviz score --save-as`."
         )
 
-    def describe(self, lab: Lab, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
+    def describe(self, runner: Runner, data: Data, condition: Condition, seeds: int) -> list[Provenance]:
         return self._cell(data, condition)[:seeds]
 
     def finished(self, keys: Collection[str], fresh: bool, warn: Say) -> list[Run]:
         return [run for run in self.runs if run.about.key in keys]
 
-    def produce(self, lab: Lab, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]:
+    def produce(self, runner: Runner, about: Provenance, say: Say) -> tuple[Provenance, pa.Table]:
         """Is asked only for a run that cannot be read."""
         raise damaged(next(run.file for run in self.runs if run.about == about))

@@ -22,7 +22,7 @@ import torch
 
 from vlnviz.ablations.registry import loaded_targets, open_setting
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Provenance
 from vlnviz.studies.sources import Task
@@ -36,7 +36,7 @@ _MOST_WORKERS = 8  # unless the user asks for more: each holds its own agents an
 _RUNS_WORTH_A_WORKER = 4
 _KEPT = "Finished runs are kept: start the study again to go on."
 
-_labs: dict[tuple[str, ...], Lab] = {}
+_runners: dict[tuple[str, ...], Runner] = {}
 _one_at_a_time = threading.Lock()
 
 
@@ -57,17 +57,17 @@ class _Bench(NamedTuple):
 
 
 def compute_all(
-    lab: Lab, tasks: Sequence[Task], workers: Workers, say: Callable[[str], None]
+    runner: Runner, tasks: Sequence[Task], workers: Workers, say: Callable[[str], None]
 ) -> Iterator[tuple[Task, Outcome]]:
     """Each task with its outcome, as they finish."""
-    count = min(workers.processes or _suitable_count(lab, len(tasks)), len(tasks))
+    count = min(workers.processes or _suitable_count(runner, len(tasks)), len(tasks))
     if not tasks or (count <= 1 and not workers.scheduler):
-        yield from ((task, _attempt(lab, task)) for task in tasks)
+        yield from ((task, _attempt(runner, task)) for task in tasks)
         return
-    folder = copy(lab.folder)
+    folder = copy(runner.folder)
     folder.root = folder.root.resolve()  # workers may start in another folder
     bench = _Bench(
-        folder, lab.tagger.name, workers.device, settled_choices(lab.device.type), loaded_targets()
+        folder, runner.tagger.name, workers.device, settled_choices(runner.device.type), loaded_targets()
     )
     with _cluster(workers.scheduler, say) if workers.scheduler else _processes(count) as executor:
         futures = {executor.submit(_compute, bench, task): task for task in tasks}
@@ -75,14 +75,14 @@ def compute_all(
             yield futures.pop(future), future.result()
 
 
-def _suitable_count(lab: Lab, runs: int) -> int:
-    cores = torch.get_num_threads() if lab.device.type == "cpu" else 1
+def _suitable_count(runner: Runner, runs: int) -> int:
+    cores = torch.get_num_threads() if runner.device.type == "cpu" else 1
     return min(cores, _MOST_WORKERS, runs // _RUNS_WORTH_A_WORKER)
 
 
-def _attempt(lab: Lab, task: Task) -> Outcome:
+def _attempt(runner: Runner, task: Task) -> Outcome:
     try:
-        return compute(lab, task)
+        return compute(runner, task)
     except InputError as error:
         return error
 
@@ -92,16 +92,16 @@ def _compute(bench: _Bench, task: Task) -> Outcome:
     folder, tagger, device, variables, settings = bench
     key = (str(folder.root), tagger, device, repr(variables), task.about.data.fingerprint, task.about.weights)
     with _one_at_a_time:
-        if key not in _labs:
-            _labs.clear()
+        if key not in _runners:
+            _runners.clear()
             os.environ.update(variables)
-            _labs[key] = Lab(folder, tagger=tagger, device=device)
+            _runners[key] = Runner(folder, tagger=tagger, device=device)
         try:
             for target in settings:
                 open_setting(target)
         except InputError as error:
             return error
-        return _attempt(_labs[key], task)
+        return _attempt(_runners[key], task)
 
 
 def _hold_ctrl_c(held: bool) -> None:

@@ -17,8 +17,8 @@ from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import read_sub_instructions
 from vlnviz.landmarks.cuts import Cut, recut
 from vlnviz.landmarks.legs import MAX_STEPS
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.training.courses import caption_vocabulary, hold_out_houses, word_vocabulary
 from vlnviz.training.loop import Course, Report, Schedule, train
 from vlnviz.vision.captions import CaptionViews
@@ -30,18 +30,18 @@ _MINI = RCMConfig(angles=16, words=64, hidden=96, key=64, dropout=0.1)
 _MOST_STEPS = 30  # RxR's paths are longer than R2R's
 
 
-def default_views(lab: Lab) -> str:
-    if lab.folder.stand_in:
+def default_views(runner: Runner) -> str:
+    if runner.folder.stand_in:
         return "demo-cnn"
-    return CAPTIONS if lab.folder.folders("captions") else PUBLISHED_FEATURES
+    return CAPTIONS if runner.folder.folders("captions") else PUBLISHED_FEATURES
 
 
 def on_pairs(
-    lab: Lab, name: str, divisions: Sequence[Division], sees: str, mini: bool
+    runner: Runner, name: str, divisions: Sequence[Division], sees: str, mini: bool
 ) -> tuple[Network, Course, Schedule]:
     """The baseline with single pairs to learn from. Checkpoints are chosen by SA in held-out houses."""
     parts = [
-        part for division in divisions for part in division.parts(lab.folder.house(division.episode.scan))
+        part for division in divisions for part in division.parts(runner.folder.house(division.episode.scan))
     ]
     episodes, held_out = hold_out_houses(parts)
     config = _MINI if mini else RCMConfig(dropout=0.5)
@@ -52,16 +52,18 @@ def on_pairs(
         max_steps=_MOST_STEPS,
         stand_in=f"a {'small ' * mini}Landmark-RxR baseline trained by vlnviz, not the published agent",
     )
-    words = caption_vocabulary(lab, episodes=episodes) if sees == CAPTIONS else word_vocabulary(episodes)
+    words = caption_vocabulary(runner, episodes=episodes) if sees == CAPTIONS else word_vocabulary(episodes)
     agent = (RCMMini if mini else RCM)(traits, config, words)
     nn.init.normal_(agent.word_embedding.weight, std=3 / config.words**0.5)
-    agent.to(lab.device)
+    agent.to(runner.device)
     views = (
-        CaptionViews(lab.folder, words, agent.word_embedding, 0.2) if sees == CAPTIONS else lab.views(agent)
+        CaptionViews(runner.folder, words, agent.word_embedding, 0.2)
+        if sees == CAPTIONS
+        else runner.views(agent)
     )
 
     def exact_share(trained: Network) -> float:
-        traces = lab.rollouts(
+        traces = runner.rollouts(
             trained, [Job(part) for part in held_out], keep_steps=False, max_steps=MAX_STEPS
         )
         return fmean(trace.path[-1] == trace.episode.path[-1] for trace in traces)
@@ -71,19 +73,21 @@ def on_pairs(
     schedule = Schedule(updates=600, learning_rate=6e-3, own_steps=4, feature_dropout=0.1, checks=3)
     if not mini:
         schedule = Schedule(updates=40_000, learning_rate=5e-4, own_steps=MAX_STEPS, mirror=False)
-    return agent, Course(episodes, lab.world(episodes), views, exact_share, description), schedule
+    return agent, Course(episodes, runner.world(episodes), views, exact_share, description), schedule
 
 
-def recipe(lab: Lab) -> tuple[Network, Course, Schedule]:
+def recipe(runner: Runner) -> tuple[Network, Course, Schedule]:
     """The full-size `rcm`, on Landmark-RxR's train split without its faulty records."""
-    pairs = read_sub_instructions(lab.folder, lab.episodes("rxr", "train"))
-    agent, course, schedule = on_pairs(lab, "rcm", list(pairs.divisions.values()), PUBLISHED_FEATURES, False)
+    pairs = read_sub_instructions(runner.folder, runner.episodes("rxr", "train"))
+    agent, course, schedule = on_pairs(
+        runner, "rcm", list(pairs.divisions.values()), PUBLISHED_FEATURES, False
+    )
     description = f"{course.description}; {len(pairs.faults)} faulty records left out"
     return agent, replace(course, description=description), schedule
 
 
 def train_on_each_cut(
-    lab: Lab,
+    runner: Runner,
     divisions: Sequence[Division],
     out: Path,
     *,
@@ -95,9 +99,9 @@ def train_on_each_cut(
 ) -> dict[Cut, Path]:
     """Each cut's agent file. All start from the same weights and train alike."""
     files = {}
-    for cut, cuts in recut(lab.folder, divisions, seed).items():
+    for cut, cuts in recut(runner.folder, divisions, seed).items():
         torch.manual_seed(seed)
-        agent, course, schedule = on_pairs(lab, f"rcm-{cut}", cuts, sees, mini)
+        agent, course, schedule = on_pairs(runner, f"rcm-{cut}", cuts, sees, mini)
         files[cut] = out / f"{agent.traits.name}.safetensors"
         schedule = replace(schedule, updates=updates or schedule.updates, seed=seed)
         for report in train(agent, course, schedule, files[cut]):

@@ -13,7 +13,7 @@ from vlnviz.agents.minis.recurrent import EnvDropMini, RCMMini
 from vlnviz.agents.minis.transformers import HamtMini, PrevalentMini, PrevalentMiniConfig, RecBertMini
 from vlnviz.agents.network import Network
 from vlnviz.landmarks.cuts import by_clause
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.training.courses import caption_traits, caption_vocabulary, start_on_captions
 from vlnviz.training.loop import Course, Schedule
 from vlnviz.training.speaker import spoken_episodes
@@ -26,29 +26,29 @@ _WHOLE_REPEATS = 4
 """An instruction has about four clauses, so this gives whole instructions half of the updates."""
 
 
-def _start(lab: Lab, agent: Network) -> Course:
+def _start(runner: Runner, agent: Network) -> Course:
     for module in agent.modules():
         if isinstance(module, nn.Embedding):
             nn.init.normal_(module.weight, std=0.05)  # so that the word vectors lead at first
-    return start_on_captions(lab, agent)
+    return start_on_captions(runner, agent)
 
 
-def recbert(lab: Lab) -> tuple[Network, Course, Schedule]:
+def recbert(runner: Runner) -> tuple[Network, Course, Schedule]:
     config = RecBertConfig(**_SMALL, width=64, heads=4, inner=128, layers=2, dropout=0.1)
-    agent = RecBertMini(caption_traits("recbert-mini", "VLN⟳BERT"), config, caption_vocabulary(lab))
-    return agent, _start(lab, agent), _BRIEF
+    agent = RecBertMini(caption_traits("recbert-mini", "VLN⟳BERT"), config, caption_vocabulary(runner))
+    return agent, _start(runner, agent), _BRIEF
 
 
-def prevalent(lab: Lab) -> tuple[Network, Course, Schedule]:
+def prevalent(runner: Runner) -> tuple[Network, Course, Schedule]:
     config = PrevalentMiniConfig(
         **_SMALL, width=48, heads=2, inner=64, text_layers=1, cross_layers=1, reader=32, hidden=128, pose=64,
         survey=64, dropout=0.15,
     )  # fmt: skip
-    agent = PrevalentMini(caption_traits("prevalent-mini", "PREVALENT"), config, caption_vocabulary(lab))
-    course = _start(lab, agent)
+    agent = PrevalentMini(caption_traits("prevalent-mini", "PREVALENT"), config, caption_vocabulary(runner))
+    course = _start(runner, agent)
     real = course.episodes
-    spoken = spoken_episodes(lab.folder, real, agent.vocabulary, 11 * len(real), _SPEAKER_UPDATES)
-    templated = templated_episodes(lab.folder, real, 4 * len(real))
+    spoken = spoken_episodes(runner.folder, real, agent.vocabulary, 11 * len(real), _SPEAKER_UPDATES)
+    templated = templated_episodes(runner.folder, real, 4 * len(real))
     course = replace(
         course,
         episodes=[*real] * 5 + spoken + templated,
@@ -67,21 +67,21 @@ def prevalent(lab: Lab) -> tuple[Network, Course, Schedule]:
     return agent, course, schedule
 
 
-def hamt(lab: Lab) -> tuple[Network, Course, Schedule]:
+def hamt(runner: Runner) -> tuple[Network, Course, Schedule]:
     config = HamtConfig(
         **_SMALL, width=64, heads=4, inner=128, text_layers=1, cross_layers=2, panorama_layers=1, history=16,
         dropout=0.1,
     )  # fmt: skip
-    agent = HamtMini(caption_traits("hamt-mini", "HAMT"), config, caption_vocabulary(lab))
-    return agent, _start(lab, agent), _BRIEF
+    agent = HamtMini(caption_traits("hamt-mini", "HAMT"), config, caption_vocabulary(runner))
+    return agent, _start(runner, agent), _BRIEF
 
 
-def envdrop(lab: Lab) -> tuple[Network, Course, Schedule]:
+def envdrop(runner: Runner) -> tuple[Network, Course, Schedule]:
     traits = caption_traits("envdrop-mini", "EnvDrop")
     config = EnvDropConfig(features=128, angles=16, words=128, hidden=192, pose=48, dropout=0.35)
-    agent = EnvDropMini(traits, config, caption_vocabulary(lab))
-    course = start_on_captions(lab, agent)
-    made_up = templated_episodes(lab.folder, course.episodes, 3 * len(course.episodes))
+    agent = EnvDropMini(traits, config, caption_vocabulary(runner))
+    course = start_on_captions(runner, agent)
+    made_up = templated_episodes(runner.folder, course.episodes, 3 * len(course.episodes))
     course = replace(
         course,
         episodes=[*course.episodes] * 3 + made_up,
@@ -91,14 +91,14 @@ def envdrop(lab: Lab) -> tuple[Network, Course, Schedule]:
     return agent, course, schedule
 
 
-def rcm(lab: Lab) -> tuple[Network, Course, Schedule]:
+def rcm(runner: Runner) -> tuple[Network, Course, Schedule]:
     """An agent that has only read whole instructions walks a whole route for any clause. So it gets both."""
     traits = caption_traits("rcm-mini", "Landmark-RxR baseline", "R2R's caption views")
     config = RCMConfig(features=128, angles=32, words=128, hidden=160, key=96, dropout=0.15)
-    agent = RCMMini(traits, config, caption_vocabulary(lab))
-    course = start_on_captions(lab, agent)
+    agent = RCMMini(traits, config, caption_vocabulary(runner))
+    course = start_on_captions(runner, agent)
     clauses = [
-        part for whole in course.episodes for part in by_clause(whole).parts(lab.folder.house(whole.scan))
+        part for whole in course.episodes for part in by_clause(whole).parts(runner.folder.house(whole.scan))
     ]
     course = replace(
         course,

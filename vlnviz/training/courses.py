@@ -9,8 +9,8 @@ from vlnviz.agents.interface import Instruction, Traits
 from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
 from vlnviz.agents.network import Network
 from vlnviz.datasets.episode import Episode
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import succeeded
 from vlnviz.storage.errors import InputError
 from vlnviz.text.caption_words import content_words
@@ -34,10 +34,10 @@ def hold_out_houses(episodes: Sequence[Episode]) -> tuple[list[Episode], list[Ep
     return [e for e in episodes if e.scan not in held], [e for e in episodes if e.scan in held]
 
 
-def success_on(lab: Lab, episodes: Sequence[Episode]) -> Callable[[Network], float]:
+def success_on(runner: Runner, episodes: Sequence[Episode]) -> Callable[[Network], float]:
     def check(agent: Network) -> float:
-        traces = lab.rollouts(agent, [Job(episode) for episode in episodes], keep_steps=False)
-        return fmean(succeeded(lab.folder, trace) for trace in traces)
+        traces = runner.rollouts(agent, [Job(episode) for episode in episodes], keep_steps=False)
+        return fmean(succeeded(runner.folder, trace) for trace in traces)
 
     return check
 
@@ -49,26 +49,30 @@ def word_vocabulary(episodes: Iterable[Episode], also: Iterable[str] = (), least
     return [PAD, UNKNOWN, END, BEGIN, *sorted(frequent.union(also))]
 
 
-def caption_vocabulary(lab: Lab, least_viewpoints: int = 8, episodes: Sequence[Episode] = ()) -> list[str]:
+def caption_vocabulary(
+    runner: Runner, least_viewpoints: int = 8, episodes: Sequence[Episode] = ()
+) -> list[str]:
     """One vocabulary for the instructions and the views of the houses trained on."""
-    episodes = episodes or hold_out_houses(lab.episodes("r2r", "train"))[0]
+    episodes = episodes or hold_out_houses(runner.episodes("r2r", "train"))[0]
     counts: Counter[str] = Counter()
     for scan in sorted({episode.scan for episode in episodes}):
-        lab.folder.require("captions", f"{scan}.json")
-        for viewpoint in lab.folder.house(scan).viewpoints:
-            views = shown_views(lab.folder.scene(scan, viewpoint), NO_EDIT)
+        runner.folder.require("captions", f"{scan}.json")
+        for viewpoint in runner.folder.house(scan).viewpoints:
+            views = shown_views(runner.folder.scene(scan, viewpoint), NO_EDIT)
             texts = {text for view in views for text in view.texts}
             counts.update({word for text in texts for word in content_words(text)})
     return word_vocabulary(episodes, (word for word, count in counts.items() if count >= least_viewpoints))
 
 
 def caption_course(
-    lab: Lab, agent: Network, kind: type[WordViews] = CaptionViews, word_dropout: float = 0.2
+    runner: Runner, agent: Network, kind: type[WordViews] = CaptionViews, word_dropout: float = 0.2
 ) -> Course:
-    episodes, held_out = hold_out_houses(lab.episodes("r2r", "train"))
-    views = kind(lab.folder, agent.vocabulary, agent.word_embedding, word_dropout)
+    episodes, held_out = hold_out_houses(runner.episodes("r2r", "train"))
+    views = kind(runner.folder, agent.vocabulary, agent.word_embedding, word_dropout)
     description = f"R2R train on {kind.title}: {len(episodes)} instructions, and {len(held_out)} held out"
-    return Course(episodes, lab.world(episodes), views, success_on(lab, held_out), description, _IMPATIENCES)
+    return Course(
+        episodes, runner.world(episodes), views, success_on(runner, held_out), description, _IMPATIENCES
+    )
 
 
 def caption_traits(name: str, title: str, views: str = "caption views") -> Traits:
@@ -76,9 +80,9 @@ def caption_traits(name: str, title: str, views: str = "caption views") -> Trait
     return Traits(name=name, sees=CAPTIONS, revisits=False, stand_in=stand_in)
 
 
-def start_on_captions(lab: Lab, agent: Network) -> Course:
+def start_on_captions(runner: Runner, agent: Network) -> Course:
     """Gives a new agent its pretrained word vectors and its device, and returns its course."""
     embedding = agent.word_embedding
     embedding.weight.data = word_vectors(agent.vocabulary, embedding.embedding_dim, length=3.0)
-    agent.to(lab.device)
-    return caption_course(lab, agent)
+    agent.to(runner.device)
+    return caption_course(runner, agent)

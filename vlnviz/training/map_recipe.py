@@ -16,8 +16,8 @@ from vlnviz.datasets.catalogue import score_path
 from vlnviz.datasets.episode import Episode
 from vlnviz.metrics.indoor import SUCCESS_RADIUS
 from vlnviz.navigation.explorers import Explorers
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.walkers import Walkers
 from vlnviz.training.courses import caption_course, caption_traits, hold_out_houses
 from vlnviz.training.loop import Course, Schedule
@@ -62,19 +62,19 @@ def _ending_loss(walkers: Walkers, decision: Decision) -> Tensor:
     return loss[visited].sum() / 2
 
 
-def _thrifty_success_on(lab: Lab, episodes: Sequence[Episode]) -> Callable[[Network], float]:
+def _thrifty_success_on(runner: Runner, episodes: Sequence[Episode]) -> Callable[[Network], float]:
     """Two parts SR and one part SPL. By SR alone, the agent that explores for ever would be best."""
 
     def check(agent: Network) -> float:
-        traces = lab.rollouts(agent, [Job(episode) for episode in episodes], keep_steps=False)
-        scores = [score_path(lab.folder, trace.episode, trace.path) for trace in traces]
+        traces = runner.rollouts(agent, [Job(episode) for episode in episodes], keep_steps=False)
+        scores = [score_path(runner.folder, trace.episode, trace.path) for trace in traces]
         return fmean((2 * score["sr"] + score["spl"]) / 3 for score in scores)
 
     return check
 
 
-def duet(lab: Lab) -> tuple[Network, Course, Schedule]:
-    guide, reader = lab.agent("prevalent-mini"), lab.agent("hamt-mini")
+def duet(runner: Runner) -> tuple[Network, Course, Schedule]:
+    guide, reader = runner.agent("prevalent-mini"), runner.agent("hamt-mini")
     assert isinstance(guide, PrevalentMini) and isinstance(reader, HamtMini)
     assert isinstance(guide.config, PrevalentMiniConfig)
     config = DuetMiniConfig(
@@ -86,8 +86,8 @@ def duet(lab: Lab) -> tuple[Network, Course, Schedule]:
     _inherit(agent, guide, reader)
     _trust_the_guide(agent)
     course = replace(
-        caption_course(lab, agent.to(lab.device)),
-        check=_thrifty_success_on(lab, hold_out_houses(lab.episodes("r2r", "train"))[1]),
+        caption_course(runner, agent.to(runner.device)),
+        check=_thrifty_success_on(runner, hold_out_houses(runner.episodes("r2r", "train"))[1]),
         measure="⅔ SR + ⅓ SPL",
         impatiences=_IMPATIENCES,
         walkers=Explorers,

@@ -13,7 +13,7 @@ from vlnviz.agents.street.pilots import StreetLstmConfig
 from vlnviz.agents.street.rconcat import START
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.training.courses import success_on, word_vocabulary
 from vlnviz.training.loop import Course, Schedule
@@ -40,25 +40,25 @@ def _is_reported(dataset: str, split: str) -> bool:
     return "train" not in split and (dataset == "touchdown" or "unseen" in split)
 
 
-def gather_lessons(lab: Lab, generated: int = GENERATED) -> Lessons:
+def gather_lessons(runner: Runner, generated: int = GENERATED) -> Lessons:
     """No route here shares a node with Touchdown's dev and test routes or with map2seq's unseen ones."""
     reported: set[str] = set()
     pool: dict[tuple[str, str], Episode] = {}  # the files overlap
     for dataset in ("touchdown", "map2seq"):
-        for split in get_dataset(dataset).splits(lab.folder):
+        for split in get_dataset(dataset).splits(runner.folder):
             if _is_reported(dataset, split):
-                reported.update(*(episode.path for episode in lab.episodes(dataset, split)))
+                reported.update(*(episode.path for episode in runner.episodes(dataset, split)))
             elif dataset == "map2seq":
-                pool |= {(e.path_id, e.instruction): e for e in lab.episodes(dataset, split)}
+                pool |= {(e.path_id, e.instruction): e for e in runner.episodes(dataset, split)}
     real = [episode for episode in pool.values() if reported.isdisjoint(episode.path)]
     routes = sorted({episode.path_id for episode in real})
     if len(routes) < _LEAST_ROUTES:
         raise InputError(
-            f"{lab.folder.root}: {len(routes)} map2seq routes keep clear of the dev and test routes, and a "
-            f"mini needs {_LEAST_ROUTES}. Give a folder with map2seq's seen_dev.json and seen_test.json, and "
-            "Touchdown's unseen split."
+            f"{runner.folder.root}: {len(routes)} map2seq routes keep clear of the dev and test routes, and "
+            f"a mini needs {_LEAST_ROUTES}. Give a folder with map2seq's seen_dev.json and seen_test.json, "
+            "and Touchdown's unseen split."
         )
-    held, graph = set(routes[::_HOLD_OUT_EVERY]), lab.folder.streets
+    held, graph = set(routes[::_HOLD_OUT_EVERY]), runner.folder.streets
     return Lessons(
         [episode for episode in real if episode.path_id not in held],
         [episode for episode in real if episode.path_id in held],
@@ -66,8 +66,8 @@ def gather_lessons(lab: Lab, generated: int = GENERATED) -> Lessons:
     )
 
 
-def junction_course(lab: Lab, lessons: Lessons) -> Course:
-    graph = with_mirror_image(lab.folder.streets)
+def junction_course(runner: Runner, lessons: Lessons) -> Course:
+    graph = with_mirror_image(runner.folder.streets)
     # Copies in a row leave out different steps of the same walk.
     real = [
         replace(episode, id=f"{episode.id}/{copy}")
@@ -75,12 +75,12 @@ def junction_course(lab: Lab, lessons: Lessons) -> Course:
         for copy in range(STRIDE)
     ]
     episodes = [*real, *lessons.generated]
-    world = Rehearsal(StreetWorld(graph, lab.device), episodes)
+    world = Rehearsal(StreetWorld(graph, runner.device), episodes)
     return Course(
         [episode for episode in episodes if episode not in world.unfinished],
         world,
-        JunctionViews(graph, lab.device),
-        success_on(lab, lessons.held_out),
+        JunctionViews(graph, runner.device),
+        success_on(runner, lessons.held_out),
         f"Junction views: {len(lessons.real)} map2seq instructions and their mirror images, "
         f"{len(lessons.generated)} generated ones, and {len(lessons.held_out)} held out",
     )
@@ -106,27 +106,27 @@ def _schedule(updates: int, learning_rate: float) -> Schedule:
     return Schedule(updates=updates, learning_rate=learning_rate, own_steps=0, mirror=False, averaging=0.99)
 
 
-def rconcat_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
-    lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=96, dropout=0.1)
+def rconcat_mini(runner: Runner) -> tuple[Network, Course, Schedule]:
+    lessons, config = gather_lessons(runner), StreetLstmConfig(words=32, hidden=96, dropout=0.1)
     agent = RConcatMini(_mini("rconcat-mini", "RCONCAT"), config, _vocabulary(lessons, [START]))
-    return agent.to(lab.device), junction_course(lab, lessons), _schedule(1_600, 1e-2)
+    return agent.to(runner.device), junction_course(runner, lessons), _schedule(1_600, 1e-2)
 
 
-def arc_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
-    lessons, config = gather_lessons(lab), StreetLstmConfig(words=32, hidden=64, dropout=0.1)
+def arc_mini(runner: Runner) -> tuple[Network, Course, Schedule]:
+    lessons, config = gather_lessons(runner), StreetLstmConfig(words=32, hidden=64, dropout=0.1)
     agent = ArcMini(_mini("arc-mini", "ARC"), config, _vocabulary(lessons))
-    return agent.to(lab.device), junction_course(lab, lessons), _schedule(2_200, 1e-2)
+    return agent.to(runner.device), junction_course(runner, lessons), _schedule(2_200, 1e-2)
 
 
-def vlntrans_mini(lab: Lab) -> tuple[Network, Course, Schedule]:
-    lessons, traits = gather_lessons(lab), _mini("vlntrans-mini", "VLN-Transformer")
+def vlntrans_mini(runner: Runner) -> tuple[Network, Course, Schedule]:
+    lessons, traits = gather_lessons(runner), _mini("vlntrans-mini", "VLN-Transformer")
     agent = VlnTransformerMini(traits, VlnTransMiniConfig(), _vocabulary(lessons))
-    return agent.to(lab.device), junction_course(lab, lessons), _schedule(1_800, 4e-3)
+    return agent.to(runner.device), junction_course(runner, lessons), _schedule(1_800, 4e-3)
 
 
-def arc(lab: Lab) -> tuple[Network, Course, Schedule]:
+def arc(runner: Runner) -> tuple[Network, Course, Schedule]:
     """ARC has no published weights, so whoever has Touchdown's train split and photos trains their own."""
-    episodes = list(lab.episodes("touchdown", "train"))
+    episodes = list(runner.episodes("touchdown", "train"))
     held_out, lessons = episodes[::_HOLD_OUT_EVERY], episodes[:]
     del lessons[::_HOLD_OUT_EVERY]
     if not lessons:
@@ -138,7 +138,9 @@ def arc(lab: Lab) -> tuple[Network, Course, Schedule]:
         max_steps=MAX_ACTIONS,
         stand_in="built from its paper's description and trained by you; the authors released no code",
     )
-    agent = Arc(traits, StreetLstmConfig(dropout=0.2), word_vocabulary(lessons)).to(lab.device)
+    agent = Arc(traits, StreetLstmConfig(dropout=0.2), word_vocabulary(lessons)).to(runner.device)
     description = f"Touchdown train on ResNet-18 maps: {len(lessons)} routes, and {len(held_out)} held out"
-    course = Course(lessons, lab.world(lessons), lab.views(agent), success_on(lab, held_out), description)
+    course = Course(
+        lessons, runner.world(lessons), runner.views(agent), success_on(runner, held_out), description
+    )
     return agent, course, _schedule(10_000, 1e-3)

@@ -36,15 +36,15 @@ def _show(drawn: CausalMap) -> None:
 
 
 def _words(view: Explorer, trace: Trace, index: int) -> None:
-    _show(word_map(view.subject, trace, index, word_effects(view.lab, view.agent, trace), _WIDTH))
+    _show(word_map(view.subject, trace, index, word_effects(view.runner, view.agent, trace), _WIDTH))
 
 
 def _views(view: Explorer, trace: Trace, index: int) -> None:
-    _show(view_map(view.subject, trace, index, view_effects(view.lab, view.agent, trace, index), _WIDTH))
+    _show(view_map(view.subject, trace, index, view_effects(view.runner, view.agent, trace, index), _WIDTH))
 
 
 def _objects(view: Explorer, trace: Trace, index: int) -> None:
-    if effects := object_effects(view.lab, view.agent, trace, index):
+    if effects := object_effects(view.runner, view.agent, trace, index):
         _show(object_map(view.subject, trace, index, effects, _WIDTH))
     else:
         st.caption("No object has a box at this viewpoint. Try another step.")
@@ -58,7 +58,7 @@ def _name_word(words: Sequence[str], at: int) -> str:
 
 
 def _edit(view: Explorer, trace: Trace, index: int) -> None:
-    found = smallest_edit(view.lab, view.agent, trace)
+    found = smallest_edit(view.runner, view.agent, trace)
     if found is None:
         st.markdown("No masking of words that was tried makes the agent end anywhere else.")
         return

@@ -26,7 +26,7 @@ def headline(view: Explorer) -> list[Trace]:
     with st.container(), shown_errors():
         with waiting("Running the agent…"):
             progress.in_turn(lambda side: runs.append(view.run(*side)), view.sides)
-        st.markdown(f"**{plain(tell(view.folder, runs[0], runs[1], view.lab.tagger))}**")
+        st.markdown(f"**{plain(tell(view.folder, runs[0], runs[1], view.runner.tagger))}**")
     return runs
 
 

@@ -123,7 +123,7 @@ def preview(view: Explorer, runs: Sequence[Trace]) -> None:
     if not runs:
         return
     picture(attended_words(view, runs, len(runs) - 1), "instruction", tallest="10rem")
-    picture(draw_class_legend(view.lab.tagger.label, view.chosen.ablation), "legend")
+    picture(draw_class_legend(view.runner.tagger.label, view.chosen.ablation), "legend")
     tracks = run_tracks(view.subject, runs)
     if view.chosen.zoom:
         figure = draw_zoom_map(episode_ground(view.subject, tracks), view.episode.path, tracks)

@@ -1,10 +1,10 @@
-"""The data folder and the lab that every session shares, and this session's view of them."""
+"""The data folder and the runner that every session shares, and this session's view of them."""
 
 import streamlit as st
 
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.demo.folder import open_demo
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.explorer import Explorer
 from vlnviz.ui.selection import selection
 from vlnviz.ui.server import current_launch
@@ -16,17 +16,17 @@ def _open_folder(data: str | None) -> DataFolder:
 
 
 @st.cache_resource(show_spinner=False)
-def _open_lab(data: str | None, tagger: str, device: str) -> Lab:
-    return Lab(_open_folder(data), tagger=tagger, device=device)
+def _open_runner(data: str | None, tagger: str, device: str) -> Runner:
+    return Runner(_open_folder(data), tagger=tagger, device=device)
 
 
 def current_folder() -> DataFolder:
     return _open_folder(current_launch().data)
 
 
-def current_lab(demo: bool = False) -> Lab:
+def current_runner(demo: bool = False) -> Runner:
     launch = current_launch()
-    return _open_lab(
+    return _open_runner(
         None if demo else launch.data, launch.tagger, st.session_state.get("device", launch.device)
     )
 
@@ -34,8 +34,8 @@ def current_lab(demo: bool = False) -> Lab:
 def look_again() -> None:
     """Forgets what was read from the data folder."""
     _open_folder.clear()
-    _open_lab.clear()
+    _open_runner.clear()
 
 
 def explorer() -> Explorer:
-    return Explorer(current_lab(), selection(), current_launch().agents)
+    return Explorer(current_runner(), selection(), current_launch().agents)

@@ -8,7 +8,7 @@ import streamlit as st
 from vlnviz.figures.results.episode_list import draw_episode_list
 from vlnviz.figures.results.heat_table import cell_name
 from vlnviz.metrics.failures import Failure
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import parting_step
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
@@ -24,10 +24,10 @@ from vlnviz.ui.results import chooser
 from vlnviz.ui.selection import bound, open_page
 
 
-def _split_at_hand(lab: Lab, dataset: str, split: str) -> Data | None:
-    if split not in found_splits(lab.folder).get(dataset, ()):
+def _split_at_hand(runner: Runner, dataset: str, split: str) -> Data | None:
+    if split not in found_splits(runner.folder).get(dataset, ()):
         return None
-    return describe_split(lab, dataset, split)
+    return describe_split(runner, dataset, split)
 
 
 def replayer(there: Explorer, about: Provenance) -> str | None:
@@ -92,7 +92,7 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
         **bound("listed"),
     )
     data, agent, texts = column.data, None, {}
-    if (at_hand := _split_at_hand(view.lab, data.dataset, data.split)) and data.is_within(at_hand):
+    if (at_hand := _split_at_hand(view.runner, data.dataset, data.split)) and data.is_within(at_hand):
         there = view.showing(Selection(dataset=data.dataset, split=data.split))
         agent, texts = replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
     form, unit = (".1f", "m") if data.world == "indoor" else (".0f", "links")

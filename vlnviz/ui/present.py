@@ -15,7 +15,7 @@ from vlnviz.session.saved_views import SavedView
 from vlnviz.session.selection import parse_link
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.browser import asset
-from vlnviz.ui.explorer import current_lab
+from vlnviz.ui.explorer import current_runner
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.once import single_clicks
 from vlnviz.ui.selection import store
@@ -30,7 +30,7 @@ def _presenter() -> Any:
 
 def _worked_out(views: Sequence[SavedView]) -> Tour:
     with waiting("Drawing the slides…"):
-        tour = work_out(views, current_lab(), partial(current_lab, demo=True), current_launch().agents)
+        tour = work_out(views, current_runner(), partial(current_runner, demo=True), current_launch().agents)
     for message in tour.left_out:
         st.warning(advice(message))
     return tour
@@ -74,7 +74,7 @@ def _change_button(
 def _about(saved: SavedView, view: Explorer) -> tuple[str, bool]:
     """A line on the view, and whether it opens on the explorer's data."""
     try:
-        check_data(saved, view.lab)
+        check_data(saved, view.runner)
         if saved.demo and not view.folder.stand_in:
             return plain(f"{describe(saved)}. It is of the demo, so it presents but does not open."), False
         return plain(describe(saved)), True

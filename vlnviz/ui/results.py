@@ -14,10 +14,11 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.request import MAX_SEEDS
-from vlnviz.studies.tables.building import CLUSTERS, Column, Table, stored_runs
+from vlnviz.studies.tables.building import CLUSTERS, Column, Table
 from vlnviz.studies.tables.layouts import CUSTOM, Layout
 from vlnviz.studies.tables.sheets import method_notes, stand_in_notes
 from vlnviz.studies.tables.slices import SLICES
+from vlnviz.studies.versions import stored_runs
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection

@@ -148,7 +148,7 @@ def sidebar(view: Explorer) -> None:
         right.number_input("Seed", 0, 10**9, help="Fixes random choices, as in a study.", **bound("seed"))
         left, right = st.columns(2)
         left.selectbox("Mask style", MASK_STYLES, help=_STYLE_HELP, **bound("style"))
-        st.session_state["device_picker"] = view.lab.device.type
+        st.session_state["device_picker"] = view.runner.device.type
         right.selectbox(
             "Device",
             available_devices(),

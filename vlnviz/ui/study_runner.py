@@ -34,7 +34,7 @@ def _show(request: Request, measured: str = "") -> None:
 
 def start(view: Explorer, request: Request, most_calls: int = 0) -> None:
     if not is_busy():
-        _studies()[:] = [StudyProcess(view.lab, request, most_calls)]
+        _studies()[:] = [StudyProcess(view.runner, request, most_calls)]
         _show(request)
 
 

@@ -155,5 +155,5 @@ def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         middle[0],
         [(1, text_panels(runs, side, "prompt")) for side in range(2)],
         *middle[1:],
-        [(1, [Panel("legend", draw_class_legend(view.lab.tagger.label, view.chosen.ablation))])],
+        [(1, [Panel("legend", draw_class_legend(view.runner.tagger.label, view.chosen.ablation))])],
     ]

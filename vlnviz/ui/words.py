@@ -19,7 +19,7 @@ def attended_words(view: Explorer, runs: Sequence[Trace], side: int, index: int 
     trace, edited = runs[side], runs[-1]
     attention = None if index is None else word_attention(trace, index, view.subject)
     clickable = trace.text.source == (view.chosen.text or view.episode.instruction)
-    classes = marked_classes(trace.text.source, edited.ablation, view.lab.tagger)
+    classes = marked_classes(trace.text.source, edited.ablation, view.runner.tagger)
     figure = draw_instruction(trace.text, classes, attention, colours.RUNS[side], trace.cut_words, clickable)
     marks = list(figure)
     for at in edited.text.changes.keys() - edited.ablation.masked_words if clickable else ():

@@ -9,13 +9,14 @@ import torch
 
 from tests.object_files import write_objects
 from tests.tiny_world import VIEWPOINTS
-from vlnviz import Ablation, InputError, Job, Lab, Traits
+from vlnviz import Ablation, InputError, Job, Traits
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.checkpoints.duet import NAMES
 from vlnviz.agents.indoor.duet import Duet, DuetConfig
 from vlnviz.agents.interface import Instruction
 from vlnviz.agents.layers.wordpiece import BERT_SPECIALS
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.runner import Runner
 from vlnviz.session.inventory import agent_findings
 from vlnviz.vision.encoders import get_encoder
 from vlnviz.vision.sources import Look
@@ -39,12 +40,12 @@ def released(features, objects=0, pre_trained=False):
     return {"vln_bert": {"epoch": 1, "state_dict": tensors}, "critic": {}}
 
 
-def lab_with(root, place, checkpoint):
+def runner_with(root, place, checkpoint):
     for path in (root / "vocab/bert.txt", root / place):
         path.parent.mkdir(parents=True, exist_ok=True)
     (root / "vocab/bert.txt").write_text("\n".join(WORDS))
     torch.save(checkpoint, root / place)
-    return Lab(root, tagger="offline", device="cpu")
+    return Runner(root, tagger="offline", device="cpu")
 
 
 def add_features(root, encoder):
@@ -81,42 +82,42 @@ def test_doctor_asks_for_each_file_until_the_agent_walks(tiny_data, name, place,
     encoder = get_encoder(sees)
     assert place.rpartition("/")[2] in advice() and ("pre-training" in advice()) == pre_trained
     checkpoint = released(encoder.width, 768 * bool(encoder.objects), pre_trained)
-    lab_with(tiny_data, place, checkpoint)
+    runner_with(tiny_data, place, checkpoint)
     assert encoder.stem in advice()
     add_features(tiny_data, encoder)
     if encoder.objects:
         assert encoder.objects.file in advice()
         add_objects(tiny_data, encoder)
     assert not advice()
-    lab = lab_with(tiny_data, place, checkpoint)
-    agent, episodes = lab.agent(name), lab.episodes("r2r", "val_unseen")
-    assert agent.traits.sees == lab.agent(f"duet:{tiny_data / place}").traits.sees == sees
-    assert ("pre-training checkpoint" in " ".join(lab.stand_ins(agent, Ablation()))) == pre_trained
+    runner = runner_with(tiny_data, place, checkpoint)
+    agent, episodes = runner.agent(name), runner.episodes("r2r", "val_unseen")
+    assert agent.traits.sees == runner.agent(f"duet:{tiny_data / place}").traits.sees == sees
+    assert ("pre-training checkpoint" in " ".join(runner.stand_ins(agent, Ablation()))) == pre_trained
     at_sofa = replace(episodes[0], path=("e",))
-    traces = lab.rollouts(agent, [Job(episodes[0]), Job(at_sofa)], max_steps=1)
+    traces = runner.rollouts(agent, [Job(episodes[0]), Job(at_sofa)], max_steps=1)
     assert [trace.chosen_object for trace in traces] == [None, "7" if encoder.objects else None]
 
 
 def test_features_that_do_not_fit_are_refused(tiny_data):
-    lab = lab_with(tiny_data, "checkpoints/duet-reverie/best_val_unseen", released(768, 768))
+    runner = runner_with(tiny_data, "checkpoints/duet-reverie/best_val_unseen", released(768, 768))
     with pytest.raises(InputError, match="expects objects' features of width 768, unlike vit-b16"):
-        lab.agent("duet-reverie@vit-b16")
+        runner.agent("duet-reverie@vit-b16")
     add_features(tiny_data, encoder := get_encoder("vit-b16-objects"))
     with h5py.File(tiny_data / "img_features" / encoder.objects.file, "w") as file:
         file["house3_a"] = np.ones((1, 768))
     with pytest.raises(InputError, match="is damaged or cut short"):
-        lab.rollout(lab.agent("duet-reverie"), lab.episodes("r2r", "val_unseen")[0])
+        runner.rollout(runner.agent("duet-reverie"), runner.episodes("r2r", "val_unseen")[0])
 
 
 def test_an_agent_without_vision_sees_no_objects_features(tiny_data):
-    lab = lab_with(tiny_data, "checkpoints/duet-reverie/best_val_unseen", released(768, 768))
+    runner = runner_with(tiny_data, "checkpoints/duet-reverie/best_val_unseen", released(768, 768))
     add_features(tiny_data, encoder := get_encoder("vit-b16-objects"))
     add_objects(tiny_data, encoder)
     looks = [Look("house3", "e", 0, ViewPlan(it)) for it in (Ablation(), Ablation.named("no-vision"))]
-    assert lab.views(lab.agent("duet-reverie")).objects(looks).features.sum((1, 2)).tolist() == [768, 0]
+    assert runner.views(runner.agent("duet-reverie")).objects(looks).features.sum((1, 2)).tolist() == [768, 0]
 
 
 def test_a_long_text_loses_its_closing_token(tiny_data):
-    agent = lab_with(tiny_data, "checkpoints/duet/best_val_unseen", released(768)).agent("duet")
+    agent = runner_with(tiny_data, "checkpoints/duet/best_val_unseen", released(768)).agent("duet")
     endings = (agent.tokens(Instruction("walk " * words))[199:] for words in (198, 199, 300))
     assert [[WORDS[token.id] for token in ending] for ending in endings] == [["[SEP]"], ["walk"], ["walk"]]

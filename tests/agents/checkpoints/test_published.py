@@ -20,7 +20,7 @@ from vlnviz.agents.interface import Traits
 from vlnviz.agents.layers.tokens import BEGIN
 from vlnviz.agents.registry import find_agent, list_agents
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import get_encoder
 from vlnviz.vision.features import writing
@@ -62,7 +62,7 @@ def data(tiny_data):
 
 
 def load(data, name):
-    return Lab(data, device="cpu").agent(name)
+    return Runner(data, device="cpu").agent(name)
 
 
 def write_features(data, width, encoder="clip-vit-b32"):
@@ -148,14 +148,14 @@ def test_hamts_features_are_found_and_asked_for_where_two_fit(data, monkeypatch,
     checkpoint = put(data / "checkpoints/hamt/best_val_unseen", released(width))
     rows = [(("house3", at), np.ones((36, width), "float32")) for at in VIEWPOINTS]
     writing.write_features(data / "R2R" / "features" / f"{file}.hdf5", rows, writing.Origin(own, ""))
-    lab = Lab(data, device="cpu")
-    assert not why_unavailable(lab.folder, find_agent("hamt", lab.folder))
-    assert file in lab.views(lab.agent("hamt")).description
+    runner = Runner(data, device="cpu")
+    assert not why_unavailable(runner.folder, find_agent("hamt", runner.folder))
+    assert file in runner.views(runner.agent("hamt")).description
     write_features(data, width, other)
     with pytest.raises(InputError, match=f"--agent hamt@{other} or --agent hamt@{own}"):
         load(data, "hamt")
     for name, sees in ((f"HAMT@{own}", own), (f"hamt@{other}:{checkpoint}", other)):
-        assert load(data, name).traits.sees == find_agent(name, lab.folder).sees == sees
+        assert load(data, name).traits.sees == find_agent(name, runner.folder).sees == sees
     for name, cause in (
         ("hamt@resnet152", "fits none of"),
         ("hamt@vit", "Unknown encoder"),

@@ -1,4 +1,4 @@
-"""DUET, through its loader and the lab, against its authors' code: whole rollouts in real houses."""
+"""DUET, through its loader and the runner, against its authors' code: whole rollouts in real houses."""
 
 import json
 
@@ -9,10 +9,11 @@ import torch
 
 from tests.formula import formula_features, formula_parts
 from tests.object_files import write_objects
-from vlnviz import Job, Lab
+from vlnviz import Job
 from vlnviz.agents.checkpoints import duet as loader
 from vlnviz.agents.interface import Instruction
 from vlnviz.datasets.episode import Episode
+from vlnviz.navigation.runner import Runner
 from vlnviz.vision.encoders import get_encoder
 
 AGENTS = {"r2r": "duet", "reverie": "duet-reverie", "reverie_scalevln": "scalevln-reverie"}
@@ -26,13 +27,13 @@ def variant(golden, name):
     }
 
 
-def open_lab(name, tensors, real_data, root, monkeypatch):
+def open_runner(name, tensors, real_data, root, monkeypatch):
     for shared in ("connectivity", "vocab"):
         (root / shared).symlink_to(real_data / shared)
     (root / "checkpoint").touch()
     monkeypatch.setattr(loader, "read_checkpoint", lambda _: {"vln_bert": {"state_dict": tensors}})
-    lab = Lab(root, tagger="offline", device="cpu")
-    return lab, lab.agent(f"{AGENTS[name]}:{root / 'checkpoint'}")
+    runner = Runner(root, tagger="offline", device="cpu")
+    return runner, runner.agent(f"{AGENTS[name]}:{root / 'checkpoint'}")
 
 
 def write_features(root, encoder, case):
@@ -85,7 +86,7 @@ def check_step(step, decision, order, expected):
 def test_logits_attention_paths_and_objects(name, golden, real_data, tmp_path, monkeypatch):
     case = variant(golden, name)
     tensors = formula_parts({"vln_bert": case["tensors"]})["vln_bert"]
-    lab, agent = open_lab(name, tensors, real_data, tmp_path, monkeypatch)
+    runner, agent = open_runner(name, tensors, real_data, tmp_path, monkeypatch)
     write_features(tmp_path, get_encoder(agent.traits.sees), case)
     seen, plan, jobs = [], agent.plan, []
     monkeypatch.setattr(agent, "plan", lambda *given: seen.append((given[1], plan(*given))) or seen[-1][1])
@@ -94,14 +95,14 @@ def test_logits_attention_paths_and_objects(name, golden, real_data, tmp_path, m
         assert [token.id for token in agent.tokens(Instruction(text))] == given["token_ids"]
         jobs.append(Job(episode := Episode(*route, given["instr_id"], "", text, "r2r", "val_unseen")))
         seen.clear()
-        trace = lab.rollout(agent, episode)
+        trace = runner.rollout(agent, episode)
         assert list(trace.path) == [at for route in expected["trajectory"] for at in route]
         assert trace.chosen_object == expected.get("pred_objid")
         for step, (observation, decision), theirs in zip(trace.steps, seen, expected["steps"], strict=True):
             unvisited = (observation.chart.visits[0] == 0).byte()
             assert observation.facing == theirs["view_index"]
             check_step(step, decision, [-1, *unvisited.argsort(stable=True).tolist()], theirs)
-    for trace, expected in zip(lab.rollouts(agent, jobs), case["outputs"]["episodes"], strict=True):
+    for trace, expected in zip(runner.rollouts(agent, jobs), case["outputs"]["episodes"], strict=True):
         stops = [step["stop_probability"] for step in expected["steps"]]
         close([step.candidates[-1].probability for step in trace.steps], stops, 1e-5)
 
@@ -111,5 +112,5 @@ def test_the_published_tensors_fit(name, golden, real_data, tmp_path, monkeypatc
     """The loader refuses any that is missing, unexpected or misshapen. Expanded zeros take no memory."""
     shapes = variant(golden, name)["published_tensors"]
     tensors = {key: torch.zeros(()).expand(shape) for key, shape in shapes.items()}
-    _, agent = open_lab(name, tensors, real_data, tmp_path, monkeypatch)
+    _, agent = open_runner(name, tensors, real_data, tmp_path, monkeypatch)
     assert (len(agent.state_dict()), agent.config.width, agent.config.heads) == (len(shapes), 768, 12)

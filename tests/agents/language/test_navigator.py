@@ -10,7 +10,7 @@ from vlnviz.agents.language.chat import Reply
 from vlnviz.agents.language.naming import language_entry
 from vlnviz.agents.language.navigator import read_action
 from vlnviz.agents.spending import Allowance, OverBudget, ServerFault, allowed
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 
 KEY = "a-very-secret-key"
 
@@ -23,9 +23,13 @@ def spent(tmp_path, monkeypatch):
         yield granted
 
 
-def walk(lab, server, ablation=Ablation(), count=1, name="llm:small", prompt="", split=("r2r", "val_unseen")):
+def walk(
+    runner, server, ablation=Ablation(), count=1, name="llm:small", prompt="", split=("r2r", "val_unseen")
+):
     agent = language_entry(name, server.endpoint, prompt).load()
-    return lab.rollouts(agent, [Job(episode, ablation) for episode in lab.episodes(*split)[::3][:count]])
+    return runner.rollouts(
+        agent, [Job(episode, ablation) for episode in runner.episodes(*split)[::3][:count]]
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,9 +57,9 @@ def test_the_action_is_read_as_models_write_it(text, letter):
     assert read_action(Reply(text), "ABC")[0] == letter
 
 
-def test_the_prompt_is_ablated_and_the_trace_keeps_it_with_the_reply(tiny_lab, spent):
+def test_the_prompt_is_ablated_and_the_trace_keeps_it_with_the_reply(tiny_runner, spent):
     with chat_server() as server:
-        (trace,) = walk(tiny_lab, server, Ablation(words="mask-direction"))
+        (trace,) = walk(tiny_runner, server, Ablation(words="mask-direction"))
     sent = [request["messages"][0]["content"] for request in server.requests]
     assert [step.prompt for step in trace.steps] == sent
     assert (
@@ -65,7 +69,7 @@ def test_the_prompt_is_ablated_and_the_trace_keeps_it_with_the_reply(tiny_lab, s
     assert (spent.calls, spent.tokens_in, spent.tokens_out) == (3, 300, 30)
 
 
-def test_log_probabilities_of_the_letter_become_the_odds(tiny_lab):
+def test_log_probabilities_of_the_letter_become_the_odds(tiny_runner):
     def token(text, **others):
         return {
             "token": text,
@@ -77,65 +81,65 @@ def test_log_probabilities_of_the_letter_become_the_odds(tiny_lab):
     with chat_server(
         lambda _: {"message": {"content": "Action: A"}, "logprobs": {"content": tokens}}
     ) as server:
-        (trace,) = walk(tiny_lab, server)
+        (trace,) = walk(tiny_runner, server)
     assert sorted(it.probability for it in trace.steps[0].candidates) == pytest.approx([0, 0.25, 0.75])
 
 
-def test_a_server_that_refuses_log_probabilities_is_asked_without(tiny_lab):
+def test_a_server_that_refuses_log_probabilities_is_asked_without(tiny_runner):
     with chat_server() as server:
         server.answer = lambda text: (
             (400, "logprobs: unsupported") if "logprobs" in server.requests[-1] else two_moves(text)
         )
-        assert len(walk(tiny_lab, server)[0].path) == 3
+        assert len(walk(tiny_runner, server)[0].path) == 3
     assert ["logprobs" in it for it in server.requests] == [True, False, False, False]
 
 
-def test_no_request_is_paid_for_twice(tiny_lab):
+def test_no_request_is_paid_for_twice(tiny_runner):
     with chat_server() as server:
-        walk(tiny_lab, server, count=2)
+        walk(tiny_runner, server, count=2)
         with allowed(Allowance(0)):
-            walk(tiny_lab, server, count=2)
+            walk(tiny_runner, server, count=2)
             with pytest.raises(OverBudget, match="up to 30 more"):  # of the two, only the first has a number
-                walk(tiny_lab, server, Ablation(words="mask-numeric"), count=2)
+                walk(tiny_runner, server, Ablation(words="mask-numeric"), count=2)
     assert len(server.requests) == 6
 
 
-def test_a_reply_without_a_move_is_asked_for_once_more(tiny_lab):
+def test_a_reply_without_a_move_is_asked_for_once_more(tiny_runner):
     with chat_server(lambda text: "Action: A" if "none of the options" in text else "Hm.") as server:
-        assert not walk(tiny_lab, server)[0].unanswered
+        assert not walk(tiny_runner, server)[0].unanswered
     with chat_server(lambda _: "Hm.") as server:
-        (trace,) = walk(tiny_lab, server)
+        (trace,) = walk(tiny_runner, server)
     assert (trace.unanswered, len(trace.path), len(server.requests)) == (True, 1, 2)
 
 
 @pytest.mark.parametrize("status", [429, 503])
-def test_a_fault_is_retried_and_never_becomes_a_walk(tiny_lab, status):
+def test_a_fault_is_retried_and_never_becomes_a_walk(tiny_runner, status):
     with chat_server() as server:
         server.answer = lambda text: (status, "busy") if len(server.requests) < 3 else two_moves(text)
-        assert len(walk(tiny_lab, server)[0].path) == 3
+        assert len(walk(tiny_runner, server)[0].path) == 3
         server.answer = lambda text: (status, "busy") if "Go straight" in text else two_moves(text)
         with pytest.raises(ServerFault, match="ended 1 of 4 episodes, which are not scored"):
-            walk(tiny_lab, server, count=4)
+            walk(tiny_runner, server, count=4)
         server.answer, server.requests = two_moves, []
-        walk(tiny_lab, server, count=4)
+        walk(tiny_runner, server, count=4)
     assert len(server.requests) == 3
 
 
-def test_the_key_is_in_no_message_and_no_file(tiny_lab, tmp_path):
+def test_the_key_is_in_no_message_and_no_file(tiny_runner, tmp_path):
     with chat_server(lambda _: (401, f"Incorrect key {KEY}")) as server:
         with pytest.raises(InputError, match="OPENAI_API_KEY") as refusal:
-            walk(tiny_lab, server)
+            walk(tiny_runner, server)
         server.answer = lambda _: f"Your key is {KEY}. Action: A"
-        (trace,) = walk(tiny_lab, server)
+        (trace,) = walk(tiny_runner, server)
     stored = [file.read_bytes() for file in tmp_path.rglob("*.msgpack")]
     assert stored and KEY not in f"{refusal.value}{trace.steps[0].reasoning}{stored}"
 
 
 def test_the_image_form_sends_the_masked_views(tiny_data):
-    lab = Lab(write_photos(tiny_data), device="cpu")
+    runner = Runner(write_photos(tiny_data), device="cpu")
     with chat_server(lambda _: "Action: A") as server:
         for ablation in (Ablation(), Ablation(vision="no-vision")):
-            walk(lab, server, ablation, name="llm:small+images")
+            walk(runner, server, ablation, name="llm:small+images")
     plain, blank = (
         [it["image_url"] for it in sent["messages"][0]["content"] if "image_url" in it]
         for sent in server.requests
@@ -147,15 +151,15 @@ def test_the_image_form_sends_the_masked_views(tiny_data):
 def test_it_walks_the_streets(tmp_path):
     with chat_server() as server:
         (trace,) = walk(
-            Lab(write_street_folder(tmp_path / "city"), device="cpu"), server, split=("touchdown", "dev")
+            Runner(write_street_folder(tmp_path / "city"), device="cpu"), server, split=("touchdown", "dev")
         )
     assert len(trace.path) == 3 and "next junction" in trace.steps[0].prompt
 
 
-def test_a_users_prompt_is_used_checked_and_fingerprinted(tiny_lab, tmp_path):
+def test_a_users_prompt_is_used_checked_and_fingerprinted(tiny_runner, tmp_path):
     (prompt := tmp_path / "prompt.txt").write_bytes(b"\xef\xbb\xbfFor $$1: $instruction\r\n$options")
     with chat_server(lambda _: "A") as server:
-        assert walk(tiny_lab, server, prompt=prompt)[0].steps[0].prompt.startswith("For $1: Walk forward")
+        assert walk(tiny_runner, server, prompt=prompt)[0].steps[0].prompt.startswith("For $1: Walk forward")
     usual, own = (language_entry("llm:small", server.endpoint, it).fingerprint() for it in ("", prompt))
     assert usual != own
     prompt.write_text("$instruction $optons")

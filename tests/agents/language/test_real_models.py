@@ -20,7 +20,7 @@ from vlnviz import Ablation, Job
 from vlnviz.agents.language import local, server
 from vlnviz.agents.language.naming import language_entry
 from vlnviz.agents.spending import Allowance, allowed
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 
 TEXT_MODEL, IMAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct", "HuggingFaceTB/SmolVLM-256M-Instruct"
 MOST_TOKENS = 8
@@ -73,12 +73,12 @@ def decide(tiny_data, tmp_path, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     monkeypatch.setattr(local, "MOST_TOKENS", MOST_TOKENS)
     monkeypatch.setitem(server._WISHES, "max_tokens", {"max_tokens": MOST_TOKENS})
-    lab = Lab(write_photos(tiny_data), device="cpu")
-    episode = lab.episodes("r2r", "val_unseen")[0]
+    runner = Runner(write_photos(tiny_data), device="cpu")
+    episode = runner.episodes("r2r", "val_unseen")[0]
 
     def first_step(agent, ablation):
         with allowed(Allowance(2)) as spent:
-            (trace,) = lab.rollouts(agent, [Job(episode, ablation)], max_steps=1)
+            (trace,) = runner.rollouts(agent, [Job(episode, ablation)], max_steps=1)
         return trace.steps[0], spent
 
     return first_step

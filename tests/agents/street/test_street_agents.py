@@ -23,8 +23,8 @@ from vlnviz.agents.street.pilots import StreetLstmConfig
 from vlnviz.agents.street.rconcat import RConcat
 from vlnviz.agents.street.vlntrans import VlnTransConfig, VlnTransformer
 from vlnviz.datasets.catalogue import score_path
-from vlnviz.navigation.lab import Lab
 from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.text.words import split_words
 
@@ -34,13 +34,13 @@ SEEING = Traits(name="small", world="street", sees="resnet18-maps", max_steps=6)
 
 
 @pytest.fixture(scope="module")
-def lab(tmp_path_factory):
+def runner(tmp_path_factory):
     root = write_street_folder(tmp_path_factory.mktemp("city"))
     (root / "touchdown/features").mkdir()
     for seed, spot in enumerate(SPOTS):
         features = np.random.default_rng(seed).random((1, 464, 100), np.float32)
         np.save(root / f"touchdown/features/{name(*spot)}.npy", features)
-    return Lab(root, tagger="offline", device="cpu")
+    return Runner(root, tagger="offline", device="cpu")
 
 
 def small_vlntrans():
@@ -48,12 +48,12 @@ def small_vlntrans():
     return VlnTransformer(SEEING, VlnTransConfig(sizes, 1, 64, sizes, 2), [*BERT_SPECIALS, *WORDS]).eval()
 
 
-def build(lab, kind):
+def build(runner, kind):
     torch.manual_seed(0)
     if kind in ("rconcat", "arc"):
         vocabulary = ["<PAD>", "<UNK>", "<EOS>", "<BOS>", "<START>", *WORDS]
         return {"rconcat": RConcat, "arc": Arc}[kind](SEEING, StreetLstmConfig(8, 16), vocabulary).eval()
-    return small_vlntrans() if kind == "vlntrans" else lab.agent(kind)
+    return small_vlntrans() if kind == "vlntrans" else runner.agent(kind)
 
 
 def probabilities(trace):
@@ -61,11 +61,11 @@ def probabilities(trace):
 
 
 @pytest.mark.parametrize("kind", ["rconcat", "arc", "vlntrans", *MINIS, "random", "straight"])
-def test_an_episode_runs_alike_alone_and_in_a_batch(lab, kind):
-    agent = build(lab, kind)
-    jobs = [Job(episode, forced=(0, 0, 2)) for episode in lab.episodes("touchdown", "dev")]
-    for job, batched in zip(jobs, lab.rollouts(agent, jobs), strict=True):
-        (alone,) = lab.rollouts(agent, [job])
+def test_an_episode_runs_alike_alone_and_in_a_batch(runner, kind):
+    agent = build(runner, kind)
+    jobs = [Job(episode, forced=(0, 0, 2)) for episode in runner.episodes("touchdown", "dev")]
+    for job, batched in zip(jobs, runner.rollouts(agent, jobs), strict=True):
+        (alone,) = runner.rollouts(agent, [job])
         assert alone.path == batched.path
         assert probabilities(alone) == pytest.approx(probabilities(batched), abs=1e-4)
         assert [candidate.action for candidate in alone.steps[0].candidates] == [
@@ -83,55 +83,57 @@ def test_an_episode_runs_alike_alone_and_in_a_batch(lab, kind):
 
 
 @pytest.mark.parametrize("kind", ["vlntrans", "vlntrans-mini"])
-def test_vlntrans_attends_to_whole_sentences(lab, kind):
-    episode = replace(lab.episodes("touchdown", "dev")[0], instruction="Go left. Stop.")
-    go, left, _, stop, _ = lab.rollout(build(lab, kind), episode).steps[0].word_attention[-1, 0]
+def test_vlntrans_attends_to_whole_sentences(runner, kind):
+    episode = replace(runner.episodes("touchdown", "dev")[0], instruction="Go left. Stop.")
+    go, left, _, stop, _ = runner.rollout(build(runner, kind), episode).steps[0].word_attention[-1, 0]
     assert go == pytest.approx(left)
     assert go != pytest.approx(stop)
 
 
 @pytest.mark.parametrize("kind", ["vlntrans", "vlntrans-mini"])
 @pytest.mark.parametrize("text", ["go left", "go . " * 70, "."])
-def test_vlntrans_runs_on_no_sentence_and_on_too_many(lab, kind, text):
-    trace = lab.rollout(build(lab, kind), lab.episodes("touchdown", "dev")[0], Ablation(text=text))
+def test_vlntrans_runs_on_no_sentence_and_on_too_many(runner, kind, text):
+    trace = runner.rollout(build(runner, kind), runner.episodes("touchdown", "dev")[0], Ablation(text=text))
     assert probabilities(trace).sum(1) == pytest.approx(1, abs=1e-5)
 
 
 @pytest.mark.parametrize("kind", MINIS)
 @pytest.mark.parametrize(("side", "street"), [("left", "P4_5"), ("right", "P6_5")])
-def test_a_mini_turns_as_it_is_told_in_a_city_that_it_never_saw(lab, kind, side, street):
+def test_a_mini_turns_as_it_is_told_in_a_city_that_it_never_saw(runner, kind, side, street):
     text = f"Go to the first light and turn {side}. Go through the next light. Stop halfway down the block."
     assert (
         street
-        in lab.rollout(lab.agent(kind), lab.episodes("map2seq", "unseen_dev")[0], Ablation(text=text)).path
+        in runner.rollout(
+            runner.agent(kind), runner.episodes("map2seq", "unseen_dev")[0], Ablation(text=text)
+        ).path
     )
 
 
-def test_the_baselines_walk_on_without_reading(lab):
-    episode = lab.episodes("touchdown-heading", "dev")[0]
-    straight = lab.rollout(lab.agent("straight"), episode)
+def test_the_baselines_walk_on_without_reading(runner):
+    episode = runner.episodes("touchdown-heading", "dev")[0]
+    straight = runner.rollout(runner.agent("straight"), episode)
     assert {step.chosen.action for step in straight.steps} == {"forward", "stop"}
-    paths = {lab.rollout(lab.agent("random"), episode, Ablation(seed=seed)).path for seed in range(4)}
+    paths = {runner.rollout(runner.agent("random"), episode, Ablation(seed=seed)).path for seed in range(4)}
     assert len(paths) > 1
     assert all(before != after for path in paths for before, after in zip(path, path[2:], strict=False))
 
 
-def test_what_the_full_size_agents_lack_is_said(lab, tmp_path):
-    listed = list_agents(lab.folder)
-    assert "ckpt_model_TC_best.pth.tar" in why_unavailable(lab.folder, listed["vlntrans"])
+def test_what_the_full_size_agents_lack_is_said(runner, tmp_path):
+    listed = list_agents(runner.folder)
+    assert "ckpt_model_TC_best.pth.tar" in why_unavailable(runner.folder, listed["vlntrans"])
     with pytest.raises(InputError, match=r"no published checkpoint.*vlnviz train arc"):
-        lab.agent("arc")
-    bare = Lab(write_street_folder(tmp_path), tagger="offline", device="cpu")
+        runner.agent("arc")
+    bare = Runner(write_street_folder(tmp_path), tagger="offline", device="cpu")
     with pytest.raises(InputError, match="vlnviz features --dataset touchdown"):
         bare.rollout(build(bare, "rconcat"), bare.episodes("touchdown", "dev")[0])
 
 
 @pytest.mark.parametrize("kind", MINIS)
-def test_a_mini_beats_both_baselines_on_real_routes(real_lab, kind):
+def test_a_mini_beats_both_baselines_on_real_routes(real_runner, kind):
     def completed(agent):
-        jobs = [Job(episode) for episode in real_lab.episodes("map2seq", "unseen_dev")[:150]]
-        traces = real_lab.rollouts(real_lab.agent(agent), jobs, keep_steps=False)
-        return sum(score_path(real_lab.folder, trace.episode, trace.path)["tc"] for trace in traces)
+        jobs = [Job(episode) for episode in real_runner.episodes("map2seq", "unseen_dev")[:150]]
+        traces = real_runner.rollouts(real_runner.agent(agent), jobs, keep_steps=False)
+        return sum(score_path(real_runner.folder, trace.episode, trace.path)["tc"] for trace in traces)
 
     assert completed(kind) > 5 + max(completed("random"), completed("straight"))
 

@@ -19,7 +19,7 @@ from vlnviz.figures.episode.panorama_objects import draw_object_list
 from vlnviz.figures.episode.scenery import mentions, panorama_at
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.episode.view_grid import draw_view_grid
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Step
 from vlnviz.text.caption_words import content_words, named_objects
 from vlnviz.text.nouns import concept
@@ -98,9 +98,11 @@ def furnish(root, seed):
     return paint
 
 
-def subject_of(lab, episode="3_0"):
+def subject_of(runner, episode="3_0"):
     return Subject(
-        lab.folder, lab.tagger, next(it for it in lab.episodes("r2r", "val_unseen") if it.id == episode)
+        runner.folder,
+        runner.tagger,
+        next(it for it in runner.episodes("r2r", "val_unseen") if it.id == episode),
     )
 
 
@@ -114,7 +116,7 @@ def rooms(tmp_path_factory):
             paint = furnish(root, seed)
             if photos:
                 write_skybox(root, "e", paint, side=128)
-            made[seed, photos] = subject_of(Lab(root, device="cpu"))
+            made[seed, photos] = subject_of(Runner(root, device="cpu"))
     return made
 
 
@@ -211,7 +213,7 @@ def test_on_captions(rooms, setting, seed):
 
 
 def test_a_sofa_that_a_view_still_shows_is_in_the_panorama_too():
-    subject = subject_of(Lab(open_demo(), device="cpu"), "17_0")
+    subject = subject_of(Runner(open_demo(), device="cpu"), "17_0")
     scan, viewpoint = subject.episode.scan, subject.episode.path[2]
     before, after = (
         panorama_at(subject, viewpoint, 0.0, Ablation(vision=it), 720)
@@ -227,8 +229,8 @@ def test_a_sofa_that_a_view_still_shows_is_in_the_panorama_too():
         assert len(rows) > 1000 and (after.photo[places] == before.photo[places]).all(1).mean() > 0.97
 
 
-def test_with_all_objects_masked_nothing_on_a_real_panorama_names_one(real_lab):
-    subject = subject_of(real_lab, "5876_0")
+def test_with_all_objects_masked_nothing_on_a_real_panorama_names_one(real_runner):
+    subject = subject_of(real_runner, "5876_0")
     said = []
     for vision in ("vanilla", "mask-visible"):
         panorama = panorama_at(subject, subject.episode.path[0], 0.0, Ablation(vision=vision))

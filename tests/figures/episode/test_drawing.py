@@ -76,11 +76,13 @@ def test_names_and_pins_neither_collide_nor_leave_the_picture_in_a_crowd(width):
         assert_legible(figure, width)
 
 
-def test_real_viewpoints_are_legible_and_small(real_lab):
-    for episode in real_lab.episodes("r2r", "val_unseen")[::400]:
-        trace = replay(real_lab, "reference", episode, Ablation(), episode.path)
+def test_real_viewpoints_are_legible_and_small(real_runner):
+    for episode in real_runner.episodes("r2r", "val_unseen")[::400]:
+        trace = replay(real_runner, "reference", episode, Ablation(), episode.path)
         for index in range(len(trace.steps)):
-            figure = draw_surroundings(Subject(real_lab.folder, real_lab.tagger, episode), trace, 0, index)
+            figure = draw_surroundings(
+                Subject(real_runner.folder, real_runner.tagger, episode), trace, 0, index
+            )
             assert_legible(figure, 540)
             assert len(markup(figure)) < 35_000
 

@@ -31,9 +31,9 @@ def marker(view):
     return Scene((SceneObject("1", HOSTILE, "foreground", (Box(view, 270, 190, 100, 100),)),))
 
 
-def test_the_map_arrow_the_panorama_and_the_view_index_agree(tiny_lab):
+def test_the_map_arrow_the_panorama_and_the_view_index_agree(tiny_runner):
     # At "b" the agent faces east, and "e" lies due north: to its left, in view 12.
-    trace = replay(tiny_lab, "mine", tiny_lab.episodes("r2r", "val_unseen")[0], Ablation(), "abe")
+    trace = replay(tiny_runner, "mine", tiny_runner.episodes("r2r", "val_unseen")[0], Ablation(), "abe")
     step = trace.steps[1]
     figure = draw_panorama(Panorama(marker(12), step.heading), 360, step=step)
     pin = figure.find(f".//g[@data-candidate='{step.choice}']/rect")
@@ -41,7 +41,7 @@ def test_the_map_arrow_the_panorama_and_the_view_index_agree(tiny_lab):
     assert step.chosen.view == 12 and middle - 180 == pytest.approx(-90, abs=0.1)
     marks = centres(figure, "data-view", "12") + centres(figure, "data-click", "object:1")
     assert marks == pytest.approx([-90, -90], abs=0.1)
-    ground = indoor_ground(tiny_lab.folder.house("house3"), trace.path)
+    ground = indoor_ground(tiny_runner.folder.house("house3"), trace.path)
     arrow = draw_map(ground, trace.episode.path, [track_of(trace, "run", "red", 1)]).find(
         ".//path[@class='agent']"
     )
@@ -71,9 +71,9 @@ def test_a_box_on_the_seam_shows_at_both_ends_and_a_flip_moves_it():
     )
 
 
-def test_users_text_stays_text(tiny_lab):
+def test_users_text_stays_text(tiny_runner):
     words = split_words(HOSTILE)
-    ground = indoor_ground(tiny_lab.folder.house("house3"), "ab")
+    ground = indoor_ground(tiny_runner.folder.house("house3"), "ab")
     instruction = draw_instruction(EditedText(HOSTILE, {}), (None,) * len(words))
     assert "".join(instruction.itertext()) == HOSTILE
     for figure in (

@@ -21,7 +21,7 @@ from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.maps.charts import chart_of
 from vlnviz.figures.slide import draw_slide
 from vlnviz.figures.svg import canvas, markup
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import tell
 from vlnviz.text.differences import differences
 
@@ -29,8 +29,8 @@ MASKED = Ablation(words="mask-direction")
 
 
 @pytest.fixture
-def subject(tiny_lab):
-    return Subject(tiny_lab.folder, tiny_lab.tagger, tiny_lab.episodes("r2r", "val_unseen")[0])
+def subject(tiny_runner):
+    return Subject(tiny_runner.folder, tiny_runner.tagger, tiny_runner.episodes("r2r", "val_unseen")[0])
 
 
 def texts(figure):
@@ -55,8 +55,8 @@ def test_differences_are_words_and_lose_no_character():
     ]
 
 
-def test_the_masked_word_is_marked_and_a_reply_stays_text(tiny_lab, subject):
-    runs = [tiny_lab.rollout(Jumper, subject.episode, it) for it in (Ablation(), MASKED)]
+def test_the_masked_word_is_marked_and_a_reply_stays_text(tiny_runner, subject):
+    runs = [tiny_runner.rollout(Jumper, subject.episode, it) for it in (Ablation(), MASKED)]
     drawn = [draw_marked_text(marked_text(runs, side, 1, "reasoning"), "#000000") for side in range(2)]
     assert all(
         "left" in [it.text for it in drawn[0].iter("mark")] and "[MASK]" in it.text
@@ -69,8 +69,8 @@ def test_the_masked_word_is_marked_and_a_reply_stays_text(tiny_lab, subject):
     assert not marked_text(ended, 1, 1, "reasoning")
 
 
-def test_the_map_shows_what_is_known_at_the_step_and_the_jump(tiny_lab, subject):
-    trace = tiny_lab.rollout(Jumper, subject.episode)
+def test_the_map_shows_what_is_known_at_the_step_and_the_jump(tiny_runner, subject):
+    trace = tiny_runner.rollout(Jumper, subject.episode)
     step, drawn = trace.steps[2], map_at(subject, trace, 2)
     assert step.jump and chart_of(trace, 2).visited == list(trace.path[:3])
     assert {"visited", "frontier", "jump"} <= set(texts(drawn)) and "the jump of this step" in tips(drawn)
@@ -80,8 +80,8 @@ def test_the_map_shows_what_is_known_at_the_step_and_the_jump(tiny_lab, subject)
     assert f"{letter} {odds}" in texts(drawn) and f"{letter} {odds}" in texts(draw_step(subject, [trace], 2))
 
 
-def test_fused_scores_and_their_weight_are_on_the_map(tiny_lab, subject):
-    trace = tiny_lab.rollout(Jumper, subject.episode)
+def test_fused_scores_and_their_weight_are_on_the_map(tiny_runner, subject):
+    trace = tiny_runner.rollout(Jumper, subject.episode)
     steps = tuple(
         replace(
             it,
@@ -94,17 +94,17 @@ def test_fused_scores_and_their_weight_are_on_the_map(tiny_lab, subject):
     assert {"global 80 local 30", "weight of global 0.62"} <= set(written)
 
 
-def test_a_search_shows_its_frontier_and_an_ordinary_agent_none(tiny_lab, subject):
+def test_a_search_shows_its_frontier_and_an_ordinary_agent_none(tiny_runner, subject):
     search, ordinary = (
-        tiny_lab.rollout(tiny_lab.agent(it), subject.episode) for it in ("fast-mini", "shortest")
+        tiny_runner.rollout(tiny_runner.agent(it), subject.episode) for it in ("fast-mini", "shortest")
     )
     assert chart_of(search, 1).odds == search.steps[1].scores["search"]
     assert "frontier, by search odds" in texts(map_at(subject, search, 1))
     assert chart_of(ordinary, 1) is None and "visited" not in texts(map_at(subject, ordinary, 1))
 
 
-def test_a_hard_choice_is_never_a_percentage(tiny_lab, subject):
-    trace = tiny_lab.rollout(Decider, subject.episode)
+def test_a_hard_choice_is_never_a_percentage(tiny_runner, subject):
+    trace = tiny_runner.rollout(Decider, subject.episode)
     effects = np.zeros((len(trace.steps), len(trace.text.spans)))
     effects[0, 1] = 1
     words, views = word_map(subject, trace, 0, effects, 500), view_map(subject, trace, 0, np.eye(36)[3], 500)
@@ -118,18 +118,21 @@ def test_a_hard_choice_is_never_a_percentage(tiny_lab, subject):
 def test_a_plain_agent_on_the_street_has_lettered_pins_and_a_map(tmp_path):
     root = write_street_folder(tmp_path)
     write_routes(root / "touchdown/data/dev.json", [LONG_ROUTE])
-    lab = Lab(root, tagger="offline", device="cpu")
-    subject = Subject(lab.folder, lab.tagger, lab.episodes("touchdown", "dev")[0])
-    trace = lab.rollout(Decider, subject.episode)
+    runner = Runner(root, tagger="offline", device="cpu")
+    subject = Subject(runner.folder, runner.tagger, runner.episodes("touchdown", "dev")[0])
+    trace = runner.rollout(Decider, subject.episode)
     pins = texts(draw_surroundings(subject, trace, 0, 0))
     assert "A" in pins and not re.search(r"\d%", " ".join(pins))
     assert "frontier" in texts(map_at(subject, trace, 1))
 
 
-def test_the_sentence_words_a_jump_and_no_valid_answer(tiny_lab, subject):
+def test_the_sentence_words_a_jump_and_no_valid_answer(tiny_runner, subject):
     def told(first, second):
-        runs = tiny_lab.rollout(first, subject.episode), tiny_lab.rollout(second, subject.episode, MASKED)
-        return tell(tiny_lab.folder, *runs, tiny_lab.tagger)
+        runs = (
+            tiny_runner.rollout(first, subject.episode),
+            tiny_runner.rollout(second, subject.episode, MASKED),
+        )
+        return tell(tiny_runner.folder, *runs, tiny_runner.tagger)
 
     def walker(at):
         return (
@@ -140,14 +143,16 @@ def test_the_sentence_words_a_jump_and_no_valid_answer(tiny_lab, subject):
 
     assert re.search(r"jumps \d\.\d m to a place seen earlier at step 3 and ends", told(walker, Jumper))
     assert "the agent gives no valid answer at step 1 and ends 7.5 m from the goal." in told(mute, mute)
-    unanswered = tiny_lab.rollout(mute, subject.episode, MASKED)
+    unanswered = tiny_runner.rollout(mute, subject.episode, MASKED)
     assert "ends, with no valid answer, 7.5 m" in tell(
-        tiny_lab.folder, unanswered, unanswered, tiny_lab.tagger
+        tiny_runner.folder, unanswered, unanswered, tiny_runner.tagger
     )
 
 
-def exported(lab, agent, figure, size):
-    view = open_link(lab, "episode=1_0&words=mask-direction&step=3", (source := f"tests.reasoners:{agent}",))
+def exported(runner, agent, figure, size):
+    view = open_link(
+        runner, "episode=1_0&words=mask-direction&step=3", (source := f"tests.reasoners:{agent}",)
+    )
     name = next(name for name, offer in view.offers.items() if offer.source == source)
     pdf = export_view(view.showing(view.chosen.changed(agent=name)), figure, "pdf", size)
     assert not flaws(pdf)
@@ -155,14 +160,14 @@ def exported(lab, agent, figure, size):
 
 
 @pytest.mark.parametrize("size", ["one-column", "two-column"])
-def test_the_exports_are_fit_to_print(tiny_lab, size):
-    assert "<img src=x onerror=alert(1)>" in exported(tiny_lab, "Jumper", "reasoning", size)
-    assert "frontier" in exported(tiny_lab, "Jumper", "map", size)
-    assert "frontier" in exported(tiny_lab, "Jumper", "episode", size)
+def test_the_exports_are_fit_to_print(tiny_runner, size):
+    assert "<img src=x onerror=alert(1)>" in exported(tiny_runner, "Jumper", "reasoning", size)
+    assert "frontier" in exported(tiny_runner, "Jumper", "map", size)
+    assert "frontier" in exported(tiny_runner, "Jumper", "episode", size)
 
 
-def test_a_long_reply_keeps_its_ends_and_what_differs(tiny_lab):
-    text = exported(tiny_lab, "rambler", "reasoning", "two-column")
+def test_a_long_reply_keeps_its_ends_and_what_differs(tiny_runner):
+    text = exported(tiny_runner, "rambler", "reasoning", "two-column")
     assert (
         all(it in text for it in ("Line 0 ", "Line 39 ", "Action: stop", "lines left out"))
         and len(text) < 5000

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from vlnviz.export.tables import stored_table
+from vlnviz.export.stored import stored_table
 from vlnviz.figures.layout import size_of
 from vlnviz.figures.results.axis import shortened
 from vlnviz.figures.svg import markup

@@ -11,7 +11,7 @@ from tests.photo_world import CPU, POOLED, SCAN, Tourist, look, register_pooled,
 from tests.tiny_world import VIEWPOINTS, write
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.lab import Lab
+from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import ENCODERS
 from vlnviz.vision.features.availability import why_no_features
@@ -65,13 +65,13 @@ def test_a_settings_file_needs_no_boxes(root):
     put(root, "Pooled_foreground_m1.00_0.tsv", 999 - RAMP)
     for boxes in ("REVERIE", "captions"):
         shutil.rmtree(root / boxes)
-    lab, agent = Lab(root, tagger="offline", device="cpu"), Tourist()
-    episode = lab.episodes("r2r", "val_unseen")[0]
+    runner, agent = Runner(root, tagger="offline", device="cpu"), Tourist()
+    episode = runner.episodes("r2r", "val_unseen")[0]
     assert (
-        lab.rollout(agent, episode).path
-        != lab.rollout(agent, episode, Ablation(vision="mask-foreground")).path
+        runner.rollout(agent, episode).path
+        != runner.rollout(agent, episode, Ablation(vision="mask-foreground")).path
     )
-    assert "Pooled.tsv" in " ".join(lab.stand_ins(agent, Ablation()))
+    assert "Pooled.tsv" in " ".join(runner.stand_ins(agent, Ablation()))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
 from vlnviz.agents.checkpoints.published import DIAGNOSE_VLN, File, Published
-from vlnviz.agents.entry import Entry
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.text.wording import listing
@@ -119,7 +119,7 @@ def _why_not(need: Need, given: Path | None) -> str:
 
 def published_entry(
     published: Published, folder: DataFolder, given: Path | None = None, encoder: str = ""
-) -> Entry:
+) -> AgentSpec:
     if encoder and published.world != "indoor":
         raise InputError(f"{published.title} reads ResNet-18 maps alone. Leave out @{encoder[:80]}.")
     named = encoder and get_encoder(encoder).name
@@ -139,4 +139,4 @@ def published_entry(
     files = (*release.checkpoints, *(need.found for need in vocabularies if need.found))
     missing = f"{published.title} lacks a file. {' '.join(lacking)}" if lacking else ""
     sees = named or next(iter(at_hand), published.sees)
-    return Entry(name, published.world, sees, partial(_load, release), files, missing)
+    return AgentSpec(name, published.world, sees, partial(_load, release), files, missing)

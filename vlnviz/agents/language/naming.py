@@ -7,7 +7,7 @@ from string import Template
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from vlnviz.agents.entry import Entry
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.storage.cache import content_key, stamp
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import read_text
@@ -50,7 +50,7 @@ def _why_no_server(endpoint: str) -> str:
     return ""
 
 
-def language_entry(name: str, endpoint: str = "", prompt: Path | str = "") -> Entry:
+def language_entry(name: str, endpoint: str = "", prompt: Path | str = "") -> AgentSpec:
     kind, _, rest = name.partition(":")
     model, is_served = rest.removesuffix("+images"), kind.lower() == "llm"
     with_images = model != rest
@@ -74,6 +74,6 @@ def language_entry(name: str, endpoint: str = "", prompt: Path | str = "") -> En
         return Navigator(traits, LocalChat(identity, model, with_images), template, with_images)
 
     missing = _why_no_server(endpoint) if is_served else ""
-    return Entry(
+    return AgentSpec(
         name, None, sees, load, missing=missing, code=content_key([identity, template.template]), costly=True
     )

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.sample import Sample, split_episodes
+from vlnviz.datasets.sample import split_episodes
 from vlnviz.metrics.failures import FAILURES, Failure, classify_failure
 from vlnviz.metrics.names import metric_label
 from vlnviz.metrics.statistics import Clusters, Doubles, holm
@@ -26,45 +26,12 @@ from vlnviz.studies.compare.comparison import (
     Outcomes,
     is_clear,
 )
-from vlnviz.studies.compare.sides import Shelf, Side, Walker
+from vlnviz.studies.compare.sides import Side
 from vlnviz.studies.compare.slicing import SLICINGS, Mask
-from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import metrics_among
 from vlnviz.studies.tables.building import CLUSTERS, SIGNIFICANT, SUCCESS
 from vlnviz.studies.tables.sheets import run_notes, scale
 from vlnviz.text.wording import listing
-
-
-def compare(
-    folder: DataFolder,
-    a: str,
-    b: str = "",
-    *,
-    dataset: str = "r2r",
-    split: str = "",
-    sample: Sample = Sample(),
-    condition: Condition = Condition(),
-    by: Sequence[str] = (),
-    metric: str = SUCCESS,
-    cluster: str = "path",
-    walk: Walker | None = None,
-    needs_paths: bool = False,
-) -> Comparison:
-    """Sides are named as `Shelf.side` takes them, under `condition`. Without `b`, B is A unchanged."""
-    if not b and condition == Condition():
-        raise InputError("There is nothing to compare with. Name a second agent or file, or a setting.")
-    shelf = Shelf(folder, dataset, get_dataset(dataset).split_named(folder, split))
-    first = shelf.side(a, condition, walk, needs_paths)
-    if b in ("", a) and condition != Condition() and len(first.runs) < len(first.scores):
-        raise InputError(f"{a}: a result file holds one setting. Name the other setting's file as B.")
-    second = shelf.side(b or a, Condition() if b in ("", a) else condition, walk, needs_paths)
-    if sample.ids or sample.limit:
-        ids = pa.array([episode.id for episode in sample.episodes(folder, dataset, split)])
-        first, second = (
-            replace(side, scores=[rows.filter(pc.is_in(rows["episode"], ids)) for rows in side.scores])
-            for side in (first, second)
-        )
-    return pair(folder, first, second, by, metric, cluster)
 
 
 def pair(

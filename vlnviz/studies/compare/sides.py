@@ -19,7 +19,7 @@ from vlnviz.datasets.sample import locate, split_episodes
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.provenance import Condition, Data, describe_episodes
 from vlnviz.studies.store import Run, score_rows
-from vlnviz.studies.tables.building import by_agent, stored_runs
+from vlnviz.studies.versions import by_agent, stored_runs
 
 Walker = Callable[[str, Data, Condition], list[Run]]
 """Runs an agent on a split, and gives a run with its paths for each seed."""

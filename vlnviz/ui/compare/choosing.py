@@ -111,7 +111,9 @@ def run_button(choice: CompareChoice, wanted: Sequence[tuple[str, Condition]]) -
     if clicked or is_paid_for(job):
         with shown_errors():
             with waiting(job):
-                progress.in_turn(lambda it: walk(choice.view.lab, choice.sources[it[0]], data, it[1]), wanted)
+                progress.in_turn(
+                    lambda it: walk(choice.view.runner, choice.sources[it[0]], data, it[1]), wanted
+                )
             st.rerun()
 
 

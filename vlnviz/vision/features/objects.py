@@ -57,7 +57,7 @@ def _lmdb(path: Path) -> Callable[[str], _Record | None]:
 
     def read(key: str) -> _Record | None:
         try:
-            # A process may hold a folder open only once, so no lab keeps it.
+            # A process may hold a folder open only once, so no runner keeps it.
             with lmdb.open(str(path), readonly=True, lock=False) as folder, folder.begin() as reading:
                 packed = reading.get(key.encode())
         except lmdb.Error as error:

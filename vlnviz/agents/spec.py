@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Entry:
+class AgentSpec:
     name: str
     world: WorldKind | None  # None: any
     sees: str | None

@@ -1,4 +1,4 @@
-"""The lab: a data folder, a tagger and a device, with everything loaded from them kept at hand."""
+"""Runs agents on a data folder, with a tagger and on a device, and keeps at hand what it loads."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
@@ -7,12 +7,12 @@ from pathlib import Path
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import edit_text, object_vocabulary
 from vlnviz.ablations.visual import plan_views
-from vlnviz.agents.entry import Entry
 from vlnviz.agents.interface import Agent, Searching
 from vlnviz.agents.mapping import Mapping
 from vlnviz.agents.network import Network
 from vlnviz.agents.plain import AnyAgent, PlainAgent, as_agent
 from vlnviz.agents.registry import find_agent
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
@@ -38,27 +38,30 @@ BATCH_SIZE = 256
 _WALKS = {PlainAgent: walk_plainly, Searching: walk_searching, Mapping: walk_on_maps, Agent: walk_greedily}
 
 
-class Lab:
+class Runner:
     def __init__(self, data: DataFolder | Path | str, *, tagger: str = "auto", device: str = "auto") -> None:
         self.folder = data if isinstance(data, DataFolder) else DataFolder(data)
         self.tagger = open_tagger(tagger, self.folder.folders("stanza"))
         self.device = choose_device(device)
-        self._adopted: dict[str, Entry] = {}
+        self._adopted: dict[str, AgentSpec] = {}
 
     def episodes(self, dataset: str, split: str) -> Sequence[Episode]:
         return self._episodes(dataset.lower(), split.lower())
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> AgentSpec:
         return self._adopted.get(name) or self._find(name)
 
-    def adopt(self, entry: Entry) -> str:
+    def adopt(self, entry: AgentSpec) -> str:
         """Gives a name for an agent that the registry cannot find. It hides none of the registry's."""
         self._adopted[name := f"memory:{entry.name}".replace(",", " ")] = entry
         return name
 
     def agent(self, name: str) -> Agent:
-        """An agent on this lab's device, by any name that `--agent` takes."""
-        return self._load(self.entry(name))
+        """An agent on this runner's device, by any name that `--agent` takes."""
+        return self.load(self.entry(name))
+
+    def load(self, spec: AgentSpec) -> Agent:
+        return self._load(spec)
 
     def rollout(self, agent: AnyAgent, episode: Episode, ablation: Ablation = Ablation()) -> Trace:
         return self.rollouts(agent, [Job(episode, ablation)])[0]
@@ -147,12 +150,12 @@ class Lab:
         return open_views(self.folder, sees, self.device, reader)
 
     @kept(64)
-    def _find(self, name: str) -> Entry:
+    def _find(self, name: str) -> AgentSpec:
         return find_agent(name, self.folder)
 
     @kept(16)
     @alone_on_mps
-    def _load(self, entry: Entry) -> Agent:
+    def _load(self, entry: AgentSpec) -> Agent:
         if entry.missing:
             raise InputError(entry.missing)
         return entry.load().to(self.device).eval()
