@@ -15,7 +15,7 @@ from vlnviz.datasets.rxr import RxR
 from vlnviz.datasets.streets import Map2Seq, Touchdown, TouchdownFromItsHeading
 from vlnviz.metrics.names import Scores
 from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.world.street_graph import STREETS
+from vlnviz.world.kinds import WorldTraits, world_of_scan
 
 DATASETS: dict[str, Dataset] = {
     dataset.name: dataset
@@ -40,8 +40,13 @@ def get_dataset(name: str) -> Dataset:
 
 
 def dataset_of(episode: Episode) -> Dataset:
-    usual = "touchdown" if episode.scan == STREETS else "r2r"  # for episodes that a program makes up
-    return DATASETS.get(episode.dataset, DATASETS[usual])
+    if episode.dataset in DATASETS:
+        return DATASETS[episode.dataset]
+    return DATASETS[world_of_scan(episode.scan).usual_dataset]
+
+
+def world_of(episode: Episode) -> WorldTraits:
+    return dataset_of(episode).world_traits
 
 
 def dataset_in_r2rs_place(folder: DataFolder, split: str) -> Dataset:

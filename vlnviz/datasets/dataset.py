@@ -14,6 +14,7 @@ from vlnviz.metrics.names import Scores
 from vlnviz.metrics.shapes import Shape, indoor_shape
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_json
+from vlnviz.world.kinds import WORLDS, WorldTraits
 
 WorldKind = Literal["indoor", "street"]
 Fields = dict[str, Any]
@@ -66,6 +67,14 @@ class Dataset(ABC):
     id_field: str = "instr_id"  # of its results
     is_studied_unasked: bool = True  # by a study that names no dataset
     conventions: Mapping[str, str] = MappingProxyType({})  # other scorers, each with how it differs
+
+    @property
+    def world_traits(self) -> WorldTraits:
+        return WORLDS[self.world]
+
+    def place_name(self, episode: Episode) -> str:
+        """Where an episode lies, as in "Episode 12 in …"."""
+        return episode.scan if self.world_traits.has_houses else self.title
 
     @abstractmethod
     def splits(self, folder: DataFolder) -> dict[str, Path]: ...

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.catalogue import get_dataset, world_of
 from vlnviz.datasets.dataset import Walk
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import checked_paths, read_results
 from vlnviz.datasets.sample import Sample, split_episodes
 from vlnviz.storage.errors import InputError
-from vlnviz.world.street_graph import STREETS
 
 
 def write_submission(
@@ -36,7 +35,7 @@ def write_submission(
 
 def _poses(folder: DataFolder, episode: Episode, path: Sequence[str]) -> list[tuple[float, float]]:
     """Many programs record no pose, and no scorer reads one. The agent faces the way that it came."""
-    graph = folder.streets if episode.scan == STREETS else folder.house(episode.scan)
+    graph = world_of(episode).graph(folder, episode.scan)
     spots = (graph.positions[graph.index[viewpoint]] for viewpoint in path)
     headings = (math.atan2(*(there - here)[:2]) % math.tau for here, there in pairwise(spots))
     return [(heading, 0.0) for heading in (episode.heading, *headings)]
