@@ -1,26 +1,47 @@
-"""Where the release's files and records lie. `record.py` made them."""
+"""Where each release's files and records lie, in a folder named after its commit. See `record.py`."""
 
 import csv
 import json
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
-FIXTURES = Path(__file__).parent / "fixtures"
-RECORDS = Path(__file__).parent / "records"
 
-STUDIES = [
-    "study table-4 table-6 --dataset r2r --agent envdrop-mini --seeds 2",
-    "study --setting flip --dataset r2r --agent demo-colour-mini",
-    "study --setting mask-direction --rate 0.5 --mask-style literal --dataset touchdown --agent arc-mini "
-    "--seeds 1",
-]
+@dataclass(frozen=True)
+class Release:
+    commit: str
+
+    @property
+    def fixtures(self):
+        return Path(__file__).parent / self.commit / "fixtures"
+
+    def unpack(self, folder):
+        """Lays out a working folder as the release left it, with `data/` and `home/`.
+
+        The made-up data is frozen with the files, since stored runs are keyed by its content.
+        """
+        shutil.copytree(self.fixtures, folder, dirs_exist_ok=True)
+        shutil.unpack_archive(folder / "data.zip", folder / "data")
+        return folder
+
+    def has_record(self, name):
+        return self._record_file(name).exists()
+
+    def recorded(self, name):
+        return json.loads(self._record_file(name).read_text("utf-8"))
+
+    def record(self, name, value):
+        file = self._record_file(name)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+    def _record_file(self, name):
+        return Path(__file__).parent / self.commit / "records" / f"{name}.json"
 
 
-def unpack(folder):
-    """The made-up data is frozen with the files, since stored runs are keyed by its content."""
-    shutil.copytree(FIXTURES, folder, dirs_exist_ok=True)
-    shutil.unpack_archive(folder / "data.zip", folder / "data")
-    return folder
+FIRST = Release("5eebee6")
+NEWEST = Release("39ecbb4")
+RELEASES = [FIRST, NEWEST]
 
 
 def read_table(file):
@@ -29,12 +50,3 @@ def read_table(file):
 
     with Path(file).open(encoding="utf-8-sig") as opened:
         return [{name: value(cell) for name, cell in row.items()} for row in csv.DictReader(opened)]
-
-
-def recorded(name):
-    return json.loads((RECORDS / f"{name}.json").read_text("utf-8"))
-
-
-def record(name, value):
-    RECORDS.mkdir(exist_ok=True)
-    (RECORDS / f"{name}.json").write_text(json.dumps(value, indent=1, ensure_ascii=False) + "\n", "utf-8")

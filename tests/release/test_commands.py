@@ -11,9 +11,9 @@ import torch
 
 from tests.release import surface
 from tests.release.script import EXPLORE, SCRIPT, TOO_COSTLY
-from tests.release.stored import recorded
+from tests.release.stored import FIRST
 
-RELEASED = recorded("commands")
+RELEASED = FIRST.recorded("commands")
 
 
 def command_of(line):
@@ -49,7 +49,7 @@ def test_a_released_command_line_runs_and_its_json_keeps_its_fields(cli, release
     assert done.code == 0, done.err
     out = Path(words[words.index("--out") + 1]) if "--out" in words else None
     assert (any(out.iterdir()) if out.is_dir() else out.stat().st_size) if out else done.out
-    if fields := recorded("json-fields").get(line):
+    if fields := FIRST.recorded("json-fields").get(line):
         printed = done.out if "--json" in words else out.read_text("utf-8")
         assert set(fields) <= surface.fields_of(json.loads(printed))
 

@@ -7,11 +7,11 @@ import pytest
 import torch
 
 import vlnviz
-from tests.release.stored import recorded
+from tests.release.stored import FIRST
 from tests.release.surface import arguments
 from vlnviz import Ablation, Agent, Decision, Episode, InputError, Instruction, Job, Lab, Traits, score_path
 
-RELEASED = recorded("library")
+RELEASED = FIRST.recorded("library")
 
 
 class Eastward(Agent):

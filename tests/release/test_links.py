@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from tests.release.stored import recorded
+from tests.release.stored import FIRST
 
 APP = Path(__file__).parents[2] / "app.py"
 EPISODE = "dataset=r2r&split=val_unseen&episode=3_0&agent=recbert-mini"
@@ -17,7 +17,7 @@ LINKS = {
     "panorama": f"{EPISODE}&vision=mask-foreground&step=2",
     "episodes": f"{EPISODE}&words=mask-object",
     "landmarks": f"{EPISODE}&tool=verify",
-    "results": f"{EPISODE}&table=table-6&measured={recorded('stored')['fingerprint'][:8]}&metric=spl"
+    "results": f"{EPISODE}&table=table-6&measured={FIRST.recorded('stored')['fingerprint'][:8]}&metric=spl"
     "&columns=path_length&sliced=envdrop-mini&cluster=house&published=0",
     "present": EPISODE,
     "data": EPISODE,
@@ -25,7 +25,9 @@ LINKS = {
 
 
 def test_the_links_use_every_released_parameter():
-    assert {name for link in LINKS.values() for name, _ in parse_qsl(link)} == set(recorded("parameters"))
+    assert {name for link in LINKS.values() for name, _ in parse_qsl(link)} == set(
+        FIRST.recorded("parameters")
+    )
 
 
 @pytest.mark.parametrize("page", LINKS)

@@ -1,27 +1,30 @@
-"""Shipped agents walk where they walked in the release. `walks.py` says how to record a correction."""
+"""Shipped agents walk where they walked in the releases, step by step."""
 
 import functools
 
 import pytest
 
-from tests.release.stored import recorded, unpack
-from tests.release.walks import SAMPLES, open_lab, walk
-from vlnviz import open_demo
+from tests.release import walks
+from tests.release.stored import NEWEST
 
 
 @pytest.fixture(scope="module")
 def lab_of(request, tmp_path_factory):
-    folders = {
-        "tiny": lambda: unpack(tmp_path_factory.mktemp("release")) / "data",
-        "demo": open_demo,
-        "real": lambda: request.getfixturevalue("real_data"),
-    }
-    return functools.cache(lambda source: open_lab(folders[source]()))
+    scratch = tmp_path_factory.mktemp("release")
+    real_data = functools.partial(request.getfixturevalue, "real_data")
+    return functools.cache(lambda source: walks.open_lab(source, scratch, real_data))
 
 
-@pytest.mark.parametrize(
-    ("world", "agent"), [(world, it) for world in SAMPLES for it in SAMPLES[world].agents]
-)
+@pytest.mark.parametrize(("world", "agent"), walks.PATHS)
 def test_every_setting_gives_the_released_paths_or_refusal(lab_of, world, agent):
-    sample = SAMPLES[world]
-    assert walk(lab_of(sample.source), sample, agent) == recorded(f"paths-{world}")[agent]
+    sample, released = walks.SAMPLES[world], walks.released_paths(world)[agent]
+    refused = [setting for setting, paths in released.items() if paths == walks.REFUSED]
+    assert walks.paths_by_setting(lab_of(sample.source), sample, agent, refused) == released
+
+
+@pytest.mark.parametrize(("world", "agent"), walks.STEPS)
+def test_free_and_forced_traces_hold_the_released_steps(lab_of, world, agent):
+    sample, released = walks.SAMPLES[world], NEWEST.recorded(f"steps-{world}")[agent]
+    today = walks.steps_by_job(lab_of(sample.source), sample, agent)
+    for job, trace in released.items():
+        assert today.get(job) == pytest.approx(trace, abs=1e-3), job

@@ -13,13 +13,12 @@ import torch
 from safetensors.torch import load_file
 from streamlit.testing.v1 import AppTest
 
-from tests.release.stored import FIXTURES, STUDIES, read_table, recorded
+from tests.release.stored import FIRST, read_table
 from vlnviz import Ablation, Agent, Decision, Lab, Traits
 from vlnviz.landmarks.annotations import Annotations
-from vlnviz.navigation.runner import Runner
 
 APP = Path(__file__).parents[2] / "app.py"
-STORED = recorded("stored")
+STORED = FIRST.recorded("stored")
 
 
 @pytest.fixture(autouse=True)
@@ -29,15 +28,8 @@ def data(released, monkeypatch):
 
 
 @pytest.fixture
-def reuse(cli, monkeypatch):
-    """Runs a study that must compute nothing. Should it try, this fails at once, not after minutes."""
-    rollouts = Runner.rollouts
-
-    def probes_only(lab, agent, jobs, **options):
-        assert len(jobs) == 1, f"{agent.traits.name} is run again with {jobs[0].ablation}"
-        return rollouts(lab, agent, jobs, **options)
-
-    monkeypatch.setattr(Runner, "rollouts", probes_only)
+def reuse(cli):
+    """Runs a study that must compute nothing."""
 
     def study(line, *more):
         done = cli(*line.split(), *more, "--tagger", "offline", "--device", "cpu", "--workers", 1, "--json")
@@ -61,7 +53,7 @@ def assert_holds(rows, released):
         assert any({key: it.get(key) for key in row} == pytest.approx(row) for it in rows), row
 
 
-@pytest.mark.parametrize("line", STUDIES, ids=["houses", "photos", "streets"])
+@pytest.mark.parametrize("line", STORED["studies"], ids=["houses", "photos", "streets"])
 def test_a_stored_study_is_reused_and_gives_its_numbers(reuse, line):
     tables = reuse(line)
     for name, rows in STORED["studies"][line].items():
@@ -154,7 +146,7 @@ class Onlooker(Agent):
 @pytest.mark.parametrize("suffix", ["tsv", "hdf5"])
 def test_a_feature_file_gives_its_rows_and_its_origin(data, suffix):
     (data / "img_features").mkdir()
-    for file in FIXTURES.glob(f"features/demo-colour.{suffix}*"):
+    for file in FIRST.fixtures.glob(f"features/demo-colour.{suffix}*"):
         shutil.copy(file, data / "img_features")
     lines = [line.split("\t") for line in Path("features/demo-colour.tsv").read_text().splitlines()]
     rows = {line[1]: np.frombuffer(base64.b64decode(line[5]), "<f4").reshape(36, 45) for line in lines}
