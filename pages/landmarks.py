@@ -14,7 +14,7 @@ view = explorer()
 pairs = Pairs(view)
 stand_in_notes(view)
 
-if view.dataset.world != "indoor":
+if not view.dataset.world_traits.has_sub_instructions:
     st.info(f"Sub-instructions exist indoors alone, and {view.dataset.title} has none. Choose R2R or RxR.")
 elif not view.episode.has_goal:
     st.info("This split withholds its paths, so it has no landmarks. Choose another.")

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.ui import controls, panorama, streets
+from vlnviz.ui import controls, panorama
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu, is_exporting
 from vlnviz.ui.sidebar import stand_in_notes
@@ -21,4 +21,4 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     export_menu(view, "panorama")
 
 if runs:
-    stage((streets if view.dataset.world == "street" else panorama).rows(view, runs), runs, steps)
+    stage(panorama.rows(view, runs), runs, steps)

@@ -1,5 +1,8 @@
 """`vlnviz features`"""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +20,20 @@ from vlnviz.text.wording import listing
 from vlnviz.vision.encoders import ENCODERS, get_encoder
 
 _FORMATS = ("tsv", "hdf5")
+
+
+@dataclass(frozen=True)
+class _Request:
+    """The command's options, for the writer of the dataset's world."""
+
+    open_folder: Callable[[], DataFolder]  # so that bad options are refused before the demo is built
+    dataset: Dataset
+    split: str
+    encoder: str
+    ablation: Ablation
+    out: Path
+    file_format: str
+    device: str
 
 
 def features(
@@ -39,24 +56,27 @@ def features(
     device: options.Device = "auto",
 ) -> None:
     """Encode whole houses under one visual setting, for your own agent's code to read."""
-
     ablation, source = Ablation.named(setting, rate, seed), get_dataset(dataset)
-    if source.world == "street":
-        _street_features(options.open_folder(context, data), source, split, encoder, ablation, out, device)
-        return
-    if not encoder:
+    open_folder = partial(options.open_folder, context, data)
+    WRITERS[source.world](_Request(open_folder, source, split, encoder, ablation, out, file_format, device))
+
+
+def _write_house_features(request: _Request) -> None:
+    """Writes one file with the 36 views of each viewpoint."""
+    if not request.encoder:
         raise InputError(f"Give --encoder one of: {', '.join(ENCODERS)}.")
-    chosen = get_encoder(encoder)
-    if file_format.lower() not in _FORMATS:
-        raise unknown_name("format", file_format, _FORMATS)
-    folder = options.open_folder(context, data)
-    scans = sorted({episode.scan for episode in source.episodes(folder, split)}) if split else []
+    encoder = get_encoder(request.encoder)
+    if request.file_format.lower() not in _FORMATS:
+        raise unknown_name("format", request.file_format, _FORMATS)
+    folder, ablation = request.open_folder(), request.ablation
+    episodes = request.dataset.episodes(folder, request.split) if request.split else []
+    scans = sorted({episode.scan for episode in episodes})
     from vlnviz.navigation.devices import choose_device
     from vlnviz.vision.features import export
 
     export.check_setting(ablation)
-    path = export.target_file(out, chosen, ablation, f".{file_format.lower()}")
-    views = export.export_source(folder, chosen, choose_device(device))
+    path = export.target_file(request.out, encoder, ablation, f".{request.file_format.lower()}")
+    views = export.export_source(folder, encoder, choose_device(request.device))
     places = export.places_of(folder, views, scans)
     with options.progress_bar() as progress:
         task = progress.add_task("Viewpoints", total=len(places))
@@ -72,29 +92,29 @@ def features(
         )
 
 
-def _street_features(
-    folder: DataFolder, dataset: Dataset, split: str, encoder: str, ablation: Ablation, out: Path, device: str
-) -> None:
+def _write_street_maps(request: _Request) -> None:
     """Writes one `<panoid>.npy` for each photo, or for each on a split's routes."""
     from vlnviz.navigation.devices import choose_device
     from vlnviz.vision.street.encoder import photographed, write_maps
     from vlnviz.vision.street.photos import RESNET18_MAPS
 
-    check_applicable(ablation, "street")
-    if ablation.edits_anything:
+    folder, out = request.open_folder(), request.out
+    check_applicable(request.ablation, request.dataset.world)
+    if request.ablation.edits_anything:
         raise InputError(
             "Street maps are written unchanged. Leave out --setting, and give it to `vlnviz run`."
         )
-    if encoder.lower() not in ("", "resnet18", RESNET18_MAPS.name):
+    if request.encoder.lower() not in ("", "resnet18", RESNET18_MAPS.name):
         raise InputError("Street agents read ResNet-18 maps alone. Leave out --encoder.")
     if out.is_file() or out.suffix.lower() in (".tsv", ".hdf5", ".h5"):
         raise InputError(f"{out}: each panorama gets a file of its own. Give --out a folder.")
-    routes = (
-        [episode.path for episode in dataset.episodes(folder, split)] if split else [folder.streets.panoids]
-    )
+    if request.split:
+        routes = [episode.path for episode in request.dataset.episodes(folder, request.split)]
+    else:
+        routes = [folder.streets.panoids]
     panoids = list(dict.fromkeys(panoid for route in routes for panoid in route))
     photos = photographed(folder, panoids)
-    maps = write_maps(folder, photos, out, choose_device(device))
+    maps = write_maps(folder, photos, out, choose_device(request.device))
     with options.progress_bar() as bar:
         written = sum(bar.track(maps, len(photos), description="Panoramas"))
     options.note(
@@ -102,3 +122,6 @@ def _street_features(
         f"{len(panoids) - len(photos):,} panoramas have no photo."
     )
     options.note("The authors published no extractor, so these maps may differ from theirs.")
+
+
+WRITERS = {"indoor": _write_house_features, "street": _write_street_maps}

@@ -11,7 +11,7 @@ from vlnviz.ablations.effect import why_idle
 from vlnviz.agents.spending import CONCURRENCY
 from vlnviz.cli import options, spending
 from vlnviz.datasets.catalogue import get_dataset
-from vlnviz.datasets.dataset import Walk
+from vlnviz.datasets.dataset import Trajectory
 
 
 def run(
@@ -53,8 +53,8 @@ def run(
     traces = spending.paying(
         partial(runner.rollouts, walker, jobs, keep_steps=False), yes, max_calls, concurrency
     )
-    walks = (Walk(it.episode.id, it.path, it.poses, it.chosen_object) for it in traces)
-    get_dataset(dataset).write_results(out, walks)
+    trajectories = (Trajectory(it.episode.id, it.path, it.poses, it.chosen_object) for it in traces)
+    get_dataset(dataset).write_results(out, trajectories)
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
     options.notes(
         sample.notes(runner.folder, dataset, split) + describe_episodes(runner.folder, chosen).notes

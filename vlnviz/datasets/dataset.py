@@ -22,7 +22,9 @@ Answer = str | None
 """What an agent says beside its path, such as an object's id. Empty if it passes; None if it never says."""
 
 
-class Walk(NamedTuple):
+class Trajectory(NamedTuple):
+    """An entry of a result file: what an agent did in one episode."""
+
     id: str  # the episode's
     path: Sequence[str]
     poses: Sequence[tuple[float, float]]  # heading and elevation
@@ -138,10 +140,14 @@ class Dataset(ABC):
     def written_id(self, key: str) -> int | str:
         return key
 
-    def answer_field(self, walk: Walk) -> Fields:
-        return {} if walk.answer is None else dict.fromkeys(self.answer_fields[:1], walk.answer or None)
+    def answer_field(self, trajectory: Trajectory) -> Fields:
+        return (
+            {}
+            if trajectory.answer is None
+            else dict.fromkeys(self.answer_fields[:1], trajectory.answer or None)
+        )
 
-    def write_results(self, out: Path, walks: Iterable[Walk]) -> None:
+    def write_results(self, out: Path, trajectories: Iterable[Trajectory]) -> None:
         """In the leaderboard's format."""
         results = [
             {
@@ -149,7 +155,7 @@ class Dataset(ABC):
                 "trajectory": [(at, *pose) for at, pose in zip(it.path, it.poses, strict=True)],
             }
             | self.answer_field(it)
-            for it in walks
+            for it in trajectories
         ]
         write_json(out, results)
 
@@ -191,9 +197,9 @@ class Dataset(ABC):
             else:
                 empty.append(episode.id)
         if empty and needs_text:
-            others = f" In all, {len(empty):,} are: {', '.join(empty[:20])}{' …' * (len(empty) > 20)}."
-            raise InputError(
-                f"{file}, instruction {empty[0]}: the instruction is empty.{others * (len(empty) > 1)} "
-                "Write at least one word."
-            )
+            message = f"{file}, instruction {empty[0]}: the instruction is empty."
+            if len(empty) > 1:
+                more = " …" if len(empty) > 20 else ""
+                message += f" In all, {len(empty):,} are: {', '.join(empty[:20])}{more}."
+            raise InputError(f"{message} Write at least one word.")
         return episodes

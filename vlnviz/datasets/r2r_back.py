@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vlnviz.datasets.dataset import Answer, Fields, Record, Walk
+from vlnviz.datasets.dataset import Answer, Fields, Record, Trajectory
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.foreign import R2R_PLACES, named_as_r2r
@@ -50,8 +50,12 @@ class R2RBack(LikeR2R):
         """HAMT's scorer is the official one."""
         return super().convention_named("" if name.strip().lower() == "hamt" else name)
 
-    def answer_field(self, walk: Walk) -> Fields:
-        return {"midstop": turning_point(walk.path) if walk.answer is None else walk.answer or None}
+    def answer_field(self, trajectory: Trajectory) -> Fields:
+        return {
+            "midstop": turning_point(trajectory.path)
+            if trajectory.answer is None
+            else trajectory.answer or None
+        }
 
     def _miss(
         self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer

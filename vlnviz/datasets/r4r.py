@@ -45,7 +45,7 @@ class R4R(LikeR2R):
         if convention:
             weight = efficiency(length_of(house, episode.path), scores["tl"], LEAST_LENGTH)
             return scores | {"spl": scores["sr"] * weight}
-        return scores | {"sdtw": scores["ndtw"] * (scores["ne"] <= SUCCESS_RADIUS)}
+        return scores | {"sdtw": scores["ndtw"] if scores["ne"] <= SUCCESS_RADIUS else 0.0}
 
     def build(self, folder: DataFolder) -> Iterator[str]:
         held, sources = self.splits(folder), R2R().splits(folder)

@@ -21,10 +21,12 @@ class Exchange(NamedTuple):
 
 
 def _texts(given: Any) -> list[str]:
-    """A reply that was saved as an object is written out again."""
+    """The texts of a field that holds one or a list. A reply saved as an object is written out again."""
+    if not given:
+        return []
+    texts = [text or "" for text in (given if isinstance(given, list) else [given])]
     return [
-        it.strip() if isinstance(it := text or "", str) else json.dumps(it, ensure_ascii=False, indent=1)
-        for text in (given if isinstance(given, list) else [given] * bool(given))
+        it.strip() if isinstance(it, str) else json.dumps(it, ensure_ascii=False, indent=1) for it in texts
     ]
 
 
@@ -36,7 +38,8 @@ def _of_navgpt(fields: Mapping[str, Any], path: Sequence[str]) -> list[tuple[int
     for prompt, reply in zip_longest(told, [*thoughts, final], fillvalue=""):
         placed.append((at, Exchange(prompt, reply)))
         named = reply.rpartition("Action Input")[2]
-        at += at + 1 < len(path) and (len(thoughts) == len(path) - 1 or path[at + 1] in named)
+        if at + 1 < len(path) and (len(thoughts) == len(path) - 1 or path[at + 1] in named):
+            at += 1
     return placed
 
 
@@ -45,14 +48,18 @@ def exchanges_in(fields: Mapping[str, Any], entries: Sequence[Sequence[str]]) ->
     path: list[str] = []
     ends = []
     for entry in entries:
-        path += [at for at, _ in groupby([*path[-1:], *entry])][bool(path) :]
+        for viewpoint in entry:
+            if not path or viewpoint != path[-1]:
+                path.append(viewpoint)
         ends.append(max(len(path) - 1, 0))
     if "llm_thought" in fields:
         placed = _of_navgpt(fields, path)
     else:
         said = zip_longest(_texts(fields.get("prompts")), _texts(fields.get("reasoning")), fillvalue="")
         placed = [(ends[min(at, len(ends) - 1)], Exchange(*it)) for at, it in enumerate(said)]
-    found = [Exchange()] * len(path) * bool(placed)
+    if not placed:
+        return []
+    found = [Exchange()] * len(path)
     for at, its in groupby(placed, lambda it: it[0]):
         prompts, replies = zip(*(exchange for _, exchange in its), strict=True)
         found[at] = Exchange("\n\n".join(filter(None, prompts)), "\n\n".join(filter(None, replies)))

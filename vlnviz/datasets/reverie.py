@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from vlnviz.datasets.dataset import Answer, Dataset, Fields, Record, Walk
+from vlnviz.datasets.dataset import Answer, Dataset, Fields, Record, Trajectory
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.foreign import foreign_dataset, named_as_r2r, refuse_foreign
@@ -81,7 +81,7 @@ class Reverie(Dataset):
                     id=f"{key}_{at}",
                     instruction=text,
                     target=target,
-                    alias=f"{route}_{at}" * passes_for_r2r,
+                    alias=f"{route}_{at}" if passes_for_r2r else "",
                 )
                 for at, text in enumerate(record.instructions)
             ]
@@ -94,10 +94,10 @@ class Reverie(Dataset):
         ids = fields.get("instr_encodings")
         return fields | {"instr_encodings": ids[:count]} if isinstance(ids, list) else fields
 
-    def answer_field(self, walk: Walk) -> Fields:
+    def answer_field(self, trajectory: Trajectory) -> Fields:
         """The official scorer compares numbers."""
-        is_number = walk.answer and walk.answer.isdecimal()
-        return {"predObjId": int(walk.answer or 0)} if is_number else super().answer_field(walk)
+        is_number = trajectory.answer and trajectory.answer.isdecimal()
+        return {"predObjId": int(trajectory.answer or 0)} if is_number else super().answer_field(trajectory)
 
     def at_goal(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> list[bool]:
         """Where the target has a box. No distance counts."""
@@ -136,4 +136,5 @@ class Reverie(Dataset):
         if answer == episode.target:
             return f"{where}, choosing it"
         name = (folder.near_objects(episode.scan, path[-1]) or {}).get(answer)
-        return f"{where}, choosing {'a wrong' if answer else 'no'} object{f' ({name})' * bool(name)}"
+        ending = f"{where}, choosing {'a wrong' if answer else 'no'} object"
+        return f"{ending} ({name})" if name else ending

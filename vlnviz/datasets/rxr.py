@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from vlnviz.datasets.dataset import Dataset, Fields, PairFiles, Record, Walk, without_turns
+from vlnviz.datasets.dataset import Dataset, Fields, PairFiles, Record, Trajectory, without_turns
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
@@ -120,11 +120,11 @@ class RxR(Dataset):
         """HAMT puts the path's id first."""
         return episode.id, f"{episode.path_id}_{episode.id}"
 
-    def write_results(self, out: Path, walks: Iterable[Walk]) -> None:
+    def write_results(self, out: Path, trajectories: Iterable[Trajectory]) -> None:
         """In a .jsonl file, as RxR's follower annotations have it."""
         if not is_json_lines(out):
-            return super().write_results(out, walks)
-        lines = [{"instruction_id": written_id(it.id), "path": it.path} for it in walks]
+            return super().write_results(out, trajectories)
+        lines = [{"instruction_id": written_id(it.id), "path": it.path} for it in trajectories]
         return write_json_lines(out, lines)
 
     def ablated_name(self, folder: DataFolder, split: str) -> str:

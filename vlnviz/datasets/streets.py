@@ -37,7 +37,10 @@ class _Record(msgspec.Struct):
 
 
 class Touchdown(Dataset):
-    name, title, source, world = "touchdown", "Touchdown", "touchdown", "street"
+    name = "touchdown"
+    title = "Touchdown"
+    source = "touchdown"
+    world = "street"
     places: tuple[str, ...] = ("touchdown/data", "touchdown", "touchdown/datasets/touchdown/data")
     uses_start_heading = False
     in_velma = "touchdown"  # which keeps touchdown_seen/ and touchdown_unseen/
@@ -100,7 +103,9 @@ class Touchdown(Dataset):
 
     def ending(self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer) -> str:
         links = street_scores(folder.streets, episode.path, path)["spd"]
-        return f"{links:.0f} node{'s' * (links != 1)} from the goal" if links else "at the goal"
+        if not links:
+            return "at the goal"
+        return "1 node from the goal" if links == 1 else f"{links:.0f} nodes from the goal"
 
     def shape(self, folder: DataFolder, episode: Episode) -> Shape:
         return street_shape(folder.streets, episode.path)
@@ -112,9 +117,16 @@ class Touchdown(Dataset):
 
 
 class TouchdownFromItsHeading(Touchdown):
-    name, title, source, uses_start_heading = "touchdown-heading", "Touchdown (start heading)", "", True
+    name = "touchdown-heading"
+    title = "Touchdown (start heading)"
+    source = ""
+    uses_start_heading = True
 
 
 class Map2Seq(Touchdown):
-    name, title, source, uses_start_heading = "map2seq", "map2seq", "github.com/raphael-sch/VELMA", True
-    places, in_velma = ("map2seq", "map2seq/data"), "map2seq"
+    name = "map2seq"
+    title = "map2seq"
+    source = "github.com/raphael-sch/VELMA"
+    places = ("map2seq", "map2seq/data")
+    uses_start_heading = True
+    in_velma = "map2seq"

@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from vlnviz.datasets.catalogue import get_dataset, world_of
-from vlnviz.datasets.dataset import Walk
+from vlnviz.datasets.dataset import Trajectory
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import checked_paths, read_results
@@ -28,8 +28,8 @@ def write_submission(
     episodes = split_episodes(folder, dataset, split)
     paths = checked_paths(folder, file, episodes, results)
     walked = zip(episodes, paths, results.answers_to(episodes), strict=True)
-    walks = (Walk(it.id, path, _poses(folder, it, path), answer) for it, path, answer in walked)
-    get_dataset(dataset).write_results(out, walks)
+    trajectories = (Trajectory(it.id, path, _poses(folder, it, path), answer) for it, path, answer in walked)
+    get_dataset(dataset).write_results(out, trajectories)
     return episodes, len(results) - len(episodes)
 
 

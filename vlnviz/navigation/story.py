@@ -6,12 +6,11 @@ from dataclasses import replace
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import VANILLA, StreetEdit
 from vlnviz.ablations.visual import NO_EDIT, plan_views, street_edit
-from vlnviz.datasets.catalogue import dataset_of, score_path
+from vlnviz.datasets.catalogue import dataset_of, score_path, world_of
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.text.taggers import Tagger
 from vlnviz.text.words import split_words
-from vlnviz.world.street_graph import STREETS
 
 _STREET_ACTIONS = {"forward": "goes forward", "left": "turns left", "right": "turns right", "stop": "stops"}
 
@@ -27,7 +26,8 @@ def ending(folder: DataFolder, trace: Trace) -> str:
     """Such as "ends 9.1 m from the goal"."""
     never_stopped = trace.steps and trace.steps[-1].chosen.viewpoint is not None
     ends = "is stopped by the step limit" if never_stopped else "ends"
-    ends += ", with no valid answer," * trace.unanswered
+    if trace.unanswered:
+        ends += ", with no valid answer,"
     if not trace.episode.has_goal:
         return f"{ends} after {len(trace.path) - 1} moves"
     return (
@@ -35,7 +35,7 @@ def ending(folder: DataFolder, trace: Trace) -> str:
     )
 
 
-def _deed(trace: Trace, index: int) -> str:
+def _decision(trace: Trace, index: int) -> str:
     step, chosen, is_last = trace.steps[index], trace.steps[index].chosen, index + 1 == len(trace.steps)
     if is_last and trace.unanswered:
         return "gives no valid answer"
@@ -53,10 +53,10 @@ def _deed(trace: Trace, index: int) -> str:
 
 def _edits_no_view(folder: DataFolder, trace: Trace, tagger: Tagger) -> bool:
     setting_alone = replace(trace.ablation, masked_objects=frozenset())
-    plan, scan = plan_views(trace.text.source, setting_alone, tagger, trace.episode), trace.episode.scan
-    if scan == STREETS:
-        return all(street_edit(plan, at) == StreetEdit() for at in trace.path)
-    return all(plan.edit(folder, scan, at) == NO_EDIT for at in trace.path)
+    plan = plan_views(trace.text.source, setting_alone, tagger, trace.episode)
+    if world_of(trace.episode).has_view_ring:
+        return all(plan.edit(folder, trace.episode.scan, at) == NO_EDIT for at in trace.path)
+    return all(street_edit(plan, at) == StreetEdit() for at in trace.path)
 
 
 def effective_ablation(folder: DataFolder, trace: Trace, tagger: Tagger) -> tuple[Ablation, list[str]]:
@@ -79,8 +79,9 @@ def effective_ablation(folder: DataFolder, trace: Trace, tagger: Tagger) -> tupl
 def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str:
     """How `second` differs from `first`."""
     ablation, idle = effective_ablation(folder, second, tagger)
-    note = f"In this episode {' and '.join(idle)} changed nothing: there was nothing to mask or edit. "
-    note *= bool(idle)
+    note = ""
+    if idle:
+        note = f"In this episode {' and '.join(idle)} changed nothing: there was nothing to mask or edit. "
     same_agent, same_path = first.agent == second.agent, first.path == second.path
     if same_agent and same_path and (ablation == first.ablation or not ablation.edits_anything):
         subject = "The agent" if idle else f"With {ablation.describe()}, the agent"
@@ -93,11 +94,11 @@ def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str
     else:
         subject, baseline = second.agent, first.agent
     if same_path:
-        unlike = f" with {first.ablation.describe()}," * ablation.edits_anything
+        unlike = f" with {first.ablation.describe()}," if ablation.edits_anything else ""
         other = "" if same_agent else f" as {first.agent}{unlike}"
         return f"{note}{subject} takes the same path{other} and {ending(folder, second)}."
     step = parting_step(first, second)
-    deed = "takes another path" if step is None else f"{_deed(second, step)} at step {step + 1}"
-    if step is not None and step + 1 == len(second.steps):  # the deed has said why it ended
+    decision = "takes another path" if step is None else f"{_decision(second, step)} at step {step + 1}"
+    if step is not None and step + 1 == len(second.steps):  # the decision has said why it ended
         second = replace(second, unanswered=False)
-    return f"{note}{subject} {deed} and {ending(folder, second)}. {baseline} {ending(folder, first)}."
+    return f"{note}{subject} {decision} and {ending(folder, second)}. {baseline} {ending(folder, first)}."

@@ -41,8 +41,8 @@ def _filters(view: Explorer, measured: Mapping[str, str]) -> None:
         "Search", placeholder="Words, an id or a house", icon=":material/search:", **bound("search")
     )
     with houses:
-        indoors = view.dataset.world == "indoor"
-        _filter("house", sorted({it.scan for it in view.episodes.values() if indoors}))
+        has_houses = view.dataset.world_traits.has_houses
+        _filter("house", sorted({it.scan for it in view.episodes.values()}) if has_houses else [])
     is_asked = is_paid_for(_MEASURING)
     with results:
         if measured:
@@ -65,7 +65,7 @@ def _filters(view: Explorer, measured: Mapping[str, str]) -> None:
 
 def _table(view: Explorer, rows: Sequence[Mapping[str, str]]) -> Element:
     """A click is "episode:<id>" or "sort:<order>", so it means the same whatever the list holds by then."""
-    columns = [name for name in rows[0] if name != "House" or view.dataset.world == "indoor"]
+    columns = [name for name in rows[0] if name != "House" or view.dataset.world_traits.has_houses]
     table = element("table", heads := element("tr"), class_="listing")
     for name in columns:
         up = name.lower()
@@ -118,7 +118,7 @@ def searchable_table(view: Explorer) -> None:
 
 
 def preview(view: Explorer, runs: Sequence[Trace]) -> None:
-    where = view.dataset.title if view.dataset.world == "street" else view.episode.scan
+    where = view.dataset.place_name(view.episode)
     st.markdown(f"**Episode {plain(view.episode.id)}** in {plain(where)}")
     if not runs:
         return

@@ -16,6 +16,7 @@ from vlnviz.figures.episode.view_grid import draw_view_grid
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.session.explorer import Explorer
+from vlnviz.ui import streets
 from vlnviz.ui.selection import select, selection
 from vlnviz.ui.stage import Panel, Row, note
 from vlnviz.ui.words import attended_words
@@ -45,7 +46,7 @@ def fill_control(view: Explorer) -> None:
         format_func="masks {}".format,
         key="masks",
         on_change=lambda: select(outlined=st.session_state["masks"] == "outlined"),
-        disabled=view.dataset.world == "street",
+        disabled=not view.dataset.world_traits.has_boxes,
         label_visibility="collapsed",
     )
 
@@ -93,9 +94,9 @@ def _object_note(view: Explorer, runs: Sequence[Trace], step: Step) -> Element |
     detected = any(
         it.source == "detected" for it in view.folder.scene(view.episode.scan, step.viewpoint).objects
     )
-    return note(
-        "Italics: boxes that a model detected, which stand in for the paper's visible objects." * detected
-    )
+    if not detected:
+        return None
+    return note("Italics: boxes that a model detected, which stand in for the paper's visible objects.")
 
 
 def _grid(view: Explorer, runs: Sequence[Trace], step: Step) -> Element | None:
@@ -106,7 +107,7 @@ def _grid(view: Explorer, runs: Sequence[Trace], step: Step) -> Element | None:
     return _titled("The 36 views after the ablation.", "inherit", f"{view.chosen.agent} {gets}.", grid)
 
 
-def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
+def _house_rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
     def panel(
         key: str, draw: Callable[[Explorer, Sequence[Trace], Step], Element | None], tallest: str = ""
     ) -> Panel:
@@ -118,3 +119,11 @@ def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         [(3, [panel("before", _before), panel("after", _after)]), (1, details)],
         [(1, [panel("grid", _grid)])],
     ]
+
+
+BODIES = {"indoor": _house_rows, "street": streets.rows}
+
+
+def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
+    """The page's body, which each world lays out in its own way."""
+    return BODIES[view.dataset.world](view, runs)

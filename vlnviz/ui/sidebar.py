@@ -24,6 +24,7 @@ from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import bound, select, selection
 
 _LISTED = 100
+_HALF_WIDTH_LETTERS = 12
 _SPLIT_HELP = "**unseen** splits lie in places that no agent was trained in. **test** may withhold its goals."
 _CONTROL_HELP = "Only what a mask costs beyond its **control** is the doing of what it hides."
 _STYLE_HELP = (
@@ -108,12 +109,16 @@ def _choose_device() -> None:
     st.session_state["device"] = st.session_state["device_picker"]
 
 
+def _has_long_titles(dataset: Dataset) -> bool:
+    """Whether its world's datasets need the whole width. Touchdown's two names differ only at their ends."""
+    return any(len(it.title) > _HALF_WIDTH_LETTERS for it in DATASETS.values() if it.world == dataset.world)
+
+
 def sidebar(view: Explorer) -> None:
     splits, chosen = found_splits(view.folder), view.chosen
     load_installed()
     with st.sidebar:
-        # Touchdown's two names differ only at their ends, so they need the whole width.
-        left, right = (st.container(), st.container()) if view.dataset.world == "street" else st.columns(2)
+        left, right = (st.container(), st.container()) if _has_long_titles(view.dataset) else st.columns(2)
         left.selectbox(
             "Dataset",
             list(splits),
@@ -139,7 +144,7 @@ def sidebar(view: Explorer) -> None:
         _setting_picker("Word ablation", "words", WORD_SETTINGS, view.dataset)
         _word_box()
         _setting_picker("Visual ablation", "vision", VISUAL_SETTINGS, view.dataset)
-        if view.dataset.world == "street":
+        if not view.dataset.world_traits.has_boxes:
             st.caption(f"Object masks are off: {NO_BOXES}.")
         left, right = st.columns(2)
         left.number_input(

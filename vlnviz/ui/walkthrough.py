@@ -99,11 +99,12 @@ def _caption(view: Explorer, trace: Trace, index: int) -> Element | None:
 
 def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]:
     """One run's column, from the top. A function of the step that gives None takes no room."""
-    trace, indoors = runs[side], view.dataset.world == "indoor"
+    trace = runs[side]
+    caption = partial(_caption, view, trace) if view.dataset.world_traits.has_view_ring else None
     return [
         Panel(f"title{side}", partial(_title, view, runs, side)),
         Panel(f"panorama{side}", partial(draw_surroundings, view.subject, trace, side)),
-        Panel(f"caption{side}", partial(_caption, view, trace) if indoors else None),
+        Panel(f"caption{side}", caption),
         Panel(
             f"words{side}", partial(attended_words, view, runs, side), tallest=_WORDS_HEIGHT, linked="words"
         ),
@@ -124,7 +125,7 @@ def _attention_note(view: Explorer, trace: Trace) -> str:
 def _heatmaps(view: Explorer, runs: Sequence[Trace], width: float) -> list[Panel]:
     title = "Attention on each word at each step"
     panels = [
-        Panel(f"heatmap{at}", heatmap, title * (not at), "Click a row to go to that step.", "26rem")
+        Panel(f"heatmap{at}", heatmap, title if at == 0 else "", "Click a row to go to that step.", "26rem")
         for at, heatmap in enumerate(draw_attention(view.subject, runs, None, width))
     ]
     notes = dict.fromkeys(_attention_note(view, run) for run in runs)

@@ -38,14 +38,13 @@ class CausalMap(NamedTuple):
 def _largest(step: Step, effects: Floats, items: str, names: Sequence[str]) -> str:
     if step.is_hard:
         causes = [names[at] for at in np.flatnonzero(effects > 0.5).tolist()]
-        more = f", or {len(causes) - _MOST_CAUSES} more" * (len(causes) > _MOST_CAUSES)
-        change = f"It changes without {' or '.join(causes[:_MOST_CAUSES])}{more}"
-        return (
-            f"A choice without odds. {change if causes else f'Masking one of the {items} never changes it'}."
-        )
+        if not causes:
+            return f"A choice without odds. Masking one of the {items} never changes it."
+        more = f", or {len(causes) - _MOST_CAUSES} more" if len(causes) > _MOST_CAUSES else ""
+        return f"A choice without odds. It changes without {' or '.join(causes[:_MOST_CAUSES])}{more}."
     fall = round(effects.max() * 100)
-    cause = f", without {names[int(effects.argmax())]}" * (fall > 0)
-    return f"Largest fall at this step: {fall} point{'s' * (fall != 1)}{cause}."
+    cause = f", without {names[int(effects.argmax())]}" if fall > 0 else ""
+    return f"Largest fall at this step: {fall} {'point' if fall == 1 else 'points'}{cause}."
 
 
 def _effect_title(is_hard: bool, edit: str, aside: str = " (grey: a rise)") -> str:
@@ -96,7 +95,7 @@ def view_map(subject: Subject, trace: Trace, index: int, effects: Floats, width:
         _effect_title(step.is_hard, "the view blank", ""): (
             effects.clip(min=0),
             colours.ABLATED,
-            "fall" * (not step.is_hard),
+            "" if step.is_hard else "fall",
         ),
     }
     draw = partial(draw_panorama, panorama, width, step=step, least_peak=_LEAST_PEAK, most_labels=0)
@@ -118,7 +117,9 @@ def _object_names(objects: Sequence[SceneObject], heading: float) -> list[str]:
         bearing, _ = bearings(pixel_directions(box.view, box.x + box.width / 2, box.y + box.height / 2))
         names.append(f"{shortened(thing.name, 100, 11)}, {turn_name(wrap(float(bearing) - heading))}")
     counts = Counter(names)
-    return [name + f" ({it.id})" * (counts[name] > 1) for name, it in zip(names, objects, strict=True)]
+    return [
+        f"{name} ({it.id})" if counts[name] > 1 else name for name, it in zip(names, objects, strict=True)
+    ]
 
 
 def object_map(

@@ -45,9 +45,8 @@ def candidate_name(candidate: Candidate) -> str:
 def action_name(step: Step, index: int) -> str:
     if index >= len(step.candidates):
         return f"jump, {step.actions[index].distance:.1f} m"
-    return candidate_name(step.actions[index]) + ", and jump back" * (
-        index == step.choice and bool(step.jump)
-    )
+    name = candidate_name(step.actions[index])
+    return f"{name}, and jump back" if step.jump and index == step.choice else name
 
 
 def _listed(step: Step) -> list[int]:
@@ -62,12 +61,13 @@ def _bars(step: Step, colour: str, top: float, width: float) -> list[Element]:
     for row, index in enumerate(_listed(step)):
         candidate, y, chosen = step.actions[index], top + (row + 0.5) * _ROW, index == step.choice
         weight, opacity = ("700", 0.45) if chosen else ("400", 0.22)
+        odds = odds_text(step, candidate) or ("chosen" if chosen else "")
         parts += [
             rect(0, y - 8, width, 16, colours.NEUTRAL, rx=2, opacity=0.1),
             rect(0, y - 8, width * candidate.probability, 16, colour, rx=2, opacity=opacity),
             label(4, y, "" if candidate.action else candidate_letter(step, index), font_weight="700"),
             label(18, y, action_name(step, index), font_weight=weight),
-            label(width - 4, y, odds_text(step, candidate) or "chosen" * chosen, "end", font_weight=weight),
+            label(width - 4, y, odds, "end", font_weight=weight),
         ]
     return parts
 

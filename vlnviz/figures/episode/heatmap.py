@@ -64,9 +64,8 @@ def _seen(heat: Heat, step: int, columns: _Columns, peak: float) -> Iterator[tup
     """The position, share of `peak`, colour and tip of each value that is large enough to show."""
     for at in np.flatnonzero(np.abs(heat.values[step]) > _UNSEEN * peak).tolist():
         value = heat.values.item(step, at)
-        tip = (
-            f"Step {step + 1}, “{columns.words[at]}”: " + f"{value:.0%} " * (not heat.is_hard) + heat.meaning
-        )
+        amount = heat.meaning if heat.is_hard else f"{value:.0%} {heat.meaning}"
+        tip = f"Step {step + 1}, “{columns.words[at]}”: {amount}"
         yield at, abs(value) / peak, heat.colour if value > 0 else colours.NEUTRAL, tip
 
 
@@ -87,7 +86,9 @@ def _bars(heat: Heat, step: int, columns: _Columns, top: float) -> list[Element]
         rect(edges[at], floor - share * _BARS, edges[at + 1] - edges[at], share * _BARS, fill, tip=tip)
         for at, share, fill, tip in _seen(heat, step, columns, peak)
     ]
-    scale = label(_LEFT - 3, top + 4, f"{peak:.0%}" * (not heat.is_hard), "end", font_size=_TYPE, opacity=0.7)
+    scale = label(
+        _LEFT - 3, top + 4, "" if heat.is_hard else f"{peak:.0%}", "end", font_size=_TYPE, opacity=0.7
+    )
     axes = lines([[(_LEFT, top), (_LEFT, floor), (edges[-1], floor)]], colours.NEUTRAL, 0.8)
     return [element("g", *bars, class_="bars"), scale, axes]
 
@@ -165,8 +166,9 @@ def draw_heatmaps(
     """
     columns, peak = _columns(words, [*heats, *beside], width), max(heat.peak for heat in heats)
     names = _names(columns, frozenset().union(*(heat.edited for heat in heats)))
-    key = _key(columns, heats, peak, "; bars: the marked step" * with_bars, width - _LEFT)
-    room = height - size_of(names)[1] - size_of(key)[1] - (_GAP + (_BARS + _GAP) * with_bars) * len(heats)
+    key = _key(columns, heats, peak, "; bars: the marked step" if with_bars else "", width - _LEFT)
+    bars_height = _BARS + _GAP if with_bars else 0
+    room = height - size_of(names)[1] - size_of(key)[1] - (_GAP + bars_height) * len(heats)
     row = min(_TALLEST_ROW, max(room, 20) / sum(len(heat.values) for heat in heats))
     top, parts = 4.0, list[Element]()
     for heat in heats:

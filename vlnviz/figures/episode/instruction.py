@@ -48,7 +48,8 @@ def draw_instruction(
             notes.append({MASK: "masked", "": "dropped"}.get(change, f"replaced by “{change}”"))
         parts = [shown] if change in (None, MASK) else [shown, element("i", text=f" {change}")]
         click = f"word:{position}" if clickable else ""
-        notes += ["click to mask or unmask"] * clickable
+        if clickable:
+            notes.append("click to mask or unmask")
         mark = element("span", *parts, style=";".join(style), tip=" · ".join(notes), click=click)
         mark.tail = text.source[end : spans[position + 1][0]] if position + 1 < len(spans) else ""
         if position + 1 in tags:

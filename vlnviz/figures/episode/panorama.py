@@ -62,7 +62,7 @@ def _view_cells(
     weights = [0.0] * views.VIEWS if attention is None else attention.tolist()
     is_graded = not set(weights) <= {0, 1}
     for view, weight in enumerate(weights):
-        name = f"View {view}" + f" ({weight:.0%})" * is_graded
+        name = f"View {view} ({weight:.0%})" if is_graded else f"View {view}"
         tip = ": ".join(filter(None, [name, _caption(panorama, view)]))
         style: dict[str, str | float] = {}
         if (shade := _FULLEST * weight / peak) >= 0.02:
@@ -101,7 +101,7 @@ def _foot(frame: Frame, panorama: Panorama, key: str, colour: str) -> list[Eleme
         ]
         parts.append(label(frame.width, y, key, "end", font_size=size, opacity=0.75))
     changes = panorama.changes[:1].upper() + panorama.changes[1:]
-    notes = [note + ". " * bool(changes) for note in _DRAWING] if panorama.photo is None else [""]
+    notes = [f"{note}. " if changes else note for note in _DRAWING] if panorama.photo is None else [""]
     needs = {note: text_width(note, size) + 1.08 * text_width(changes, size) for note in notes}
     note = next((note for note in notes if needs[note] <= room), notes[-1])
     line = label(0, y, "", font_size=size * min(1, room / max(needs[note], 1)))
@@ -143,8 +143,10 @@ def draw_panorama(
         others = [it for it in placed if not panorama.role_of(it.standing.thing.id)]
         names = objects.name_spots(frame, others, taken + marked, most_labels)
         over = [ribbon, *objects.draw_names(frame, panorama, names), objects.draw_targets(placed)]
-        over += [marks] * bool(len(marks))
-        over += [_crosses(frame, panorama.edit.blank)] * bool(panorama.edit.blank)
+        if len(marks):
+            over.append(marks)
+        if panorama.edit.blank:
+            over.append(_crosses(frame, panorama.edit.blank))
         gaps = objects.draw_gaps(panorama, placed)
         if panorama.photo is not None:
             under = [_photo(frame, panorama.photo), *gaps]
@@ -156,12 +158,12 @@ def draw_panorama(
         *under,
         _view_cells(frame, panorama, attention, peak, colour),
         *([mirror_line(frame, MIRROR)] if panorama.edit.flip else ()),
-        direction_axis(frame, 2.5 * is_photo),
+        direction_axis(frame, 2.5 if is_photo else 0.0),
         *over,
         *([draw_pins(frame, step, pins, colour)] if step else ()),
         width=width,
         height=frame.height,
-        style=colours.ON_PHOTO * is_photo,
+        style=colours.ON_PHOTO if is_photo else "",
     )
     key = f"{shading}, up to {peak:.0%}" if shading and attention is not None else ""
     kind = "Panorama" if panorama.photo is not None else "Drawn panorama"

@@ -71,15 +71,20 @@ class Panorama:
             return f"all {VIEWS} views blank"
         masked, blank = len(self.edit.hidden), len(self.edit.blank)
         unnamed = len(self.edit.unnamed) if self.photo is None else 0
-        clauses = (
-            f"{masked} of {len(self.scene.objects)} objects masked" * bool(masked),
-            f"{unnamed} {'more' if masked else 'masked'} in captions" * bool(unnamed),
-            f"{blank} of {VIEWS} views blank (×)" * bool(blank),
-            f"{len(self.gone) - masked} more out of sight" * (len(self.gone) > masked),
-            self.repainting * bool(self.edit.repaint),
-            "mirrored about the dashed line" * self.edit.flip,
-        )
-        return ", ".join(filter(None, clauses))
+        clauses = []
+        if masked:
+            clauses.append(f"{masked} of {len(self.scene.objects)} objects masked")
+        if unnamed:
+            clauses.append(f"{unnamed} {'more' if masked else 'masked'} in captions")
+        if blank:
+            clauses.append(f"{blank} of {VIEWS} views blank (×)")
+        if len(self.gone) > masked:
+            clauses.append(f"{len(self.gone) - masked} more out of sight")
+        if self.edit.repaint and self.repainting:
+            clauses.append(self.repainting)
+        if self.edit.flip:
+            clauses.append("mirrored about the dashed line")
+        return ", ".join(clauses)
 
     @property
     def explanation(self) -> str:

@@ -18,19 +18,23 @@ def draw_marks(
     marked = [it for it in placed if panorama.role_of(it.standing.thing.id)]
     for it in marked:
         thing, (x, y, breadth, depth) = it.standing.thing, it.spot
-        frames = [(colours.TARGET, 2)] * (thing.id == panorama.target)
-        frames += [(colour, 2 + 3 * len(frames))] * (thing.id == panorama.chosen)
+        frames = [(colours.TARGET, 2)] if thing.id == panorama.target else []
+        if thing.id == panorama.chosen:
+            frames.append((colour, 2 + 3 * len(frames)))
         for stroke, gap in frames:
             box = {"x": x - breadth / 2 - gap, "y": y - depth / 2 - gap}
             box |= {"width": breadth + 2 * gap, "height": depth + 2 * gap}
             parts.append(element("rect", stroke=stroke, **box))  # type: ignore[arg-type]
         if 0 <= x <= frame.width:
-            text = f"{panorama.role_of(thing.id)}: {thing.name}" + " (hidden)" * it.gone
+            text = f"{panorama.role_of(thing.id)}: {thing.name}"
+            if it.gone:
+                text += " (hidden)"
             rises = (depth / 2 + size, -depth / 2 - size, depth / 2 + 2.3 * size, 0)
             places = [Spot(x, y - up, 1.1 * text_width(text, size), size + 2).inside(frame) for up in rises]
             barred = [*taken, *spots, *(other.spot for other in marked)]
             spots.append(spot := min(places, key=lambda place: sum(map(place.meets, barred))))
             names.append(word(spot.x, spot.y, text, size))
-    parts += [lettering(size, *names, font_weight=700)] * bool(names)
+    if names:
+        parts.append(lettering(size, *names, font_weight=700))
     style = {"fill": "none", "stroke_width": 2.2, "pointer_events": "none", "class_": "marks"}
     return element("g", *parts, **style), spots  # type: ignore[arg-type]

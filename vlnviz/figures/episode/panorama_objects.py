@@ -171,11 +171,9 @@ def draw_targets(placed: Sequence[Placed]) -> Element:
     targets = []
     for it in sorted(placed, key=lambda it: (it.standing.clear, -it.area)):
         thing = it.standing.thing
-        notes = [
-            thing.name,
-            _SOURCES[thing.source],
-            *[f"named by “{'”, “'.join(it.words)}”"] * bool(it.words),
-        ]
+        notes = [thing.name, _SOURCES[thing.source]]
+        if it.words:
+            notes.append(f"named by “{'”, “'.join(it.words)}”")
         x, y, width, height = (round(number, 1) for number in it.box)
         tip = "hidden from the agent" if it.gone else " · ".join(notes)
         targets.append(
@@ -194,12 +192,17 @@ def draw_object_list(panorama: Panorama, mentions: Mentions) -> Element:
         covered = gone and thing.id not in panorama.edit.hidden
         colour = colours.ABLATED if gone else _NAMED if words else colours.NEUTRAL
         style = f"border:1px solid {colour};background:{colour}1a;border-radius:1em;padding:0 .55em"
-        style += ";text-decoration:line-through" * gone + ";border-style:dashed" * covered
-        style += ";font-style:italic" * (thing.source == "detected")
+        if gone:
+            style += ";text-decoration:line-through"
+        if covered:
+            style += ";border-style:dashed"
+        if thing.source == "detected":
+            style += ";font-style:italic"
         text = " ".join([thing.name, *(f"“{word}”" for word in words if word != thing.name)])
         if role := panorama.role_of(thing.id):
             text, style = f"{role}: {text}", f"{style};font-weight:700"
         tip = f"in views {', '.join(map(str, sorted({slots[box.view] for box in thing.boxes})))}"
-        tip += "; not masked itself, but out of sight" * covered
+        if covered:
+            tip += "; not masked itself, but out of sight"
         chips.append(element("span", text=text, style=style, tip=tip, click=f"object:{thing.id}"))
     return element("div", *chips, style="display:flex;flex-wrap:wrap;gap:.3em;font-size:.9rem")

@@ -31,7 +31,7 @@ def marked_text(runs: Sequence[Trace], side: int, index: int, part: Part) -> Mar
     texts = [abridged(getattr(step, part).strip()) if (step := run.step_at(index)) else "" for run in runs]
     if len(texts) == 2 and all(texts):
         return differences(*texts)[side]
-    return [(texts[side], False)] * bool(texts[side])
+    return [(texts[side], False)] if texts[side] else []
 
 
 def part_title(trace: Trace, index: int, part: Part) -> str:
@@ -100,7 +100,7 @@ def draw_reasoning(subject: Subject, runs: Sequence[Trace], index: int, width: f
     for part in (it for it in _PARTS if any(has_text(run, it) for run in runs)):
         for side, run in enumerate(runs):
             marked = marked_text(runs, side, index, part)
-            title = draw_paragraph(part_title(run, index, part) * bool(marked), column, _TYPE, bold=True)
+            title = draw_paragraph(part_title(run, index, part) if marked else "", column, _TYPE, bold=True)
             text = _typeset(marked, colours.RUNS[side], column, _MOST_LINES[part])
             blocks.append(stacked([run_heading(subject, run, side, index, column, 12), title, text], 2))
     if len(runs) == 1:

@@ -8,14 +8,11 @@ import numpy as np
 
 from vlnviz.figures import colours
 from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
-from vlnviz.figures.episode.panorama import draw_panorama
-from vlnviz.figures.episode.scenery import mentions, panorama_at, street_view_at
-from vlnviz.figures.episode.street_view import draw_street_view
+from vlnviz.figures.episode.scenery import scenery_of
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.maps.paths import Track, track_of
 from vlnviz.navigation.trace import Trace
 from vlnviz.text.words import split_words
-from vlnviz.world.street_graph import STREETS
 from vlnviz.world.views import Floats
 
 
@@ -59,10 +56,15 @@ def word_heat(trace: Trace, subject: Subject) -> Floats | None:
 
 
 def run_status(trace: Trace, index: int) -> str:
-    if step := trace.step_at(index):
-        status = f"step {index + 1} of {len(trace.steps)}" + ", after a backtrack" * bool(step.backtrack)
-        return status + ", no valid answer" * (trace.unanswered and step is trace.steps[-1])
-    return f"ended at step {len(trace.steps)}"
+    step = trace.step_at(index)
+    if step is None:
+        return f"ended at step {len(trace.steps)}"
+    status = f"step {index + 1} of {len(trace.steps)}"
+    if step.backtrack:
+        status += ", after a backtrack"
+    if trace.unanswered and step is trace.steps[-1]:
+        status += ", no valid answer"
+    return status
 
 
 def run_tracks(subject: Subject, runs: Sequence[Trace], index: int | None = None) -> list[Track]:
@@ -71,21 +73,9 @@ def run_tracks(subject: Subject, runs: Sequence[Trace], index: int | None = None
 
 def draw_surroundings(subject: Subject, trace: Trace, side: int, index: int, width: float = 540) -> Element:
     """What a run sees at a step, with its attention and its candidates."""
-    step, colour = trace.step_at(index), colours.RUNS[side]
-    if subject.episode.scan == STREETS:
-        street = street_view_at(subject, *trace.stand_at(index), trace.ablation)
-        return draw_street_view(street, width, step=step, colour=colour)
-    panorama = panorama_at(subject, *trace.stand_at(index), trace.ablation, run=trace)
-    return draw_panorama(
-        panorama,
-        width,
-        step=step,
-        attention=chosen_head(step.view_attention, subject) if step else None,
-        colour=colour,
-        mentions=mentions(subject, panorama.scene, trace.text.source),
-        most_labels=0 if panorama.photo is not None else round(width / 40),
-        shading="attention",
-    )
+    step = trace.step_at(index)
+    attention = chosen_head(step.view_attention, subject) if step else None
+    return scenery_of(subject.episode).surroundings(subject, trace, side, index, attention, width)
 
 
 def draw_attention(

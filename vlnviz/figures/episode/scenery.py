@@ -1,8 +1,8 @@
-"""Gathers what the panorama and the map of the selected episode are drawn from."""
+"""An episode's views and maps, each drawn in the way of its world."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -12,18 +12,21 @@ from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.ablations.visual import ViewPlan, plan_views, street_edit
-from vlnviz.datasets.catalogue import dataset_of
+from vlnviz.datasets.catalogue import dataset_of, world_of
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import checked_paths
 from vlnviz.datasets.scenes import Scene
 from vlnviz.figures import colours
+from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.panorama_frame import Panorama
-from vlnviz.figures.episode.street_view import StreetView
+from vlnviz.figures.episode.street_view import StreetView, draw_street_view
 from vlnviz.figures.episode.subject import Subject
+from vlnviz.figures.layout import stacked
 from vlnviz.figures.maps.ground import Ground, floors_apart, indoor_ground, street_ground
 from vlnviz.figures.maps.paths import Track, draw_map, snug_height, viewpoints_on
-from vlnviz.navigation.trace import Trace
+from vlnviz.figures.typeset import draw_paragraph
+from vlnviz.navigation.trace import Step, Trace
 from vlnviz.storage.cache import Stamp, stamp
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
@@ -32,8 +35,7 @@ from vlnviz.vision.photos import panorama_image
 from vlnviz.vision.skybox import Pixels, has_photos
 from vlnviz.vision.street.photos import find_panorama, read_panorama
 from vlnviz.world.house import House
-from vlnviz.world.street_graph import STREETS
-from vlnviz.world.views import start_view
+from vlnviz.world.views import Floats, start_view
 
 _photo = kept(64)(panorama_image)
 
@@ -59,11 +61,8 @@ def panorama_at(
     run: Trace | None = None,
 ) -> Panorama:
     """Unless masks are `filled`, a photo shows what lies under them. `run` may have chosen an object here."""
-    folder, scan, edit = (
-        subject.folder,
-        subject.episode.scan,
-        view_edit(subject, viewpoint, heading, ablation),
-    )
+    folder, scan = subject.folder, subject.episode.scan
+    edit = view_edit(subject, viewpoint, heading, ablation)
     painted = edit if filled else edit._replace(hidden=frozenset())
     photo = _photo(folder, scan, viewpoint, painted, pixels) if has_photos(folder, scan) else None
     exits, meaning = _exits(folder.house(scan), viewpoint), VISUAL_SETTINGS[ablation.vision].meaning
@@ -89,18 +88,91 @@ def mentions(subject: Subject, scene: Scene, instruction: str) -> dict[str, list
     return {thing.id: [w for w in words if concept(w) == head_concept(thing.name)] for thing in scene.objects}
 
 
-def _with_goals(ground: Ground, folder: DataFolder, episode: Episode) -> Ground:
-    return replace(
-        ground, goals=dataset_of(episode).goal_viewpoints(folder, episode), midpoint=episode.midpoint
+def _house_ground(
+    folder: DataFolder, episode: Episode, visited: Sequence[str], aspect: float | None
+) -> Ground:
+    house = folder.house(episode.scan)
+    ground = indoor_ground(house, visited) if aspect is None else floors_apart(house, visited, aspect)
+    goals = dataset_of(episode).goal_viewpoints(folder, episode)
+    return replace(ground, goals=goals, midpoint=episode.midpoint)
+
+
+def _house_surroundings(
+    subject: Subject, trace: Trace, side: int, index: int, attention: Floats | None, width: float
+) -> Element:
+    panorama = panorama_at(subject, *trace.stand_at(index), trace.ablation, run=trace)
+    return draw_panorama(
+        panorama,
+        width,
+        step=trace.step_at(index),
+        attention=attention,
+        colour=colours.RUNS[side],
+        mentions=mentions(subject, panorama.scene, trace.text.source),
+        most_labels=0 if panorama.photo is not None else round(width / 40),
+        shading="attention",
     )
+
+
+def _house_before_or_after(
+    subject: Subject, run: Trace, side: int, step: Step, filled: bool, width: float
+) -> Element:
+    panorama = panorama_at(subject, step.viewpoint, step.heading, run.ablation, 1440, filled, run)
+    figure = draw_panorama(
+        panorama,
+        width,
+        step=None if side else step,
+        colour=colours.RUNS[side],
+        mentions=mentions(subject, panorama.scene, run.ablation.text or subject.episode.instruction),
+        most_labels=0 if side and panorama.photo is not None else 18,
+    )
+    return stacked([figure, draw_paragraph(panorama.explanation if side else "", width, opacity=0.7)], 0)
+
+
+def _street_ground(
+    folder: DataFolder, episode: Episode, visited: Sequence[str], aspect: float | None
+) -> Ground:
+    return street_ground(folder.streets, visited)
+
+
+def _street_surroundings(
+    subject: Subject, trace: Trace, side: int, index: int, attention: Floats | None, width: float
+) -> Element:
+    street = street_view_at(subject, *trace.stand_at(index), trace.ablation)
+    return draw_street_view(street, width, step=trace.step_at(index), colour=colours.RUNS[side])
+
+
+def _street_before_or_after(
+    subject: Subject, run: Trace, side: int, step: Step, filled: bool, width: float
+) -> Element:
+    street = street_view_at(subject, step.viewpoint, step.heading, run.ablation)
+    return draw_street_view(street, width, step=None if side else step, colour=colours.RUNS[side])
+
+
+@dataclass(frozen=True)
+class Scenery:
+    """How one kind of world is drawn. A side is 0 for the original run, and 1 for the other."""
+
+    ground: Callable[[DataFolder, Episode, Sequence[str], float | None], Ground]
+    """What lies under some viewpoints on a map. Given the map's aspect, floors are laid out apart."""
+    surroundings: Callable[[Subject, Trace, int, int, Floats | None, float], Element]
+    """What a side's run sees at a step's index, shaded by its attention on views."""
+    before_or_after: Callable[[Subject, Trace, int, Step, bool, float], Element]
+    """A step of the original run under a side's ablation, with masks filled or outlined."""
+
+
+SCENERIES = {
+    "indoor": Scenery(_house_ground, _house_surroundings, _house_before_or_after),
+    "street": Scenery(_street_ground, _street_surroundings, _street_before_or_after),
+}
+
+
+def scenery_of(episode: Episode) -> Scenery:
+    return SCENERIES[world_of(episode).name]
 
 
 def episode_ground(subject: Subject, tracks: Sequence[Track]) -> Ground:
     visited = viewpoints_on(subject.episode.path, tracks)
-    if subject.episode.scan == STREETS:
-        return street_ground(subject.folder.streets, visited)
-    ground = indoor_ground(subject.folder.house(subject.episode.scan), visited)
-    return _with_goals(ground, subject.folder, subject.episode)
+    return scenery_of(subject.episode).ground(subject.folder, subject.episode, visited, None)
 
 
 def episode_map(subject: Subject, tracks: Sequence[Track], width: float, height: float) -> Element:
@@ -110,13 +182,13 @@ def episode_map(subject: Subject, tracks: Sequence[Track], width: float, height:
 def floors_map(
     folder: DataFolder, episode: Episode, tracks: Sequence[Track], width: float, height: float = 0
 ) -> Element:
-    """Each floor that the paths touch is drawn apart. Without a height, the paths decide it."""
-    visited, most = viewpoints_on(episode.path, tracks), height or min(width * 0.8, 440)
-    if episode.scan == STREETS:
-        ground = street_ground(folder.streets, visited)
-    else:
-        ground = _with_goals(floors_apart(folder.house(episode.scan), visited, width / most), folder, episode)
-    return draw_map(ground, episode.path, tracks, width, height or snug_height(ground, visited, width, most))
+    """A map on which each floor that the paths touch is apart. Without a height, the paths decide it."""
+    visited = viewpoints_on(episode.path, tracks)
+    tallest = height or min(width * 0.8, 440)
+    ground = scenery_of(episode).ground(folder, episode, visited, width / tallest)
+    return draw_map(
+        ground, episode.path, tracks, width, height or snug_height(ground, visited, width, tallest)
+    )
 
 
 def draw_result_files(folder: DataFolder, episode: Episode, files: Sequence[Path], width: float) -> Element:

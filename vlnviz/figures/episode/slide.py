@@ -6,18 +6,15 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.text import EditedText, marked_classes
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities
-from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.runs import draw_surroundings, run_status, run_tracks, word_attention
-from vlnviz.figures.episode.scenery import episode_map, mentions, panorama_at, street_view_at
-from vlnviz.figures.episode.street_view import draw_street_view
+from vlnviz.figures.episode.scenery import episode_map, scenery_of
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import abreast, fitted, placed, size_of, stacked
 from vlnviz.figures.slide import HEIGHT, WIDTH
 from vlnviz.figures.svg import canvas, label, rect
-from vlnviz.figures.typeset import draw_class_key, draw_marked_words, draw_paragraph, text_width
-from vlnviz.navigation.trace import Step, Trace
+from vlnviz.figures.typeset import draw_class_key, draw_marked_words, text_width
+from vlnviz.navigation.trace import Trace
 from vlnviz.text.words import word_spans
-from vlnviz.world.street_graph import STREETS
 
 _TYPE_SIZES = (24, 20, 17, 15, 14)
 _GAP, _BARS, _WIDE, _KEY = 14, 200, 620, 18
@@ -104,25 +101,12 @@ def draw_step(subject: Subject, runs: Sequence[Trace], index: int) -> Element:
     return canvas(WIDTH, HEIGHT, "Step", *parts, *keys)
 
 
-def _sight(subject: Subject, step: Step, run: Trace, side: int, filled: bool) -> Element:
-    moves, ablation = None if side else step, run.ablation
-    if subject.episode.scan == STREETS:
-        street = street_view_at(subject, step.viewpoint, step.heading, ablation)
-        return draw_street_view(street, _WIDE, step=moves, colour=colours.RUNS[side])
-    panorama = panorama_at(subject, step.viewpoint, step.heading, ablation, 1440, filled, run)
-    named = mentions(subject, panorama.scene, ablation.text or subject.episode.instruction)
-    labels = 0 if side and panorama.photo is not None else 18
-    figure = draw_panorama(
-        panorama, _WIDE, step=moves, colour=colours.RUNS[side], mentions=named, most_labels=labels
-    )
-    return stacked([figure, draw_paragraph(panorama.explanation * side, _WIDE, opacity=0.7)], 0)
-
-
 def draw_before_and_after(subject: Subject, runs: Sequence[Trace], index: int, filled: bool) -> Element:
     """One viewpoint of the original run, without and with the other's ablation."""
     step, status = runs[0].steps[index], run_status(runs[0], index)
+    draw = scenery_of(subject.episode).before_or_after
     sights = [
-        stacked([_heading(title, side, status, _WIDE), _sight(subject, step, run, side, filled)], 3)
+        stacked([_heading(title, side, status, _WIDE), draw(subject, run, side, step, filled, _WIDE)], 3)
         for side, (title, run) in enumerate(zip(("Before", "After"), runs, strict=True))
     ]
     pictures = fitted(stacked(sights), _WIDE, HEIGHT)

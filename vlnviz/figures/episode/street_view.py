@@ -82,8 +82,10 @@ def _photo(view: StreetView, photo: Pixels, width: float, step: Step | None, col
             spots.append((x, 0.6 * height + rows_down * (_PIN_HEIGHT + 3)))
         parts += _pins(step, spots, colour)
     frame = Frame(width, 0)
-    marks = [direction_axis(frame, 2.5), *[mirror_line(frame, 0)] * view.edit.flip]
-    return [*parts, element("g", *marks, style=colours.ON_PHOTO * (not view.edit.blank))]
+    marks = [direction_axis(frame, 2.5)]
+    if view.edit.flip:
+        marks.append(mirror_line(frame, 0))
+    return [*parts, element("g", *marks, style="" if view.edit.blank else colours.ON_PHOTO)]
 
 
 def _moves(step: Step, centre: Point, reach: float, colour: str) -> list[Element]:
@@ -95,7 +97,8 @@ def _moves(step: Step, centre: Point, reach: float, colour: str) -> list[Element
         rays.append(lines([[centre, tip]], colour, 1 + 3 * candidate.probability, opacity=0.8))
         # A turn's pin lies beside its ray, since along a block both turns face the same way: back.
         outward = math.copysign(1, tip[0] - x) if abs(tip[0] - x) > reach / 2 else side
-        spots.append((tip[0] + outward * (_PIN_WIDTH / 2 + 3), tip[1] - (not side) * _PIN_HEIGHT / 2))
+        rise = 0 if side else _PIN_HEIGHT / 2
+        spots.append((tip[0] + outward * (_PIN_WIDTH / 2 + 3), tip[1] - rise))
     if len(spots) > 2 and math.dist(spots[1], spots[2]) < _PIN_HEIGHT:
         spots[2] = (spots[2][0], spots[1][1] + _PIN_HEIGHT + 2)
     return rays + _pins(step, [*spots, (x, y + _PIN_HEIGHT + 3)], colour)

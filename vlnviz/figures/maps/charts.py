@@ -49,8 +49,10 @@ def chart_of(trace: Trace, index: int) -> Chart | None:
     frontier = "frontier" + "".join(
         f", by {name} odds" for name in steps[0].scores if len(steps[0].scores) == 1
     )
-    keys = ["visited", frontier, *["jump"] * any(it.jump for it in steps)]
-    scores = list(steps[0].scores) * (len(steps[0].scores) > 1)
+    keys = ["visited", frontier]
+    if any(it.jump for it in steps):
+        keys.append("jump")
+    scores = list(steps[0].scores) if len(steps[0].scores) > 1 else []
     return Chart(step, [it.viewpoint for it in steps[: index + 1]], _odds(latest), seen, keys, scores)
 
 
@@ -98,7 +100,8 @@ def _wording(chart: Chart, step: Step, place: str | None) -> list[str]:
     odds = "chosen" if step.is_hard and not step.scores else f"{chart.odds[place]:.0%}"
     given = {score: step.scores[score][place] for score in chart.scores if place in step.scores[score]}
     scores = " ".join(f"{score} {100 * value:.0f}" for score, value in given.items())
-    return [f"{name} {odds}".strip(), *[scores] * bool(scores)]
+    first_line = f"{name} {odds}".strip()
+    return [first_line, scores] if scores else [first_line]
 
 
 def _written(wording: Sequence[str], at: Point, colour: str, names: Names) -> list[Element]:

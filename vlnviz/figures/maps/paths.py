@@ -52,7 +52,9 @@ def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> T
 def _extent(ground: Ground, shown: Sequence[str]) -> tuple[Floats, Floats]:
     """The middle and the size, in metres, of what a map must hold."""
     points = np.array([ground.positions[viewpoint] for viewpoint in shown])
-    margin = max(1.5 * ground.walkway, ground.goal_radius * 1.05) + 1.5 * bool(ground.floors)
+    margin = max(1.5 * ground.walkway, ground.goal_radius * 1.05)
+    if ground.floors:
+        margin += 1.5
     return (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0) + 2 * margin
 
 
@@ -192,7 +194,7 @@ def draw_map(
 ) -> Element:
     """`marks` gives a true path drawn in some other way, and what goes on top of the tracks."""
     has_goal = len(reference) > 1
-    keys = [("true path", colours.TRUE_PATH)] * (has_goal and not marks)
+    keys = [("true path", colours.TRUE_PATH)] if has_goal and not marks else []
     keys += [(track.name, track.colour) for track in tracks]
     signs: list[Key] = [(name, [lines([[(-5, 0), (5, 0)]], colour, 3.5)]) for name, colour in keys]
     charts = [(track.chart, track.colour) for track in tracks if track.chart]
