@@ -1,11 +1,13 @@
 """The library as a notebook uses it."""
 
+import gc
 import json
 import pickle
 import re
 import subprocess
 import sys
-from dataclasses import replace
+import weakref
+from dataclasses import fields, replace
 from html import unescape
 
 import pytest
@@ -139,6 +141,35 @@ def test_a_figure_shows_the_traces_that_it_is_given(lab):
     assert "gong" in page
     assert "<b>" not in page
     assert not re.search(r'(src|href)="http', page)
+
+
+def test_an_unpickled_trace_is_drawn_and_its_agent_is_run_only_if_it_has_a_known_name(lab):
+    held, named = (lab.rollout(agent, lab.episodes()[0]) for agent in (wander, "demo-mini"))
+    lost, found = pickle.loads(pickle.dumps([held, named]))
+    assert lab.causes(found).to_pandas().equals(lab.causes(named).to_pandas())
+    assert set(lab.causes(held).to_pandas().effect) == {0}
+    assert "wander" in repr(lab.figure("map", lost))
+    for ask in (lab.causes, lab.smallest_edit, lambda trace: lab.figure("landmarks-in-turn", trace)):
+        with pytest.raises(InputError, match="needs to run wander"):
+            ask(lost)
+
+
+def test_a_trace_keeps_no_lab_alive_and_still_plays_without_it():
+    lab = vlnviz.Lab(vlnviz.open_demo(), tagger="offline", device="cpu")
+    trace = lab.rollout(wander, lab.episodes()[0])
+    lab.causes(trace)  # the runner now keeps the trace among its results
+    runner = weakref.ref(lab.runner)
+    del lab
+    gc.collect()
+    assert runner() is None
+    assert vars(trace).keys() == {field.name for field in fields(trace)}
+    assert "<iframe" in trace._repr_html_()
+
+
+def test_the_caption_of_landmarks_in_turn_names_the_runs_that_are_drawn(lab, tmp_path):
+    ablated = lab.rollout("demo-mini", lab.episodes()[0], "mask-object")
+    lab.figure("landmarks-in-turn", ablated).save(tmp_path / "figure.svg")
+    assert "demo-mini with no ablation; demo-mini with object" in (tmp_path / "figure.svg").read_text()
 
 
 def test_causes_hold_the_effect_of_masking_each_word(lab):

@@ -27,10 +27,17 @@ def save_as(path: str | Path, size: str, title: str, formats: Sequence[str], mak
 
 
 class Figure:
-    def __init__(self, title: str, make: Maker, formats: Sequence[str] = STILL_FORMATS) -> None:
-        """It shows in the first of `formats` that a browser can, which is drawn now: faults show now."""
-        self.title, self._make, self._formats = title, make, formats
-        self._inline = next(form for form in formats if form in ("html", "svg"))
+    def __init__(
+        self, title: str, make: Maker, formats: Sequence[str] = STILL_FORMATS, inline: str = ""
+    ) -> None:
+        """A notebook shows the `inline` format, by default the first of `formats` that a browser can.
+
+        That one is drawn now, so that a fault shows where the figure was asked for.
+        """
+        self.title = title
+        self._make = make
+        self._formats = formats
+        self._inline = inline or next(form for form in formats if form in ("html", "svg"))
         self._shown = make(self._inline, "two-column")
 
     def save(self, path: str | Path, size: str = "two-column") -> None:

@@ -16,7 +16,8 @@ from vlnviz.agents.spending import CONCURRENCY
 from vlnviz.api.causes import CAUSES, causes_table
 from vlnviz.api.figure import Figure
 from vlnviz.api.naming import agent_names, listed
-from vlnviz.api.shown import Origin, figure_of, view_of
+from vlnviz.api.origins import remember, remember_imported
+from vlnviz.api.shown import figure_of, given_runs
 from vlnviz.api.table import Table
 from vlnviz.api.work import note, working
 from vlnviz.attribution.smallest_edit import smallest_edit
@@ -26,6 +27,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.sample import Sample
 from vlnviz.demo.tour import tour_of
 from vlnviz.export.comparisons import export_comparison
+from vlnviz.export.episode_runs import require_agent
 from vlnviz.export.figures import CAUSAL_FIGURES
 from vlnviz.export.named import named_table
 from vlnviz.export.tables import Export
@@ -91,7 +93,9 @@ class Lab:
         ablation = _as_ablation(ablation)
         if isinstance(agent, str) and agent in {run.about.agent for run in imported_runs()}:
             view = Explorer(self.runner, Selection(episode.dataset, episode.split, episode.id))
-            return view.run(agent, ablation).made_by(Origin(self.runner, None))
+            trace = view.run(agent, ablation)
+            remember_imported(trace, self.runner)
+            return trace
         walker = self._walker(agent)
         calls = most_calls(self.folder, walker, [episode])
         return self.rollouts(walker, [Job(episode, ablation)], max_calls=calls)[0]
@@ -107,12 +111,14 @@ class Lab:
         max_calls: int = 0,
         concurrency: int = CONCURRENCY,
     ) -> list[Trace]:
-        origin = Origin(self.runner, walker := self._walker(agent))
+        walker = self._walker(agent)
         with working(walker.traits.name, max_calls, concurrency):
             traces = self.runner.rollouts(
                 walker, jobs, keep_steps=keep_steps, batch_size=batch_size, max_steps=max_steps
             )
-        return [trace.made_by(origin) for trace in traces] if keep_steps else traces
+        if keep_steps:
+            remember(traces, self.runner, walker)
+        return traces
 
     def stand_ins(self, agent: AnyAgent | str, ablation: Ablation, dataset: str = "") -> list[str]:
         """Sentences that say what a run really used. They belong wherever its output shows."""
@@ -223,13 +229,14 @@ class Lab:
     def causes(self, trace: Trace, of: str = "words", *, step: int = 1, max_calls: int = 0) -> Table:
         if of not in CAUSES:
             raise unknown_name("kind of cause", of, CAUSES)
-        view = view_of(self.runner, [trace], step)
+        shown, live = given_runs(self.runner, [trace], step)
         with working("Masking", max_calls):
-            drawn = figure_of(view, CAUSAL_FIGURES[of])
-            return Table([causes_table(view, of)], lambda: drawn)
+            drawn = figure_of(shown, live, CAUSAL_FIGURES[of])
+            return Table([causes_table(shown, require_agent(live, trace.agent), of)], lambda: drawn)
 
     def smallest_edit(self, trace: Trace, *, max_calls: int = 0) -> Trace | None:
-        agent = view_of(self.runner, [trace]).agent
+        _, live = given_runs(self.runner, [trace])
+        agent = require_agent(live, trace.agent).agent
         with working("Masking", max_calls):
             found = smallest_edit(self.runner, agent, trace)
             return found and self.rollout(agent, trace.episode, found.ablation)
@@ -238,8 +245,8 @@ class Lab:
         self, name: str, *traces: Trace, step: int = 0, layer: int = 0, head: int = 0, max_calls: int = 0
     ) -> Figure:
         """Any figure that `vlnviz export` names, of one trace or two. Without a step, "episode" plays."""
-        view = view_of(self.runner, traces, step or 1, layer, head)
-        return figure_of(view, name, not step, max_calls)
+        shown, live = given_runs(self.runner, traces, step or 1, layer, head)
+        return figure_of(shown, live, name, plays=not step, max_calls=max_calls)
 
     def walkthrough(
         self,
@@ -252,7 +259,9 @@ class Lab:
         if episode is None:
             with working("Looking for an episode"):
                 episode = telling_episode(self.runner, self._walker(agent), self.episodes(), ablation)
-        ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
+        ablations = [Ablation(seed=ablation.seed)]
+        if ablation.edits_anything:
+            ablations.append(ablation)
         return self.figure("episode", *(self.rollout(agent, episode, each) for each in ablations))
 
     def table(self, name: str, agents: Sequence[str] = (), **choices: object) -> Table:

@@ -1,72 +1,57 @@
-"""Traces that a program holds, as the view that figures are drawn from."""
+"""Figures of the traces that a program holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
-from vlnviz.ablations.ablation import Ablation
-from vlnviz.agents.interface import Agent
 from vlnviz.api.figure import Figure
+from vlnviz.api.origins import Origin, origin_of, remembered_origin
 from vlnviz.api.work import working
-from vlnviz.datasets.episode import Episode
+from vlnviz.export.commands import figure_command
+from vlnviz.export.episode_files import export_episode, formats_of
+from vlnviz.export.episode_runs import EpisodeRuns, LiveAgent, NamedRun
 from vlnviz.export.figures import FIGURES
-from vlnviz.export.files import STILL_FORMATS
-from vlnviz.export.views import MOVING_FORMATS, export_view
+from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation.runner import Runner
-from vlnviz.navigation.trace import Trace
-from vlnviz.session.explorer import Explorer
+from vlnviz.navigation.trace import Trace, as_html
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError, unknown_name
 
 
-@dataclass(frozen=True)
-class Origin:
-    """What made a trace."""
-
-    runner: Runner
-    agent: Agent | None  # None for a path from a result file
-
-    def __call__(self, trace: Trace) -> str:
-        return figure_of(view_of(self.runner, [trace]), "episode", plays=True)._repr_html_()
-
-
-@dataclass(frozen=True)
-class _Given(Explorer):
-    traces: dict[tuple[str, Ablation], Trace] = field(default_factory=dict)  # by side
-    agents: dict[str, Agent | None] = field(default_factory=dict)
-
-    @property
-    def episode(self) -> Episode:
-        return next(iter(self.traces.values())).episode
-
-    @property
-    def sides(self) -> tuple[tuple[str, Ablation], tuple[str, Ablation]]:
-        return next(iter(self.traces)), next(reversed(self.traces))
-
-    @property
-    def is_comparison(self) -> bool:
-        return len(self.traces) > 1
-
-    @property
-    def run_titles(self) -> tuple[str, ...]:
-        if not self.sides[0][1].edits_anything:
-            return super().run_titles
-        return tuple(f"{name}, {ablation.describe()}" for name, ablation in self.sides)
-
-    def is_live(self, agent: str) -> bool:
-        return bool(self.agents[agent]) or super().is_live(agent)
-
-    def load(self, name: str) -> Agent:
-        if not self.agents[name] and name not in self.agent_names:
-            raise InputError(f"This lab does not know the agent of {name}'s trace. Run it with lab.rollout.")
-        return self.agents[name] or super().load(name)
-
-    def run(self, agent: str, ablation: Ablation) -> Trace:
-        return self.traces.get((agent, ablation)) or super().run(agent, ablation)
-
-
-def view_of(
+def given_runs(
     runner: Runner, traces: Sequence[Trace], step: int = 1, layer: int = 0, head: int = 0
-) -> Explorer:
+) -> tuple[EpisodeRuns, LiveAgent | None]:
+    """The traces as figures take them, and the first one's agent if it can run here."""
+    _check(traces, step)
+    origins = {trace: origin_of(trace, runner) for trace in traces}
+    agent = origins[traces[0]].agent
+    return _episode_runs(origins, step, layer, head), None if agent is None else LiveAgent(runner, agent)
+
+
+def figure_of(
+    shown: EpisodeRuns, live: LiveAgent | None, name: str, plays: bool = False, max_calls: int = 0
+) -> Figure:
+    """One of `FIGURES`. If it `plays` and has a player, a notebook shows that."""
+    if name not in FIGURES:
+        raise unknown_name("figure", name, FIGURES)
+
+    def make(form: str, size: str) -> bytes:
+        made_by = figure_command(name, form, size, _selection(shown), shown.subject.tagger.name)
+        with working(FIGURES[name].title, max_calls):
+            return export_episode(shown, name, form, size, made_by, live)
+
+    agents = " and ".join(dict.fromkeys(run.agent for run in shown.runs))
+    formats = formats_of(name)
+    inline = "html" if plays and "html" in formats else "svg"
+    return Figure(f"{name} of {shown.subject.episode.id}, {agents}", make, formats, inline)
+
+
+@as_html.register
+def _player(trace: Trace) -> str | None:
+    if (origin := remembered_origin(trace)) is None:
+        return None
+    return figure_of(_episode_runs({trace: origin}), None, "episode", plays=True)._repr_html_()
+
+
+def _check(traces: Sequence[Trace], step: int) -> None:
     if not 1 <= len(traces) <= 2 or not all(isinstance(it, Trace) and it.steps for it in traces):
         raise InputError("A figure takes one or two traces that kept their steps. `lab.rollout` gives one.")
     first, last = traces[0], traces[-1]
@@ -76,32 +61,42 @@ def view_of(
         )
     if not 1 <= step <= (steps := max(len(trace.steps) for trace in traces)):
         raise InputError(f"There is no step {step}. Give one from 1 to {steps}.")
-    one, other = (getattr(trace.origin, "agent", None) for trace in (first, last))
-    is_twin = first is not last and (first.agent, first.ablation) == (last.agent, last.ablation)
-    versus = f"{last.agent} (second)" if is_twin else last.agent * (last.agent != first.agent)
-    chosen = Selection(
-        dataset=first.episode.dataset,
-        split=first.episode.split,
-        episode=first.episode.id,
+
+
+def _episode_runs(origins: dict[Trace, Origin], step: int = 1, layer: int = 0, head: int = 0) -> EpisodeRuns:
+    runs = [NamedRun(trace, trace.agent, trace.ablation) for trace in origins]
+    first, last = runs[0], runs[-1]
+    if len(runs) > 1 and (first.agent, first.ablation) == (last.agent, last.ablation):
+        runs[-1] = last = last._replace(agent=f"{last.agent} (second)")
+    names = ("original", "ablated") if first.agent == last.agent else (first.agent, last.agent)
+    origin = origins[first.trace]
+    subject = Subject(origin.folder, origin.tagger, first.trace.episode, names, _titles(runs), layer, head)
+    stand_ins = dict.fromkeys(note for each in origins.values() for note in each.stand_ins)
+    return EpisodeRuns(subject, tuple(runs), tuple(stand_ins), step)
+
+
+def _titles(runs: Sequence[NamedRun]) -> tuple[str, ...]:
+    """What stands over each run's panels: as little as tells them apart."""
+    first, last = runs[0], runs[-1]
+    if len(runs) == 1:
+        return (first.agent, first.agent)
+    if first.agent == last.agent and not first.ablation.edits_anything:
+        return ("Original", "Ablated")
+    if first.ablation.edits_anything or last.ablation.edits_anything:
+        return tuple(f"{run.agent}, {run.ablation.describe()}" for run in runs)
+    return (first.agent, last.agent)
+
+
+def _selection(shown: EpisodeRuns) -> Selection:
+    """The link that comes nearest to these runs, for the command in a figure's file."""
+    subject, first, last = shown.subject, shown.first, shown.last
+    return Selection(
+        dataset=subject.episode.dataset,
+        split=subject.episode.split,
+        episode=subject.episode.id,
         agent=first.agent,
-        versus=versus,
-        step=step,
-        layer=layer,
-        head=head,
+        versus="" if last.agent == first.agent else last.agent,
+        step=shown.step,
+        layer=subject.layer,
+        head=subject.head,
     ).under(last.ablation)
-    names = first.agent, versus or first.agent
-    sides = {(name, trace.ablation): trace for name, trace in zip(names, (first, last), strict=True)}
-    return _Given(runner, chosen, (), sides, {names[1]: other, names[0]: one})
-
-
-def figure_of(view: Explorer, name: str, plays: bool = False, max_calls: int = 0) -> Figure:
-    if name not in FIGURES:
-        raise unknown_name("figure", name, FIGURES)
-
-    def make(form: str, size: str) -> bytes:
-        with working(FIGURES[name].title, max_calls):
-            return export_view(view, name, form, size)
-
-    moving = MOVING_FORMATS * (name == "episode")
-    title = f"{name} of {view.episode.id}, {' and '.join(dict.fromkeys(agent for agent, _ in view.sides))}"
-    return Figure(title, make, moving + STILL_FORMATS if plays else STILL_FORMATS + moving)

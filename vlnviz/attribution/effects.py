@@ -27,7 +27,7 @@ def _probability(steps: Sequence[Step], index: int, original: Step) -> float:
 
 
 def _effects(runner: Runner, agent: Agent, trace: Trace, ablations: Sequence[Ablation], steps: int) -> Floats:
-    """[step, ablation] for the first `steps` steps."""
+    """The effect of each ablation on each of the first `steps` decisions: [step, ablation]."""
     taken = trace.steps[:steps]
     jobs = [Job(trace.episode, ablation, tuple(step.choice for step in taken)) for ablation in ablations]
     runs = runner.rollouts(agent, jobs, max_steps=steps)
@@ -41,7 +41,7 @@ def _effects(runner: Runner, agent: Agent, trace: Trace, ablations: Sequence[Abl
 
 @kept(32)
 def word_effects(runner: Runner, agent: Agent, trace: Trace) -> Floats:
-    """[step, word]"""
+    """The effect of masking each word on each decision: [step, word]."""
     base = trace.ablation
     masks = [replace(base, masked_words=base.masked_words | {word}) for word in range(len(trace.text.spans))]
     return _effects(runner, agent, trace, masks, len(trace.steps))
@@ -49,7 +49,7 @@ def word_effects(runner: Runner, agent: Agent, trace: Trace) -> Floats:
 
 @kept(64)
 def object_effects(runner: Runner, agent: Agent, trace: Trace, step: int) -> dict[str, float]:
-    """By the id of each object in sight at `step`."""
+    """The effect of masking each object in sight at `step`, by the object's id."""
     base, scene = trace.ablation, runner.folder.scene(trace.episode.scan, trace.steps[step].viewpoint)
     keys = [thing.id for thing in scene.objects]
     masks = [replace(base, masked_objects=base.masked_objects | {key}) for key in keys]
@@ -58,7 +58,7 @@ def object_effects(runner: Runner, agent: Agent, trace: Trace, step: int) -> dic
 
 @kept(64)
 def view_effects(runner: Runner, agent: Agent, trace: Trace, step: int) -> Floats:
-    """[36], for the panorama at `step`."""
+    """The effect of blanking each view of the panorama at `step`: [36]."""
     base, viewpoint = trace.ablation, trace.steps[step].viewpoint
     masks = [replace(base, blank_views=base.blank_views | {(viewpoint, view)}) for view in range(VIEWS)]
     return _effects(runner, agent, trace, masks, step + 1)[step]

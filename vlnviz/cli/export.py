@@ -1,5 +1,6 @@
 """`vlnviz export`"""
 
+import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -51,16 +52,19 @@ def export(
     device: options.Device = "auto",
 ) -> None:
     """Write a figure, a table, an animation or an offline page."""
+    from vlnviz.export.episode_files import formats_of
     from vlnviz.export.figures import FIGURES
-    from vlnviz.export.files import SIZES, STILL_FORMATS
+    from vlnviz.export.files import SIZES
     from vlnviz.export.named import TABLES, named_table
-    from vlnviz.export.views import MOVING_FORMATS, export_view, open_for_a_figure
+    from vlnviz.export.views import export_view, open_for_a_figure
     from vlnviz.session.selection import parse_link
     from vlnviz.studies.tables.building import SUCCESS
 
-    formats: dict[str, Sequence[str]] = {**dict.fromkeys(FIGURES, STILL_FORMATS), **TABLES}
-    formats |= {"episode": STILL_FORMATS + MOVING_FORMATS, "tour": ["html"], "findings": ["html"]}
-    what, form, size, agents = what.lower(), out.suffix.lower().lstrip("."), size.lower(), tuple(agent or ())
+    formats: dict[str, Sequence[str]] = {name: formats_of(name) for name in FIGURES}
+    formats |= TABLES | {"tour": ["html"], "findings": ["html"]}
+    what, size = what.lower(), size.lower()
+    form = out.suffix.lower().lstrip(".")
+    agents = tuple(agent or ())
     for kind, name, known in (("figure", what, formats), ("size", size, SIZES)):
         if name not in known:
             raise unknown_name(kind, name, known)
@@ -91,14 +95,16 @@ def export(
 
 
 def _result_map(runner: "Runner", files: Sequence[Path], link: str, form: str, size: str) -> bytes:
-    from vlnviz.export.captions import command, episode_caption
+    from vlnviz.export.captions import episode_caption
     from vlnviz.export.files import SIZES, export_figure
+    from vlnviz.export.from_explorer import view_command
     from vlnviz.export.views import open_link
     from vlnviz.figures.episode.scenery import draw_result_files
 
     view = open_link(runner, link)
-    made_by = command(view, "map", f"--size={size}", *(f"--results={file}" for file in files))
-    named = f"{episode_caption(view)} Paths from {', '.join(file.name for file in files)}."
+    results = shlex.join(f"--results={file}" for file in files)
+    made_by = f"{view_command(view, 'map', form, size)} {results}"
+    named = f"{episode_caption(view.subject)} Paths from {', '.join(file.name for file in files)}."
     drawing = partial(draw_result_files, runner.folder, view.episode, files)
     return export_figure(drawing, form, SIZES[size], runner.folder.notes, made_by, named)
 

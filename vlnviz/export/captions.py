@@ -1,44 +1,42 @@
-"""What an exported figure says of itself: its episode, each run's agent and ablation, and its command."""
+"""What an exported figure says of itself: its episode, and each run's agent and ablation."""
 
-import shlex
 from collections.abc import Sequence
 
-from vlnviz.ablations.ablation import Ablation
+from vlnviz.datasets.catalogue import dataset_of
+from vlnviz.export.episode_runs import NamedRun
+from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation.story import effective_ablation
-from vlnviz.session.explorer import Explorer
-
-Side = tuple[str, Ablation]
-"""A run's agent and ablation."""
+from vlnviz.navigation.trace import Trace
 
 
-def episode_caption(view: Explorer) -> str:
-    return f"{view.data.label}, episode {view.episode.id}."
+def episode_caption(subject: Subject) -> str:
+    episode = subject.episode
+    dataset = "Demo" if subject.folder.stand_in else dataset_of(episode).title
+    return f"{dataset} {episode.split}, episode {episode.id}."
 
 
-def changes_nothing(view: Explorer, side: Side) -> bool:
+def changes_nothing(subject: Subject, trace: Trace) -> bool:
     """Whether a run has an ablation that finds nothing to edit."""
-    left, _ = effective_ablation(view.folder, view.run(*side), view.runner.tagger)
-    return side[1].edits_anything and not left.edits_anything
+    left, _ = effective_ablation(subject.folder, trace, subject.tagger)
+    return trace.ablation.edits_anything and not left.edits_anything
 
 
-def _run(view: Explorer, agent: str, ablation: Ablation) -> str:
+def _describe(subject: Subject, run: NamedRun) -> str:
+    ablation = run.ablation
     if not ablation.edits_anything:
-        return f"{agent} with no ablation"
+        return f"{run.agent} with no ablation"
     details = [setting.label for setting in ablation.settings]
-    details += ["literal masks"] * (ablation.mask_style == "literal" and ablation.edits_words)
-    details += [f"seed {ablation.seed}"] * ablation.is_random
-    named = f"{agent} with {ablation.describe()}" + f" ({', '.join(details)})" * bool(details)
-    return named + ", which changes nothing in this episode" * changes_nothing(view, (agent, ablation))
+    if ablation.mask_style == "literal" and ablation.edits_words:
+        details.append("literal masks")
+    if ablation.is_random:
+        details.append(f"seed {ablation.seed}")
+    described = f"{run.agent} with {ablation.describe()}"
+    if details:
+        described += f" ({', '.join(details)})"
+    if changes_nothing(subject, run.trace):
+        described += ", which changes nothing in this episode"
+    return described
 
 
-def caption(view: Explorer, sides: Sequence[Side]) -> str:
-    return f"{episode_caption(view)} {'; '.join(_run(view, *side) for side in sides)}."
-
-
-def command(view: Explorer, figure: str, *options: str) -> str:
-    """What makes a file again, given the same data folder. That folder's place stays out of the file."""
-    offers = (view.offers.get(agent) for agent in dict.fromkeys(agent for agent, _ in view.sides))
-    own = [f"--agent={offer.source}" for offer in offers if offer and offer.source in view.own_agents]
-    own += [f"--setting={target}" for target in view.chosen.ablation.setting.targets if target]
-    tagger = f"--tagger={view.runner.tagger.name}"
-    return shlex.join(["vlnviz", "export", figure, "--view", view.chosen.query, *own, tagger, *options])
+def caption(subject: Subject, runs: Sequence[NamedRun]) -> str:
+    return f"{episode_caption(subject)} {'; '.join(_describe(subject, run) for run in runs)}."

@@ -1,13 +1,18 @@
-"""Every figure of an episode, by name, at any width."""
+"""Every figure of an episode, by name, at any width.
+
+Most are drawn from traces and the data folder alone. The others are also given the first run's agent.
+"""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from vlnviz.attribution.effects import object_effects, view_effects, word_effects
+from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.datasets.division import Division
-from vlnviz.export.captions import Side
+from vlnviz.export.episode_runs import EpisodeRuns, LiveAgent, NamedRun, require_agent
 from vlnviz.figures.episode.causal import CausalMap, object_map, view_map, word_map
 from vlnviz.figures.episode.composed import (
     draw_choices,
@@ -27,87 +32,58 @@ from vlnviz.figures.landmarks.pairs import draw_pairs_map
 from vlnviz.figures.layout import column_width, in_columns, stacked
 from vlnviz.figures.maps.charts import keeps_a_map
 from vlnviz.figures.typeset import draw_paragraph
+from vlnviz.landmarks.diagnosis import diagnose
+from vlnviz.landmarks.episode_pairs import EpisodePairs
+from vlnviz.landmarks.legs import Diagnosis
 from vlnviz.navigation.trace import Trace
-from vlnviz.session.diagnosis import diagnose, diagnosed_ablation
-from vlnviz.session.explorer import Explorer
-from vlnviz.session.pairs import Pairs
 from vlnviz.storage.errors import InputError
 
 
-def shown_sides(view: Explorer) -> Sequence[Side]:
-    return view.sides[: 1 + view.is_comparison]
-
-
-def _original_side(view: Explorer) -> Sequence[Side]:
-    return view.sides[:1]
-
-
-def _ablated_side(view: Explorer) -> Sequence[Side]:
-    return [(view.chosen.agent, view.chosen.ablation)]
-
-
-def _diagnosed_sides(view: Explorer) -> Sequence[Side]:
-    ablation = diagnosed_ablation(view, _division(view))
-    return [view.sides[0], *[(view.chosen.agent, ablation)] * ablation.edits_anything]
-
-
-def shown_runs(view: Explorer) -> Sequence[Trace]:
-    return view.runs()[: 1 + view.is_comparison]
-
-
-def _step(view: Explorer, runs: Sequence[Trace]) -> int:
-    return min(max(view.chosen.step, 1), max(len(run.steps) for run in runs)) - 1
-
-
 def _at_the_step(
-    draw: Callable[[Subject, Sequence[Trace], int, float], Element], view: Explorer, width: float
+    draw: Callable[[Subject, Sequence[Trace], int, float], Element], shown: EpisodeRuns, width: float
 ) -> Element:
-    runs = shown_runs(view)
-    return draw(view.subject, runs, _step(view, runs), width)
+    return draw(shown.subject, shown.traces, shown.index, width)
 
 
-def _map(view: Explorer, width: float) -> Element:
-    """An agent's own map is drawn at the step, and apart from the other run's."""
-    runs = shown_runs(view)
-    if not any(map(keeps_a_map, runs)):
-        return floors_map(view.folder, view.episode, run_tracks(view.subject, runs), width)
-    index, column = _step(view, runs), column_width(width) if len(runs) > 1 else width
-    maps = [
-        stacked(
-            [
-                run_heading(view.subject, run, side, index, column, 12),
-                floors_map(view.folder, view.episode, [track], column),
-            ],
-            2,
-        )
-        for side, (run, track) in enumerate(zip(runs, run_tracks(view.subject, runs, index), strict=True))
-    ]
+def _map(shown: EpisodeRuns, width: float) -> Element:
+    """The paths from above. An agent's own map is drawn at the step, and apart from the other run's."""
+    subject, traces = shown.subject, shown.traces
+    if not any(map(keeps_a_map, traces)):
+        return floors_map(subject.folder, subject.episode, run_tracks(subject, traces), width)
+    column = column_width(width) if len(traces) > 1 else width
+    tracks = run_tracks(subject, traces, shown.index)
+    maps = []
+    for side, (trace, track) in enumerate(zip(traces, tracks, strict=True)):
+        heading = run_heading(subject, trace, side, shown.index, column, 12)
+        maps.append(stacked([heading, floors_map(subject.folder, subject.episode, [track], column)], 2))
     return in_columns(maps, width)
 
 
-def _reasoning(view: Explorer, width: float) -> Element:
-    if not any(has_text(run, "reasoning") or has_text(run, "prompt") for run in shown_runs(view)):
-        raise InputError(f"{view.chosen.agent} gives no reasoning. Choose another figure or agent.")
-    return _at_the_step(draw_reasoning, view, width)
+def _reasoning(shown: EpisodeRuns, width: float) -> Element:
+    if not any(has_text(trace, "reasoning") or has_text(trace, "prompt") for trace in shown.traces):
+        raise InputError(f"{shown.first.agent} gives no reasoning. Choose another figure or agent.")
+    return _at_the_step(draw_reasoning, shown, width)
 
 
-def _heatmap(view: Explorer, width: float) -> Element:
-    if (heatmap := draw_heatmap(view.subject, shown_runs(view), None, width)) is None:
-        raise InputError(f"{view.chosen.agent} has no attention on words. Choose another figure or agent.")
+def _heatmap(shown: EpisodeRuns, width: float) -> Element:
+    if (heatmap := draw_heatmap(shown.subject, shown.traces, None, width)) is None:
+        raise InputError(f"{shown.first.agent} has no attention on words. Choose another figure or agent.")
     return heatmap
 
 
-def indoor_step(view: Explorer) -> tuple[Trace, int]:
-    """The original run, and the selection's step in it."""
-    if view.dataset.world != "indoor":
-        raise InputError(f"This figure needs a house's panoramas, and {view.dataset.title} has none.")
-    original = view.runs()[0]
-    return original, _step(view, [original])
+def panorama_step(shown: EpisodeRuns) -> tuple[Trace, int]:
+    """The first run and its step, for the figures that need a house's panoramas."""
+    dataset = dataset_of(shown.subject.episode)
+    if not dataset.world_traits.has_view_ring:
+        raise InputError(f"This figure needs a house's panoramas, and {dataset.title} has none.")
+    return shown.first.trace, shown.index_in_first
 
 
-def _views(view: Explorer, width: float) -> Element:
-    trace, index = indoor_step(view)
-    grid = draw_view_grid(view.subject, trace.steps[index], view.chosen.ablation, view.views, width)
+def _views(shown: EpisodeRuns, live: LiveAgent | None, width: float) -> Element:
+    """The views as the agent gets them or, without an agent, the photos."""
+    trace, index = panorama_step(shown)
+    views = live.runner.views(live.agent) if live else None
+    grid = draw_view_grid(shown.subject, trace.steps[index], shown.last.ablation, views, width)
     if grid is None:
         raise InputError("There are no photos to show. `vlnviz doctor` says how to get them.")
     return stacked([draw_paragraph(f"The 36 views at step {index + 1}", width, bold=True), grid], 3)
@@ -121,85 +97,135 @@ def _causal(draw: Callable[[float], CausalMap], index: int, width: float) -> Ele
     return stacked([in_columns(panels, width), verdict])
 
 
-def _word_causes(view: Explorer, width: float) -> Element:
-    trace = view.runs()[0]
-    index, effects = _step(view, [trace]), word_effects(view.runner, view.agent, trace)
-    return _causal(partial(word_map, view.subject, trace, index, effects), index, width)
+def _word_causes(shown: EpisodeRuns, live: LiveAgent | None, width: float) -> Element:
+    trace, index = shown.first.trace, shown.index_in_first
+    runner, agent = require_agent(live, shown.first.agent)
+    effects = word_effects(runner, agent, trace)
+    return _causal(partial(word_map, shown.subject, trace, index, effects), index, width)
 
 
-def _view_causes(view: Explorer, width: float) -> Element:
-    trace, index = indoor_step(view)
-    effects = view_effects(view.runner, view.agent, trace, index)
-    return _causal(partial(view_map, view.subject, trace, index, effects), index, width)
+def _view_causes(shown: EpisodeRuns, live: LiveAgent | None, width: float) -> Element:
+    trace, index = panorama_step(shown)
+    runner, agent = require_agent(live, shown.first.agent)
+    effects = view_effects(runner, agent, trace, index)
+    return _causal(partial(view_map, shown.subject, trace, index, effects), index, width)
 
 
-def _object_causes(view: Explorer, width: float) -> Element:
-    trace, index = indoor_step(view)
-    if not (effects := object_effects(view.runner, view.agent, trace, index)):
+def _object_causes(shown: EpisodeRuns, live: LiveAgent | None, width: float) -> Element:
+    trace, index = panorama_step(shown)
+    runner, agent = require_agent(live, shown.first.agent)
+    if not (effects := object_effects(runner, agent, trace, index)):
         raise InputError(f"No object has a box at step {index + 1}. Choose another step.")
-    return _causal(partial(object_map, view.subject, trace, index, effects), index, width)
+    return _causal(partial(object_map, shown.subject, trace, index, effects), index, width)
 
 
-def _division(view: Explorer) -> Division:
-    pairs = Pairs(view)
-    if view.dataset.world != "indoor" or pairs.current is None:
+def _division(shown: EpisodeRuns) -> Division:
+    pairs = EpisodePairs(shown.subject.folder, shown.subject.episode)
+    if not dataset_of(pairs.episode).world_traits.has_sub_instructions or pairs.current is None:
         raise InputError(pairs.why_absent())
     return pairs.current
 
 
-def _landmarks(view: Explorer, width: float) -> Element:
-    division, tracks = _division(view), run_tracks(view.subject, shown_runs(view))
-    drawn = draw_pairs_map(
-        view.folder.house(view.episode.scan), division, tracks, width, min(width * 0.7, 360)
-    )
+def _diagnoses(shown: EpisodeRuns, live: LiveAgent | None, division: Division) -> list[Diagnosis]:
+    runner, agent = require_agent(live, shown.first.agent)
+    return diagnose(runner, agent, shown.subject.episode, division, shown.last.ablation)
+
+
+def _landmarks(shown: EpisodeRuns, width: float) -> Element:
+    subject, division = shown.subject, _division(shown)
+    house = subject.folder.house(subject.episode.scan)
+    drawn = draw_pairs_map(house, division, run_tracks(subject, shown.traces), width, min(width * 0.7, 360))
     return stacked([drawn, draw_pair_list(division, width)], 3)
 
 
-def _in_turn(view: Explorer, width: float) -> Element:
-    division = _division(view)
-    drawn = draw_turn_map(view.folder, division, diagnose(view, division), width, min(width * 0.7, 360))
+def _in_turn(shown: EpisodeRuns, live: LiveAgent | None, width: float) -> Element:
+    division = _division(shown)
+    diagnoses = _diagnoses(shown, live, division)
+    drawn = draw_turn_map(shown.subject.folder, division, diagnoses, width, min(width * 0.7, 360))
     key = draw_paragraph("A cross: lost, and restarted at the landmark (dashed).", width, 11)
     return stacked([drawn, key, draw_pair_list(division, width)], 3)
 
 
-def _landmark_attention(view: Explorer, width: float) -> Element:
-    division, column = _division(view), column_width(width)
-    drawn = [draw_due_attention(run, side, column) for side, run in enumerate(diagnose(view, division))]
+def _landmark_attention(shown: EpisodeRuns, live: LiveAgent | None, width: float) -> Element:
+    division, column = _division(shown), column_width(width)
+    diagnoses = _diagnoses(shown, live, division)
+    drawn = [draw_due_attention(run, side, column) for side, run in enumerate(diagnoses)]
     panels = [stacked([grid, draw_paragraph(said, column, 11)], 2) for grid, said in filter(None, drawn)]
     if not panels:
-        raise InputError(f"{view.chosen.agent} has no attention on words. Choose another figure or agent.")
+        raise InputError(f"{shown.first.agent} has no attention on words. Choose another figure or agent.")
     title = draw_paragraph(
         "Attention on each sub-instruction (%; mean of all layers and heads)", width, 11, True
     )
     return stacked([title, in_columns(panels, width), draw_pair_list(division, width)])
 
 
-class Figure(NamedTuple):
+def _first_run(shown: EpisodeRuns, live: LiveAgent | None) -> list[NamedRun]:
+    return [shown.first]
+
+
+def _ablated_run(shown: EpisodeRuns, live: LiveAgent | None) -> list[NamedRun]:
+    """The first agent under the last run's ablation."""
+    first, last = shown.first, shown.last
+    if first.agent == last.agent:
+        return [last]
+    return [NamedRun(replace(last.trace, path=first.trace.path), first.agent, last.ablation)]
+
+
+def _diagnosed_runs(shown: EpisodeRuns, live: LiveAgent | None) -> list[NamedRun]:
+    traces = [diagnosis.whole for diagnosis in _diagnoses(shown, live, _division(shown))]
+    return [NamedRun(trace, shown.first.agent, trace.ablation) for trace in traces]
+
+
+class TraceFigure(NamedTuple):
+    """A figure that is drawn from the traces and the data folder alone."""
+
     title: str
-    draw: Callable[[Explorer, float], Element]
+    draw: Callable[[EpisodeRuns, float], Element]
     marks_words: bool = False  # and so shows the tagger's work
-    sides: Callable[[Explorer], Sequence[Side]] = shown_sides  # the runs that it shows
     shades: tuple[Literal["words", "views"], ...] = ()  # by attention, whose layer and head it does not name
 
 
-FIGURES = {
-    "episode": Figure(
-        "The episode, as papers show it", partial(_at_the_step, draw_episode), True, shades=("words", "views")
+class AgentFigure(NamedTuple):
+    """A figure of the first run's agent, which runs that agent again or looks through its views."""
+
+    title: str
+    draw: Callable[[EpisodeRuns, LiveAgent | None, float], Element]
+    runs: Callable[[EpisodeRuns, LiveAgent | None], list[NamedRun]]  # those that its caption names
+
+
+FIGURES: dict[str, TraceFigure | AgentFigure] = {
+    "episode": TraceFigure(
+        "The episode, as papers show it",
+        partial(_at_the_step, draw_episode),
+        marks_words=True,
+        shades=("words", "views"),
     ),
-    "map": Figure("Map", _map),
-    "instruction": Figure(
-        "Instruction with attention", partial(_at_the_step, draw_instructions), True, shades=("words",)
+    "map": TraceFigure("Map", _map),
+    "instruction": TraceFigure(
+        "Instruction with attention",
+        partial(_at_the_step, draw_instructions),
+        marks_words=True,
+        shades=("words",),
     ),
-    "panorama": Figure("Panoramas", partial(_at_the_step, draw_panoramas), True, shades=("views",)),
-    "views": Figure("The 36 views", _views, sides=_ablated_side),
-    "heatmap": Figure("Attention heatmap", _heatmap, shades=("words",)),
-    "probabilities": Figure("Action probabilities", partial(_at_the_step, draw_choices)),
-    "reasoning": Figure("Prompt and reply", _reasoning),
-    "causes": Figure("Causal map of words", _word_causes, sides=_original_side),
-    "view-causes": Figure("Causal map of views", _view_causes, sides=_original_side),
-    "object-causes": Figure("Causal map of objects", _object_causes, sides=_original_side),
-    "landmarks": Figure("Landmarks: whole instruction", _landmarks),
-    "landmarks-in-turn": Figure("Landmarks: in turn", _in_turn, sides=_diagnosed_sides),
-    "landmarks-attention": Figure("Landmarks: attention", _landmark_attention, sides=_diagnosed_sides),
+    "panorama": TraceFigure(
+        "Panoramas", partial(_at_the_step, draw_panoramas), marks_words=True, shades=("views",)
+    ),
+    "views": AgentFigure("The 36 views", _views, _ablated_run),
+    "heatmap": TraceFigure("Attention heatmap", _heatmap, shades=("words",)),
+    "probabilities": TraceFigure("Action probabilities", partial(_at_the_step, draw_choices)),
+    "reasoning": TraceFigure("Prompt and reply", _reasoning),
+    "causes": AgentFigure("Causal map of words", _word_causes, _first_run),
+    "view-causes": AgentFigure("Causal map of views", _view_causes, _first_run),
+    "object-causes": AgentFigure("Causal map of objects", _object_causes, _first_run),
+    "landmarks": TraceFigure("Landmarks: whole instruction", _landmarks),
+    "landmarks-in-turn": AgentFigure("Landmarks: in turn", _in_turn, _diagnosed_runs),
+    "landmarks-attention": AgentFigure("Landmarks: attention", _landmark_attention, _diagnosed_runs),
 }
 CAUSAL_FIGURES = {"words": "causes", "views": "view-causes", "objects": "object-causes"}
+
+
+def draw_figure(name: str, shown: EpisodeRuns, live: LiveAgent | None, width: float) -> Element:
+    figure = FIGURES[name]
+    if isinstance(figure, AgentFigure):
+        return figure.draw(shown, live, width)
+    return figure.draw(shown, width)

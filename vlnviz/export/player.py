@@ -32,16 +32,17 @@ def player_markup(stops: Sequence[Stop], can_leave: bool = False, left_out: int 
         for stop in stops
     ]
     keys = _STEPPING | (_JUMPING if len(stops) > 1 else {}) | _SHOWING
-    keys |= {"Escape": "leave (Esc)"} if can_leave else {}
-    controls = [element("span", text=f"{left_out} left out: leave to see why")] * bool(left_out)
+    if can_leave:
+        keys["Escape"] = "leave (Esc)"
+    controls = [element("span", text=f"{left_out} left out: leave to see why")] if left_out else []
     controls += [element("button", text=name, data_key=key) for key, name in keys.items()]
     return markup(element("main", *articles, element("nav", *controls, element("output")), class_="player"))
 
 
-def player_page(stops: Sequence[Stop], view: str) -> bytes:
+def player_page(stops: Sequence[Stop], made_by: str) -> bytes:
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>vlnviz</title>'
-        f'<meta name="description" content="{escape(view)}"><style>{player_asset("css")}</style>'
+        f'<meta name="description" content="{escape(made_by)}"><style>{player_asset("css")}</style>'
         f"{player_markup(stops)}"
         f'<script>{player_asset("js")}\nplay(document.querySelector(".player"), () => {{}});</script></html>'
     ).encode()

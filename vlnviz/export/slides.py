@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
-from vlnviz.export.figures import shown_runs
+from vlnviz.export.episode_runs import EpisodeRuns
 from vlnviz.figures.episode.slide import draw_step
 from vlnviz.figures.slide import draw_slide
 from vlnviz.navigation.story import tell
 from vlnviz.navigation.trace import Trace, parting_step
-from vlnviz.session.explorer import Explorer
 
 MOST_SLIDES = 12
 
 
-def story(view: Explorer) -> str:
-    return tell(view.folder, *view.runs(), tagger=view.runner.tagger)
+def story(shown: EpisodeRuns) -> str:
+    return tell(shown.subject.folder, shown.first.trace, shown.last.trace, shown.subject.tagger)
 
 
 def key_steps(runs: Sequence[Trace], wanted: int) -> list[int]:
@@ -30,12 +29,11 @@ def key_steps(runs: Sequence[Trace], wanted: int) -> list[int]:
 
 
 def episode_slides(
-    view: Explorer, notes: Sequence[str], title: str = "", steps: Iterable[int] | None = None
+    shown: EpisodeRuns, notes: Sequence[str], title: str = "", steps: Iterable[int] | None = None
 ) -> list[Element]:
-    """Of every step, unless `steps` are given."""
-    runs = shown_runs(view)
-    sentence = story(view)
+    """A slide for each of `steps`, or else for every step."""
+    sentence = story(shown)
     return [
-        draw_slide(title, sentence, draw_step(view.subject, runs, index), notes)
-        for index in steps or range(max(len(run.steps) for run in runs))
+        draw_slide(title, sentence, draw_step(shown.subject, shown.traces, index), notes)
+        for index in steps or range(shown.step_count)
     ]

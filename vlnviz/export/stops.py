@@ -7,12 +7,13 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.export.comparisons import export_choice
-from vlnviz.export.figures import CAUSAL_FIGURES, FIGURES, shown_runs
+from vlnviz.export.episode_runs import with_tagger_note
+from vlnviz.export.figures import CAUSAL_FIGURES, FIGURES, draw_figure
+from vlnviz.export.from_explorer import episode_runs, live_agent
 from vlnviz.export.player import Stop
 from vlnviz.export.slides import episode_slides, key_steps, story
 from vlnviz.export.stored import stored_table
 from vlnviz.export.tables import Export
-from vlnviz.export.views import export_notes
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.slide import draw_before_and_after, draw_words
@@ -21,9 +22,8 @@ from vlnviz.figures.landmarks.pairs import draw_pairs_map
 from vlnviz.figures.layout import abreast, stacked
 from vlnviz.figures.slide import HEIGHT, WIDTH, draw_slide
 from vlnviz.figures.typeset import draw_class_key, draw_paragraph
-from vlnviz.navigation.trace import Trace
+from vlnviz.landmarks.diagnosis import diagnose, stories
 from vlnviz.session.compare_choice import strict_choice
-from vlnviz.session.diagnosis import diagnose, stories
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
@@ -35,28 +35,28 @@ from vlnviz.studies.versions import stored_runs
 _NARROW = 590  # drawn at this width and enlarged, a figure's type can be read from the back of a room
 
 
+def _notes(view: Explorer) -> list[str]:
+    return with_tagger_note(view.stand_ins(), view.runner.tagger)
+
+
 def _still(view: Explorer, title: str, sentence: str, body: Element) -> Stop:
-    return Stop([draw_slide(title, sentence, body, export_notes(view))])
-
-
-def _step(view: Explorer, runs: Sequence[Trace]) -> int:
-    return min(max(view.chosen.step, 1), max(len(run.steps) for run in runs)) - 1
+    return Stop([draw_slide(title, sentence, body, _notes(view))])
 
 
 def _steps(view: Explorer, title: str) -> Stop:
-    runs = shown_runs(view)
-    shown = key_steps(runs, first := _step(view, runs))
-    count = max(len(run.steps) for run in runs)
-    notes = [f"These slides show {len(shown)} of the {count} steps."] * (len(shown) < count)
-    return Stop(episode_slides(view, [*notes, *export_notes(view)], title, shown), shown.index(first))
+    shown, notes = episode_runs(view), _notes(view)
+    steps = key_steps(shown.traces, shown.index)
+    if len(steps) < shown.step_count:
+        notes.insert(0, f"These slides show {len(steps)} of the {shown.step_count} steps.")
+    return Stop(episode_slides(shown, notes, title, steps), steps.index(shown.index))
 
 
 def _walkthrough(view: Explorer, title: str) -> Stop:
     chosen = view.chosen
     if chosen.cause in CAUSAL_FIGURES:
-        figure = FIGURES[CAUSAL_FIGURES[chosen.cause]]
-        sentence = f"{figure.title}: what {chosen.agent} depends on in episode {chosen.episode}."
-        return _still(view, title, sentence, figure.draw(view, _NARROW))
+        name = CAUSAL_FIGURES[chosen.cause]
+        sentence = f"{FIGURES[name].title}: what {chosen.agent} depends on in episode {chosen.episode}."
+        return _still(view, title, sentence, draw_figure(name, episode_runs(view), live_agent(view), _NARROW))
     if chosen.cause == "edit":
         if not (found := smallest_edit(view.runner, view.agent, view.runs()[0])):
             raise InputError("No masking of words that was tried makes the agent end anywhere else.")
@@ -67,17 +67,19 @@ def _walkthrough(view: Explorer, title: str) -> Stop:
 
 
 def _episodes(view: Explorer, title: str) -> Stop:
-    runs = shown_runs(view)
-    words, _ = draw_words(view.subject, runs[-1], 1, None, 340, HEIGHT - 30)
-    paths = floors_map(view.folder, view.episode, run_tracks(view.subject, runs), 570, HEIGHT)
+    shown = episode_runs(view)
+    subject = shown.subject
+    words, _ = draw_words(subject, shown.last.trace, 1, None, 340, HEIGHT - 30)
+    paths = floors_map(subject.folder, subject.episode, run_tracks(subject, shown.traces), 570, HEIGHT)
     body = abreast([stacked([words, draw_class_key(340, 12)]), paths])
-    return _still(view, title, story(view), body)
+    return _still(view, title, story(shown), body)
 
 
 def _panorama(view: Explorer, title: str) -> Stop:
-    runs = view.runs()
-    body = draw_before_and_after(view.subject, runs, _step(view, runs[:1]), not view.chosen.outlined)
-    return _still(view, title, story(view), body)
+    shown = episode_runs(view)
+    traces = (shown.first.trace, shown.last.trace)
+    body = draw_before_and_after(shown.subject, traces, shown.index_in_first, not view.chosen.outlined)
+    return _still(view, title, story(shown), body)
 
 
 def _table(export: Export, title: str, notes: Sequence[str]) -> Stop:
@@ -111,18 +113,21 @@ def _landmarks(view: Explorer, title: str) -> Stop:
     if view.chosen.tool != "lost":
         paths = draw_pairs_map(view.folder.house(view.episode.scan), division, [], 480, 330)
         return _still(view, title, f"{pairs.credit()}, episode {view.episode.id}.", abreast([listed, paths]))
-    runs = diagnose(view, division)
+    runs = diagnose(view.runner, view.agent, view.episode, division, view.chosen.ablation)
     maps = [
         stacked([draw_paragraph(name, 250, bold=True), draw(view.folder, division, runs, 250, 320)], 2)
         for name, draw in (("Whole instruction", draw_whole_map), ("In turn (a cross: lost)", draw_turn_map))
     ]
-    return _still(view, title, " ".join(stories(view, division, runs)), abreast([listed, *maps]))
+    sentence = " ".join(stories(view.folder, view.chosen.agent, division, runs))
+    return _still(view, title, sentence, abreast([listed, *maps]))
 
 
 def _of_an_episode(chosen: Selection) -> str:
     analysis = {"": "", "edit": "smallest edit"}.get(chosen.cause, f"causal map of {chosen.cause}")
     facts = [chosen.episode, chosen.agent, chosen.versus, chosen.ablation.describe()]
-    return ", ".join(filter(None, [*facts, f"step {chosen.step}" * (chosen.step > 1), analysis]))
+    if chosen.step > 1:
+        facts.append(f"step {chosen.step}")
+    return ", ".join(filter(None, [*facts, analysis]))
 
 
 def _of_a_run(chosen: Selection) -> str:

@@ -1,8 +1,8 @@
 """A trace: what one agent did in one episode, as plain data."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from functools import singledispatch
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import EditedText
@@ -70,22 +70,12 @@ class Trace:
     unanswered: bool = False  # it ended because the agent gave no valid answer
     chosen_object: str | None = None  # the id of the object that it picked where it ended, if it picks any
 
-    origin: ClassVar[Callable[["Trace"], str] | None] = None
-    """What made it, and can show it as HTML. It is no part of the data, and is not pickled."""
-
-    def made_by(self, origin: Callable[["Trace"], str]) -> "Trace":
-        vars(self)["origin"] = origin
-        return self
-
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "origin"}
-
     def __repr__(self) -> str:
         ran = f"{self.agent} on {self.episode.id} with {self.ablation.describe()}"
         return f"<Trace: {' '.join(ran.split())}, {len(self.path)} viewpoints>"
 
     def _repr_html_(self) -> str | None:
-        return vars(self)["origin"](self) if self.origin else None
+        return as_html(self)
 
     def step_at(self, index: int) -> Step | None:
         """None once the run has ended."""
@@ -95,6 +85,12 @@ class Trace:
         """The viewpoint and heading at a step or, past the last one, at the end."""
         step = self.step_at(index)
         return (step.viewpoint, step.heading) if step else (self.path[-1], self.poses[-1][0])
+
+
+@singledispatch
+def as_html(trace: object) -> str | None:
+    """What a notebook shows of a trace. Drawing is above this layer, so the library registers its player."""
+    return None
 
 
 def parting_step(first: Trace, second: Trace) -> int | None:

@@ -42,25 +42,28 @@ class LandmarkTable:
     def last_run(self) -> str:
         """The name of the ablated run or, without one, of the original."""
         ablation = self.view.whole_split.chosen.ablation
-        return self.view.chosen.agent + f" with {ablation.describe()}" * ablation.edits_anything
+        agent = self.view.chosen.agent
+        return f"{agent} with {ablation.describe()}" if ablation.edits_anything else agent
 
     @property
     def rows(self) -> list[Row]:
         names = (self.view.chosen.agent, f"with {self.view.whole_split.chosen.ablation.describe()}")
         measured = [(name, report.scores) for name, report in zip(names, self.reports, strict=False)]
         measured.append(("Standing still", self.reports[0].standing_still))
-        published = Row("Published baseline", {}, [(text, "") for text in PUBLISHED["Landmark-RxR"]])
         rows = [Row(name, scores, figures(scores)) for name, scores in measured]
-        return rows + [published] * self._has_published
+        if self._has_published:
+            rows.append(Row("Published baseline", {}, [(text, "") for text in PUBLISHED["Landmark-RxR"]]))
+        return rows
 
     @property
     def notes(self) -> list[str]:
-        return [
+        notes = [
             "Rates in percent, with 95% intervals over paths.",
             "Landmark-RxR's supplement does not define SA, SSA and LN, so the definitions are vlnviz's.",
-            *[f"Published: {PUBLISHED_SOURCE}."] * self._has_published,
-            *self.reports[-1].notes,
         ]
+        if self._has_published:
+            notes.append(f"Published: {PUBLISHED_SOURCE}.")
+        return [*notes, *self.reports[-1].notes]
 
     def sheet(self) -> Sheet:
         title = f"Sub-instructions of {self.view.data.label}"

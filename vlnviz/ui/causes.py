@@ -77,7 +77,7 @@ def causes_panel(view: Explorer, trace: Trace, index: int) -> None:
     if not view.is_live(view.chosen.agent):
         return
     analyses = {"words": _words, "views": _views, "objects": _objects, "edit": _edit}
-    if view.dataset.world == "street" or view.agent.traits.sees is None:
+    if not view.dataset.world_traits.has_view_ring or view.agent.traits.sees is None:
         del analyses["views"], analyses["objects"]
     st.session_state["cause"] = view.chosen.cause if view.chosen.cause in analyses else None
     picked = st.segmented_control(

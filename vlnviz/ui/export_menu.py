@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
+from vlnviz.export.episode_files import formats_of
 from vlnviz.export.figures import FIGURES
 from vlnviz.export.files import SIZES, STILL_FORMATS
 from vlnviz.export.tables import TEXT_FORMATS, Export
-from vlnviz.export.views import MOVING_FORMATS, export_view
+from vlnviz.export.views import export_view
 from vlnviz.session.explorer import Explorer
 from vlnviz.ui.copying import COPY_MENU
 from vlnviz.ui.notices import shown_errors
@@ -53,12 +54,12 @@ def export_menu(view: Explorer, first: str) -> None:
             figure = st.selectbox(
                 "Figure", names, names.index(first), lambda name: FIGURES[name].title, key=f"export.{first}"
             )
-            formats = STILL_FORMATS + MOVING_FORMATS * (figure == "episode")
-            file_choices(figure, formats, lambda form, size: export_view(view, figure, form, size))
+            file_choices(figure, formats_of(figure), lambda form, size: export_view(view, figure, form, size))
 
 
 def table_menu(export: Export) -> None:
     menu = st.popover("", icon=":material/download:", help="Export", key="export_table", on_change="rerun")
     if menu.open:
         with menu:
-            file_choices(export.name, TEXT_FORMATS + STILL_FORMATS * bool(export.plot), export.file)
+            formats = TEXT_FORMATS + STILL_FORMATS if export.plot else TEXT_FORMATS
+            file_choices(export.name, formats, export.file)

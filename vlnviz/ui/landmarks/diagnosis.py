@@ -11,8 +11,8 @@ from vlnviz.figures.landmarks.diagnosis import draw_due_attention, draw_turn_map
 from vlnviz.figures.landmarks.pair_table import draw_pair_table
 from vlnviz.figures.svg import element
 from vlnviz.landmarks.alignment import words_of_pair
+from vlnviz.landmarks.diagnosis import ablation_on_pairs, diagnose, stories
 from vlnviz.landmarks.legs import Diagnosis
-from vlnviz.session.diagnosis import diagnose, masked_words, stories
 from vlnviz.session.explorer import Explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
@@ -23,7 +23,8 @@ _MAP = (400, 250)
 
 
 def _toggle_mask(view: Explorer, division: Division, click: str) -> None:
-    masked, words = masked_words(view, division), words_of_pair(division, int(click))
+    masked = ablation_on_pairs(view.chosen.ablation, view.episode, division).masked_words
+    words = words_of_pair(division, int(click))
     text = division.episode.instruction
     select(
         text="" if text == view.episode.instruction else text,
@@ -33,7 +34,7 @@ def _toggle_mask(view: Explorer, division: Division, click: str) -> None:
 
 def _headlines(view: Explorer, division: Division, runs: Sequence[Diagnosis]) -> None:
     lines = []
-    for side, story in enumerate(stories(view, division, runs)):
+    for side, story in enumerate(stories(view.folder, view.chosen.agent, division, runs)):
         style = f"font-weight:600;border-left:4px solid {colours.RUNS[side]};padding-left:.5em;margin:.15em 0"
         lines.append(element("div", text=story, style=style))
     picture(element("div", *lines), "stories")
@@ -57,19 +58,19 @@ def _attention(view: Explorer, runs: Sequence[Diagnosis]) -> None:
 
 def diagnosis(view: Explorer, division: Division) -> None:
     with waiting("Running the agent…"):
-        runs = diagnose(view, division)
+        runs = diagnose(view.runner, view.agent, view.episode, division, view.chosen.ablation)
     _headlines(view, division, runs)
     text_column, map_column = st.columns([3, 2], gap="medium")
     with text_column:
         table = draw_pair_table(division, runs[-1].whole, [run.legs for run in runs])
         picture(table, "pairs", partial(_toggle_mask, view, division), tallest="38vh")
-        advised = "rcm-mini" in view.agent_names and getattr(view.agent, "architecture", "") != "rcm"
-        st.caption(
+        key = (
             "How far from its landmark each sub-instruction ends (✓ on it), read **alone** from its true "
             "start, or **in turn** from where the last one ended (✕ lost)."
-            + " Agents that learnt from whole instructions overshoot here: try rcm-mini."
-            * advised
         )
+        if "rcm-mini" in view.agent_names and getattr(view.agent, "architecture", "") != "rcm":
+            key += " Agents that learnt from whole instructions overshoot here: try rcm-mini."
+        st.caption(key)
         if cut := runs[-1].whole.cut_words:
             st.caption(f"The length limit cuts the {len(cut)} grey words off the whole instruction.")
         if view.chosen.text not in ("", division.episode.instruction):
