@@ -35,7 +35,7 @@ def made_by(lines):
     ],
 )
 def test_a_figure_is_the_same(lab, page, figure, link, tmp_path):
-    view = open_link(lab, LINK + link)
+    view = open_link(lab.runner, LINK + link)
     made_by(python_lines(view, page)).save(tmp_path / "made.svg")
 
     def drawn(svg):
@@ -50,7 +50,7 @@ def test_every_page_has_lines_that_run(lab, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path))
     save_view(TOUR[0])
     view = open_link(
-        lab, LINK + "table=custom&agents=demo-mini&settings=flip|mask-object&metric=spl&tool=all"
+        lab.runner, LINK + "table=custom&agents=demo-mini&settings=flip|mask-object&metric=spl&tool=all"
     )
     made = {page: made_by(python_lines(view, page)) for page in PAGE_LINES}
     cells = made["results"].to_pandas()
@@ -66,7 +66,7 @@ def test_the_lines_import_the_users_own_setting(lab, tmp_path, monkeypatch):
     (tmp_path / "lines_own.py").write_text("def lines_shout(text):\n    return text + ' Hurry.'\n")
     monkeypatch.syspath_prepend(tmp_path)
     open_setting("lines_own:lines_shout")
-    lines = python_lines(open_link(lab, LINK + "words=lines_shout"), "walkthrough")
+    lines = python_lines(open_link(lab.runner, LINK + "words=lines_shout"), "walkthrough")
     assert "from lines_own import lines_shout" in lines
     made_by(lines).save(tmp_path / "made.svg")
     assert "Hurry" in (tmp_path / "made.svg").read_text()
