@@ -10,7 +10,7 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.baselines import Shortest
 from vlnviz.datasets.sub_instructions import read_sub_instructions
 from vlnviz.landmarks.alignment import align, words_of_pair
-from vlnviz.landmarks.legs import Walk, agent_legs, landmark_scores, stand_still, walk_legs
+from vlnviz.landmarks.legs import WalkedPath, agent_legs, landmark_scores, stand_still, walk_legs
 from vlnviz.landmarks.report import landmark_report
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
@@ -49,7 +49,8 @@ def test_only_a_lost_agent_is_restarted(runner, divisions):
         asked.update({(part.id, part.path[0]): part.heading for part in parts})
         fits = [moves[part.id][0] == part.path[0] for part in parts]
         return [
-            Walk(tuple(moves[p.id]) if fit else p.path[:1], 1.0) for p, fit in zip(parts, fits, strict=True)
+            WalkedPath(tuple(moves[p.id]) if fit else p.path[:1], 1.0)
+            for p, fit in zip(parts, fits, strict=True)
         ]
 
     (legs,) = walk_legs(runner.folder, scripted, divisions[:1])

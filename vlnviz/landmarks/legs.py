@@ -39,12 +39,12 @@ LANDMARK_METRICS = {
 """Each rate's label and meaning."""
 
 
-class Walk(NamedTuple):
+class WalkedPath(NamedTuple):
     path: tuple[str, ...]
     heading: float  # at the end
 
 
-Walker = Callable[[Sequence[Episode]], list[Walk]]
+Walker = Callable[[Sequence[Episode]], list[WalkedPath]]
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Leg:
         return self.error >= SUCCESS_RADIUS
 
 
-def stand_still(parts: Sequence[Episode]) -> list[Walk]:
-    return [Walk(part.path[:1], part.heading) for part in parts]
+def stand_still(parts: Sequence[Episode]) -> list[WalkedPath]:
+    return [WalkedPath(part.path[:1], part.heading) for part in parts]
 
 
 def agent_legs(
@@ -82,14 +82,14 @@ def agent_legs(
         for part, own in zip(parts, _ablations_of_parts(division, briefing.text, ablation), strict=True):
             ablations[part.id] = own
 
-    def walk(parts: Sequence[Episode]) -> list[Walk]:
+    def walk(parts: Sequence[Episode]) -> list[WalkedPath]:
         jobs = [Job(part, ablations[part.id]) for part in parts]
         if SETTINGS[ablation.vision].needs_tagger:
             runner.tagger.prepare([job.ablation.text or job.episode.instruction for job in jobs])
         traces = runner.rollouts(
             agent, jobs, keep_steps=False, max_steps=min(MAX_STEPS, agent.traits.max_steps or MAX_STEPS)
         )
-        return [Walk(trace.path, trace.poses[-1][0]) for trace in traces]
+        return [WalkedPath(trace.path, trace.poses[-1][0]) for trace in traces]
 
     return walk_legs(runner.folder, walk, divisions)
 
@@ -118,7 +118,7 @@ def walk_legs(folder: DataFolder, walker: Walker, divisions: Sequence[Division])
     flat = [part for listed in parts for part in listed]
     alone = dict(zip(flat, walker(flat), strict=True))
     legs: list[list[Leg]] = [[] for _ in divisions]
-    astray: dict[int, Walk] = {}  # the rows that go on from elsewhere than their true start
+    astray: dict[int, WalkedPath] = {}  # the rows that go on from elsewhere than their true start
     for pair in range(max(map(len, parts), default=0)):
         due = {row: listed[pair] for row, listed in enumerate(parts) if pair < len(listed)}
         moved = {row: _from(astray[row], part) for row, part in due.items() if row in astray}
@@ -135,11 +135,11 @@ def walk_legs(folder: DataFolder, walker: Walker, divisions: Sequence[Division])
     return legs
 
 
-def _starts(part: Episode, walk: Walk) -> bool:
+def _starts(part: Episode, walk: WalkedPath) -> bool:
     return (walk.path[-1], start_view(walk.heading)) == (part.path[0], start_view(part.heading))
 
 
-def _from(walk: Walk, part: Episode) -> Episode:
+def _from(walk: WalkedPath, part: Episode) -> Episode:
     """Only the route's two ends matter to an agent that starts off it."""
     path = part.path if walk.path[-1] == part.path[0] else (walk.path[-1], part.path[-1])
     return replace(part, path=path, heading=walk.heading)

@@ -110,5 +110,5 @@ def landmark_report(
         scores(legs, wholes),
         scores(walk_legs(runner.folder, stand_still, divisions), unmoved),
         {"on_due": paths.ratio(on_due, steps), "if_even": paths.ratio(even, steps)} if any(steps) else {},
-        notes + [cut_note(agent, cut, len(divisions))] * bool(cut),
+        [*notes, cut_note(agent, cut, len(divisions))] if cut else notes,
     )

@@ -33,7 +33,7 @@ def _table(table: LandmarkTable) -> Element:
         element(
             "tr",
             *(
-                element("th", text=name, colspan=span, style=_CELL * bool(name) + faint)
+                element("th", text=name, colspan=span, style=_CELL + faint if name else faint)
                 for name, span in groups
             ),
         ),
@@ -96,11 +96,12 @@ def overall(pairs: Pairs) -> None:
     if pairs.given and (left_out := pairs.given.faults.keys() - mine.keys()):
         st.warning(advice(f"Faulty records are left out ({len(left_out):,}). {pairs.given.complaint()}"))
     divisions, ablation = covered_divisions(pairs), view.whole_split.chosen.ablation
-    yours = f", {len(mine):,} of them split or checked by you" * bool(mine)
+    yours = f", {len(mine):,} of them split or checked by you" if mine else ""
+    which = " with a number" if ablation.is_numeric else ""
     st.markdown(
         plain(
             f"{view.data.label} has {sum(map(len, divisions)):,} sub-instructions in "
-            f"{len(divisions):,} instructions{' with a number' * ablation.is_numeric}{yours}."
+            f"{len(divisions):,} instructions{which}{yours}."
         )
     )
     asked = st.session_state.setdefault("landmark_runs", set())

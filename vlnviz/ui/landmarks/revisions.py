@@ -91,11 +91,12 @@ def history_control(pairs: Pairs) -> None:
     episode, shown = pairs.view.episode, pairs.drafts[0] if pairs.drafts else pairs.finished
     with st.popover("History", icon=":material/history:", disabled=not pairs.history):
         for revision in reversed(pairs.history):
-            facts = [revision.status, f"{revision.pairs} pair{'s' * (revision.pairs != 1)}"]
+            facts = [revision.status, "1 pair" if revision.pairs == 1 else f"{revision.pairs} pairs"]
+            if revision.withdrawn:
+                facts.append("withdrawn")
             division = partial(pairs.annotations.division, episode, revision)
             st.button(
-                f"Restore {revision.saved:%d %b %H:%M:%S} UTC: "
-                + ", ".join(facts + ["withdrawn"] * revision.withdrawn),
+                f"Restore {revision.saved:%d %b %H:%M:%S} UTC: {', '.join(facts)}",
                 key=f"restore.{episode.id}.{revision.number}",
                 type="tertiary",
                 disabled=revision == shown,
@@ -109,7 +110,10 @@ def export_control(pairs: Pairs) -> None:
         st.caption(
             plain(f"In Landmark-RxR's format. Every edit is already saved in {pairs.annotations.file}.")
         )
-        choices = [(f"Your {count:,} finished episode{'s' * (count != 1)}", False)]
-        for name, whole in choices + [("The whole split, with your edits", True)] * bool(pairs.given):
+        episodes = "episode" if count == 1 else "episodes"
+        choices = [(f"Your {count:,} finished {episodes}", False)]
+        if pairs.given:
+            choices.append(("The whole split, with your edits", True))
+        for name, whole in choices:
             content = partial(pairs.file, whole)
             st.download_button(name, content, pairs.file_name(whole), "application/json", on_click="ignore")

@@ -95,7 +95,7 @@ def split_tool(pairs: Pairs) -> None:
         f"**Walk to where sub-instruction {rest + 1} ends, click its last word, and add the pair.** "
         ":gray[Each pair is saved at once.]"
         if is_open
-        else f"**This episode is split into {len(division)} pair{'s' * bool(rest)}, and saved.**"
+        else f"**This episode is split into {len(division)} {'pairs' if rest else 'pair'}, and saved.**"
     )
     cursor = workbench.cursor_controls(division)
     workbench.scene(pairs, division, cursor, is_open)
