@@ -22,7 +22,7 @@ from vlnviz.agents.interface import Traits
 from vlnviz.datasets.r2r import R2R
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.navigation.search import Search
+from vlnviz.navigation.strategies.search import SearchStrategy
 from vlnviz.training.courses import word_vocabulary
 from vlnviz.vision.encoders import get_encoder
 from vlnviz.world.indoor import IndoorWorld
@@ -87,7 +87,7 @@ def _times(runner: Runner, agent: Any, jobs: list[Job], clock: Callable[[], floa
     vars(agent).update({name: timed(name, getattr(agent, name)) for name in spent})
     with (
         patch.object(IndoorWorld, "walked", after_the_steps(IndoorWorld.walked)),
-        patch.object(Search, "trace", after_the_steps(Search.trace)),
+        patch.object(SearchStrategy, "finish", after_the_steps(SearchStrategy.finish)),
     ):
         started = now()
         while now() - started < _LEAST_SECONDS:

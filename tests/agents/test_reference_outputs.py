@@ -18,8 +18,10 @@ from vlnviz.agents.interface import Instruction, Observation
 from vlnviz.agents.layers.tokens import Token
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.rollout import Batch, Briefing, Job, walk_greedily
-from vlnviz.navigation.search import Search
+from vlnviz.navigation.dispatch import roll_out
+from vlnviz.navigation.driver import drive
+from vlnviz.navigation.rollout import AblatedJob, Batch, Job
+from vlnviz.navigation.strategies.search import SearchStrategy
 from vlnviz.world.house import read_house
 from vlnviz.world.indoor import IndoorWorld
 from vlnviz.world.moves import Moves
@@ -113,7 +115,7 @@ def on_views(observation, row, on_candidates):
 
 
 def stage(inputs, tmp_path):
-    """The reference's graph as a world, its features as views, and its episodes as briefings."""
+    """The reference's graph as a world, its features as views, and its episodes as jobs."""
     positions, edges = inputs["world"]["positions"], inputs["world"]["edges"]
     records = [
         {
@@ -129,17 +131,17 @@ def stage(inputs, tmp_path):
         name[-1].lower(): formula_features(name, shape) for name, shape in inputs["formula_inputs"].items()
     }
     views = SimpleNamespace(look=lambda looks: torch.stack([features[look.viewpoint] for look in looks]))
-    briefings = []
+    jobs = []
     for route, text in zip(inputs["episodes"], inputs["instructions"], strict=True):
         episode = Episode(
             scan="graph", path=tuple(map(str.lower, route["path"])), heading=route["heading"], id="1",
             path_id="1", instruction=text, dataset="r2r", split="made-up",
         )  # fmt: skip
-        briefings.append(LiteralBriefing(Job(episode), EditedText(text, {}), ViewPlan()))
-    return world, views, briefings
+        jobs.append(LiteralJob(Job(episode), EditedText(text, {}), ViewPlan()))
+    return world, views, jobs
 
 
-class LiteralBriefing(Briefing):
+class LiteralJob(AblatedJob):
     @property
     def instruction(self):
         return Instruction(self.text.source, whole_masks=False)
@@ -171,8 +173,8 @@ def test_envdrop_and_clipvil(name, sees, reference, load, tmp_path):
     state["attended"] = agent.encoder.encoder2decoder(state["context"].amax(1)).tanh()  # pooled over padding
     check_decoder(agent, state, expected)
 
-    world, views, briefings = stage(expected["inputs"], tmp_path)
-    unpadded = walk_greedily(Batch(agent, None, world, views, briefings, False, agent.traits.max_steps))[0]
+    world, views, jobs = stage(expected["inputs"], tmp_path)
+    unpadded = roll_out(Batch(agent, None, world, views, jobs, False, agent.traits.max_steps))[0]
     assert list(letters(unpadded.path)) == expected["outputs"]["greedy"][0]["viewpoints"]
 
 
@@ -183,8 +185,8 @@ def test_prevalent(reference, load, tmp_path):
     check_decoder(agent, agent.begin(literal(expected["inputs"])), expected, backwards=True)
 
     agent.traits = replace(agent.traits, revisits=False)
-    world, views, briefings = stage(expected["inputs"], tmp_path)
-    walked = walk_greedily(Batch(agent, None, world, views, briefings[:1], False, agent.traits.max_steps))[0]
+    world, views, jobs = stage(expected["inputs"], tmp_path)
+    walked = roll_out(Batch(agent, None, world, views, jobs[:1], False, agent.traits.max_steps))[0]
     assert list(letters(walked.path)) == expected["outputs"]["greedy_no_revisit"][0]["viewpoints"]
 
 
@@ -292,20 +294,21 @@ def test_fast_and_its_search(reference, load, tmp_path):
             on_moves = wanted["view_attention"][row][1 : len(logits)]
             close(decision.view_attention[row, 0, 0], on_views(observation, row, on_moves), ATTENTION)
 
-    world, views, briefings = stage(inputs, tmp_path)
+    world, views, jobs = stage(inputs, tmp_path)
     rounds = zip(*(search["endings"] for search in outputs["search"]), strict=True)
     degree = {
         name: sum(name in edge for edge in inputs["world"]["edges"]) for name in inputs["world"]["positions"]
     }
     widths = [1 + max(degree[ending["path"][-1]] for ending in endings) for endings in rounds]
-    for briefing, wanted in zip(briefings, outputs["search"], strict=True):
+    for job, wanted in zip(jobs, outputs["search"], strict=True):
         pad_as_the_reference(agent, widths)
-        search = Search(Batch(agent, None, world, views, [briefing], False, agent.traits.max_steps))
-        search.run(agent.traits.max_steps)
+        batch = Batch(agent, None, world, views, [job], False, agent.traits.max_steps)
+        search = SearchStrategy(batch)
+        (trace,) = drive(batch, search)
         tree = search.trees[0]
         paths = [letters(world.place(node)[1] for node in ending.branch.trail) for ending in tree.endings]
         assert paths == [ending["path"] for ending in wanted["endings"]]
         features = torch.tensor([ending["features"] for ending in wanted["endings"]])
         close(torch.stack(search.endings(tree), dim=1), features[:, [0, 1, 3, 5]], LOGITS)
         close(agent.rank(search.endings(tree)), [ending["score"] for ending in wanted["endings"]], LOGITS)
-        assert letters(search.trace(0).path) == wanted["walked"]
+        assert letters(trace.path) == wanted["walked"]

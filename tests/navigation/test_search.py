@@ -5,8 +5,9 @@ from tests.small_agents import small_agent
 from vlnviz.agents.interface import Decision, Searching, Traits
 from vlnviz.agents.minis.transformers import HamtMini
 from vlnviz.agents.registry import list_agents
+from vlnviz.navigation.driver import drive
 from vlnviz.navigation.rollout import Batch, Job
-from vlnviz.navigation.search import Search
+from vlnviz.navigation.strategies.search import SearchStrategy
 
 NORTH, EAST = 0.0, torch.pi / 2
 
@@ -93,23 +94,25 @@ class SearchingHamt(HamtMini, Searching):
 @torch.inference_mode()
 def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_runner):
     policy, episode = small_agent("hamt-mini", max_steps=9), tiny_runner.episodes("r2r", "val_unseen")[0]
-    world, views, briefings = (
+    world, views, jobs = (
         tiny_runner.world([episode]),
         tiny_runner.views(policy),
         tiny_runner.brief([Job(episode)]),
     )
     searching = SearchingHamt(policy.traits, policy.config, policy.vocabulary).eval()
     searching.load_state_dict(policy.state_dict())
-    search = Search(Batch(searching, None, world, views, briefings, True, searching.traits.max_steps))
-    search.run(15)
-    assert any(step.backtrack for step in search.trace(0).steps[:15])
+    batch = Batch(searching, None, world, views, jobs, True, 15)
+    search = SearchStrategy(batch)
+    (searched,) = drive(batch, search)
+    assert any(step.backtrack for step in searched.steps[:15])
     expansions, routes = search.trees[0].expansions, [()]
     for branch in (expansion.branch for expansion in expansions[1:]):
         routes.append((*routes[branch.parent], branch.move))
     straight = tiny_runner.rollouts(policy, [Job(episode, forced=route) for route in routes])
     for expansion, route, trace in zip(expansions, routes, straight, strict=True):
         odds = [
-            [c.probability for c in step.candidates] for step in (expansion.step, trace.steps[len(route)])
+            [c.probability for c in step.candidates]
+            for step in (searched.steps[expansion.index], trace.steps[len(route)])
         ]
         assert odds[0] == pytest.approx(odds[1], abs=1e-5)
 

@@ -16,7 +16,7 @@ from vlnviz.agents.layers.recurrent import _run_gated, _run_packed
 from vlnviz.agents.minis.recurrent import EnvDropMini
 from vlnviz.agents.network import read_agent
 from vlnviz.agents.registry import WEIGHTS
-from vlnviz.navigation.walkers import observe
+from vlnviz.navigation.stepping import observe
 from vlnviz.training import loop
 from vlnviz.training.courses import caption_course, caption_vocabulary, hold_out_houses, success_on
 from vlnviz.training.loop import Schedule, train

@@ -9,22 +9,22 @@ from vlnviz.agents.header import read_header
 from vlnviz.agents.interface import Instruction
 from vlnviz.agents.network import read_agent
 from vlnviz.agents.registry import WEIGHTS
-from vlnviz.navigation.explorers import Explorers
+from vlnviz.navigation.maps import MapRollouts
 
 
-def explore(runner, agent, episode, stands):
-    """Leads an agent to each of `stands`, and gives the walkers and the last decision."""
+def explore(runner, agent, episode, viewpoints):
+    """Leads an agent to each of `viewpoints`, and gives the rollouts and the last decision."""
     world = runner.world([episode])
-    walkers = Explorers(
+    rollouts = MapRollouts(
         agent, world, runner.views(agent), [episode], [Instruction(episode.instruction)], [ViewPlan()]
     )
-    for stand in [*stands, None]:
-        observation = walkers.observe()
-        decision = agent.decide(walkers.state, observation)
+    for viewpoint in [*viewpoints, None]:
+        observation = rollouts.observe()
+        decision = agent.decide(rollouts.state, observation)
         names = [world.place(node)[1] for node in observation.moves.node[0].tolist()]
-        if stand:
-            walkers.move(decision, observation, torch.tensor([names.index(stand)]))
-    return walkers, decision, names
+        if viewpoint:
+            rollouts.move(decision, observation, torch.tensor([names.index(viewpoint)]))
+    return rollouts, decision, names
 
 
 def test_the_command_trains_the_branches_and_leaves_the_guide(cli, tiny_data, tmp_path):
@@ -51,16 +51,16 @@ def test_after_a_jump_the_guide_knows_nothing_of_the_branch_that_was_left(tiny_r
     )
 
 
-@pytest.mark.parametrize(("stands", "advice"), [("b", "c"), ("d", "e"), ("bcf", None), ("bcfi", None)])
+@pytest.mark.parametrize(("viewpoints", "advice"), [("b", "c"), ("d", "e"), ("bcf", None), ("bcfi", None)])
 @torch.inference_mode()
 def test_the_teacher_names_the_node_on_the_shortest_way_until_the_goal_is_visited(
-    tiny_runner, stands, advice
+    tiny_runner, viewpoints, advice
 ):
     episode = tiny_runner.episodes("r2r", "val_unseen")[0]
-    walkers, _, names = explore(tiny_runner, tiny_runner.agent("duet-mini"), episode, stands)
+    rollouts, _, names = explore(tiny_runner, tiny_runner.agent("duet-mini"), episode, viewpoints)
     taught, metres = (
-        [*names, None][walkers.teacher()],
-        dict(zip(names, walkers.metres_to_goal()[0].tolist(), strict=True)),
+        [*names, None][rollouts.teacher()],
+        dict(zip(names, rollouts.metres_to_goal()[0].tolist(), strict=True)),
     )
     assert taught == advice
     assert (metres["a"], metres["b"]) == (7.5, 5.0)

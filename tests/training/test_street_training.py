@@ -13,14 +13,20 @@ from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Instruction
 from vlnviz.cli.recipes import find_recipe
 from vlnviz.navigation.runner import Runner
-from vlnviz.navigation.walkers import Walkers
+from vlnviz.navigation.stepping import Rollouts
 from vlnviz.storage.errors import InputError
 from vlnviz.training import street_recipes
 from vlnviz.training.loop import train
 from vlnviz.training.rehearsal import Rehearsal
 from vlnviz.training.street_phrases import GRAMMAR
 from vlnviz.training.street_recipes import gather_lessons
-from vlnviz.training.street_routes import Junction, Walk, mirror_episode, random_walks, with_mirror_image
+from vlnviz.training.street_routes import (
+    Junction,
+    RandomWalk,
+    mirror_episode,
+    random_walks,
+    with_mirror_image,
+)
 from vlnviz.training.street_speaker import Speaker, generate_episodes
 from vlnviz.world.street import LEFT, RIGHT, StreetWorld
 
@@ -52,7 +58,7 @@ def test_an_instruction_gives_the_turns_in_order():
     ways = [Junction("straight", False), Junction("right", False), Junction("left", True)]
     verbs = r"(?:turn|make a|take a|go|hang a|head|turn to \w+|take \w+ (?:very )?\w+) (left|right)\b"
     for seed in range(200):
-        text = Speaker(random.Random(seed)).instruction(Walk([], ways, 4, 5), remarks=0)
+        text = Speaker(random.Random(seed)).instruction(RandomWalk([], ways, 4, 5), remarks=0)
         assert re.findall(verbs, text) == ["right", "left"], text
 
 
@@ -86,16 +92,16 @@ def test_too_few_clear_routes_are_refused(tmp_path):
 
 def taught(runner, agent, world, episode):
     """The teacher's actions, each with its pose and the agent's logits there."""
-    walkers = Walkers(
+    rollouts = Rollouts(
         agent, world, runner.views(agent), [episode], [Instruction(episode.instruction)], [ViewPlan()]
     )
     steps = []
-    while walkers.rows:
-        observation = walkers.observe()
-        decision, action = agent.decide(walkers.state, observation), walkers.teacher()
-        standing = (world.place(int(walkers.pose.node)), int(walkers.pose.facing))
+    while rollouts.rows:
+        observation = rollouts.observe()
+        decision, action = agent.decide(rollouts.state, observation), rollouts.teacher()
+        standing = (world.place(int(rollouts.poses.node)), int(rollouts.poses.facing))
         steps.append(((standing, int(action)), decision.logits.detach()))
-        walkers.move(decision, observation, action)
+        rollouts.move(decision, observation, action)
     return steps
 
 

@@ -13,3 +13,4 @@ class Choice(msgspec.Struct, frozen=True):
     prompt: str = ""
     view_attention: Sequence[float] | None = None  # on each of the 36 views
     is_valid: bool = True  # if not, the episode ends here and counts as "no valid answer"
+    chosen_object: str | None = None  # the id of one of `observation.objects()`; counts if it ends here

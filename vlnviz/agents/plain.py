@@ -85,8 +85,21 @@ def _weights(given: Any, count: int, name: str, of: str) -> list[float] | None:
     return weights.tolist()
 
 
+def _offered_object(chosen: object, situation: Situation) -> str | None:
+    if chosen is None:
+        return None
+    if not isinstance(chosen, str):
+        raise InputError(f"gave a {type(chosen).__name__} as chosen_object. Give an object's `id`, or None")
+    if chosen not in [thing.id for thing in situation.objects()]:
+        raise InputError(
+            f"chose object {chosen[:80]!r}, which is not on offer here. "
+            "Give the `id` of one of `observation.objects()`, or None"
+        )
+    return str(chosen)
+
+
 def checked_choice(answer: object, situation: Situation) -> Choice:
-    """With plain Python values inside. The error completes "act …"."""
+    """Turns what `act` returned into a `Choice` of plain Python values. An error completes "act …"."""
     if answer is None or isinstance(answer, str):
         return Choice(answer and str(answer))
     if not isinstance(answer, Choice) or not isinstance(answer.viewpoint, str | None):
@@ -106,4 +119,5 @@ def checked_choice(answer: object, situation: Situation) -> Choice:
         str(answer.prompt or ""),
         _weights(answer.view_attention, VIEWS, "view_attention", "view"),
         bool(answer.is_valid),
+        _offered_object(answer.chosen_object, situation),
     )

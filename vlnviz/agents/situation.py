@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from vlnviz.vision.projection import Size
 from vlnviz.vision.skybox import Pixels
-from vlnviz.vision.surroundings import Neighbour, ObjectBox, Surroundings
+from vlnviz.vision.surroundings import NearbyObject, Neighbour, ObjectBox, Surroundings
 from vlnviz.world.views import HEIGHT, WIDTH, Floats
 
 
@@ -18,6 +18,7 @@ class Situation:
     history: tuple[str, ...]  # every viewpoint walked through before this one, the start first
     seed: int  # for random draws; fixed by the episode and the ablation's seed
     _around: Surroundings = field(repr=False)
+    _asks_for_object: bool = field(default=False, repr=False)
 
     @property
     def position(self) -> tuple[float, ...]:
@@ -35,6 +36,10 @@ class Situation:
     def boxes(self) -> list[list[ObjectBox]]:
         """Those of each view."""
         return self._around.boxes()
+
+    def objects(self) -> list[NearbyObject]:
+        """Those that it may choose among here. There are none unless the dataset asks for an object."""
+        return self._around.objects() if self._asks_for_object else []
 
     def images(self, size: Size = (WIDTH, HEIGHT)) -> Pixels:
         """[view, height, width, 3]"""

@@ -58,10 +58,14 @@ def most_calls(folder: DataFolder, agent: Agent, episodes: Iterable[Episode]) ->
 
 def caveats(agent: Agent, dataset: str) -> list[str]:
     """What a reader of this agent's scores on this dataset must know."""
-    traits, walked, notes = agent.traits, get_dataset(dataset), []
+    traits = agent.traits
+    walked = get_dataset(dataset)
+    notes = []
     if traits.trained_on not in ("", walked.name):
         learnt = get_dataset(traits.trained_on).title
         notes.append(f"{traits.name} was trained on {learnt} alone, not on {walked.title}.")
     if agent.object_rule and walked.asks_for_object:
         notes.append(f"{traits.name} chooses its object by a fixed rule: {agent.object_rule}.")
-    return notes + [walked.caveat] * bool(walked.caveat)
+    if walked.caveat:
+        notes.append(walked.caveat)
+    return notes

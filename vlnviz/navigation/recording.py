@@ -45,7 +45,7 @@ def record_steps(
     observation: Observation,
     decision: Decision,
     logits: Tensor,
-    action: Tensor,
+    actions: Sequence[int],
     shares: Sequence[Floats],
 ) -> list[Step]:
     """One step for each episode of a batch that stands at `nodes`."""
@@ -54,7 +54,7 @@ def record_steps(
     columns = (moves.node, moves.facing, moves.heading, moves.elevation, moves.distance, moves.allowed)
     by_move = zip(*(column.tolist() for column in (*columns, logits.softmax(1))), strict=True)
     standing = zip(
-        *(v.tolist() for v in (nodes, observation.heading, observation.elevation, action)), strict=True
+        nodes.tolist(), observation.heading.tolist(), observation.elevation.tolist(), actions, strict=True
     )
     names = world.action_names or ("",) * moves.stop
     steps = []

@@ -1,28 +1,27 @@
 """Runs agents on a data folder, with a tagger and on a device, and keeps at hand what it loads."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
+
+import torch
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import edit_text, object_vocabulary
 from vlnviz.ablations.visual import plan_views
-from vlnviz.agents.interface import Agent, Searching
-from vlnviz.agents.mapping import Mapping
+from vlnviz.agents.interface import Agent
 from vlnviz.agents.network import Network
 from vlnviz.agents.plain import AnyAgent, PlainAgent, as_agent
 from vlnviz.agents.registry import find_agent
 from vlnviz.agents.spec import AgentSpec
-from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.catalogue import dataset_of, get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
 from vlnviz.navigation.checks import caveats, check_ablations, check_agent
 from vlnviz.navigation.devices import alone_on_mps, choose_device
-from vlnviz.navigation.map_walks import walk_on_maps
-from vlnviz.navigation.plain_walks import walk_plainly
-from vlnviz.navigation.rollout import Batch, Briefing, Job, walk_greedily
-from vlnviz.navigation.search import walk_searching
+from vlnviz.navigation.dispatch import roll_out
+from vlnviz.navigation.rollout import AblatedJob, Batch, Job
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
@@ -32,10 +31,19 @@ from vlnviz.vision.sources import Views
 from vlnviz.world.indoor import IndoorWorld
 from vlnviz.world.moves import World
 from vlnviz.world.street import StreetWorld
-from vlnviz.world.street_graph import STREETS
 
 BATCH_SIZE = 256
-_WALKS = {PlainAgent: walk_plainly, Searching: walk_searching, Mapping: walk_on_maps, Agent: walk_greedily}
+
+
+def _houses(folder: DataFolder, scans: Sequence[str], device: torch.device) -> World:
+    return IndoorWorld([folder.house(scan) for scan in scans], device)
+
+
+def _streets(folder: DataFolder, scans: Sequence[str], device: torch.device) -> World:
+    return StreetWorld(folder.streets, device)
+
+
+_WORLDS = {"indoor": _houses, "street": _streets}  # by `Dataset.world`
 
 
 class Runner:
@@ -83,42 +91,39 @@ class Runner:
         check_agent(agent.traits, jobs[0].episode)
         world, views = self.world([job.episode for job in jobs]), self.views(agent)
         check_ablations(self.folder, views, jobs)
-        briefings = self.brief(jobs)
-        # Instructions of like length waste the least padding.
-        order = sorted(range(len(jobs)), key=lambda row: len(briefings[row].text.source))
+        ablated = self.brief(jobs)
         limit = max_steps or agent.traits.max_steps
-        walk = next(walk for kind, walk in _WALKS.items() if isinstance(agent, kind))
-        if agent.traits.costly:
-            batch_size = len(jobs)  # so that it is known what all will cost
+        is_plain = isinstance(agent, PlainAgent)
+        if is_plain and not limit:
+            limit = self.folder.terrain(jobs[0].episode.scan).usual_steps
+        if is_plain or agent.traits.costly:
+            batch_size = len(jobs)  # so that they share what they see, and it is known what all will cost
+        # Instructions of like length waste the least padding.
+        order = sorted(range(len(jobs)), key=lambda row: len(ablated[row].text.source))
         traces: dict[int, Trace] = {}
         for first in range(0, len(order), batch_size):
             rows = order[first : first + batch_size]
+            batch = Batch(agent, self.folder, world, views, [ablated[row] for row in rows], keep_steps, limit)
             with progress.part(first, len(order), len(rows)):
-                batch = walk(
-                    Batch(
-                        agent, self.folder, world, views, [briefings[row] for row in rows], keep_steps, limit
-                    )
-                )
-            traces.update(zip(rows, batch, strict=True))
+                traces.update(zip(rows, roll_out(batch), strict=True))
         return [traces[row] for row in range(len(jobs))]
 
-    def brief(self, jobs: Sequence[Job]) -> list[Briefing]:
+    def brief(self, jobs: Sequence[Job]) -> list[AblatedJob]:
         """Works out what each job's agent may read and see."""
         self._tag_splits(job.episode for job in jobs if job.ablation.needs_tagger)
-        briefings = []
+        ablated = []
         for job in jobs:
             object_words = partial(self._object_words, job.episode.dataset, job.episode.split)
             text = edit_text(job.episode, job.ablation, self.tagger, object_words)
-            briefings.append(
-                Briefing(job, text, plan_views(text.source, job.ablation, self.tagger, job.episode))
-            )
-        return briefings
+            plan = plan_views(text.source, job.ablation, self.tagger, job.episode)
+            ablated.append(AblatedJob(job, text, plan))
+        return ablated
 
     @alone_on_mps
     def world(self, episodes: Sequence[Episode]) -> World:
-        if episodes and episodes[0].scan == STREETS:
-            return self._streets
-        return self._indoors(tuple(sorted({episode.scan for episode in episodes})))
+        """The batched world that holds these episodes, which are all of one kind of world."""
+        scans = tuple(sorted({episode.scan for episode in episodes}))
+        return self._world(dataset_of(episodes[0]).world, scans)
 
     def views(self, agent: Agent) -> Views | None:
         """What `agent` looks through, or None if it is blind."""
@@ -168,10 +173,6 @@ class Runner:
     def _object_words(self, dataset: str, split: str) -> list[str]:
         return object_vocabulary(self.episodes(dataset, split), self.tagger)
 
-    @cached_property
-    def _streets(self) -> StreetWorld:
-        return StreetWorld(self.folder.streets, self.device)
-
     @kept(32)
-    def _indoors(self, scans: tuple[str, ...]) -> IndoorWorld:
-        return IndoorWorld([self.folder.house(scan) for scan in scans], self.device)
+    def _world(self, kind: str, scans: tuple[str, ...]) -> World:
+        return _WORLDS[kind](self.folder, scans, self.device)

@@ -19,7 +19,7 @@ from vlnviz.agents.header import read_header
 from vlnviz.agents.interface import Decision, Instruction
 from vlnviz.agents.network import Network, load_tensors, save_agent
 from vlnviz.datasets.episode import Episode
-from vlnviz.navigation.walkers import Walkers, allowed_logits
+from vlnviz.navigation.stepping import Rollouts, allowed_logits
 from vlnviz.training.mirror import mirror_observation, mirror_text
 from vlnviz.training.resuming import read_run, resume_file, save_run
 from vlnviz.vision.sources import Views
@@ -57,8 +57,8 @@ class Course:
     description: str
     impatiences: tuple[float, ...] = ()  # the values of `Traits.impatience` to choose among with `check`
     measure: str = "success"  # what `check` gives
-    walkers: type[Walkers] = Walkers
-    further_loss: Callable[[Walkers, Decision], Tensor] | None = None  # of one step, summed over the batch
+    rollouts: type[Rollouts] = Rollouts
+    further_loss: Callable[[Rollouts, Decision], Tensor] | None = None  # of one step, summed over the batch
 
 
 @dataclass(frozen=True)
@@ -80,31 +80,31 @@ def batches(episodes: Sequence[Episode], size: int, draws: random.Random) -> Ite
             yield from draws.sample(batches, len(batches))
 
 
-def _walk_loss(
+def _rollout_loss(
     agent: Network, course: Course, batch: list[Episode], schedule: Schedule, own: bool, mirrored: bool
 ) -> Tensor:
     texts = [mirror_text(episode.instruction) if mirrored else episode.instruction for episode in batch]
     instructions = [Instruction(text) for text in texts]
     plans = [ViewPlan()] * len(batch)
-    walkers = course.walkers(agent, course.world, course.views, batch, instructions, plans)
+    rollouts = course.rollouts(agent, course.world, course.views, batch, instructions, plans)
     loss, channels = torch.zeros((), device=agent.device), None
-    while walkers.rows and walkers.step < (schedule.own_steps if own else agent.traits.max_steps):
-        observation = mirror_observation(walkers.observe()) if mirrored else walkers.observe()
+    while rollouts.rows and rollouts.step < (schedule.own_steps if own else agent.traits.max_steps):
+        observation = mirror_observation(rollouts.observe()) if mirrored else rollouts.observe()
         if schedule.feature_dropout:
             if channels is None:
                 ones = observation.views.new_ones(len(batch), 1, observation.views.shape[-1])
                 channels = nn.functional.dropout(ones, schedule.feature_dropout)
-            observation = replace(observation, views=observation.views * channels[walkers.rows])
-        decision = agent.decide(walkers.state, observation)
-        logits, teacher = allowed_logits(agent, decision, observation), walkers.teacher()
+            observation = replace(observation, views=observation.views * channels[rollouts.rows])
+        decision = agent.decide(rollouts.state, observation)
+        logits, teacher = allowed_logits(agent, decision, observation), rollouts.teacher()
         loss = loss + nn.functional.cross_entropy(logits, teacher, reduction="sum")
         if decision.progress is not None:
-            progress = 1 - course.world.remaining(walkers.pose, walkers.routes).clamp(max=2)
+            progress = 1 - course.world.remaining(rollouts.poses, rollouts.routes).clamp(max=2)
             loss = loss + schedule.progress_weight * (decision.progress - progress).square().sum()
         if course.further_loss:
-            loss = loss + course.further_loss(walkers, decision)
+            loss = loss + course.further_loss(rollouts, decision)
         action = logits.detach().softmax(1).multinomial(1)[:, 0] if own else teacher
-        walkers.move(decision, observation, action)
+        rollouts.move(decision, observation, action)
     return loss / len(batch)
 
 
@@ -161,7 +161,7 @@ def train(
             continue
         optimizer.param_groups[0]["lr"] = learning_rate(schedule, done)
         with flushing_denormals():
-            loss = _walk_loss(agent.train(), course, batch, schedule, own, mirrored)
+            loss = _rollout_loss(agent.train(), course, batch, schedule, own, mirrored)
             optimizer.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(trained, 5.0)

@@ -15,10 +15,10 @@ from vlnviz.agents.network import Network
 from vlnviz.datasets.catalogue import score_path
 from vlnviz.datasets.episode import Episode
 from vlnviz.metrics.indoor import SUCCESS_RADIUS
-from vlnviz.navigation.explorers import Explorers
+from vlnviz.navigation.maps import MapRollouts
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.navigation.walkers import Walkers
+from vlnviz.navigation.stepping import Rollouts
 from vlnviz.training.courses import caption_course, caption_traits, hold_out_houses
 from vlnviz.training.loop import Course, Schedule
 
@@ -54,10 +54,10 @@ def _trust_the_guide(agent: DuetMini) -> None:
     agent.priors.weight.data += torch.tensor([[prior.get(cue, 0.0) for cue in CUES] for prior in _PRIORS])
 
 
-def _ending_loss(walkers: Walkers, decision: Decision) -> Tensor:
+def _ending_loss(rollouts: Rollouts, decision: Decision) -> Tensor:
     """Teaches which of the visited nodes would count as a success."""
-    assert isinstance(walkers, Explorers) and isinstance(decision, MapDecision)
-    visited, succeeds = walkers.maps.visits > 0, (walkers.metres_to_goal() < SUCCESS_RADIUS).float()
+    assert isinstance(rollouts, MapRollouts) and isinstance(decision, MapDecision)
+    visited, succeeds = rollouts.maps.visits > 0, (rollouts.metres_to_goal() < SUCCESS_RADIUS).float()
     loss = nn.functional.binary_cross_entropy_with_logits(decision.endings, succeeds, reduction="none")
     return loss[visited].sum() / 2
 
@@ -90,7 +90,7 @@ def duet(runner: Runner) -> tuple[Network, Course, Schedule]:
         check=_thrifty_success_on(runner, hold_out_houses(runner.episodes("r2r", "train"))[1]),
         measure="⅔ SR + ⅓ SPL",
         impatiences=_IMPATIENCES,
-        walkers=Explorers,
+        rollouts=MapRollouts,
         further_loss=_ending_loss,
     )
     schedule = Schedule(

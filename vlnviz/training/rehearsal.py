@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from vlnviz.world.moves import Moves, Pose, advance
+from vlnviz.world.moves import Moves, Poses, advance
 from vlnviz.world.route import Route
 from vlnviz.world.street import FORWARD, MAX_ACTIONS, STOP, StreetWorld, read_odometry
 
@@ -28,18 +28,18 @@ class Rehearsal:
     def __init__(self, world: StreetWorld, routes: Sequence[Route]) -> None:
         self.device, self._world = world.device, world
         rows = torch.arange(len(routes), device=self.device)
-        pose, nodes, kept = world.start(routes), world.routes(routes), []
+        poses, nodes, kept = world.start(routes), world.routes(routes), []
         for step in range(MAX_ACTIONS):
-            moves = world.moves(pose, revisits=True)
-            action, odometry = world.teacher(pose, moves, nodes), read_odometry(moves)
+            moves = world.moves(poses, revisits=True)
+            action, odometry = world.teacher(poses, moves, nodes), read_odometry(moves)
             plain = (action == FORWARD) & (odometry.links[:, 0] == 2) & (odometry.walked[:, 0] > 0)
             keep = ~plain | ((step + rows) % STRIDE == 0)
-            columns = {"row": rows, "node": pose.node, "facing": pose.facing, "action": action}
+            columns = {"row": rows, "node": poses.node, "facing": poses.facing, "action": action}
             columns |= {name: getattr(moves, name) for name in _MOVE_FIELDS}
-            columns |= {"odometry": moves.odometry, "remaining": world.remaining(pose, nodes)}
+            columns |= {"odometry": moves.odometry, "remaining": world.remaining(poses, nodes)}
             kept.append({name: column[keep] for name, column in columns.items()})
             going = action != STOP
-            pose, nodes, rows = advance(pose, moves, action).select(going), nodes[going], rows[going]
+            poses, nodes, rows = advance(poses, moves, action).select(going), nodes[going], rows[going]
         row, order = torch.cat([step["row"] for step in kept]).sort(stable=True)
         self._steps = {name: torch.cat([step[name] for step in kept])[order] for name in kept[0]}
         self._nodes: list[int] = self._steps["node"].tolist()
@@ -51,25 +51,25 @@ class Rehearsal:
     def routes(self, routes: Sequence[Route]) -> Tensor:
         return torch.tensor([[self._first[route]] for route in routes], device=self.device)
 
-    def start(self, routes: Sequence[Route]) -> Pose:
+    def start(self, routes: Sequence[Route]) -> Poses:
         first = self.routes(routes)
-        return Pose(first, self._steps["facing"][first[:, 0]])
+        return Poses(first, self._steps["facing"][first[:, 0]])
 
-    def angles(self, pose: Pose) -> tuple[Tensor, Tensor]:
-        return self._world.angles(pose)
+    def angles(self, poses: Poses) -> tuple[Tensor, Tensor]:
+        return self._world.angles(poses)
 
-    def moves(self, pose: Pose, revisits: bool) -> Moves:
-        here = pose.node
+    def moves(self, poses: Poses, revisits: bool) -> Moves:
+        here = poses.node
         following = (here + 1).clamp(max=len(self._nodes) - 1)[:, None].expand(-1, STOP)
         recorded = {name: self._steps[name][here] for name in _MOVE_FIELDS}
         facing, odometry = self._steps["facing"][following], self._steps["odometry"][here]
         return Moves(node=following, facing=facing, measure=lambda: odometry, on_street=True, **recorded)
 
-    def teacher(self, pose: Pose, moves: Moves, routes: Tensor) -> Tensor:
-        return self._steps["action"][pose.node]
+    def teacher(self, poses: Poses, moves: Moves, routes: Tensor) -> Tensor:
+        return self._steps["action"][poses.node]
 
-    def remaining(self, pose: Pose, routes: Tensor) -> Tensor:
-        return self._steps["remaining"][pose.node]
+    def remaining(self, poses: Poses, routes: Tensor) -> Tensor:
+        return self._steps["remaining"][poses.node]
 
     def place(self, node: int) -> tuple[str, str]:
         return self._world.place(self._nodes[node])

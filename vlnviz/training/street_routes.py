@@ -24,7 +24,7 @@ class Junction(NamedTuple):
     ends: bool  # no street goes straight on
 
 
-class Walk(NamedTuple):
+class RandomWalk(NamedTuple):
     nodes: list[int]
     junctions: list[Junction]  # those passed before the goal
     behind: int  # links from the last of them to the goal
@@ -37,14 +37,18 @@ def _way(turn: float) -> Way | None:
     return "straight" if size < 35 else None if not 55 < size < 140 else "right" if turn > 0 else "left"
 
 
-def _walk(graph: StreetGraph, free: Set[int], start: int, length: int, draws: random.Random) -> Walk | None:
+def _walk(
+    graph: StreetGraph, free: Set[int], start: int, length: int, draws: random.Random
+) -> RandomWalk | None:
     links, (bearings, lengths) = graph.links, graph.streets
     nodes, behind = [start, draws.choice(links[start])], 1
     junctions: list[Junction] = []
     while (here := nodes[-1]) in free and here not in nodes[:-1] and nodes[-2] in links[here]:
         back = links[here].index(nodes[-2])
         if len(nodes) >= length:
-            return Walk(nodes, junctions, behind, int(lengths[here, 1 - back]) * (len(links[here]) == 2))
+            return RandomWalk(
+                nodes, junctions, behind, int(lengths[here, 1 - back]) * (len(links[here]) == 2)
+            )
         slot = 1 - back
         if len(links[here]) > 2:
             turns = wrap(bearings[here, : len(links[here])] - bearings[here, back] + math.pi).tolist()
@@ -60,7 +64,9 @@ def _walk(graph: StreetGraph, free: Set[int], start: int, length: int, draws: ra
     return None
 
 
-def random_walks(graph: StreetGraph, taken: Set[int], lengths: range, draws: random.Random) -> Iterator[Walk]:
+def random_walks(
+    graph: StreetGraph, taken: Set[int], lengths: range, draws: random.Random
+) -> Iterator[RandomWalk]:
     """Walks that keep off `taken`, with one to three turns. They end once 10,000 tries in a row fail."""
     free = set((graph.degrees >= 2).nonzero()[0].tolist()) - taken
     starts, failures = sorted(free), 0

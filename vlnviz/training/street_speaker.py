@@ -9,7 +9,7 @@ from itertools import islice
 from vlnviz.datasets.episode import Episode
 from vlnviz.text.words import NUMBERS
 from vlnviz.training.street_phrases import GRAMMAR
-from vlnviz.training.street_routes import Junction, Walk, random_walks
+from vlnviz.training.street_routes import Junction, RandomWalk, random_walks
 from vlnviz.world.street_graph import STREETS, StreetGraph
 from vlnviz.world.views import wrap
 
@@ -60,7 +60,7 @@ class Speaker:
             return [*self._passing(crossed), self._say("turn at end", side=junction.way)]
         return self._reaching("turn there", crossed, side=junction.way)
 
-    def _stopping(self, walk: Walk, crossed: int) -> list[str]:
+    def _stopping(self, walk: RandomWalk, crossed: int) -> list[str]:
         if walk.ahead == 0:
             return self._reaching("stop in junction", crossed)
         if walk.ahead <= 2 and self._chance(0.6):
@@ -78,7 +78,7 @@ class Speaker:
         part = "{third}" if share < 0.4 else "{half}" if share <= 0.6 else "{two thirds}"
         return [*self._passing(crossed), self._say(kind, steps=self._count(walk.behind, "step"), share=part)]
 
-    def opening(self, graph: StreetGraph, walk: Walk) -> str:
+    def opening(self, graph: StreetGraph, walk: RandomWalk) -> str:
         """Which way to set off, for an agent that starts facing anywhere."""
         start, slot = walk.nodes[0], graph.links[walk.nodes[0]].index(walk.nodes[1])
         lengths = graph.streets.length[start, : graph.degrees[start]]
@@ -89,7 +89,7 @@ class Speaker:
             return self._say("to junction" if lengths[slot] <= 3 else "from junction")
         return self._say("by landmark")
 
-    def instruction(self, walk: Walk, opening: str = "", remarks: float = 0.15) -> str:
+    def instruction(self, walk: RandomWalk, opening: str = "", remarks: float = 0.15) -> str:
         """`remarks` is the chance that a remark on the scenery follows a clause."""
         clauses, crossed = [opening] if opening else [], 0
         for junction in walk.junctions:

@@ -1,6 +1,7 @@
 """What a plain agent can learn of the spot where it stands. All is ablated, and read only on request."""
 
 import re
+from collections import namedtuple
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.text import MASK
 from vlnviz.ablations.visual import ViewPlan, check_applicable, street_edit
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.scenes import Scene, SceneObject
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.vision.opening import open_views
@@ -21,11 +23,26 @@ from vlnviz.vision.shown import STRUCK, ShownView, shown_views
 from vlnviz.vision.skybox import Pixels
 from vlnviz.vision.sources import Look, Views
 from vlnviz.vision.street.photos import centred_on, find_panorama, read_panorama
-from vlnviz.world.street_graph import SIGHT, STREETS
-from vlnviz.world.terrain import Exit, Stance
-from vlnviz.world.views import HEIGHT, WIDTH, Floats, wrap
+from vlnviz.world.street_graph import SIGHT
+from vlnviz.world.terrain import Exit, Pose
+from vlnviz.world.views import FLIPPED_VIEWS, HEIGHT, WIDTH, Floats, wrap
 
 _encoded = kept(8)(open_views)
+
+# Paid answers are stored under keys that hold the reprs of these two, so their names must never change.
+_KeyedPose = namedtuple("Stance", "viewpoint facing heading elevation")  # type: ignore[name-match]
+_KeyedExit = namedtuple("Exit", "arrival heading elevation distance")  # type: ignore[name-match]
+
+
+def objects_in_view(scene: Scene, edit: ViewEdit) -> list[SceneObject]:
+    """The objects that any agent may choose among: those within 3 m that the ablation leaves in view."""
+    blank = {FLIPPED_VIEWS[slot] for slot in edit.blank} if edit.flip else edit.blank
+    return [
+        thing
+        for thing in scene.objects
+        if thing.source == "foreground" and thing.id not in edit.hidden
+        if any(box.view not in blank for box in thing.boxes)
+    ]
 
 
 class OnRequest(Views):
@@ -45,6 +62,13 @@ class ObjectBox(NamedTuple):
     y: int
     width: int
     height: int
+
+
+class NearbyObject(NamedTuple):
+    """An object that a plain agent may choose."""
+
+    id: str
+    name: str
 
 
 @dataclass(slots=True)
@@ -68,46 +92,39 @@ class Surroundings:
     folder: DataFolder
     device: torch.device
     scan: str
-    stance: Stance
+    pose: Pose
     plan: ViewPlan
     exits: tuple[Exit, ...]
-
-    @staticmethod
-    def kind_in(scan: str) -> "type[Surroundings]":
-        return StreetSurroundings if scan == STREETS else Surroundings
 
     @property
     def key(self) -> str:
         """Tells this spot from others, and from itself in a folder with other captions or boxes."""
-        indoors = self.scan != STREETS
-        return repr(
-            (
-                self.scan,
-                self.stance,
-                self.exits,
-                indoors and self.folder.scene(self.scan, self.stance.viewpoint),
-            )
-        )
+        exits = tuple(_KeyedExit(_KeyedPose(*arrival), *geometry) for arrival, *geometry in self.exits)
+        return repr((self.scan, _KeyedPose(*self.pose), exits, self._keyed_scene()))
 
     @cached_property
     def neighbours(self) -> tuple[Neighbour, ...]:
-        heading, indoors = self.stance.heading, self.scan != STREETS
+        heading = self.pose.heading
         return tuple(
-            Neighbour(
-                to.viewpoint, wrap(bearing - heading), rise, length, to.facing if indoors else None, self
-            )
-            for to, bearing, rise, length in self.exits
+            Neighbour(arrival.viewpoint, wrap(bearing - heading), rise, length, self._view_of(arrival), self)
+            for arrival, bearing, rise, length in self.exits
         )
+
+    def _keyed_scene(self) -> object:
+        return self.folder.scene(self.scan, self.pose.viewpoint)
+
+    def _view_of(self, arrival: Pose) -> int | None:
+        return arrival.facing
 
     @cached_property
     def _edit(self) -> ViewEdit:
-        return self.plan.edit(self.folder, self.scan, self.stance.viewpoint, self.stance.facing)
+        return self.plan.edit(self.folder, self.scan, self.pose.viewpoint, self.pose.facing)
 
     @cached_property
     def _shown(self) -> list[ShownView]:
         # Words that a setting of pixels leaves as they are would make it seem to cost nothing.
         check_applicable(self.plan.ablation, "indoor", has_pixels=False)
-        return shown_views(self.folder.scene(self.scan, self.stance.viewpoint), self._edit)
+        return shown_views(self.folder.scene(self.scan, self.pose.viewpoint), self._edit)
 
     def captions(self) -> list[str]:
         """Where the folder has no captions, the names of the objects in each view take their place."""
@@ -128,11 +145,15 @@ class Surroundings:
             for view in self._shown
         ]
 
+    def objects(self) -> list[NearbyObject]:
+        scene = self.folder.scene(self.scan, self.pose.viewpoint)
+        return [NearbyObject(thing.id, thing.name) for thing in objects_in_view(scene, self._edit)]
+
     def images(self, size: Size = (WIDTH, HEIGHT)) -> Pixels:
-        return view_images(self.folder, self.scan, self.stance.viewpoint, self._edit, size)
+        return view_images(self.folder, self.scan, self.pose.viewpoint, self._edit, size)
 
     def features(self, encoder: str) -> Floats:
-        look = Look(self.scan, self.stance.viewpoint, self.stance.facing, self.plan)
+        look = Look(self.scan, self.pose.viewpoint, self.pose.facing, self.plan)
         return _encoded(self.folder, encoder.lower(), self.device).look([look])[0].cpu().numpy()
 
 
@@ -144,34 +165,51 @@ def _caption(view: ShownView) -> str:
 class StreetSurroundings(Surroundings):
     """There is one view, and nothing in it has a caption or a box. Words describe the street graph."""
 
+    def _keyed_scene(self) -> object:
+        return False  # as in the keys of paid answers
+
+    def _view_of(self, arrival: Pose) -> int | None:
+        return None
+
     def captions(self) -> list[str]:
         return []
 
     def boxes(self) -> list[list[ObjectBox]]:
         return []
 
+    def objects(self) -> list[NearbyObject]:
+        return []
+
     def caption(self, neighbour: Neighbour) -> str:
-        blank, flip = street_edit(self.plan, self.stance.viewpoint)
-        seen = (
-            min(self.neighbours, key=lambda it: abs(wrap(it.heading + neighbour.heading)))
-            if flip
-            else neighbour
-        )
+        blank, flip = street_edit(self.plan, self.pose.viewpoint)
+        if blank:
+            return ""
+        seen = neighbour
+        if flip:
+            seen = min(self.neighbours, key=lambda it: abs(wrap(it.heading + neighbour.heading)))
         graph = self.folder.streets
-        node = graph.index[self.stance.viewpoint]
+        node = graph.index[self.pose.viewpoint]
         length = graph.streets.length.item(node, graph.links[node].index(graph.index[seen.viewpoint]))
-        away = f"{'at least ' * (length == SIGHT)}{length} step{'s' * (length != 1)}"
-        return "" if blank else f"a street whose next junction or end is {away} away"
+        away = "1 step" if length == 1 else f"{length} steps"
+        if length == SIGHT:
+            away = f"at least {away}"
+        return f"a street whose next junction or end is {away} away"
 
     def images(self, size: Size = (WIDTH, HEIGHT)) -> Pixels:
         """The one panorama, twice as wide as high, with the agent's heading in its middle."""
-        here, graph = self.stance.viewpoint, self.folder.streets
+        here, graph = self.pose.viewpoint, self.folder.streets
         if not (file := find_panorama(self.folder, here)):
             raise InputError(
                 f"{self.folder.root}: has no photo of {here}. `vlnviz doctor` says how to get them."
             )
         blank, flip = street_edit(self.plan, here)
-        photo = centred_on(
-            read_panorama(file, 4 * size[0]), graph.yaws[graph.index[here]], self.stance.heading
-        )
-        return np.ascontiguousarray(photo[None, :, :: -1 if flip else 1] * (not blank))
+        photo = centred_on(read_panorama(file, 4 * size[0]), graph.yaws[graph.index[here]], self.pose.heading)
+        if blank:
+            photo = np.zeros_like(photo)
+        if flip:
+            photo = photo[:, ::-1]
+        return photo[None].copy()
+
+
+SURROUNDINGS = {"indoor": Surroundings, "street": StreetSurroundings}
+"""By `Dataset.world`."""

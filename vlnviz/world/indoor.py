@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from vlnviz.world.house import House
-from vlnviz.world.moves import Moves, Pose
+from vlnviz.world.moves import Moves, Poses
 from vlnviz.world.route import Route
 from vlnviz.world.views import RING, TURN, VIEWS, start_view, wrap
 
@@ -58,62 +58,62 @@ class IndoorWorld:
         nodes = [[self._nodes[route.scan, viewpoint] for viewpoint in route.path] for route in routes]
         return torch.tensor([row + row[-1:] * (longest - len(row)) for row in nodes], device=self.device)
 
-    def start(self, routes: Sequence[Route]) -> Pose:
+    def start(self, routes: Sequence[Route]) -> Poses:
         nodes = [[self._nodes[route.scan, route.path[0]]] for route in routes]
         views = [start_view(route.heading) for route in routes]
-        return Pose(torch.tensor(nodes, device=self.device), torch.tensor(views, device=self.device))
+        return Poses(torch.tensor(nodes, device=self.device), torch.tensor(views, device=self.device))
 
-    def angles(self, pose: Pose) -> tuple[Tensor, Tensor]:
-        heading, elevation = self._angles.index_select(1, pose.facing).unbind()
+    def angles(self, poses: Poses) -> tuple[Tensor, Tensor]:
+        heading, elevation = self._angles.index_select(1, poses.facing).unbind()
         return heading, elevation
 
-    def moves(self, pose: Pose, revisits: bool) -> Moves:
-        here = pose.node
+    def moves(self, poses: Poses, revisits: bool) -> Moves:
+        here = poses.node
         width = max(1, int(self._degree.index_select(0, here).max()))
         node, view = self._ways[..., :width].index_select(0, here).unbind(1)
         heading, elevation, distance = self._geometry[..., :width].index_select(0, here).unbind(1)
-        allowed = (node >= 0) if revisits else (node >= 0) & ~_visited(pose, node)
+        allowed = (node >= 0) if revisits else (node >= 0) & ~_visited(poses, node)
         return Moves(
             node=node,
             facing=view,
-            heading=wrap(heading - self.angles(pose)[0][:, None]),
+            heading=wrap(heading - self.angles(poses)[0][:, None]),
             elevation=elevation,
             distance=distance,
             allowed=torch.nn.functional.pad(allowed, (0, 1), value=True),
-            measure=partial(self._odometry, pose, node, distance),
+            measure=partial(self._odometry, poses, node, distance),
         )
 
-    def _odometry(self, pose: Pose, node: Tensor, distance: Tensor) -> Tensor:
-        offered = (node[:, :, None] == self._target[pose.trail[:, :-1]].flatten(1)[:, None]).any(2)
-        ends = self._position[torch.cat([node, pose.node[:, None]], dim=1)]
-        from_start = (ends - self._position[pose.trail[:, :1]]).norm(dim=2)
+    def _odometry(self, poses: Poses, node: Tensor, distance: Tensor) -> Tensor:
+        offered = (node[:, :, None] == self._target[poses.trail[:, :-1]].flatten(1)[:, None]).any(2)
+        ends = self._position[torch.cat([node, poses.node[:, None]], dim=1)]
+        from_start = (ends - self._position[poses.trail[:, :1]]).norm(dim=2)
         length, offered, visited = (
             torch.nn.functional.pad(values.float(), (0, 1))
-            for values in (distance, offered, _visited(pose, node))
+            for values in (distance, offered, _visited(poses, node))
         )
-        steps = torch.full_like(length, pose.trail.shape[1] - 1)
+        steps = torch.full_like(length, poses.trail.shape[1] - 1)
         gain = from_start - from_start[:, -1:]
         # Divided by typical sizes, so that all are near 1.
         return torch.stack([length / 2, gain / 2, from_start / 8, offered, visited, steps / 5], dim=2)
 
-    def teacher(self, pose: Pose, moves: Moves, routes: Tensor) -> Tensor:
+    def teacher(self, poses: Poses, moves: Moves, routes: Tensor) -> Tensor:
         """Follows the route while the agent has kept to it, and otherwise the shortest way to the goal."""
-        goal, step = routes[:, -1], pose.trail.shape[1]
+        goal, step = routes[:, -1], poses.trail.shape[1]
         detour = moves.distance + self._geodesic[moves.node, self._local[goal][:, None]]
         # An agent that has passed the goal and may not return does best to stop at once.
         barred = ((moves.node == goal[:, None]) & ~moves.allowed[:, :-1]).any(1)
-        arrived = (pose.node == goal) | barred
+        arrived = (poses.node == goal) | barred
         if step < routes.shape[1]:
             onward = (moves.node == routes[:, step, None]) & moves.allowed[:, :-1]
-            onward &= (pose.trail == routes[:, :step]).all(1, keepdim=True)
+            onward &= (poses.trail == routes[:, :step]).all(1, keepdim=True)
             detour = detour.masked_fill(onward, -1)
             arrived &= ~onward.any(1)
         cost, action = detour.masked_fill(~moves.allowed[:, :-1], _FAR).min(1)
         return action.masked_fill(arrived | (cost >= _FAR), moves.stop)
 
-    def remaining(self, pose: Pose, routes: Tensor) -> Tensor:
+    def remaining(self, poses: Poses, routes: Tensor) -> Tensor:
         goal = self._local[routes[:, -1]]
-        return self._geodesic[pose.node, goal] / self._geodesic[routes[:, 0], goal].clamp(min=1)
+        return self._geodesic[poses.node, goal] / self._geodesic[routes[:, 0], goal].clamp(min=1)
 
     def place(self, node: int) -> tuple[str, str]:
         return self._places[node]
@@ -122,8 +122,8 @@ class IndoorWorld:
         return list(range(len(trail)))
 
 
-def _visited(pose: Pose, node: Tensor) -> Tensor:
-    return (node[:, :, None] == pose.trail[:, None]).any(2)
+def _visited(poses: Poses, node: Tensor) -> Tensor:
+    return (node[:, :, None] == poses.trail[:, None]).any(2)
 
 
 def _stack(tables: Sequence[NDArray[Any]], padding: int = 0) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from vlnviz.world.route import Route
 
 
 @dataclass(frozen=True)
-class Pose:
+class Poses:
     trail: Tensor  # [episode, step]: the nodes so far, the present one last
     facing: Tensor  # [episode]: a view index indoors, a heading in degrees on the street
 
@@ -23,8 +23,8 @@ class Pose:
     def node(self) -> Tensor:
         return self.trail[:, -1]
 
-    def select(self, rows: Tensor) -> "Pose":
-        return Pose(self.trail[rows], self.facing[rows])
+    def select(self, rows: Tensor) -> "Poses":
+        return Poses(self.trail[rows], self.facing[rows])
 
 
 @dataclass(frozen=True)
@@ -59,17 +59,17 @@ class World(Protocol):
     def routes(self, routes: Sequence[Route]) -> Tensor:
         """The routes' nodes, [episode, position], padded by repeating the goal."""
 
-    def start(self, routes: Sequence[Route]) -> Pose: ...
+    def start(self, routes: Sequence[Route]) -> Poses: ...
 
-    def angles(self, pose: Pose) -> tuple[Tensor, Tensor]:
+    def angles(self, poses: Poses) -> tuple[Tensor, Tensor]:
         """The agents' absolute headings and their elevations."""
 
-    def moves(self, pose: Pose, revisits: bool) -> Moves: ...
+    def moves(self, poses: Poses, revisits: bool) -> Moves: ...
 
-    def teacher(self, pose: Pose, moves: Moves, routes: Tensor) -> Tensor:
+    def teacher(self, poses: Poses, moves: Moves, routes: Tensor) -> Tensor:
         """The right action for each agent."""
 
-    def remaining(self, pose: Pose, routes: Tensor) -> Tensor:
+    def remaining(self, poses: Poses, routes: Tensor) -> Tensor:
         """The share of each route that is still to go: 1 at the start, 0 at the goal."""
 
     def place(self, node: int) -> tuple[str, str]:
@@ -79,9 +79,9 @@ class World(Protocol):
         """The positions in `trail` that count as the agent's path, given the moves between them."""
 
 
-def advance(pose: Pose, moves: Moves, action: Tensor) -> Pose:
-    """The pose after `action`. Agents that stop stay as they are."""
+def advance(poses: Poses, moves: Moves, action: Tensor) -> Poses:
+    """The poses after `action`. Agents that stop stay as they are."""
     stays, move = action == moves.stop, action.clamp(max=moves.stop - 1)[:, None]
-    node = torch.where(stays, pose.node, moves.node.gather(1, move)[:, 0])
-    facing = torch.where(stays, pose.facing, moves.facing.gather(1, move)[:, 0])
-    return Pose(torch.cat([pose.trail, node[:, None]], dim=1), facing)
+    node = torch.where(stays, poses.node, moves.node.gather(1, move)[:, 0])
+    facing = torch.where(stays, poses.facing, moves.facing.gather(1, move)[:, 0])
+    return Poses(torch.cat([poses.trail, node[:, None]], dim=1), facing)

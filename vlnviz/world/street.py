@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from vlnviz.world.moves import Moves, Pose
+from vlnviz.world.moves import Moves, Poses
 from vlnviz.world.route import Route
 from vlnviz.world.street_graph import STREETS, StreetGraph
 from vlnviz.world.views import wrap
@@ -37,8 +37,8 @@ def read_odometry(moves: Moves) -> Odometry:
     return Odometry(*moves.odometry.unbind(2))
 
 
-def _moved(pose: Pose) -> Tensor:
-    return pose.trail[:, 1:] != pose.trail[:, :-1]
+def _moved(poses: Poses) -> Tensor:
+    return poses.trail[:, 1:] != poses.trail[:, :-1]
 
 
 def _at(table: Tensor, slot: Tensor) -> Tensor:
@@ -61,13 +61,13 @@ class StreetWorld:
         longest = max(map(len, nodes))
         return torch.tensor([row + row[-1:] * (longest - len(row)) for row in nodes], device=self.device)
 
-    def start(self, routes: Sequence[Route]) -> Pose:
+    def start(self, routes: Sequence[Route]) -> Poses:
         nodes = [[self.graph.index[route.path[0]]] for route in routes]
         headings = [round(math.degrees(route.heading)) % 360 for route in routes]
-        return Pose(torch.tensor(nodes, device=self.device), torch.tensor(headings, device=self.device))
+        return Poses(torch.tensor(nodes, device=self.device), torch.tensor(headings, device=self.device))
 
-    def angles(self, pose: Pose) -> tuple[Tensor, Tensor]:
-        heading = pose.facing.float().deg2rad()
+    def angles(self, poses: Poses) -> tuple[Tensor, Tensor]:
+        heading = poses.facing.float().deg2rad()
         return heading, torch.zeros_like(heading)
 
     def _least(self, node: Tensor, angles: Tensor) -> Tensor:
@@ -78,9 +78,9 @@ class StreetWorld:
     def _nearest(self, node: Tensor, facing: Tensor) -> Tensor:
         return self._least(node, ((self._heading[node] - facing[:, None] + 180) % 360 - 180).abs())
 
-    def moves(self, pose: Pose, revisits: bool) -> Moves:
+    def moves(self, poses: Poses, revisits: bool) -> Moves:
         """Every action is always allowed, as in the reference, even one that changes nothing."""
-        here, facing, headings = pose.node, pose.facing, self._heading[pose.node]
+        here, facing, headings = poses.node, poses.facing, self._heading[poses.node]
         faced = self._nearest(here, facing)
         aligned = (_at(headings, faced) == facing) & (self._degree[here] > 0)
         ahead = torch.where(aligned, _at(self._target[here], faced), here)
@@ -99,39 +99,39 @@ class StreetWorld:
             elevation=torch.zeros_like(turn),
             distance=(self._position[node] - self._position[here, None]).norm(dim=2),
             allowed=torch.ones(len(here), STOP + 1, dtype=torch.bool, device=self.device),
-            measure=partial(self._odometry, pose, torch.stack([faced, left, right, faced], dim=1), aligned),
+            measure=partial(self._odometry, poses, torch.stack([faced, left, right, faced], dim=1), aligned),
             on_street=True,
         )
 
-    def _odometry(self, pose: Pose, slots: Tensor, aligned: Tensor) -> Tensor:
-        here, walked = pose.node, _moved(pose).sum(1)
-        steps = torch.arange(pose.trail.shape[1], device=self.device)
-        last_elsewhere = (steps * (pose.trail != here[:, None])).amax(1)
-        came_by = self._target[here] == _at(pose.trail, last_elsewhere)[:, None]
+    def _odometry(self, poses: Poses, slots: Tensor, aligned: Tensor) -> Tensor:
+        here, walked = poses.node, _moved(poses).sum(1)
+        steps = torch.arange(poses.trail.shape[1], device=self.device)
+        last_elsewhere = (steps * (poses.trail != here[:, None])).amax(1)
+        came_by = self._target[here] == _at(poses.trail, last_elsewhere)[:, None]
         bearings = self._bearing[here]
         arrival = torch.where(
             came_by.any(1), _at(bearings, came_by.int().argmax(1)) + math.pi, _at(bearings, slots[:, FORWARD])
         )
-        turned = (pose.trail[:, -2:-1] == here[:, None]).any(1)
+        turned = (poses.trail[:, -2:-1] == here[:, None]).any(1)
         shared = torch.stack([self._degree[here], aligned, walked, turned], dim=1)
         own = [wrap(bearings.gather(1, slots) - arrival[:, None]), came_by.gather(1, slots)]
         return torch.cat([torch.stack(own, dim=2), shared[:, None].expand(-1, STOP + 1, -1)], dim=2)
 
-    def teacher(self, pose: Pose, moves: Moves, routes: Tensor) -> Tensor:
+    def teacher(self, poses: Poses, moves: Moves, routes: Tensor) -> Tensor:
         """Follows the route. It stops at the goal, off the route, and where the border bars the way."""
-        here, last = pose.node, routes.shape[1] - 1
-        reached = _moved(pose).sum(1)
+        here, last = poses.node, routes.shape[1] - 1
+        reached = _moved(poses).sum(1)
         wanted = self._target[here] == _at(routes, (reached + 1).clamp(max=last))[:, None]
-        gap = (_at(self._heading[here], wanted.int().argmax(1)) - pose.facing) % 360
+        gap = (_at(self._heading[here], wanted.int().argmax(1)) - poses.facing) % 360
         action = torch.where(gap == 0, FORWARD, torch.where(gap < 180, RIGHT, LEFT))
-        barred = (_at(moves.node, action) == here) & (_at(moves.facing, action) == pose.facing)
+        barred = (_at(moves.node, action) == here) & (_at(moves.facing, action) == poses.facing)
         astray = _at(routes, reached.clamp(max=last)) != here
         return action.masked_fill(barred | astray | ~wanted.any(1), STOP)
 
-    def remaining(self, pose: Pose, routes: Tensor) -> Tensor:
+    def remaining(self, poses: Poses, routes: Tensor) -> Tensor:
         """Counted along the route, as the teacher walks it."""
         links = (routes[:, 1:] != routes[:, :-1]).sum(1)
-        return (links - _moved(pose).sum(1)).abs() / links.clamp(min=1)
+        return (links - _moved(poses).sum(1)).abs() / links.clamp(min=1)
 
     def place(self, node: int) -> tuple[str, str]:
         return STREETS, self.graph.panoids[node]

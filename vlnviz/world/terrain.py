@@ -1,4 +1,4 @@
-"""A world one viewpoint at a time, for walkers that are not batched."""
+"""A world one viewpoint at a time, for agents that are not batched."""
 
 import math
 from typing import NamedTuple, Protocol
@@ -9,7 +9,7 @@ from vlnviz.world.street_graph import StreetGraph
 from vlnviz.world.views import RING, TURN, start_view
 
 
-class Stance(NamedTuple):
+class Pose(NamedTuple):
     viewpoint: str
     facing: int  # a view indoors, whole degrees on the street
     heading: float  # absolute, in radians
@@ -19,7 +19,7 @@ class Stance(NamedTuple):
 class Exit(NamedTuple):
     """An edge. Its angles are absolute."""
 
-    arrival: Stance
+    arrival: Pose
     heading: float
     elevation: float
     distance: float
@@ -29,15 +29,15 @@ class Terrain(Protocol):
     usual_steps: int
     """The decisions that an agent gets unless it says otherwise."""
 
-    def start(self, viewpoint: str, heading: float) -> Stance: ...
+    def start(self, viewpoint: str, heading: float) -> Pose: ...
 
     def exits(self, viewpoint: str) -> tuple[Exit, ...]: ...
 
     def position(self, viewpoint: str) -> tuple[float, ...]: ...
 
 
-def _facing_view(viewpoint: str, view: int) -> Stance:
-    return Stance(viewpoint, view, view % RING * TURN, (view // RING - 1) * TURN)
+def _facing_view(viewpoint: str, view: int) -> Pose:
+    return Pose(viewpoint, view, view % RING * TURN, (view // RING - 1) * TURN)
 
 
 class Indoors:
@@ -46,7 +46,7 @@ class Indoors:
     def __init__(self, house: House) -> None:
         self._house = house
 
-    def start(self, viewpoint: str, heading: float) -> Stance:
+    def start(self, viewpoint: str, heading: float) -> Pose:
         return _facing_view(viewpoint, start_view(heading))
 
     @kept(1024)
@@ -69,9 +69,9 @@ class Outdoors:
     def __init__(self, graph: StreetGraph) -> None:
         self._graph = graph
 
-    def start(self, viewpoint: str, heading: float) -> Stance:
+    def start(self, viewpoint: str, heading: float) -> Pose:
         degrees = round(math.degrees(heading)) % 360
-        return Stance(viewpoint, degrees, math.radians(degrees), 0.0)
+        return Pose(viewpoint, degrees, math.radians(degrees), 0.0)
 
     @kept(2**15)
     def exits(self, viewpoint: str) -> tuple[Exit, ...]:

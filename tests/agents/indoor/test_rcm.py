@@ -10,7 +10,7 @@ from vlnviz.agents.minis.recurrent import RCMMini
 from vlnviz.agents.network import save_agent
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.navigation.walkers import Walkers
+from vlnviz.navigation.stepping import Rollouts
 from vlnviz.storage.errors import InputError
 from vlnviz.training.courses import word_vocabulary
 
@@ -27,14 +27,14 @@ def small(runner, mini=False):
 def test_two_steps_follow_equations_1_to_4(tiny_runner):
     agent, episodes = small(tiny_runner), tiny_runner.episodes("r2r", "train")[:1]
     world, views = tiny_runner.world(episodes), tiny_runner.views(agent)
-    walkers = Walkers(agent, world, views, episodes, [Instruction("turn left")], [ViewPlan()])
+    rollouts = Rollouts(agent, world, views, episodes, [Instruction("turn left")], [ViewPlan()])
     ids = torch.tensor([agent.vocabulary.index(word) for word in ("<BOS>", "turn", "left", "<EOS>")])
     words, (last, cell) = agent.encoder(agent.embedding(ids))
     attended, cell, action = agent.first_state(last[0]).tanh(), cell[0], torch.zeros(20)
     w_h1, w_v = (layer.weight for layer in agent.view_query)
     for _ in range(2):
-        observation = walkers.observe()
-        decision = agent.decide(walkers.state, observation)
+        observation = rollouts.observe()
+        decision = agent.decide(rollouts.state, observation)
         panorama = torch.cat([observation.views[0], view_angles(observation, 8)[0]], dim=1)
         on_views = (panorama @ w_v @ (w_h1 @ attended)).softmax(0)
         hidden, cell = agent.decoder(torch.cat([on_views @ panorama, action]), (attended, cell))
@@ -43,7 +43,7 @@ def test_two_steps_follow_equations_1_to_4(tiny_runner):
         torch.testing.assert_close(decision.word_attention[0, 0, 0], on_words)
         attended = agent.merge(torch.cat([on_words @ words, hidden])).tanh()
         action = decision.state["rows"][0, 0]
-        walkers.move(decision, observation, torch.tensor([0]))
+        rollouts.move(decision, observation, torch.tensor([0]))
 
 
 @pytest.mark.parametrize("mini", [False, True])

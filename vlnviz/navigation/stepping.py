@@ -1,4 +1,4 @@
-"""A batch of episodes under way. Rollouts and training both step through this."""
+"""Steps a batched agent through a world. The driver and training both use it."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Agent, Decision, Instruction, Observation
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.sources import Look, Views
-from vlnviz.world.moves import Pose, World, advance
+from vlnviz.world.moves import Poses, World, advance
 from vlnviz.world.route import Route
 from vlnviz.world.views import VIEWS
 
@@ -19,15 +19,15 @@ _PATIENT_MOVES = 3
 
 
 def observe(
-    agent: Agent, world: World, views: Views | None, pose: Pose, plans: Sequence[ViewPlan], step: int
+    agent: Agent, world: World, views: Views | None, poses: Poses, plans: Sequence[ViewPlan], step: int
 ) -> Observation:
     if views is None:
         features = torch.zeros(len(plans), VIEWS, 0, device=world.device)
     else:
-        standing = zip(pose.node.tolist(), pose.facing.tolist(), plans, strict=True)
+        standing = zip(poses.node.tolist(), poses.facing.tolist(), plans, strict=True)
         features = views.look([Look(*world.place(node), facing, plan) for node, facing, plan in standing])
     return Observation(
-        step, *world.angles(pose), pose.facing, features, world.moves(pose, agent.traits.revisits)
+        step, *world.angles(poses), poses.facing, features, world.moves(poses, agent.traits.revisits)
     )
 
 
@@ -49,7 +49,9 @@ def allowed_logits(agent: Agent, decision: Decision, observation: Observation) -
     return logits
 
 
-class Walkers:
+class Rollouts:
+    """A batch of episodes under way, with the agent's pose and state in each."""
+
     def __init__(
         self,
         agent: Agent,
@@ -59,30 +61,34 @@ class Walkers:
         instructions: Sequence[Instruction],
         plans: Sequence[ViewPlan],
     ) -> None:
-        self._agent, self._world, self._views, self._plans = agent, world, views, plans
+        self._agent = agent
+        self._world = world
+        self._views = views
+        self._plans = plans
         self.rows = list(range(len(routes)))
         """The positions in the batch of the episodes that have not stopped."""
         self.step = 0
-        self.pose = world.start(routes)
+        self.poses = world.start(routes)
         self.routes = world.routes(routes)
         self.state = agent.begin(instructions)
 
     def observe(self) -> Observation:
         plans = [self._plans[row] for row in self.rows]
-        observation = observe(self._agent, self._world, self._views, self.pose, plans, self.step)
+        observation = observe(self._agent, self._world, self._views, self.poses, plans, self.step)
         self._moves = observation.moves
         return replace(observation, teacher=self.teacher()) if self._agent.traits.knows_route else observation
 
     def teacher(self) -> Tensor:
-        return self._world.teacher(self.pose, self._moves, self.routes)
+        return self._world.teacher(self.poses, self._moves, self.routes)
 
     def move(self, decision: Decision, observation: Observation, action: Tensor) -> None:
         """Takes the actions, and drops the episodes that stop."""
         self.step += 1
         self.state = self._agent.after(decision.state, observation, action)
-        self.pose = advance(self.pose, self._moves, action)
+        self.poses = advance(self.poses, self._moves, action)
         going = (action != self._moves.stop).nonzero()[:, 0]
         if len(going) < len(self.rows):
             self.rows = [self.rows[row] for row in going.tolist()]
-            self.pose, self.routes = self.pose.select(going), self.routes[going]
+            self.poses = self.poses.select(going)
+            self.routes = self.routes[going]
             self.state = {name: tensor.index_select(0, going) for name, tensor in self.state.items()}

@@ -14,7 +14,7 @@ from vlnviz.world.terrain import Indoors
 
 
 class Roamer(Mapping):
-    """Takes the node found first, never stops while one is left, and likes its second stand as an ending."""
+    """Takes the node found first, never stops while one is left, and likes best to end at its second."""
 
     traits = Traits(name="roamer", revisits=False)
 

@@ -1,4 +1,4 @@
-"""A batch of episodes under way, each with its own map. Rollouts and training both step through this."""
+"""Steps an agent that keeps a map through a house. The driver and training both use it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,9 +11,9 @@ from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Agent, Decision, Instruction, Observation
 from vlnviz.agents.layers.sight import pick
 from vlnviz.agents.mapping import Chart, MapObservation, grown
-from vlnviz.navigation.walkers import Walkers, observe
+from vlnviz.navigation.stepping import Rollouts, observe
 from vlnviz.vision.sources import Look, Views
-from vlnviz.world.moves import Moves, Pose, World
+from vlnviz.world.moves import Moves, Poses, World
 from vlnviz.world.route import Route
 from vlnviz.world.views import wrap
 
@@ -87,8 +87,8 @@ class Maps(NamedTuple):
         return self.facing.gather(1, pick(self.before, here)[:, None])[:, 0]
 
 
-class Explorers(Walkers):
-    """An action is a node of the map, or the stop.
+class MapRollouts(Rollouts):
+    """A batch of episodes under way, each with its own map. An action is a node of the map, or the stop.
 
     The pose's trail is the branch that leads to the present node, with the start repeated to fill it up.
     """
@@ -103,11 +103,11 @@ class Explorers(Walkers):
         plans: Sequence[ViewPlan],
     ) -> None:
         super().__init__(agent, world, views, routes, instructions, plans)
-        self.maps, self.here = Maps.at(self.pose.node), torch.zeros_like(self.pose.node)
+        self.maps, self.here = Maps.at(self.poses.node), torch.zeros_like(self.poses.node)
 
     def observe(self) -> MapObservation:
         plans = [self._plans[row] for row in self.rows]
-        near = observe(self._agent, self._world, self._views, self.pose, plans, self.step)
+        near = observe(self._agent, self._world, self._views, self.poses, plans, self.step)
         maps, neighbours = self.maps.visit(self.here, near)
         offsets = maps.position - pick(maps.position, self.here)[:, None]
         (x, y, z), distances = offsets.unbind(2), maps.length.nan_to_num(posinf=0.0)
@@ -129,7 +129,7 @@ class Explorers(Walkers):
             allowed=nn.functional.pad((maps.node >= 0) & (maps.visits == 0), (0, 1), value=True),
             measure=measure,
         )
-        standing = zip(self.pose.node.tolist(), near.facing.tolist(), plans, strict=True)
+        standing = zip(self.poses.node.tolist(), near.facing.tolist(), plans, strict=True)
         looks = (Look(*self._world.place(node), facing, plan) for node, facing, plan in standing)
         objects = self._views.objects(looks) if self._views else None
         return MapObservation(**vars(replace(near, moves=self._moves)), chart=chart, objects=objects)
@@ -149,12 +149,12 @@ class Explorers(Walkers):
         for _ in range(self.step):
             branch.append(pick(parent, branch[-1]))
         self.maps, self.here = self.maps._replace(parent=parent), action
-        self.pose = Pose(self.maps.node.gather(1, torch.stack(branch[::-1], dim=1)), pick(facing, action))
+        self.poses = Poses(self.maps.node.gather(1, torch.stack(branch[::-1], dim=1)), pick(facing, action))
 
     def metres_to_goal(self) -> Tensor:
         """[episode, node], by the whole house's shortest paths. Only a teacher may know it."""
         nodes = self.maps.node.where(self.maps.node >= 0, self.maps.node[:, :1])
         goals = self.routes[:, -1:].expand_as(nodes).reshape(-1, 1)
         # On a route that starts at its goal, the share that remains is in metres.
-        standing = replace(self.pose, trail=nodes.reshape(-1, 1))
+        standing = replace(self.poses, trail=nodes.reshape(-1, 1))
         return self._world.remaining(standing, goals).view_as(nodes)

@@ -1,0 +1,149 @@
+"""Sends a plain agent's episodes through the driver, each by itself.
+
+A free agent takes them one after another. A costly one takes several at once, and its choices in each episode
+that ends are kept.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
+from functools import lru_cache, partial
+from threading import Event
+
+from vlnviz.ablations.visual import ViewPlan
+from vlnviz.agents.choice import Choice
+from vlnviz.agents.plain import Act, PlainAgent
+from vlnviz.agents.spending import OverBudget, ServerFault, allowance, keep, recall
+from vlnviz.datasets.catalogue import dataset_of
+from vlnviz.navigation import progress
+from vlnviz.navigation.driver import drive
+from vlnviz.navigation.rollout import Batch
+from vlnviz.navigation.strategies.plain import LookAround, PlainStrategy
+from vlnviz.navigation.trace import Trace
+from vlnviz.storage.cache import content_key
+from vlnviz.vision.surroundings import SURROUNDINGS, Surroundings
+from vlnviz.world.terrain import Pose
+
+_FAULTS_IN_A_ROW = 8  # after so many, the server is taken to be down
+_KEPT_SURROUNDINGS = 2**12
+
+
+def roll_out_plainly(batch: Batch) -> list[Trace]:
+    """One trace for each of the batch's jobs, in order."""
+    agent = batch.agent
+    assert isinstance(agent, PlainAgent)
+    look_arounds = _look_arounds(batch)
+    if agent.traits.costly:
+        return _at_once(agent, batch, look_arounds)
+    traces = []
+    for row, look_around in enumerate(look_arounds):
+        progress.report(row / len(batch.jobs))
+        traces += drive(batch, PlainStrategy(batch, row, look_around, agent.for_an_episode()))
+    return traces
+
+
+def _look_arounds(batch: Batch) -> list[LookAround]:
+    """How each row finds its surroundings. Rows with the same plan of the views share what they find."""
+    kind = SURROUNDINGS[dataset_of(batch.jobs[0].job.episode).world]
+    numbers: dict[ViewPlan, int] = {}  # since a plan is slow to hash at every step
+    plan_numbers = [numbers.setdefault(plan, len(numbers)) for plan in batch.plans]
+    plans = list(numbers)
+
+    @lru_cache(_KEPT_SURROUNDINGS)
+    def look_around(plan_number: int, scan: str, pose: Pose) -> Surroundings:
+        exits = batch.folder.terrain(scan).exits(pose.viewpoint)
+        return kind(batch.folder, batch.world.device, scan, pose, plans[plan_number], exits)
+
+    rows = zip(plan_numbers, batch.episodes, strict=True)
+    return [partial(look_around, number, episode.scan) for number, episode in rows]
+
+
+class _CancellableStrategy(PlainStrategy):
+    """Gives up, before anything more is paid, once the other episodes have been given up."""
+
+    def __init__(self, batch: Batch, row: int, look_around: LookAround, act: Act, cancelled: Event) -> None:
+        super().__init__(batch, row, look_around, act)
+        self._cancelled = cancelled
+
+    def observe(self) -> None:
+        if self._cancelled.is_set():
+            raise OverBudget
+        super().observe()
+
+
+def _key(agent: PlainAgent, batch: Batch, row: int, look_around: LookAround) -> str:
+    """Names an episode's kept choices by all that the agent is given, so that a mask which changes nothing
+    costs nothing. Any change to it loses answers that users have paid for."""
+    ablated = batch.jobs[row]
+    episode = ablated.job.episode
+    start = look_around(batch.folder.terrain(episode.scan).start(episode.path[0], episode.heading))
+    given = (ablated.instruction.text, ablated.instruction.seed, ablated.job.forced, batch.max_steps)
+    return content_key([agent.fingerprint, repr(given), ablated.plan.key, start.key])
+
+
+def _kept_or_asked(key: str, ask_the_agent: Callable[[], list[Choice]]) -> list[Choice]:
+    """An episode's choices: those that were paid for before, or else new ones, which are kept."""
+    if choices := recall(key, list[Choice]):
+        allowance().count(reused=len(choices))
+        return choices
+    choices = ask_the_agent()
+    keep(key, choices)
+    return choices
+
+
+def _roll_out_costly(
+    agent: PlainAgent, batch: Batch, row: int, look_around: LookAround, cancelled: Event
+) -> Trace:
+    def asking() -> PlainStrategy:
+        return _CancellableStrategy(batch, row, look_around, agent.for_an_episode(), cancelled)
+
+    def ask_the_agent() -> list[Choice]:
+        strategy = asking()
+        drive(batch, strategy)
+        return strategy.choices
+
+    if agent.counts_its_calls:
+        strategy = asking()
+    else:
+        choices = _kept_or_asked(_key(agent, batch, row, look_around), ask_the_agent)
+        strategy = PlainStrategy(batch, row, look_around, lambda situation: choices[situation.step])
+    strategy.is_prepaid = True
+    (trace,) = drive(batch, strategy)
+    return trace
+
+
+def _at_once(agent: PlainAgent, batch: Batch, look_arounds: list[LookAround]) -> list[Trace]:
+    faults: list[ServerFault] = []
+    faults_in_a_row = 0
+    unpaid_calls = 0
+    cancelled = Event()
+    with ThreadPoolExecutor(allowance().concurrency) as threads:
+        rollouts = [
+            threads.submit(copy_context().run, _roll_out_costly, agent, batch, row, look_around, cancelled)
+            for row, look_around in enumerate(look_arounds)
+        ]
+        try:
+            for done, rollout in enumerate(as_completed(rollouts), start=1):
+                try:
+                    rollout.result()
+                    faults_in_a_row = 0
+                except OverBudget:
+                    unpaid_calls += batch.max_steps * agent.calls_a_step
+                except ServerFault as fault:
+                    faults.append(fault)
+                    faults_in_a_row += 1
+                    if faults_in_a_row == _FAULTS_IN_A_ROW:
+                        break
+                progress.report(done / len(rollouts))
+        finally:
+            cancelled.set()
+            threads.shutdown(cancel_futures=True)
+            cancelled.clear()  # all threads have ended, and an episode may be asked again later
+    if faults:
+        raise ServerFault(
+            f"{faults[0]} That ended {len(faults):,} of {len(rollouts):,} episodes, which are not scored. "
+            "The answers so far are kept: run it again to go on."
+        )
+    if unpaid_calls:
+        raise OverBudget(agent.traits.name, unpaid_calls)
+    return [rollout.result() for rollout in rollouts]
