@@ -1,6 +1,7 @@
 import math
 from dataclasses import fields
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from tests.photo_world import POOLED, register_pooled, write_photos
 from tests.street_world import write_street_folder
 from vlnviz import Ablation, Choice, InputError, Job, score_path
+from vlnviz.agents.plain import PlainAgent
 from vlnviz.agents.spending import Allowance, OverBudget, allowed
 from vlnviz.attribution.effects import word_effects
 from vlnviz.attribution.smallest_edit import smallest_edit
@@ -211,3 +213,40 @@ def test_a_failure_loses_no_finished_episode(tiny_runner, jobs):
     with allowed(Allowance(100)):
         tiny_runner.rollouts(Dear, jobs)
     assert len(finished) > 3 and CALLS and finished.isdisjoint(CALLS)
+
+
+class FixedFingerprint(PlainAgent):
+    fingerprint = "fixed"
+
+
+@pytest.mark.parametrize(
+    ("dataset", "vision", "key", "target"),
+    [
+        ("r2r", "vanilla", "5212a9ce5d9b62ebdc2a4d71", "d"),
+        ("r2r", "flip", "849fceae18760e4c5fd14c58", "d"),
+        ("touchdown", "vanilla", "4027d7cfad5ca4e8fdac1432", "P5_3"),
+    ],
+)
+def test_choices_that_the_release_paid_for_still_serve(
+    tiny_runner, tmp_path, monkeypatch, dataset, vision, key, target
+):
+    """The keys and the fields are those that 39ecbb4 wrote."""
+    fields = {"probabilities": None, "attention": None, "reasoning": "paid", "prompt": ""}
+    fields |= {"view_attention": None, "is_valid": True}
+    file = tmp_path / "answers" / key[:2] / f"{key}.msgpack"
+    file.parent.mkdir(parents=True)
+    file.write_bytes(msgspec.msgpack.encode((1, [{"viewpoint": it} | fields for it in (target, None)])))
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path))
+
+    def act(at):
+        return Choice(target if at.step == 0 else None, reasoning="paid")
+
+    act.costly = True
+    runner, split = tiny_runner, "val_unseen"
+    if dataset == "touchdown":
+        runner, split = Runner(write_street_folder(tmp_path / "streets"), device="cpu"), "dev"
+    with allowed(Allowance(0)) as spent:
+        trace = runner.rollout(
+            FixedFingerprint(act), runner.episodes(dataset, split)[0], Ablation(vision=vision)
+        )
+    assert (trace.path[1:], trace.steps[0].reasoning, spent.reused) == ((target,), "paid", 2)
