@@ -15,8 +15,8 @@ from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
 from vlnviz.studies import store
 from vlnviz.studies.compare.request import compare
-from vlnviz.studies.compare.slicing import SLICINGS
 from vlnviz.studies.scoring import score_files
+from vlnviz.studies.tables.slices import SLICINGS
 
 AGENTS = ("envdrop-mini", "rcm-mini")
 

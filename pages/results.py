@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from vlnviz.export.tables import Export
+from vlnviz.export.tables import export_effects
 from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.ui import results
 from vlnviz.ui.explorer import explorer
@@ -27,29 +27,29 @@ with st.container():
         tick_controls(view, choice)
     study_status(view, choice)
 
-export = results.counts_table(layout) if layout.name in COUNT_TABLES else None
-if has_runs and (table := choice.table()).columns:
-    cell = results.chosen_cell(view, table)
-    export = Export.of(table, choice.settled())
-    results.heading(choice, table)
+table = results.counts_table(layout) if layout.name in COUNT_TABLES else None
+if has_runs and (effects := choice.effects()).columns:
+    cell = results.chosen_cell(view, effects)
+    table = export_effects(effects, choice.settled())
+    results.heading(choice, effects)
     if layout.name == "dose-response":  # its curves say more than its seventeen rows
-        results.plot(table)
+        results.plot(effects)
         behind = st.container()
         with st.expander("The table"):
-            results.heat_table(table, cell)
+            results.heat_table(effects, cell)
     else:
-        results.heat_table(table, cell)
+        results.heat_table(effects, cell)
         beside, behind = st.columns([4, 3], gap="medium")
         with beside:
-            results.plot(table)
+            results.plot(effects)
     if cell:
         with behind:
             flipped_episodes(view, *cell)
-    results.notes(table)
+    results.notes(effects)
 
-if export:
+if table:
     with download_slot:
-        table_menu(export)
+        table_menu(table)
 elif choice.is_own:
     st.info("No runs are stored for these. Tick agents and settings, and run what is missing.")
 else:

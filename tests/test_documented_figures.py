@@ -9,7 +9,7 @@ import pytest
 from vlnviz.metrics.statistics import Clusters
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import SHIPPED, list_runs
-from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.building import measure_effects
 from vlnviz.studies.tables.layouts import LAYOUTS
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -30,7 +30,9 @@ def name(run):
 def cells(table, places=("r2r", "touchdown", "map2seq")):
     """By dataset, agent and setting. As in a command, Holm's correction covers its datasets together."""
     runs = [run for run in list_runs([SHIPPED]) if place(run) in places]
-    found = (cell for column in build_table(LAYOUTS[table], runs).columns for cell in column.cells.values())
+    found = (
+        cell for column in measure_effects(LAYOUTS[table], runs).columns for cell in column.cells.values()
+    )
     return {(place(cell.runs[0]), cell.runs[0].about.agent, name(cell.runs[0])): cell for cell in found}
 
 
@@ -143,21 +145,21 @@ def test_the_demos_card():
 def test_the_findings_on_words(kind):
     for dataset, where in (("r2r", ""), ("touchdown", " on Touchdown")):
         masked, control = (span("table-6", dataset, f"{edit}-{kind}") for edit in ("mask", "control"))
-        found = [cell.is_significant for cell in minis("table-6", dataset, f"mask-{kind}")]
+        found = [cell.gap.is_significant for cell in minis("table-6", dataset, f"mask-{kind}")]
         whom = "all" if all(found) else ", ".join(f"`{it}`" for it in compress(STREET, found)) + " there"
         assert_says("docs/findings.md", f"{masked}{where}, against {control}. Significant for {whom}")
-    assert all(it.is_significant for it in minis("table-6", "map2seq", f"mask-{kind}"))
+    assert all(it.gap.is_significant for it in minis("table-6", "map2seq", f"mask-{kind}"))
 
 
 def test_the_findings_on_numbers_and_replacing():
     for dataset in ("r2r", "touchdown", "map2seq"):
         assert not any(
-            it.is_significant and it.gap.value < 0 for it in minis("table-8", dataset, "mask-numeric")
+            it.gap.is_significant and it.gap.value < 0 for it in minis("table-8", dataset, "mask-numeric")
         )
     replaced = minis("figure-2", "r2r", "mask-object")
     low, high = (f"{100 * end(it.gap.value for it in replaced):+.1f}".replace("-", "−") for end in (min, max))
     assert_says("docs/findings.md", f"from {low} to {high} points, and none is significant")
-    assert not any(cell.is_significant for cell in replaced)
+    assert not any(cell.gap.is_significant for cell in replaced)
 
 
 def test_the_findings_on_views():
@@ -174,8 +176,8 @@ def test_the_findings_on_views():
         f"`demo-mini` loses {written(loss, '.0f', '%')}",
     )
     costly = minis("table-10", "r2r", "mask-visible") + minis("table-12", "r2r", "mask-mentioned")
-    assert all(cell.is_significant for cell in costly)
-    assert not any(cell.is_significant for cell in minis("table-10", "r2r", "mask-foreground"))
+    assert all(cell.gap.is_significant for cell in costly)
+    assert not any(cell.gap.is_significant for cell in minis("table-10", "r2r", "mask-foreground"))
 
 
 def test_the_figures_of_objects_mini():
@@ -186,7 +188,9 @@ def test_the_figures_of_objects_mini():
         if agent == "objects-mini" and setting != "vanilla"
     }
     change = {setting: relative(it) for setting, it in own.items()}
-    lines = [f"| `{setting}` | {change[setting]}{' *' * it.is_significant} |" for setting, it in own.items()]
+    lines = [
+        f"| `{setting}` | {change[setting]}{' *' * it.gap.is_significant} |" for setting, it in own.items()
+    ]
     assert len(lines) == 8
     assert_says("docs/findings.md", *lines)
     assert rows("r2r", "objects-mini", "mask-visible") == rows("r2r", "objects-mini", "no-vision")
@@ -210,7 +214,7 @@ def test_the_figures_of_envdrop_mini():
     assert_says(
         "docs/studies.md",
         *(
-            f"{change[it]} | {written(own[it].gap, '+.1f')} | {written(own[it].share, '.0f', '%')}"
+            f"{change[it]} | {written(own[it].gap.interval, '+.1f')} | {written(own[it].share, '.0f', '%')}"
             for it in literal
         ),
     )
@@ -224,7 +228,7 @@ def reverie_line(setting):
             parts.append(score("reverie", agent, metric))
         else:
             layout = next(it for it in LAYOUTS.values() if Condition(setting) in it.rows)
-            cell = build_table(layout, runs, metric).columns[0].cells[Condition(setting)]
+            cell = measure_effects(layout, runs, metric).columns[0].cells[Condition(setting)]
             parts.append(relative(cell))
     return f"| `{setting}` | {' | '.join(parts)} |"
 
@@ -239,8 +243,8 @@ def test_the_findings_on_reverie():
     lines = map(reverie_line, [*REVERIE_ROWS, "no-vision", "no-instruction"])
     assert_says("docs/findings.md", *lines, f"`random`, which has SR {score('reverie', 'random', 'sr')}")
     for agent in ("envdrop-mini", "prevalent-mini"):
-        assert cells("table-6", ("reverie",))["reverie", agent, "mask-object"].is_significant
-        assert not cells("table-6", ("reverie",))["reverie", agent, "mask-direction"].is_significant
+        assert cells("table-6", ("reverie",))["reverie", agent, "mask-object"].gap.is_significant
+        assert not cells("table-6", ("reverie",))["reverie", agent, "mask-direction"].gap.is_significant
 
 
 ROUTES = {"r4r": "ndtw", "r2r-back": "ndtw", "ndh": "gp"}
@@ -260,8 +264,8 @@ def route_line(setting):
             parts.append(score(dataset, "prevalent-mini", metric))
         else:
             layout = next(it for it in LAYOUTS.values() if Condition(setting) in it.rows)
-            cell = build_table(layout, runs, metric).columns[0].cells[Condition(setting)]
-            parts.append(relative(cell) + " *" * cell.is_significant)
+            cell = measure_effects(layout, runs, metric).columns[0].cells[Condition(setting)]
+            parts.append(relative(cell) + " *" * cell.gap.is_significant)
     return " ".join(f"| `{setting}` | {' | '.join(parts)} |".split())
 
 

@@ -31,11 +31,7 @@ STILL_COMPARE = {
     "vlnviz/studies/planning.py",
     "vlnviz/studies/provenance.py",
     "vlnviz/studies/running.py",
-    "vlnviz/studies/tables/building.py",
-    "vlnviz/studies/tables/sheets.py",
-    "vlnviz/studies/tables/splits.py",
     "vlnviz/ui/causes.py",
-    "vlnviz/ui/flipped.py",
     "vlnviz/vision/surroundings.py",
 }
 

@@ -63,7 +63,7 @@ def test_runs_are_reused_until_the_function_changes_and_workers_find_it(module, 
     choice = TableChoice(
         [run for run in stored_runs() if not run.is_shipped], Selection(table="custom"), None
     )
-    assert [len(cell.runs) for cell in choice.table().columns[0].cells.values()] == [1, 1]
+    assert [len(cell.runs) for cell in choice.effects().columns[0].cells.values()] == [1, 1]
 
 
 @pytest.mark.parametrize("source", ["def idle(text): return text", "def idle(place, objects): return []"])

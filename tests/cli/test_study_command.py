@@ -9,7 +9,7 @@ from tests.outside import result_file
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.studies.imported import find_run, imported_runs, stored_path, successes
 from vlnviz.studies.store import all_runs
-from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.building import measure_effects
 from vlnviz.studies.tables.layouts import LAYOUTS
 
 
@@ -114,7 +114,9 @@ def test_saved_result_files_make_a_column_and_keep_their_paths(cli, tiny_data, t
         0
     ] * 3
     data = imported_runs()[0].about.data
-    (column,) = build_table(LAYOUTS["table-6"], [run for run in all_runs() if run.about.data == data]).columns
+    (column,) = measure_effects(
+        LAYOUTS["table-6"], [run for run in all_runs() if run.about.data == data]
+    ).columns
     assert [cell.score.value for cell in column.cells.values()] == [1, 0.5]
     run = find_run(data, "../my agent", Ablation(words="mask-object", seed=3))
     assert [stored_path(run, key) for key in ("1_0", "3_0", "9_9")] == [("a",), tuple("behi"), None]

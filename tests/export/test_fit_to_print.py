@@ -15,7 +15,7 @@ from vlnviz.export.comparisons import COMPARISONS, export_comparison
 from vlnviz.export.figures import FIGURES
 from vlnviz.export.files import SIZES, export_figure
 from vlnviz.export.stored import stored_table
-from vlnviz.export.tables import Export
+from vlnviz.export.tables import export_landmarks, table_file
 from vlnviz.export.views import export_view, open_link
 from vlnviz.figures.layout import fitted
 from vlnviz.figures.svg import canvas, element, haloed, label
@@ -27,8 +27,8 @@ from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.compare.request import compare
-from vlnviz.studies.compare.slicing import SLICINGS
 from vlnviz.studies.tables.layouts import LAYOUTS
+from vlnviz.studies.tables.slices import SLICINGS
 from vlnviz.studies.versions import stored_runs
 
 STREET = "dataset=touchdown&agent=arc-mini&words=mask-numeric&step=22&episode="
@@ -139,21 +139,21 @@ def test_a_narrow_rooms_name_is_legible(real_runner):
 def test_a_tables_plot_is_legible_in_one_column(tables, name):
     plotted = [table for table in tables[name] if table.plot]
     assert plotted
-    assert not [flaw for table in plotted for flaw in flaws(table.file("pdf", "one-column"))]
+    assert not [flaw for table in plotted for flaw in flaws(table_file(table, "pdf", "one-column"))]
 
 
 @pytest.mark.parametrize("name", COMPARISONS)
 def test_a_comparison_is_legible_in_one_column(comparisons, name):
-    assert not flaws(comparisons[name].file("pdf", "one-column"))
+    assert not flaws(table_file(comparisons[name], "pdf", "one-column"))
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_every_latex_table_compiles_and_fits_its_page(tables, comparisons, made_up_runner, tmp_path):
     assert all(tables.values())
     landmarks = landmark_table(Pairs(open_link(made_up_runner, "episode=3_0&words=mask-object")))
-    exports = [*(table for listed in tables.values() for table in listed), Export.of_landmarks(landmarks)]
+    exports = [*(table for listed in tables.values() for table in listed), export_landmarks(landmarks)]
     exports += comparisons.values()
-    body = "\\clearpage\n".join(table.file("tex", "two-column").decode() for table in exports)
+    body = "\\clearpage\n".join(table_file(table, "tex", "two-column").decode() for table in exports)
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\\end{{document}}", "utf-8")
     done = subprocess.run(

@@ -14,9 +14,9 @@ from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.imported import find_run
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import SHIPPED, list_runs, studies_dir
-from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.building import measure_effects
 from vlnviz.studies.tables.layouts import LAYOUTS
-from vlnviz.studies.tables.sheets import table_sheet
+from vlnviz.studies.tables.study_table import study_table
 from vlnviz.studies.versions import stored_runs
 from vlnviz.studies.work import describe_split, describe_task
 
@@ -30,11 +30,11 @@ def run(tmp_path, monkeypatch):
 
 
 def shown(table):
-    return TableChoice(stored_runs(), Selection(table=table, measured=mark(DATA)), None).table()
+    return TableChoice(stored_runs(), Selection(table=table, measured=mark(DATA)), None).effects()
 
 
 def notes(runs, table="baselines"):
-    return " ".join(table_sheet(build_table(LAYOUTS[table], runs)).notes)
+    return " ".join(study_table(measure_effects(LAYOUTS[table], runs)).notes)
 
 
 def test_only_object_masks_on_caption_views_have_a_new_key(tiny_data):
@@ -61,10 +61,10 @@ def test_earlier_runs_get_a_marked_column_and_share_no_cell(run):
     table = shown("table-10")
     changes = {column.agent: column.cells[CONTROL].change.value for column in table.columns}
     assert changes == {"agent": -0.75, "agent (earlier method)": -0.25}
-    assert "agent (earlier method): objects were masked by an earlier" in " ".join(table_sheet(table).notes)
+    assert "agent (earlier method): objects were masked by an earlier" in " ".join(study_table(table).notes)
     assert [column.agent for column in shown("baselines").columns] == ["agent"]
 
-    (unmarked,) = build_table(LAYOUTS["table-10"], stored).columns
+    (unmarked,) = measure_effects(LAYOUTS["table-10"], stored).columns
     assert unmarked.cells[CONTROL].change.value == -0.75
 
 

@@ -10,11 +10,12 @@ from tests.stored_runs import DATA, made_up_run
 from vlnviz.export.text_tables import as_csv, as_latex, as_markdown
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import save_run
-from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.building import measure_effects
+from vlnviz.studies.tables.cases import flips
 from vlnviz.studies.tables.layouts import LAYOUTS
 from vlnviz.studies.tables.published import paper
-from vlnviz.studies.tables.sheets import table_records, table_sheet
-from vlnviz.studies.tables.slices import flips, slices
+from vlnviz.studies.tables.slices import STORED_SLICINGS
+from vlnviz.studies.tables.study_table import study_table
 
 MASK, CONTROL = Condition("mask-object"), Condition("control-object")
 
@@ -35,55 +36,56 @@ def table_6(run, **about):
 
 
 def test_a_mask_is_tested_against_the_mean_of_its_controls_seeds(run):
-    (column,) = build_table(LAYOUTS["table-6"], table_6(run)).columns
+    (column,) = measure_effects(LAYOUTS["table-6"], table_6(run)).columns
     mask, control = column.cells[MASK], column.cells[CONTROL]
     assert (mask.change.value, control.change.value) == pytest.approx((-0.5, -0.125))
     assert (mask.rival, mask.gap.value) == (CONTROL, pytest.approx(-0.3))
     assert mask.gap.low < mask.gap.value < mask.gap.high < 0
-    assert mask.is_significant
-    assert math.isnan(control.p)
+    assert mask.gap.is_significant
+    assert math.isnan(control.gap.p)
     assert column.cells[Condition("mask-direction")].rival is None  # its control was not run
 
 
 def test_holm_corrects_across_the_whole_table_and_houses_widen_intervals(run):
     runs = table_6(run) + table_6(run, agent="other")
     by_path, by_house = (
-        build_table(LAYOUTS["table-6"], runs, cluster=by).columns[0].cells[MASK] for by in ("path", "house")
+        measure_effects(LAYOUTS["table-6"], runs, cluster=by).columns[0].cells[MASK]
+        for by in ("path", "house")
     )
-    assert by_path.p_holm == pytest.approx(2 * by_path.p)
+    assert by_path.gap.p_holm == pytest.approx(2 * by_path.gap.p)
     assert by_house.gap.high - by_house.gap.low > 1.5 * (by_path.gap.high - by_path.gap.low)
 
 
 def test_numeric_settings_have_their_own_vanilla_score(run):
     runs = [run("vanilla", lambda at: at % 4 == 1), run("mask-numeric", lambda at: at % 4 == 1 and at < 60)]
-    (column,) = build_table(LAYOUTS["table-8"], runs).columns
+    (column,) = measure_effects(LAYOUTS["table-8"], runs).columns
     assert (column.episodes, column.cells[Condition()].score.value) == (60, 0.5)
     assert column.cells[Condition("mask-numeric")].change.value == -0.5
-    assert len(flips(*runs)) == 15
+    assert list(map(len, flips(*runs))) == [15, 0]
 
 
 def test_a_failure_that_ends_nearer_than_its_success_is_listed_last(run):
     vanilla, ablated = run("vanilla", lambda at: at < 3), run("flip", lambda at: False)
     rows = vanilla.rows()
     far = rows.set_column(rows.column_names.index("ne"), "ne", [[1.0, 1.0, 30.0, *[9.0] * 117]])
-    listed = flips(save_run(vanilla.file.parent / "far", vanilla.about, far), ablated)
+    listed, _ = flips(save_run(vanilla.file.parent / "far", vanilla.about, far), ablated)
     assert [flip.episode for flip in listed] == ["001", "000", "002"]
 
 
 def test_a_vanilla_score_of_zero_gives_scores_and_says_so(run):
     runs = [run("vanilla", lambda at: False), run("flip", lambda at: at < 12)]
-    table = build_table(LAYOUTS["table-10"], runs)
-    sheet = table_sheet(table)
-    assert sheet.rows[1][1].startswith("10.0")
-    assert any("a vanilla score of 0" in note for note in sheet.notes)
-    assert table_records(table)[1]["change"] is None
+    effects = measure_effects(LAYOUTS["table-10"], runs)
+    table = study_table(effects)
+    assert table.rows[1][1].startswith("10.0")
+    assert any("a vanilla score of 0" in note for note in table.notes)
+    assert table.records[1]["change"] is None
 
 
 def test_the_mask_styles_share_of_the_drop(run):
     runs = [*table_6(run), run("mask-object", lambda at: at < 32, style="literal")]
-    (column,) = build_table(LAYOUTS["mask-style"], runs).columns
+    (column,) = measure_effects(LAYOUTS["mask-style"], runs).columns
     assert column.cells[Condition("mask-object", 1.0, "literal")].share.value == pytest.approx(16 / 64)
-    assert not build_table(LAYOUTS["mask-style"], table_6(run)).columns
+    assert not measure_effects(LAYOUTS["mask-style"], table_6(run)).columns
 
 
 def test_a_column_never_mixes_weights_taggers_or_data(run):
@@ -95,7 +97,7 @@ def test_a_column_never_mixes_weights_taggers_or_data(run):
         run("control-object", lambda at: False, weights="new", created="2022", tagger="two", seed=1),
     ]
     demo = table_6(run, data=replace(DATA, fingerprint="demo", stand_in="demo houses"))
-    real, made_up = build_table(LAYOUTS["table-6"], old + new + demo).columns
+    real, made_up = measure_effects(LAYOUTS["table-6"], old + new + demo).columns
     assert {row: cell.score.value for row, cell in real.cells.items()} == {
         Condition(): 1,
         MASK: 0.5,
@@ -111,20 +113,20 @@ def test_table_11_takes_one_architecture_on_two_encoders(run):
         for agent, (architecture, encoder) in kinds.items()
     ]
     runs.append(run("mask-visible", bool, agent="d", architecture="hamt", encoder="captions"))
-    assert [column.agent for column in build_table(LAYOUTS["table-11"], runs).columns] == ["a", "b"]
+    assert [column.agent for column in measure_effects(LAYOUTS["table-11"], runs).columns] == ["a", "b"]
 
 
 def test_published_figures_stand_beside_a_namesake_on_real_data_alone(run):
-    def sheet(metric="success", **about):
-        return table_sheet(
-            build_table(LAYOUTS["table-6"], table_6(run, agent="envdrop-mini", **about), metric)
+    def table(metric="success", **about):
+        return study_table(
+            measure_effects(LAYOUTS["table-6"], table_6(run, agent="envdrop-mini", **about), metric)
         )
 
-    assert [row[2] for row in sheet().rows[:3]] == ["49.8", "−36%", "−31%"]
-    assert any("Not like for like" in note for note in sheet().notes)
+    assert [row[2] for row in table().rows[:3]] == ["49.8", "−36%", "−31%"]
+    assert any("Not like for like" in note for note in table().notes)
     for other in (
-        sheet("ne"),
-        *(sheet(data=replace(DATA, **it)) for it in ({"stand_in": "x"}, {"split": "train"})),
+        table("ne"),
+        *(table(data=replace(DATA, **it)) for it in ({"stand_in": "x"}, {"split": "train"})),
     ):
         assert len(other.header) == 2
 
@@ -151,23 +153,25 @@ def test_the_packaged_figures_are_the_papers(real_data):
 )
 def test_slices_cover_each_episode_once(run, by, sizes):
     runs = table_6(run)
-    parts = slices(runs[0], by)
-    assert [column.episodes for column in build_table(LAYOUTS["table-6"], runs, parts=parts).columns] == sizes
-    assert sum(len(flips(*runs[:2], part)) for part in parts) == 48
+    columns = measure_effects(LAYOUTS["table-6"], runs, slicing=STORED_SLICINGS[by]).columns
+    assert [column.episodes for column in columns] == sizes
+    assert sum(len(cases) for column in columns for cases in flips(*runs[:2], column.part)) == 48
 
 
 def test_flips_tell_losses_from_gains_and_list_the_farthest_first(run):
     found = flips(run("vanilla", lambda at: at in (1, 2, 3)), run("flip", lambda at: at in (3, 9)))
-    assert found == [("009", False, 13, 1), ("002", True, 1, 6), ("001", True, 1, 5)]
+    to_failure, to_success = ([(it.episode, it.a.distance, it.b.distance) for it in cases] for cases in found)
+    assert to_failure == [("002", 1, 6), ("001", 1, 5)]
+    assert to_success == [("009", 13, 1)]
 
 
 def test_an_agents_name_stays_text_in_every_format(run):
     name = r"=a|b_<i>\x{%}"
-    table = build_table(LAYOUTS["table-6"], table_6(run, agent=name, notes=("A stand-in.",)))
-    sheet = table_sheet(table)
-    first = next(csv.DictReader(io.StringIO(as_csv(table_records(table), sheet.notes))))
+    effects = measure_effects(LAYOUTS["table-6"], table_6(run, agent=name, notes=("A stand-in.",)))
+    table = study_table(effects)
+    first = next(csv.DictReader(io.StringIO(as_csv(table.records, table.notes))))
     assert (first["agent"], float(first["score"])) == (f"'{name}", 0.8)
-    assert r"=a\|b\_\<i\>\\x{%}" in as_markdown(sheet)
-    assert r"=a$|$b\_$<$i$>$\textbackslash{}x\{\%\}" in as_latex(sheet)
-    assert as_latex(sheet).isascii()
-    assert all("A stand-in." in text for text in (first["notes"], as_markdown(sheet), as_latex(sheet)))
+    assert r"=a\|b\_\<i\>\\x{%}" in as_markdown(table)
+    assert r"=a$|$b\_$<$i$>$\textbackslash{}x\{\%\}" in as_latex(table)
+    assert as_latex(table).isascii()
+    assert all("A stand-in." in text for text in (first["notes"], as_markdown(table), as_latex(table)))

@@ -6,13 +6,14 @@ from streamlit.testing.v1 import AppTest
 from tests.compared import GOOD, POOR, REFERENCES, write_results
 from tests.stored_runs import carry_out
 from vlnviz.export.stops import PAGE_SLIDES
+from vlnviz.metrics.failures import OUTCOMES
 from vlnviz.session.explorer import Explorer
 from vlnviz.studies import store
 from vlnviz.studies.compare.behind import behind
-from vlnviz.studies.compare.comparison import OUTCOMES
 from vlnviz.studies.compare.request import compare
-from vlnviz.studies.compare.slicing import SLICINGS
-from vlnviz.ui.compare import episodes, findings
+from vlnviz.studies.tables.slices import SLICINGS
+from vlnviz.ui import episode_list
+from vlnviz.ui.compare import findings
 
 APP = Path(__file__).parents[2] / "app.py"
 
@@ -22,7 +23,7 @@ def pictures(tiny_runner, tmp_path, monkeypatch, pictures_of):
     monkeypatch.setenv("VLNVIZ_DATA", str(tiny_runner.folder.root))
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(store, "SHIPPED", tmp_path / "shipped")
-    return pictures_of(episodes, findings)
+    return pictures_of(episode_list, findings)
 
 
 def open_compare(**parameters):
@@ -67,7 +68,9 @@ def test_every_number_leads_to_the_episodes_that_it_counts(tiny_runner, tmp_path
         assert counts == (
             [line.group.wins, line.group.losses] if line.group else [12 * it for it in line.found[:2]]
         )
-    for of_b, row in zip(OUTCOMES, found.moves, strict=True):
-        assert [len(behind(found, f"{of_b}/{of_a}").lists["a"][1]) for of_a in OUTCOMES] == list(row)
+    assert tuple(found.moves) == OUTCOMES
+    for of_b, row in found.moves.items():
+        assert [len(behind(found, f"{of_b}/{of_a}").lists["a"][1]) for of_a in OUTCOMES] == list(row.values())
     seeds = compare(tiny_runner.folder, f"{good},{exact}", poor)
-    assert behind(seeds, "").lists["a"][1]["4_0"].seeds == (1, 0)  # the seed that wins it
+    case = next(it for it in behind(seeds, "").lists["a"][1] if it.episode == "4_0")
+    assert (case.a.seed, case.b.seed) == (1, 0)  # the seed that wins it

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.compared import GOOD, POOR, write_results
 from tests.stored_runs import carry_out
 from tests.ui.people import figure, open_page, settle
-from vlnviz.studies.tables.slices import flips
+from vlnviz.studies.tables.cases import flips
 
 pytestmark = pytest.mark.browser
 
@@ -21,8 +21,9 @@ def link(page):
 def test_the_cell_seed_and_direction_survive_back_a_reload_and_another_page(page, tiny_server, tiny_runner):
     _, findings = carry_out(tiny_runner, settings=("control-object",), seeds=4)
     vanilla, *seeds = findings.runs.values()
-    run = max(seeds[1:], key=lambda run: len(flips(vanilla, run)))
-    flip, seed = flips(vanilla, run)[0], run.about.seed
+    run = max(seeds[1:], key=lambda run: sum(map(len, flips(vanilla, run))))
+    flip = max(flips(vanilla, run), key=len)[0]
+    seed = run.about.seed
     carry_out(tiny_runner, settings=("mask-direction",))
     page.goto(f"{tiny_server.address}/results?agent=envdrop-mini&episode=1_0&words=mask-direction")
     cells = figure(page, "heat_table").locator("[data-click]")
@@ -32,7 +33,7 @@ def test_the_cell_seed_and_direction_survive_back_a_reload_and_another_page(page
     page.locator(".st-key-results-seed").get_by_role("combobox").click()
     page.get_by_role("option", name=f"seed {seed}").click()
     settle(page)
-    page.get_by_text("to failure" if flip.lost else "to success").click()
+    page.get_by_text("to failure" if flip.a.solved else "to success").click()
     settle(page)
     listed = figure(page, "flips").inner_text()
 
@@ -44,7 +45,7 @@ def test_the_cell_seed_and_direction_survive_back_a_reload_and_another_page(page
         settle(page)
         assert (link(page)["seed"], link(page).get("listed", "lost")) == (
             str(seed),
-            "lost" if flip.lost else "won",
+            "lost" if flip.a.solved else "won",
         )
 
     figure(page, "flips").locator(f"[data-click='{flip.episode}']").click()

@@ -8,6 +8,8 @@ from streamlit.testing.v1 import AppTest
 
 from tests.stored_runs import DATA, carry_out, made_up_run
 from vlnviz.export import tables as exportable_tables
+from vlnviz.export.stored import stored_table
+from vlnviz.export.tables import export_counts
 from vlnviz.figures.results import effects
 from vlnviz.figures.results.effects import draw_effects
 from vlnviz.figures.results.grid import html_grid
@@ -18,11 +20,12 @@ from vlnviz.studies import store
 from vlnviz.studies.background import Status
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.store import imported_dir, studies_dir
-from vlnviz.studies.tables.building import build_table
+from vlnviz.studies.tables.building import measure_effects
+from vlnviz.studies.tables.cases import flips
 from vlnviz.studies.tables.counts import COUNT_TABLES, Counts, save_counts
 from vlnviz.studies.tables.layouts import LAYOUTS
-from vlnviz.studies.tables.slices import flips, slices
-from vlnviz.ui import flipped, results, study_runner
+from vlnviz.studies.tables.slices import STORED_SLICINGS
+from vlnviz.ui import episode_list, results, study_runner
 
 APP = Path(__file__).parents[2] / "app.py"
 
@@ -37,7 +40,7 @@ def folders(tiny_runner, tmp_path, monkeypatch):
 
 @pytest.fixture
 def pictures(pictures_of):
-    return pictures_of(results, flipped, keep=lambda figure: figure)
+    return pictures_of(results, episode_list, keep=lambda figure: figure)
 
 
 def open_results(**parameters):
@@ -83,19 +86,20 @@ def test_a_link_holds_the_table_and_a_stale_one_says_what_is_missing(tiny_runner
 def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_runner, pictures):
     _, findings = carry_out(tiny_runner, "table-6", seeds=1)
     vanilla, *ablated = findings.runs.values()
-    run = max(ablated, key=lambda run: len(flips(vanilla, run)))
-    flip, setting = flips(vanilla, run)[0], run.about.condition.setting
+    run = max(ablated, key=lambda run: sum(map(len, flips(vanilla, run))))
+    flip = max(flips(vanilla, run), key=len)[0]
+    setting = run.about.condition.setting
     app = open_results(cell=f"envdrop-mini/{setting}")
-    app.segmented_control[0].set_value("lost" if flip.lost else "won").run()
+    app.segmented_control[0].set_value("lost" if flip.a.solved else "won").run()
     assert flip.episode in clicks(pictures["flips"])
-    app.session_state["results.open"] = flip.episode
+    app.session_state["flips.open"] = flip.episode
     assert not app.run().exception
     episode = next(it for it in tiny_runner.episodes("r2r", "val_unseen") if it.id == flip.episode)
     agent = tiny_runner.agent("envdrop-mini")
     runs = [tiny_runner.rollout(agent, episode, row.ablation()) for row in (Condition(), Condition(setting))]
     chosen = app.session_state["selection"]
     assert (chosen.episode, chosen.words, chosen.step) == (flip.episode, setting, parting_step(*runs) + 1)
-    assert (chosen.cell, chosen.listed) == (f"envdrop-mini/{setting}", "lost" if flip.lost else "won")
+    assert (chosen.cell, chosen.listed) == (f"envdrop-mini/{setting}", "lost" if flip.a.solved else "won")
 
 
 def test_a_rerun_draws_the_plot_once_and_says_each_note_once(tiny_runner, monkeypatch):
@@ -126,8 +130,8 @@ def test_figures_keep_names_as_text_and_survive_missing_intervals(tmp_path, name
         for row in (Condition(), *layout.rows)
     ]
     for table in (
-        build_table(layout, runs),
-        build_table(layout, runs, "sr", "house", slices(runs[0], "house")),
+        measure_effects(layout, runs),
+        measure_effects(layout, runs, "sr", "house", STORED_SLICINGS["house"]),
     ):
         exported = markup(draw_effects(table))
         assert table.columns[0].title in set(fromstring(exported).itertext())
@@ -177,7 +181,7 @@ def test_after_a_study_the_table_is_the_one_asked_for_with_its_seeds(tiny_runner
     chosen = app.session_state["selection"]
     assert app.selectbox(key="results.table").value == "table-6"
     assert "mean of 2 seeds" in " ".join(it.value for it in app.caption)
-    assert {it["seeds"] for it in exportable_tables.stored_table(tiny_runner.folder, chosen, ()).records} == {
+    assert {it["seeds"] for it in stored_table(tiny_runner.folder, chosen, ()).records} == {
         1,
         2,
     }
@@ -191,9 +195,7 @@ def test_only_the_demos_column_is_called_the_demos(tmp_path):
         (replace(DATA, fingerprint="demo", stand_in="demo"), ("Data: demo houses.",)),
     ):
         save_counts(studies_dir(), Counts("table-7", data, dict.fromkeys(COUNT_TABLES["table-7"], 1), notes))
-    assert exportable_tables.Export.of_counts(LAYOUTS["table-7"], False).sheet.notes == [
-        "Data: demo houses (only for Demo val_unseen)."
-    ]
+    assert export_counts(LAYOUTS["table-7"], False).notes == ["Data: demo houses (only for Demo val_unseen)."]
 
 
 def test_a_damaged_import_is_named_as_one_and_the_rest_of_the_table_stays(pictures):

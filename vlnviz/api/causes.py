@@ -6,8 +6,7 @@ from vlnviz.attribution.effects import object_effects, view_effects, word_effect
 from vlnviz.export.captions import caption
 from vlnviz.export.episode_runs import EpisodeRuns, LiveAgent
 from vlnviz.export.figures import panorama_step
-from vlnviz.export.tables import Export
-from vlnviz.studies.tables.sheets import Record, Sheet
+from vlnviz.studies.tables.table import Record, ResultTable
 
 _LISTED = 5
 
@@ -35,7 +34,7 @@ def _objects(shown: EpisodeRuns, live: LiveAgent) -> Iterator[Record]:
 CAUSES = {"words": _words, "views": _views, "objects": _objects}
 
 
-def causes_table(shown: EpisodeRuns, live: LiveAgent, of: str) -> Export:
+def causes_table(shown: EpisodeRuns, live: LiveAgent, of: str) -> ResultTable:
     """Lists the largest effects at the chosen step. The records hold them all."""
     records = list(CAUSES[of](shown, live))
     item, step = of.removesuffix("s"), shown.step
@@ -43,5 +42,5 @@ def causes_table(shown: EpisodeRuns, live: LiveAgent, of: str) -> Export:
     rows = [[name, f"{100 * effect:+.1f}"] for effect, name in sorted(effects, reverse=True)[:_LISTED]]
     meaning = "An effect is the fall in the probability of the action taken when that one thing is masked."
     notes = [caption(shown.subject, [shown.first]), meaning, *shown.stand_ins]
-    sheet = Sheet(f"The {of} that matter most at step {step}", [item.title(), "Effect (points)"], rows, notes)
-    return Export(of, sheet, records, ())
+    title = f"The {of} that matter most at step {step}"
+    return ResultTable(of, title, [item.title(), "Effect (points)"], rows, notes, records)

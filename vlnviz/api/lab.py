@@ -30,7 +30,7 @@ from vlnviz.export.comparisons import export_comparison
 from vlnviz.export.episode_runs import require_agent
 from vlnviz.export.figures import CAUSAL_FIGURES
 from vlnviz.export.named import named_table
-from vlnviz.export.tables import Export
+from vlnviz.export.report import report_study
 from vlnviz.navigation.checks import most_calls
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import BATCH_SIZE, Runner
@@ -49,7 +49,7 @@ from vlnviz.studies.request import Request
 from vlnviz.studies.running import run_study
 from vlnviz.studies.scoring import score_files
 from vlnviz.studies.tables.building import SUCCESS, check_measures
-from vlnviz.studies.tables.report import report_study
+from vlnviz.studies.tables.score_table import score_table
 from vlnviz.studies.workers import Workers
 
 AnySetting = str | Callable[..., Any]
@@ -152,7 +152,7 @@ class Lab:
         )
         if save_as:
             import_scored(scored, save_as, replace)
-        return Table([Export.of_scores(scored[0])])
+        return Table([score_table(scored[0])])
 
     def study(
         self,
@@ -190,7 +190,7 @@ class Lab:
         if not (reports := report_study(plan, findings, metric, cluster)):
             raise plan.nothing_to_show()
         skipped = [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
-        return Table(list(map(Export.of_report, reports)), notes=[*skipped, findings.account()])
+        return Table(reports, notes=[*skipped, findings.account()])
 
     def compare(
         self,

@@ -8,11 +8,11 @@ from xml.etree.ElementTree import Element, tostring
 
 from vlnviz.api.figure import Figure, save_as
 from vlnviz.export.files import STILL_FORMATS
-from vlnviz.export.tables import TEXT_FORMATS, Export
+from vlnviz.export.tables import TEXT_FORMATS, table_file
 from vlnviz.figures.layout import stacked
 from vlnviz.figures.svg import element
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.tables.sheets import Sheet
+from vlnviz.studies.tables.table import ResultTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,44 +22,52 @@ _FAINT = "opacity: 0.7; font-size: 0.85em"
 
 def _cell(tag: str, text: str, is_first: bool) -> Element:
     value, bracket, interval = text.partition(" [") if tag == "td" else (text, "", "")
-    spans = [element("span", text=bracket + interval, style=_FAINT)] * bool(bracket)
+    spans = [element("span", text=bracket + interval, style=_FAINT)] if bracket else []
     return element(tag, *spans, text=value, style=f"text-align: {'left' if is_first else 'right'}")
 
 
-def _as_html(sheet: Sheet) -> str:
+def _as_html(table: ResultTable) -> str:
     def row(tag: str, texts: Sequence[str]) -> Element:
         return element("tr", *(_cell(tag, text, not at) for at, text in enumerate(texts)))
 
-    body = element("tbody", *(row("td", texts) for texts in sheet.rows))
+    body = element("tbody", *(row("td", texts) for texts in table.rows))
     parts = [
-        element("p", element("b", text=sheet.title)),
-        element("table", element("thead", row("th", sheet.header)), body, style="margin: 0"),
-        element("p", text=" ".join(sheet.notes), style=f"{_FAINT}; max-width: 60em; margin: 0.6em 0"),
+        element("p", element("b", text=table.title)),
+        element("table", element("thead", row("th", table.header)), body, style="margin: 0"),
+        element("p", text=" ".join(table.notes), style=f"{_FAINT}; max-width: 60em; margin: 0.6em 0"),
     ]
     # Jupyter would read the text between two dollar signs as mathematics.
     return tostring(element("div", *parts, class_="tex2jax_ignore mathjax_ignore"), "unicode", method="html")
 
 
 class Table:
+    """What `Lab` returns: one or more result tables that show and save together."""
+
     def __init__(
-        self, parts: Sequence[Export], figure: Callable[[], Figure] | None = None, notes: Iterable[str] = ()
+        self,
+        parts: Sequence[ResultTable],
+        figure: Callable[[], Figure] | None = None,
+        notes: Iterable[str] = (),
     ) -> None:
         """Several parts are of different episodes, such as all and those with a number."""
         *others, last = parts
-        self._parts = [*others, replace(last, sheet=last.sheet._replace(notes=[*last.sheet.notes, *notes]))]
+        self._parts = [*others, replace(last, notes=[*last.notes, *notes])]
         self._figure = figure
-        self.title = "; ".join(part.sheet.title for part in parts)
-        self.notes = list(dict.fromkeys(note for part in self._parts for note in part.sheet.notes))
+        self.title = "; ".join(part.title for part in parts)
+        self.notes = list(dict.fromkeys(note for part in self._parts for note in part.notes))
 
     def to_pandas(self, episodes: bool = False) -> "pd.DataFrame":
         """Unrounded, with a row for each number or, with `episodes`, for each episode of each run."""
         import pandas as pd
 
-        if episodes and not all(part.episodes for part in self._parts):
-            raise InputError("This table has no rows for episodes. Leave out `episodes`.")
-        frames = [
-            pd.DataFrame(it.episodes() if episodes and it.episodes else it.records) for it in self._parts
-        ]
+        frames = []
+        for part in self._parts:
+            if not episodes:
+                frames.append(pd.DataFrame(part.records))
+            elif part.episode_records:
+                frames.append(pd.DataFrame(part.episode_records()))
+            else:
+                raise InputError("This table has no rows for episodes. Leave out `episodes`.")
         frame = pd.concat(frames, ignore_index=True)
         if episodes and len(frames) > 1:
             frame = frame.drop_duplicates(ignore_index=True)  # the parts share their vanilla runs
@@ -85,15 +93,15 @@ class Table:
 
     def _file(self, form: str, size: str) -> bytes:
         if form in ("tex", "md"):
-            return b"\n".join(part.file(form, size) for part in self._parts)
-        plots, first = [part.plot for part in self._parts if part.plot], self._parts[0]
+            return b"\n".join(table_file(part, form, size) for part in self._parts)
+        plots = [part.plot for part in self._parts if part.plot]
         whole = replace(
-            first,
-            sheet=first.sheet._replace(notes=self.notes),
+            self._parts[0],
+            notes=self.notes,
             records=[record for part in self._parts for record in part.records],
             plot=(lambda width: stacked([plot(width) for plot in plots])) if plots else None,
         )
-        return whole.file(form, size)
+        return table_file(whole, form, size)
 
     def __repr__(self) -> str:
         return f"<Table: {' '.join(self.title.split())}>"
@@ -103,4 +111,4 @@ class Table:
 
     def _repr_html_(self) -> str:
         drawn = self._figure()._repr_html_() if self._figure else ""
-        return drawn + "".join(_as_html(part.sheet.tall()) for part in self._parts)
+        return drawn + "".join(_as_html(part.tall()) for part in self._parts)

@@ -56,7 +56,7 @@ def compare(
     """Compare two agents episode by episode: A minus B, with intervals, slices and failure classes."""
     from vlnviz.export.comparisons import COMPARISONS, export_comparison
     from vlnviz.export.files import SIZES, STILL_FORMATS
-    from vlnviz.export.tables import TEXT_FORMATS
+    from vlnviz.export.tables import TEXT_FORMATS, table_file
     from vlnviz.export.text_tables import as_csv
     from vlnviz.studies.compare import request as comparing
     from vlnviz.studies.provenance import Condition
@@ -111,7 +111,8 @@ def compare(
         defaults = {it.name: it.default or "" for it in context.command.params}
         flags = [f"--{name.replace('_', '-')}={it}" for name, it in given.items() if it != defaults[name]]
         command = ["compare", *filter(None, (a, b)), *flags, *["--run"] * run]
-        write_bytes(out, export_comparison(found, parts[part.lower()], command).file(form, size.lower()))
+        table = export_comparison(found, parts[part.lower()], command)
+        write_bytes(out, table_file(table, form, size.lower()))
         options.note(f"Wrote {out}.")
     if per_episode:
         write_bytes(per_episode, as_csv(list(found.episode_records()), found.caveats).encode())
@@ -119,10 +120,11 @@ def compare(
     if as_json:
         options.print_json(found.summary())
     else:
-        sheet = found.sheet()
-        options.print_table(sheet.title, sheet.header, sheet.rows)
-        if moves := found.moves_sheet():
+        table = found.table()
+        options.print_table(table.title, table.header, table.rows)
+        if found.has_moves:
+            moves = found.moves_table()
             options.print_table(moves.title, moves.header, moves.rows)
-        typer.echo("\n".join(sheet.notes))
-    if found.moves is None:
+        typer.echo("\n".join(table.notes))
+    if not found.has_moves:
         options.note("Add --run to run the shipped agents here, for their failure classes.")

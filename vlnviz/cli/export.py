@@ -56,6 +56,7 @@ def export(
     from vlnviz.export.figures import FIGURES
     from vlnviz.export.files import SIZES
     from vlnviz.export.named import TABLES, named_table
+    from vlnviz.export.tables import table_file
     from vlnviz.export.views import export_view, open_for_a_figure
     from vlnviz.session.selection import parse_link
     from vlnviz.studies.tables.building import SUCCESS
@@ -88,7 +89,7 @@ def export(
             return _tour(runner, what, agents)
         chosen = parse_link(view)
         chosen = chosen if metric.lower() == SUCCESS else chosen.changed(metric=metric.lower())
-        return named_table(runner, what, chosen, agents).file(form, size)
+        return table_file(named_table(runner, what, chosen, agents), form, size)
 
     write_bytes(out, spending.paying(make, yes, max_calls, concurrency))
     options.note(f"Wrote {out}.")

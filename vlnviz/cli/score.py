@@ -113,9 +113,10 @@ def _fields(scored: "Scored") -> dict[str, object]:
 
 
 def _print_one(scored: list["Scored"]) -> None:
-    from vlnviz.studies.tables.scores import scores_sheet
+    from vlnviz.studies.tables.score_table import score_table
 
-    options.print_table(*scores_sheet(scored[0])[:3])
+    table = score_table(scored[0])
+    options.print_table(table.title, table.header, table.rows)
 
 
 def _print_several(scored: list["Scored"]) -> None:

@@ -14,7 +14,7 @@ from vlnviz.cli import options, spending
 from vlnviz.storage.errors import InputError
 
 if TYPE_CHECKING:
-    from vlnviz.studies.tables.sheets import Sheet
+    from vlnviz.studies.tables.table import ResultTable
 
 _PRESETS = (
     "paper, table-4, table-6 to table-12, figure-2, baselines, target, dialogue, dose-response, "
@@ -90,12 +90,12 @@ def study(
     check_measures(metric, cluster)
     runner = options.open_runner(context, data, tagger, device)
 
+    from vlnviz.export.report import report_study
     from vlnviz.storage.cache import user_dir
     from vlnviz.studies.command import Command, split_command
     from vlnviz.studies.planning import plan_study
     from vlnviz.studies.running import Findings, run_study
     from vlnviz.studies.shipping import ship_study
-    from vlnviz.studies.tables.report import report_study
     from vlnviz.studies.workers import Workers
 
     programs = [] if command is None else [Command(save_as or "", split_command(command), replace)]
@@ -111,12 +111,12 @@ def study(
     findings = spending.paying(carry_out, yes, max_calls, concurrency)
     reports = report_study(plan, findings, metric, cluster)
     if as_json:
-        tables = [{"name": it.name, "rows": it.records, "notes": it.sheet.notes} for it in reports]
+        tables = [{"name": it.name, "rows": it.records, "notes": it.notes} for it in reports]
         skipped = [{"what": what, "why": why} for why, what in (plan.skipped | findings.failures).items()]
         options.print_json({"tables": tables, "skipped": skipped})
     else:
         for report in reports:
-            _print_sheet(report.sheet.tall())
+            _print_table(report.tall())
         for heading, listed in (("Skipped", plan.skipped), ("Failed", findings.failures)):
             for why, what in listed.items():
                 typer.echo(f"{heading} {', '.join(what)}: {why}")
@@ -144,6 +144,6 @@ def _progress() -> Iterator[Callable[[int, int, str], None]]:
         yield lambda done, total, label: bar.update(task, completed=done, total=total, description=label)
 
 
-def _print_sheet(sheet: "Sheet") -> None:
-    options.print_table(sheet.title, sheet.header, sheet.rows)
-    typer.echo("\n".join(sheet.notes) + "\n")
+def _print_table(table: "ResultTable") -> None:
+    options.print_table(table.title, table.header, table.rows)
+    typer.echo("\n".join(table.notes) + "\n")

@@ -1,25 +1,25 @@
 """A comparison as files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import compress
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
-from vlnviz.export.tables import Export
 from vlnviz.figures.layout import abreast, column_width, size_of, stacked
 from vlnviz.figures.results.differences import KEY, draw_moves, draw_section
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.compare.comparison import Comparison
-from vlnviz.studies.compare.slicing import SLICINGS
+from vlnviz.studies.compare.comparison import SECTIONS, Comparison
+from vlnviz.studies.tables.slices import SLICINGS
+from vlnviz.studies.tables.table import ResultTable, transposed
 
 if TYPE_CHECKING:  # it needs torch, and `vlnviz compare` does not
     from vlnviz.session.compare_choice import CompareChoice
 
 _MOVES = "moves"
 COMPARISONS = {
-    "comparison": ("Everything", ("all", *SLICINGS, "failure", _MOVES)),
+    "comparison": ("Everything", (*SECTIONS, _MOVES)),
     "comparison-metrics": ("Metrics", ("all",)),
     "comparison-slices": ("Slices", tuple(SLICINGS)),
     "comparison-failures": ("Failure classes", ("failure",)),
@@ -30,10 +30,9 @@ COMPARISONS = {
 
 def sections_of(comparison: Comparison, name: str) -> list[str]:
     """Those of an export that this comparison has."""
-    present = [
-        *dict.fromkeys(line.section for line in comparison.lines),
-        *[_MOVES] * all(comparison.outcomes),
-    ]
+    present = list(dict.fromkeys(line.section for line in comparison.lines))
+    if comparison.has_moves:
+        present.append(_MOVES)
     return [section for section in present if section in COMPARISONS[name][1]]
 
 
@@ -56,32 +55,25 @@ def _draw(comparison: Comparison, sections: Sequence[str], width: float) -> Elem
     )
 
 
-def export_comparison(comparison: Comparison, name: str, command: Sequence[str]) -> Export:
-    """`name` is one of `COMPARISONS`, and `command` makes it again."""
+def export_comparison(comparison: Comparison, name: str, command: Sequence[str]) -> ResultTable:
+    """Makes one of `COMPARISONS` as a table with its plot. `command` makes it again."""
     if not (sections := sections_of(comparison, name)):
         raise InputError(
             f"There is nothing for {name}. Slices need `--by`. Failure classes need paths, which shipped "
             "runs do not keep: run their agents on the Compare page, or with `vlnviz compare --run`."
         )
-    sheet = comparison.sheet()
-    if sections == [_MOVES] and (moves := comparison.moves_sheet()):
-        sheet, records = (
-            moves._replace(notes=[f"On {comparison.measured_on}.", *comparison.caveats]),
-            comparison.move_records(),
-        )
+    if sections == [_MOVES]:
+        table = comparison.moves_table()
     else:
-        rows = [
-            row for row, line in zip(sheet.rows, comparison.lines, strict=True) if line.section in sections
-        ]
-        used = [any(column) for column in zip(*rows, strict=True)]
-        header, *rows = (list(compress(row, used)) for row in (sheet.header, *rows))
-        sheet = sheet._replace(header=header, rows=rows)
-        records = [record for record in comparison.records() if record["by"] in sections]
-    plot = partial(_draw, comparison, sections)
-    return Export(
-        name, sheet, records, command, plot, comparison.caveats, episodes=comparison.episode_records
-    )
+        table = _without_empty_columns(comparison.table(sections))
+    return replace(table, name=name, command=command, plot=partial(_draw, comparison, sections))
 
 
-def export_choice(choice: "CompareChoice", name: str) -> Export:
+def _without_empty_columns(table: ResultTable) -> ResultTable:
+    columns = [column for column in transposed([table.header, *table.rows]) if any(column[1:])]
+    header, *rows = transposed(columns)
+    return replace(table, header=header, rows=rows)
+
+
+def export_choice(choice: "CompareChoice", name: str) -> ResultTable:
     return export_comparison(choice.comparison(), name, ["export", name, "--view", choice.settled().query])

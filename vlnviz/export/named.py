@@ -7,7 +7,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.export.comparisons import COMPARISONS, export_choice
 from vlnviz.export.files import STILL_FORMATS
 from vlnviz.export.stored import stored_table
-from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, Export
+from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, export_landmarks
 from vlnviz.export.views import open_link
 from vlnviz.navigation.runner import Runner
 from vlnviz.session.compare_choice import strict_choice
@@ -17,7 +17,7 @@ from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS
-from vlnviz.studies.tables.sheets import Sheet
+from vlnviz.studies.tables.table import ResultTable
 
 INVENTORY = "inventory"
 TABLES: dict[str, Sequence[str]] = dict.fromkeys(
@@ -27,14 +27,21 @@ TABLES |= dict.fromkeys([LANDMARK_SCORES, INVENTORY], TEXT_FORMATS)
 """With their formats."""
 
 
-def _inventory(folder: DataFolder) -> Export:
+def _inventory(folder: DataFolder) -> ResultTable:
     findings = [*data_findings(folder), *agent_findings(folder)]
     rows = [[it.name, it.found or "missing", it.advice] for it in findings]
-    sheet = Sheet("What the data folder holds", ["Part", "Found", "How to get it"], rows, folder.notes)
-    return Export(INVENTORY, sheet, list(map(asdict, findings)), ["export", INVENTORY])
+    return ResultTable(
+        name=INVENTORY,
+        title="What the data folder holds",
+        header=["Part", "Found", "How to get it"],
+        rows=rows,
+        notes=folder.notes,
+        records=list(map(asdict, findings)),
+        command=["export", INVENTORY],
+    )
 
 
-def named_table(runner: Runner, name: str, chosen: Selection, agents: Sequence[str] = ()) -> Export:
+def named_table(runner: Runner, name: str, chosen: Selection, agents: Sequence[str] = ()) -> ResultTable:
     """`agents` are a study's columns or, for other tables, the user's own that `chosen` may name."""
     if name not in TABLES:
         raise unknown_name("table", name, TABLES)
@@ -46,4 +53,4 @@ def named_table(runner: Runner, name: str, chosen: Selection, agents: Sequence[s
         return stored_table(runner.folder, chosen.changed(table=name), agents)
     if not (pairs := Pairs(open_link(runner, chosen.query, tuple(agents)))).everything:
         raise InputError(pairs.why_absent())
-    return Export.of_landmarks(landmark_table(pairs))
+    return export_landmarks(landmark_table(pairs))

@@ -13,7 +13,7 @@ from vlnviz.export.from_explorer import episode_runs, live_agent
 from vlnviz.export.player import Stop
 from vlnviz.export.slides import episode_slides, key_steps, story
 from vlnviz.export.stored import stored_table
-from vlnviz.export.tables import Export
+from vlnviz.export.tables import export_landmarks, table_slide
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.slide import draw_before_and_after, draw_words
@@ -30,6 +30,7 @@ from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError
+from vlnviz.studies.tables.table import ResultTable
 from vlnviz.studies.versions import stored_runs
 
 _NARROW = 590  # drawn at this width and enlarged, a figure's type can be read from the back of a room
@@ -82,8 +83,8 @@ def _panorama(view: Explorer, title: str) -> Stop:
     return _still(view, title, story(shown), body)
 
 
-def _table(export: Export, title: str, notes: Sequence[str]) -> Stop:
-    return Stop([draw_slide(title, export.sheet.title, export.slide(WIDTH, HEIGHT), notes)])
+def _table(table: ResultTable, title: str, notes: Sequence[str]) -> Stop:
+    return Stop([draw_slide(title, table.title, table_slide(table, WIDTH, HEIGHT), notes)])
 
 
 def _results(view: Explorer, title: str) -> Stop:
@@ -91,8 +92,8 @@ def _results(view: Explorer, title: str) -> Stop:
     chosen, choice = view.chosen, TableChoice(stored_runs(), view.chosen, view.data)
     measured = chosen.measured or (mark(choice.data) if choice.splits else "")
     settled = chosen.changed(table=chosen.table or choice.layout.name, measured=measured)
-    export = stored_table(view.folder, settled, ())
-    return _table(export, title, export.plot_notes)
+    table = stored_table(view.folder, settled, ())
+    return _table(table, title, table.caveats)
 
 
 def _compare(view: Explorer, title: str) -> Stop:
@@ -106,7 +107,7 @@ def _landmarks(view: Explorer, title: str) -> Stop:
     pairs = Pairs(view)
     if view.chosen.tool == "all" and pairs.everything:
         table = landmark_table(pairs)
-        return _table(Export.of_landmarks(table), title, table.notes)
+        return _table(export_landmarks(table), title, table.notes)
     if (division := pairs.current) is None:
         raise InputError(pairs.why_absent())
     listed = draw_pair_list(division, 210)

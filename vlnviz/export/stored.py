@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.export.tables import Export
+from vlnviz.export.tables import export_counts, export_effects
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError, unknown_name
@@ -12,16 +12,17 @@ from vlnviz.studies.provenance import describe_data
 from vlnviz.studies.store import fullest_part
 from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.studies.tables.layouts import LAYOUTS
+from vlnviz.studies.tables.table import ResultTable
 from vlnviz.studies.versions import stored_runs
 
 
-def stored_table(folder: DataFolder, chosen: Selection, agents: Sequence[str]) -> Export:
+def stored_table(folder: DataFolder, chosen: Selection, agents: Sequence[str]) -> ResultTable:
     """The selection's table. Unlike the page, this shows nothing in place of what is not stored."""
     nothing = InputError(
         f"No runs are stored for {chosen.table} on this split. Run `vlnviz study {chosen.table}`."
     )
     if chosen.table in COUNT_TABLES:
-        if export := Export.of_counts(LAYOUTS[chosen.table], chosen.published):
+        if export := export_counts(LAYOUTS[chosen.table], chosen.published):
             return export
         raise nothing
     if not chosen.measured:
@@ -42,4 +43,4 @@ def stored_table(folder: DataFolder, chosen: Selection, agents: Sequence[str]) -
         raise unknown_name("metric", chosen.metric, choice.metrics)
     if problems := choice.absent():
         raise InputError(problems[0])
-    return Export.of(choice.table(), choice.settled())
+    return export_effects(choice.effects(), choice.settled())

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from vlnviz.studies.tables.sheets import Record, Sheet
+from vlnviz.studies.tables.table import Record, ResultTable
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": "$<$", ">": "$>$", "|": "$|$", "−": "$-$", "–": "--", "⟳": r"$\circ$", "[": "{[}", "]": "{]}"}
@@ -32,11 +32,11 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|#~$&!]|:(?=\S))", r"\\\1", " ".join(text.split()))
 
 
-def as_markdown(sheet: Sheet) -> str:
-    header, *rows = (f"| {' | '.join(map(_markdown_text, row))} |" for row in (sheet.header, *sheet.rows))
-    rule = "|---|" + "--:|" * (len(sheet.header) - 1)
-    notes = " ".join(map(_markdown_text, sheet.notes))
-    return "\n".join([f"**{_markdown_text(sheet.title)}**", "", header, rule, *rows, "", notes, ""])
+def as_markdown(table: ResultTable) -> str:
+    header, *rows = (f"| {' | '.join(map(_markdown_text, row))} |" for row in (table.header, *table.rows))
+    rule = "|---|" + "--:|" * (len(table.header) - 1)
+    notes = " ".join(map(_markdown_text, table.notes))
+    return "\n".join([f"**{_markdown_text(table.title)}**", "", header, rule, *rows, "", notes, ""])
 
 
 def _latex_text(text: str) -> str:
@@ -59,32 +59,33 @@ def _latex_row(label: str, *cells: str) -> str:
     return "\n".join(" & ".join(line) + r" \\" for line in lines)
 
 
-def as_latex(sheet: Sheet) -> str:
+def as_latex(table: ResultTable) -> str:
     """A table that is too long for a page is continued in another."""
-    title = sheet.title.split(": ", 1)[-1] if sheet.title.startswith(("Table ", "Figure ")) else sheet.title
-    title, rows = title[:1].upper() + title[1:], [_latex_row(*row) for row in sheet.rows]
+    title = table.title.split(": ", 1)[-1] if table.title.startswith(("Table ", "Figure ")) else table.title
+    title = title[:1].upper() + title[1:]
+    rows = [_latex_row(*row) for row in table.rows]
     pages = math.ceil(sum(len(row.splitlines()) for row in rows) / _LINES_A_PAGE)
     count = math.ceil(len(rows) / pages)
     return "% Needs \\usepackage{booktabs,graphicx}\n" + "".join(
-        _latex_table(sheet, title + ", continued" * bool(first), rows[first : first + count])
+        _latex_table(table, f"{title}, continued" if first else title, rows[first : first + count])
         for first in range(0, len(rows), count)
     )
 
 
-def _latex_table(sheet: Sheet, title: str, rows: Sequence[str]) -> str:
+def _latex_table(table: ResultTable, title: str, rows: Sequence[str]) -> str:
     return "\n".join(
         [
             r"\begin{table*}\centering\small",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{l{'r' * (len(sheet.header) - 1)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
             r"\toprule",
-            " & ".join(map(_latex_heading, sheet.header)) + r" \\",
+            " & ".join(map(_latex_heading, table.header)) + r" \\",
             r"\midrule",
             "\n\\addlinespace[2pt]\n".join(rows),
             r"\bottomrule",
             r"\end{tabular}}",
             rf"\caption{{{_latex_text(title)}.}}",
-            rf"\smallskip\parbox{{\linewidth}}{{\scriptsize {_latex_text(' '.join(sheet.notes))}}}",
+            rf"\smallskip\parbox{{\linewidth}}{{\scriptsize {_latex_text(' '.join(table.notes))}}}",
             "\\end{table*}\n",
         ]
     )

@@ -11,6 +11,8 @@ FAILURES = {
     "passed the goal": "It comes to where a stop would succeed, and walks on.",
     "stopped early": "It ends on the route, short of the goal.",
 }
+SUCCEEDS = "success"
+OUTCOMES = (SUCCEEDS, *FAILURES)
 
 
 class Failure(NamedTuple):

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, stdtr, stdtrit
 
 CONFIDENCE = 0.95
+SIGNIFICANT = 0.05
 RESAMPLES = 2_000
 _DRAWS_AT_ONCE = 2**15  # enough to hide Python's overhead, and few enough to stay in the processor's cache
 
@@ -26,6 +27,34 @@ class Interval(NamedTuple):
     value: float
     low: float
     high: float
+
+
+class Difference(NamedTuple):
+    """Two means over the same episodes, and A minus B with its 95% interval and its test.
+
+    What the data cannot tell is NaN.
+    """
+
+    a: float = math.nan
+    b: float = math.nan
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+    p_holm: float = math.nan  # corrected for its family of tests: `p`, until `tested_together` gives it one
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.value, self.low, self.high)
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_holm < SIGNIFICANT
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the interval agrees with a significant test, so that a sentence may claim a difference."""
+        return self.is_significant and self.low * self.high > 0
 
 
 @lru_cache(maxsize=8)
@@ -54,6 +83,11 @@ class Clusters:
     def difference(self, after: ArrayLike, before: ArrayLike) -> Interval:
         """The mean of `after` minus that of `before`, paired by episode."""
         return self.mean(np.subtract(after, before, dtype=float))
+
+    def paired(self, a: Doubles, b: Doubles) -> Difference:
+        """Estimates and tests A minus B. Every test of a study or a comparison is made here."""
+        p = self.p_value(a, b)
+        return Difference(float(a.mean()), float(b.mean()), *self.difference(a, b), p=p, p_holm=p)
 
     def ratio(self, numerator: ArrayLike, denominator: ArrayLike) -> Interval:
         """The ratio of two sums, with a percentile bootstrap interval.
@@ -88,6 +122,12 @@ class Clusters:
 
     def _sums(self, values: ArrayLike) -> Doubles:
         return np.asarray(np.bincount(self._members, np.asarray(values, float), self.count), float)
+
+
+def tested_together(family: Sequence[Difference]) -> list[Difference]:
+    """Corrects differences for being one family of tests."""
+    corrected = holm([difference.p for difference in family])
+    return [difference._replace(p_holm=p) for difference, p in zip(family, corrected, strict=True)]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -18,7 +18,7 @@ from vlnviz.metrics.statistics import Interval
 from vlnviz.session.explorer import Explorer, original_and_ablated
 from vlnviz.session.pairs import Pairs
 from vlnviz.storage.memo import kept
-from vlnviz.studies.tables.sheets import Record, Sheet
+from vlnviz.studies.tables.table import Record, ResultTable
 
 _report = kept(8)(landmark_report)
 
@@ -65,10 +65,10 @@ class LandmarkTable:
             notes.append(f"Published: {PUBLISHED_SOURCE}.")
         return [*notes, *self.reports[-1].notes]
 
-    def sheet(self) -> Sheet:
+    def table(self, name: str) -> ResultTable:
         title = f"Sub-instructions of {self.view.data.label}"
         rows = [[row.name, *(" ".join(cell).strip() for cell in row.cells)] for row in self.rows]
-        return Sheet(title, ["Run", *COLUMNS], rows, self.notes)
+        return ResultTable(name, title, ["Run", *COLUMNS], rows, self.notes, self.records())
 
     def records(self) -> list[Record]:
         """Unrounded, with rates from 0 to 1."""

@@ -8,9 +8,9 @@ from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data
 from vlnviz.studies.store import Run, fullest_part
-from vlnviz.studies.tables.building import Table, build_table, runs_for
+from vlnviz.studies.tables.building import Effects, measure_effects, runs_for
 from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS, Layout, custom_layouts
-from vlnviz.studies.tables.slices import SLICES, slices
+from vlnviz.studies.tables.slices import STORED_SLICINGS
 from vlnviz.studies.versions import by_agent
 
 _MOST_TICKS = 100
@@ -118,13 +118,12 @@ class TableChoice:
     def metric(self) -> str:
         return self.chosen.metric if self.chosen.metric in self.metrics else self.metrics[0]
 
-    def table(self) -> Table:
-        if self.chosen.columns not in SLICES:
-            runs = [run for group in self.agents.values() for run in group]
-            return build_table(self.layout, runs, self.metric, self.chosen.cluster)
-        runs = self.agents[self.sliced]
-        parts = slices(max(runs, key=lambda run: len(run.rows())), self.chosen.columns)
-        return build_table(self.layout, runs, self.metric, self.chosen.cluster, parts)
+    def effects(self) -> Effects:
+        slicing = STORED_SLICINGS.get(self.chosen.columns)
+        runs = (
+            self.agents[self.sliced] if slicing else [run for group in self.agents.values() for run in group]
+        )
+        return measure_effects(self.layout, runs, self.metric, self.chosen.cluster, slicing)
 
     def settled(self) -> Selection:
         """What decides the table, with nothing left open."""
@@ -135,7 +134,7 @@ class TableChoice:
             measured=mark(data),
             metric=self.metric,
             columns=chosen.columns,
-            sliced=self.sliced if chosen.columns in SLICES else "",
+            sliced=self.sliced if chosen.columns in STORED_SLICINGS else "",
             cluster=chosen.cluster,
             published=chosen.published,
             seeds=chosen.seeds,

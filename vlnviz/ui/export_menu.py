@@ -1,15 +1,17 @@
 """The Export button of the pages."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import streamlit as st
 
 from vlnviz.export.episode_files import formats_of
 from vlnviz.export.figures import FIGURES
 from vlnviz.export.files import SIZES, STILL_FORMATS
-from vlnviz.export.tables import TEXT_FORMATS, Export
+from vlnviz.export.tables import TEXT_FORMATS, table_file
 from vlnviz.export.views import export_view
 from vlnviz.session.explorer import Explorer
+from vlnviz.studies.tables.table import ResultTable
 from vlnviz.ui.copying import COPY_MENU
 from vlnviz.ui.notices import shown_errors
 from vlnviz.ui.waiting import waiting
@@ -57,9 +59,9 @@ def export_menu(view: Explorer, first: str) -> None:
             file_choices(figure, formats_of(figure), lambda form, size: export_view(view, figure, form, size))
 
 
-def table_menu(export: Export) -> None:
+def table_menu(table: ResultTable) -> None:
     menu = st.popover("", icon=":material/download:", help="Export", key="export_table", on_change="rerun")
     if menu.open:
         with menu:
-            formats = TEXT_FORMATS + STILL_FORMATS if export.plot else TEXT_FORMATS
-            file_choices(export.name, formats, export.file)
+            formats = TEXT_FORMATS + STILL_FORMATS if table.plot else TEXT_FORMATS
+            file_choices(table.name, formats, partial(table_file, table))

@@ -5,7 +5,6 @@ from typing import Any
 
 import streamlit as st
 
-from vlnviz.figures.results.episode_list import draw_episode_list
 from vlnviz.figures.results.heat_table import cell_name
 from vlnviz.metrics.failures import Failure
 from vlnviz.navigation.runner import Runner
@@ -16,12 +15,13 @@ from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import mark
 from vlnviz.studies.provenance import Condition, Data, Provenance
 from vlnviz.studies.tables.building import Column
-from vlnviz.studies.tables.slices import flips
+from vlnviz.studies.tables.cases import flips
 from vlnviz.studies.work import describe_split
+from vlnviz.ui.episode_list import episode_list, list_switch
 from vlnviz.ui.notices import advice, plain
-from vlnviz.ui.picture import picture
 from vlnviz.ui.results import chooser
-from vlnviz.ui.selection import bound, open_page
+from vlnviz.ui.selection import open_page
+from vlnviz.world.kinds import WORLDS
 
 
 def _split_at_hand(runner: Runner, dataset: str, split: str) -> Data | None:
@@ -80,50 +80,47 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
             st.selectbox("Seed", by_seed, format_func="seed {}".format, **hidden, **chooser("seed", seed))
     vanillas = column.cells[Condition()].runs
     vanilla = next((run for run in vanillas if run.about.seed == seed), vanillas[0])
-    found, about = flips(vanilla, by_seed[seed], column.part), by_seed[seed].about
-    lost = sum(flip.lost for flip in found)
-    names = {"lost": f"{lost:,} to failure", "won": f"{len(found) - lost:,} to success"}
-    directions.segmented_control(
-        "Direction",
-        list(names),
-        required=True,
-        format_func=names.__getitem__,
-        label_visibility="collapsed",
-        **bound("listed"),
-    )
-    data, agent, texts = column.data, None, {}
+    about = by_seed[seed].about
+    to_failure, to_success = flips(vanilla, by_seed[seed], column.part)
+    with directions:
+        names = {"lost": f"{len(to_failure):,} to failure", "won": f"{len(to_success):,} to success"}
+        list_switch("Direction", "listed", names)
+    cases = to_failure if view.chosen.listed == "lost" else to_success
+
+    data = column.data
+    agent = None
+    texts = {}
     if (at_hand := _split_at_hand(view.runner, data.dataset, data.split)) and data.is_within(at_hand):
         there = view.showing(Selection(dataset=data.dataset, split=data.split))
-        agent, texts = replayer(there, about), {key: it.instruction for key, it in there.episodes.items()}
-    form, unit = (".1f", "m") if data.world == "indoor" else (".0f", "links")
-    listed = {
-        flip.episode: f"{flip.before:{form}} → {flip.after:{form}} {unit}"
-        for flip in found
-        if flip.lost == (view.chosen.listed == "lost")
-    }
-    picture(
-        draw_episode_list(listed, texts, clickable=bool(agent)),
-        "flips",
-        lambda episode: st.session_state.update({"results.open": episode}),
-        tallest="11.5rem",
-    )
-    if not listed:
-        hint = "None."
-    elif agent:
+        agent = replayer(there, about)
+        texts = {key: it.instruction for key, it in there.episodes.items()}
+    form = WORLDS[data.world].distance_format
+    unit = WORLDS[data.world].distance_unit
+    remarks = {case.episode: f"{case.a.distance:{form}} → {case.b.distance:{form}} {unit}" for case in cases}
+    if agent:
         hint = "Distance left to the goal. Click one to see where the runs part."
-    elif row.kind.is_label:
-        hint = f"They cannot be opened: {row.label} is no setting here. Start vlnviz with its `--setting`."
-    elif texts:
-        hint = f"They cannot be opened: {about.agent} is not at hand with the weights of this study."
     else:
-        start = "without `--data`" if data.stand_in else f"with `--data` and a folder that holds {data.title}"
-        hint = f"To open them, start vlnviz {start}."
-    st.caption(advice(hint))
-    if (episode := st.session_state.pop("results.open", None)) in texts and agent:
+        hint = _why_closed(about, has_data=bool(texts))
+    episode = episode_list(
+        "flips", remarks, texts, can_open=bool(agent), hint=advice(hint), tallest="11.5rem"
+    )
+    if episode:
         # What the page shows is spelt out, since it would otherwise follow the sidebar.
         shown = {
             "cell": cell_name(column, row),
             "metric": view.chosen.metric,
-            "sliced": column.agent * bool(column.part),
+            "sliced": column.agent if column.part else "",
         }
         walk_through(view, about, episode, None, agent=agent, measured=mark(data), **shown)
+
+
+def _why_closed(about: Provenance, has_data: bool) -> str:
+    """Says why a run's episodes cannot be opened, and what would open them."""
+    row = about.condition
+    if row.kind.is_label:
+        return f"They cannot be opened: {row.label} is no setting here. Start vlnviz with its `--setting`."
+    if has_data:
+        return f"They cannot be opened: {about.agent} is not at hand with the weights of this study."
+    if about.data.stand_in:
+        return "To open them, start vlnviz without `--data`."
+    return f"To open them, start vlnviz with `--data` and a folder that holds {about.data.title}."

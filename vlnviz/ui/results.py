@@ -5,25 +5,26 @@ from typing import Any
 
 import streamlit as st
 
-from vlnviz.export.tables import Export
-from vlnviz.figures.results.effects import draw_effects, has_plot
-from vlnviz.figures.results.grid import html_grid, sheet_grid
+from vlnviz.export.tables import export_counts
+from vlnviz.figures.results.effects import draw_effects
+from vlnviz.figures.results.grid import html_grid, plain_grid
 from vlnviz.figures.results.heat_table import cell_name, heat_grid
 from vlnviz.metrics.names import METRICS, metric_label
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.request import MAX_SEEDS
-from vlnviz.studies.tables.building import CLUSTERS, Column, Table
+from vlnviz.studies.tables.building import CLUSTERS, Column, Effects
 from vlnviz.studies.tables.layouts import CUSTOM, Layout
-from vlnviz.studies.tables.sheets import method_notes, stand_in_notes
-from vlnviz.studies.tables.slices import SLICES
+from vlnviz.studies.tables.notes import method_notes, run_notes
+from vlnviz.studies.tables.slices import STORED_SLICINGS
+from vlnviz.studies.tables.table import ResultTable
 from vlnviz.studies.versions import stored_runs
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection
 
-_COLUMNS = {"agent": "agent"} | SLICES
+_COLUMNS = {"agent": "agent"} | {column: slicing.title for column, slicing in STORED_SLICINGS.items()}
 
 
 def table_choice(view: Explorer) -> TableChoice:
@@ -94,15 +95,15 @@ def column_controls(choice: TableChoice) -> None:
     )
 
 
-def heading(choice: TableChoice, table: Table) -> None:
+def heading(choice: TableChoice, effects: Effects) -> None:
     """Says what was measured, and holds the less used choices."""
-    first = table.columns[0]
-    shipped = {run.is_shipped for column in table.columns for run in column.runs}
-    origin = (
-        ", shipped with vlnviz" if shipped == {True} else ", partly shipped with vlnviz" * (True in shipped)
-    )
+    first = effects.columns[0]
+    shipped = [run.is_shipped for run in effects.runs]
+    origin = ""
+    if any(shipped):
+        origin = ", shipped with vlnviz" if all(shipped) else ", partly shipped with vlnviz"
     size = "" if first.part else f" ({first.episodes:,} episodes)"
-    seeds = f" Seeds past the first {choice.chosen.seeds} are left out." * choice.leaves_out_seeds
+    seeds = f" Seeds past the first {choice.chosen.seeds} are left out." if choice.leaves_out_seeds else ""
     text = f"Measured on {first.data.label}{size}{origin}.{seeds}"
     with st.container(horizontal=True, vertical_alignment="center"):
         if first.part:
@@ -124,12 +125,12 @@ def options() -> None:
         st.number_input("Seeds at most", 0, max(MAX_SEEDS, selection().seeds), help=hint, **bound("seeds"))
 
 
-def chosen_cell(view: Explorer, table: Table) -> tuple[Column, Condition] | None:
+def chosen_cell(view: Explorer, effects: Effects) -> tuple[Column, Condition] | None:
     """The link's cell, or else the one nearest to the sidebar's selection."""
     chosen = view.chosen
     setting = chosen.words if chosen.ablation.edits_words else chosen.vision
     return max(
-        ((column, row) for column in table.columns for row in column.cells if row != Condition()),
+        ((column, row) for column in effects.columns for row in column.cells if row != Condition()),
         key=lambda it: (cell_name(*it) == chosen.cell, it[0].title == chosen.agent, it[1].setting == setting),
         default=None,
     )
@@ -139,21 +140,21 @@ def _choose_cell(name: str) -> None:
     select(cell=name)
 
 
-def plot(table: Table) -> None:
-    if has_plot(table):
-        picture(draw_effects(table), "plot", _choose_cell)
+def plot(effects: Effects) -> None:
+    if effects.rivals:
+        picture(draw_effects(effects), "plot", _choose_cell)
     else:
         st.caption("Nothing to plot yet: no setting here is stored together with its control.")
 
 
-def heat_table(table: Table, cell: tuple[Column, Condition] | None) -> None:
-    grid = heat_grid(table, selection().published, cell_name(*cell) if cell else "")
+def heat_table(effects: Effects, cell: tuple[Column, Condition] | None) -> None:
+    grid = heat_grid(effects, selection().published, cell_name(*cell) if cell else "")
     picture(html_grid(grid), "heat_table", _choose_cell)
 
 
-def notes(table: Table) -> None:
+def notes(effects: Effects) -> None:
     listed_notes(
-        {"How to read it": method_notes(table, selection().published), "Stand-ins": stand_in_notes(table)}
+        {"How to read it": method_notes(effects, selection().published), "Stand-ins": run_notes(effects.runs)}
     )
 
 
@@ -163,11 +164,11 @@ def listed_notes(listed: Mapping[str, Sequence[str]]) -> None:
             column.caption("\n".join([f"**{title}**", *(f"- {plain(sentence)}" for sentence in sentences)]))
 
 
-def counts_table(layout: Layout) -> Export | None:
-    if export := Export.of_counts(layout, selection().published):
-        picture(html_grid(sheet_grid(export.sheet)), "counts")
-        st.caption("\n".join(f"- {plain(sentence)}" for sentence in export.sheet.notes))
-    return export
+def counts_table(layout: Layout) -> ResultTable | None:
+    if table := export_counts(layout, selection().published):
+        picture(html_grid(plain_grid(table)), "counts")
+        st.caption("\n".join(f"- {plain(sentence)}" for sentence in table.notes))
+    return table
 
 
 def nothing_stored(layout: Layout) -> None:

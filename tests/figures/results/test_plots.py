@@ -6,6 +6,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 from vlnviz.export.stored import stored_table
+from vlnviz.export.tables import table_file, table_slide
 from vlnviz.figures.layout import size_of
 from vlnviz.figures.results.axis import shortened
 from vlnviz.figures.svg import markup
@@ -50,15 +51,15 @@ def test_at_one_column_no_text_is_cut_off_or_runs_into_its_neighbour(name, colum
 @pytest.mark.parametrize("name", [*(it.name for it in PRESETS["paper"]), "dose-response", "mask-style"])
 def test_a_shipped_table_fits_a_slide_with_its_numbers(name):
     export = shipped(name)
-    slide = export.slide(924, 440)
+    slide = table_slide(export, 924, 440)
     width, height = size_of(slide)
     assert width <= 924.01 and height <= 440.01
     texts = set(fromstring(markup(slide)).itertext())
-    assert ("envdrop-mini" if name == "dose-response" else export.sheet.rows[0][1].split()[0]) in texts
+    assert ("envdrop-mini" if name == "dose-response" else export.rows[0][1].split()[0]) in texts
 
 
 def test_a_plots_file_holds_the_command_with_its_size():
-    written = fromstring(shipped("figure-2").file("svg", "one-column"))
+    written = fromstring(table_file(shipped("figure-2"), "svg", "one-column"))
     assert shlex.split(written[0].text)[-2:] == ["--size", "one-column"]
 
 

@@ -20,7 +20,7 @@ from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.svg import canvas, label, rect
 from vlnviz.figures.typeset import shortened, text_width
 from vlnviz.navigation.trace import Step, Trace
-from vlnviz.studies.tables.sheets import number
+from vlnviz.studies.tables.formatting import number
 from vlnviz.text.words import split_words
 from vlnviz.world.views import Floats, bearings, pixel_directions, wrap
 

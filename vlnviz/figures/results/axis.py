@@ -12,7 +12,7 @@ from vlnviz.figures.layout import placed, size_of
 from vlnviz.figures.svg import Point, canvas, label, lines
 from vlnviz.figures.typeset import draw_paragraph, text_width
 from vlnviz.metrics.statistics import Interval
-from vlnviz.studies.tables.sheets import number
+from vlnviz.studies.tables.formatting import number
 
 _TICK_SIZE = 10
 
@@ -30,7 +30,9 @@ class Axis:
         cls, intervals: Iterable[Interval], factor: float, start: float, end: float, zero: bool = True
     ) -> Self:
         """With as many ticks as leave their labels room."""
-        values = [0.0] * zero + [value * factor for it in intervals for value in it if not math.isnan(value)]
+        values = [value * factor for it in intervals for value in it if not math.isnan(value)]
+        if zero:
+            values.append(0.0)
         power = math.floor(math.log10((max(values) - min(values)) / 10 or 1))
         for step in (size * 10.0**exponent for exponent in count(power) for size in (1, 2, 5)):
             first, last = math.floor(min(values) / step), math.ceil(max(values) / step)

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, permutations
 from xml.etree.ElementTree import Element
-
-import numpy as np
 
 from vlnviz.figures import colours
 from vlnviz.figures.layout import fitted, stacked
@@ -13,12 +11,12 @@ from vlnviz.figures.results.axis import Axis, rule, shortened, tick_label
 from vlnviz.figures.results.grid import Entry, draw_grid
 from vlnviz.figures.svg import canvas, circle, element, label, lines, rect
 from vlnviz.figures.typeset import draw_paragraph, text_width
-from vlnviz.metrics.failures import FAILURES
+from vlnviz.metrics.failures import FAILURES, OUTCOMES
 from vlnviz.metrics.names import DISTANCES, METRICS, metric_label
 from vlnviz.studies.compare.behind import move_name
-from vlnviz.studies.compare.comparison import OUTCOMES, Comparison, Line, count_text
-from vlnviz.studies.compare.slicing import SLICINGS
-from vlnviz.studies.tables.sheets import p_text, scale
+from vlnviz.studies.compare.comparison import Comparison, Line
+from vlnviz.studies.tables.formatting import count_text, p_text, scale
+from vlnviz.studies.tables.slices import SLICINGS
 
 KEY = "Dots: A − B, with its 95% interval. Blue: A is better. Orange: B is. Filled: significant."
 _PITCH, _NUMBER, _GAP = 19, 36, 46
@@ -33,13 +31,13 @@ def _tip(line: Line) -> str:
 
 
 def _mark(line: Line, axis: Axis, y: float) -> list[Element]:
-    if math.isnan(line.found.difference):
+    if math.isnan(line.found.value):
         return []
     value, low, high = (axis(bound * scale(line.metric)) for bound in line.found.interval)
     colour = colours.ORIGINAL if line.favours_a else colours.ABLATED
-    colour = colour if line.found.difference else colours.NEUTRAL
+    colour = colour if line.found.value else colours.NEUTRAL
     dot = circle(
-        value, y, 3.5, colour if line.is_significant else colours.PAPER, stroke=colour, stroke_width=1.5
+        value, y, 3.5, colour if line.found.is_clear else colours.PAPER, stroke=colour, stroke_width=1.5
     )
     return [lines([] if math.isnan(low) else [[(low, y), (high, y)]], colour, 2), dot]
 
@@ -60,13 +58,14 @@ def draw_lines(title: str, listed: Sequence[Line], width: float, chosen: str = "
             (it.found.interval for it in rows), scale(rows[0].metric), columns[1] + 18, width - _GAP - 8
         )
         bottom = top + _PITCH * len(rows)
-        for tick in axis.ticks if any(not math.isnan(it.found.difference) for it in rows) else ():
+        for tick in axis.ticks if any(not math.isnan(it.found.value) for it in rows) else ():
             parts += [
                 rule((axis(tick), top), (axis(tick), bottom), tick),
                 tick_label(axis(tick), bottom + 8, tick, "middle"),
             ]
         for at, line in enumerate(rows):
-            y, shade = top + _PITCH * (at + 0.5), 0.16 * (line.name == chosen)
+            y = top + _PITCH * (at + 0.5)
+            shade = 0.16 if line.name == chosen else 0.0
             marks = [rect(0, y - _PITCH / 2, width, _PITCH, colours.NEUTRAL, fill_opacity=shade, rx=3)]
             marks.append(label(2, y, shortened(line.label, names - 3)))
             marks += [
@@ -91,19 +90,19 @@ def draw_section(comparison: Comparison, section: str, width: float, chosen: str
 
 
 def draw_moves(comparison: Comparison, width: float, chosen: str = "") -> Element:
-    """For a comparison that has `moves`. The fullest shade is the largest move."""
+    """Draws the moves of a comparison that has them. The fullest shade is the largest move."""
     moves = comparison.moves
-    assert moves is not None
-    most = float((moves - np.diag(moves.diagonal())).max()) or 1
+    most = max(moves[of_b][of_a] for of_b, of_a in permutations(OUTCOMES, 2)) or 1
 
     def cell(row: int, column: int) -> Entry:
-        count, name = moves.item(row, column), move_name(OUTCOMES[row], OUTCOMES[column])
+        count = moves[OUTCOMES[row]][OUTCOMES[column]]
+        name = move_name(OUTCOMES[row], OUTCOMES[column])
         colour = colours.ABLATED if not row else colours.NEUTRAL if column else colours.ORIGINAL
         text = count_text(count)
         return Entry(
             text,
             look="chosen" if name == chosen else "",
-            shade=(colour, 0.6 * count / most * (row != column)),
+            shade=(colour, 0.0 if row == column else 0.6 * count / most),
             tip=f"{text} episodes. A: {OUTCOMES[column]}. B: {OUTCOMES[row]}.",
             click=name if count else "",
         )

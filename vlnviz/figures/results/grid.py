@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from vlnviz.figures import colours
 from vlnviz.figures.svg import canvas, element, label, rect
 from vlnviz.figures.typeset import text_width
-from vlnviz.studies.tables.sheets import Sheet
+from vlnviz.studies.tables.table import ResultTable
 
 _STYLE = """
 table { border-collapse: separate; border-spacing: 2px; line-height: 1.15; }
@@ -46,8 +46,8 @@ Grid = Sequence[Sequence[Entry]]
 """The first line heads the columns, and each line's first entry names it."""
 
 
-def sheet_grid(sheet: Sheet) -> Grid:
-    return [[Entry(text) for text in line] for line in (sheet.header, *sheet.rows)]
+def plain_grid(table: ResultTable) -> Grid:
+    return [[Entry(text) for text in line] for line in (table.header, *table.rows)]
 
 
 def _handles(entry: Entry) -> dict[str, str]:

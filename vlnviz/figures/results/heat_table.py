@@ -6,15 +6,10 @@ from vlnviz.figures import colours
 from vlnviz.figures.results.grid import Entry, Grid
 from vlnviz.metrics.names import COSTS, metric_label
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.tables.building import Column, Table
-from vlnviz.studies.tables.sheets import (
-    cell_text,
-    p_text,
-    points,
-    published_for,
-    published_text,
-    share_text,
-)
+from vlnviz.studies.tables.building import Column, Effects
+from vlnviz.studies.tables.formatting import p_text, points
+from vlnviz.studies.tables.published import published_for
+from vlnviz.studies.tables.study_table import cell_text, share_text
 
 _DARKEST_CHANGE = 0.6
 
@@ -31,13 +26,14 @@ def setting_colour(row: Condition) -> str:
 
 
 def cell_tip(column: Column, row: Condition) -> str:
-    cell, seeds = column.cells[row], len(column.cells[row].runs)
+    cell = column.cells[row]
+    seeds = len(cell.runs)
     score = " ".join(points(cell.score, column.metric))
     tip = f"{column.title}, {row.label}: {metric_label(column.metric)} {score}"
     tip += f" over {column.episodes:,} episodes" + (f" and {seeds} seeds." if seeds > 1 else ".")
     if cell.rival:
-        gap = " ".join(points(cell.gap, column.metric, "+"))
-        tip += f" Against {cell.rival.label}: {gap}, {p_text(cell.p_holm) or 'not tested'}."
+        gap = " ".join(points(cell.gap.interval, column.metric, "+"))
+        tip += f" Against {cell.rival.label}: {gap}, {p_text(cell.gap.p_holm) or 'not tested'}."
     return tip
 
 
@@ -74,30 +70,30 @@ def _share(column: Column, row: Condition) -> Entry:
     return Entry(value, interval)
 
 
-def heat_grid(table: Table, with_published: bool = True, chosen: str = "") -> Grid:
+def heat_grid(effects: Effects, with_published: bool = True, chosen: str = "") -> Grid:
     """For the columns of one split. `chosen` is a cell's name."""
-    rows = table.rows
-    shares = [row for row in table.layout.rivals if row in rows and table.layout.splits_by_style]
-    names = [_row_heading(row, table.columns[0].metric) for row in rows]
+    rows = effects.rows
+    shares = [row for row in effects.layout.rivals if row in rows and effects.layout.splits_by_style]
+    names = [_row_heading(row, effects.columns[0].metric) for row in rows]
     columns = [
         [Entry(), *names, *(Entry("the style's share", f"of the drop under {it.label}") for it in shares)]
     ]
-    for column in table.columns:
+    for column in effects.columns:
         size = f"{column.episodes:,} episodes" if column.part else ""
         head = Entry(column.title, size, "narrow" if column.part and column.part.column == "house" else "")
         columns.append(
             [head, *(_cell(column, it, chosen) for it in rows), *(_share(column, it) for it in shares)]
         )
-        if with_published and (published := published_for(table, column)):
+        if with_published and (published := published_for(effects, column)):
             tip = f"Published for the full-size {published.title} on {published.features} features."
-            texts = ["paper", *(published_text(published, row) for row in rows), *[""] * len(shares)]
+            texts = ["paper", *(published.text(row) for row in rows), *[""] * len(shares)]
             columns.append([Entry(text, look="aside", tip=tip) for text in texts])
     return list(zip(*columns, strict=True))
 
 
-def heat_key(table: Table, with_published: bool = True) -> str:
+def heat_key(effects: Effects, with_published: bool = True) -> str:
     """The least that a reader needs, where the table stands without its notes."""
     key = "Vanilla is the score, and a setting is its relative change. Brackets: 95% intervals."
-    if with_published and any(published_for(table, column) for column in table.columns):
+    if with_published and any(published_for(effects, column) for column in effects.columns):
         key += " “paper”: the full-size agent as published, which for a mini is not like for like."
     return key

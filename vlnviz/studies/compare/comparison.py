@@ -1,49 +1,32 @@
-"""What a comparison found, and the same as a sentence, a sheet, records and JSON. It is always A minus B."""
+"""What a comparison found, and the same as a sentence, a table and JSON. It is always A minus B."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vlnviz.datasets.episode import Episode
-from vlnviz.metrics.failures import FAILURES, Failure
+from vlnviz.metrics.failures import OUTCOMES, SUCCEEDS
 from vlnviz.metrics.names import COSTS, DISTANCES, metric_label
-from vlnviz.metrics.statistics import Doubles, Interval
-from vlnviz.studies.compare.sides import Side
-from vlnviz.studies.compare.slicing import SLICINGS, Mask
-from vlnviz.studies.tables.building import SIGNIFICANT
-from vlnviz.studies.tables.sheets import Record, Sheet, number, p_text, points, scale
+from vlnviz.metrics.statistics import Difference, Interval
+from vlnviz.studies.tables.formatting import count_text, number, p_text, points, scale, starred
+from vlnviz.studies.tables.scores import EpisodeScores, Mask
+from vlnviz.studies.tables.slices import SLICINGS
+from vlnviz.studies.tables.table import Record, ResultTable
 from vlnviz.text.wording import listing
 
-SUCCEEDS = "success"
-OUTCOMES = (SUCCEEDS, *FAILURES)
-
-
-class Difference(NamedTuple):
-    """Each side's mean, and their paired difference with its 95% interval. What is unknown is NaN."""
-
-    a: float
-    b: float
-    difference: float
-    low: float
-    high: float
-    p: float
-
-    @property
-    def interval(self) -> Interval:
-        return Interval(self.difference, self.low, self.high)
+SECTIONS = ("all", *SLICINGS, "failure")
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """All the episodes, or a slice of them."""
+    """What was found in all the episodes, or in a slice of them."""
 
     label: str
     members: Mask
-    wins: int  # episodes where A succeeds and B does not; with several seeds, where more of A's do
+    wins: int  # of A
     losses: int
     metrics: Mapping[str, Difference]
 
@@ -55,12 +38,11 @@ class Group:
 class Line(NamedTuple):
     """One row of a comparison's table and plots."""
 
-    section: str  # "all", a slicing or "failure"
+    section: str  # one of `SECTIONS`
     label: str
     metric: str  # empty for a failure class, whose measure is its share of the episodes
     found: Difference
-    is_significant: bool
-    group: Group | None = None
+    group: Group | None = None  # none for a failure class
 
     @property
     def name(self) -> str:
@@ -68,176 +50,175 @@ class Line(NamedTuple):
 
     @property
     def favours_a(self) -> bool:
-        return (self.found.difference < 0) == (not self.metric or self.metric in COSTS)
+        less_is_better = not self.metric or self.metric in COSTS
+        return (self.found.value < 0) == less_is_better
 
     def texts(self) -> tuple[str, str, str, str]:
         """A's, B's, the difference and its interval."""
-        a, b = (number(mean * scale(self.metric), "z.1f") for mean in self.found[:2])
+        a, b = (number(mean * scale(self.metric), "z.1f") for mean in (self.found.a, self.found.b))
         gap, span = points(self.found.interval, self.metric, "+")
-        return a, b, gap + "*" * self.is_significant, span
-
-
-@dataclass(frozen=True, eq=False)
-class Outcomes:
-    """How each episode ended on one side."""
-
-    failures: Sequence[Sequence[Failure | None]]  # [seed, episode]
-    shares: Doubles  # [episode, outcome]: of the seeds
+        return a, b, starred(gap, self.found.is_clear), span
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    a: Side
-    b: Side
+    a: EpisodeScores  # both on the episodes in common
+    b: EpisodeScores
     measured_on: str
     is_sample: bool
-    episodes: Sequence[Episode]  # those in common, by id
-    scores: tuple[Mapping[str, Doubles], Mapping[str, Doubles]]  # each side's, by metric and episode
-    solved: tuple[Mask, Mask]  # each side's, [seed, episode]
     metric: str  # that the verdict and the slices' lines speak of
     overall: Group
     slices: Mapping[str, Sequence[Group]]
-    outcomes: tuple[Outcomes | None, Outcomes | None]  # of a side that has its paths
     lines: Sequence[Line]
     method: Sequence[str]  # how to read it
     caveats: Sequence[str]  # stand-ins, and what was left out: these must show with the numbers
 
+    def of(self, section: str) -> list[Line]:
+        return [line for line in self.lines if line.section == section]
+
     @property
     def verdict(self) -> str:
         """Who is better, and how surely."""
-        return f"On {self.measured_on}, " * self.is_sample + self._finding()
+        return f"On {self.measured_on}, {self._finding()}" if self.is_sample else self._finding()
 
     def _finding(self) -> str:
-        line = next(it for it in self.lines if it.section == "all" and it.metric == self.metric)
-        a, b, found, metric = self.a.name, self.b.name, line.found, metric_label(self.metric)
-        if np.array_equal(self.scores[0][self.metric], self.scores[1][self.metric]):
+        a, b = self.a.name, self.b.name
+        metric = metric_label(self.metric)
+        if np.array_equal(self.a.means(self.metric), self.b.means(self.metric)):
             return f"{a} and {b} have the same {metric} in each of the {self.overall.n:,} episodes."
-        one, other, _, _ = line.texts()
-        gap = found.interval
-        if line.is_significant and not line.favours_a:
-            a, b, one, other, gap = b, a, other, one, Interval(-gap.value, -gap.high, -gap.low)
-        lead = (
-            f"{a} is better than {b}"
-            if line.is_significant
-            else f"{a} is not clearly better or worse than {b}"
-        )
+        line = next(it for it in self.of("all") if it.metric == self.metric)
+        of_a, of_b, _, _ = line.texts()
+        gap = line.found.interval
+        if not line.found.is_clear:
+            claim = f"{a} is not clearly better or worse than {b}: {metric} {of_a} against {of_b}"
+        elif line.favours_a:
+            claim = f"{a} is better than {b}: {metric} {of_a} against {of_b}"
+        else:
+            claim = f"{b} is better than {a}: {metric} {of_b} against {of_a}"
+            gap = Interval(-gap.value, -gap.high, -gap.low)
         value, span = points(gap, self.metric, "+")
-        sureness = f"95% interval {span}, {p_text(found.p)}" if span else "too few episodes for an interval"
         unit = "" if self.metric in DISTANCES else " points"
+        sureness = "too few episodes for an interval"
+        if span:
+            sureness = f"95% interval {span}, {p_text(line.found.p)}"
         # A search can buy success with long paths, so the other of the first two metrics may object.
         against = [
-            it.label for it in self.of("all")[:2] if it.is_significant and it.favours_a != line.favours_a
+            it.label for it in self.of("all")[:2] if it.found.is_clear and it.favours_a != line.favours_a
         ]
-        but = f", but it is worse in {listing(against)}" if against and line.is_significant else ""
-        return (
-            f"{lead}: {metric} {one} against {other}, a paired difference of {value}{unit} ({sureness}){but}."
-        )
+        but = f", but it is worse in {listing(against)}" if against and line.found.is_clear else ""
+        return f"{claim}, a paired difference of {value}{unit} ({sureness}){but}."
 
     @property
-    def moves(self) -> Doubles | None:
-        """[B's outcome, A's outcome]: how many episodes, on average over the seeds."""
-        a, b = self.outcomes
-        return b.shares.T @ a.shares if a and b else None
+    def has_moves(self) -> bool:
+        return bool(self.a.failures and self.b.failures)
 
-    def sheet(self) -> Sheet:
+    @cached_property
+    def moves(self) -> dict[str, dict[str, float]]:
+        """How many episodes have each outcome under B and each under A, on average over the seeds."""
+        if not self.has_moves:
+            return {}
+        a, b = (
+            np.stack([side.ends_in(outcome).mean(axis=0) for outcome in OUTCOMES], axis=1)
+            for side in (self.a, self.b)
+        )
+        counts = zip(OUTCOMES, (b.T @ a).tolist(), strict=True)
+        return {of_b: dict(zip(OUTCOMES, row, strict=True)) for of_b, row in counts}
+
+    def table(self, sections: Container[str] = SECTIONS) -> ResultTable:
+        """Lays out the lines of some sections. The records hold every metric of every slice."""
+        rows = [self._row(line) for line in self.lines if line.section in sections]
         header = ["", self.a.name, self.b.name, "Difference", "95% interval", "Episodes", "Wins", "Losses"]
-        rows: list[list[str]] = []
-        for line in self.lines:
-            label, group = line.label, line.group
-            if line.section in SLICINGS:
-                label = f"{metric_label(line.metric)}, {label}"
-            shown = group if line.section != "all" or not rows else None
-            counts = [f"{it:,}" for it in (shown.n, shown.wins, shown.losses)] if shown else [""] * 3
-            rows.append([label if group else f"Fails: {label}", *line.texts(), *counts])
-        title = f"{self.a.name} against {self.b.name} on {self.measured_on}"
-        return Sheet(title, header, rows, [self.verdict, *self.method, *self.caveats])
+        return ResultTable(
+            name="comparison",
+            title=f"{self.a.name} against {self.b.name} on {self.measured_on}",
+            header=header,
+            rows=rows,
+            notes=[self.verdict, *self.method, *self.caveats],
+            records=[record for record in self._records() if str(record["by"]) in sections],
+            episode_records=self.episode_records,
+            caveats=self.caveats,
+        )
 
-    def moves_sheet(self) -> Sheet | None:
-        if (moves := self.moves) is None:
-            return None
-        title = f"Episodes by their outcome: {self.b.name} down, {self.a.name} across"
-        rows = [[name, *map(count_text, row)] for name, row in zip(OUTCOMES, moves.tolist(), strict=True)]
-        return Sheet(title, ["", *OUTCOMES], rows, [])
+    def _row(self, line: Line) -> list[str]:
+        no_counts = ["", "", ""]
+        if line.group is None:
+            return [f"Fails: {line.label}", *line.texts(), *no_counts]
+        counts = [f"{count:,}" for count in (line.group.n, line.group.wins, line.group.losses)]
+        if line.section == "all":  # every metric has the same counts
+            return [line.label, *line.texts(), *(counts if line is self.lines[0] else no_counts)]
+        return [f"{metric_label(line.metric)}, {line.label}", *line.texts(), *counts]
 
-    def records(self) -> list[Record]:
-        """Unrounded: one for each metric of each slice, and one for each failure class."""
+    def _records(self) -> Iterator[Record]:
+        for by, groups in {"all": [self.overall], **self.slices}.items():
+            for group in groups:
+                for metric, found in group.metrics.items():
+                    yield self._record(by, group, metric, found)
+        for line in self.of("failure"):
+            yield self._record("failure", self.overall, line.label, line.found)
 
-        def record(by: str, group: Group, measure: str, found: Difference) -> Record:
-            sides: Record = {"agent_a": self.a.name, "agent_b": self.b.name, "by": by, "slice": group.label}
-            return sides | _counts(group) | {"measure": measure} | _known(found)
+    def _record(self, by: str, group: Group, measure: str, found: Difference) -> Record:
+        where: Record = {"agent_a": self.a.name, "agent_b": self.b.name, "by": by, "slice": group.label}
+        return where | _counts(group) | {"measure": measure} | _fields(found)
 
-        scores = [record(by, it, *measured) for by, it in self._groups() for measured in it.metrics.items()]
-        return scores + [record("failure", self.overall, it.label, it.found) for it in self.of("failure")]
-
-    def move_records(self) -> list[Record]:
-        counts = () if (moves := self.moves) is None else moves.ravel().tolist()
-        return [
-            {
-                "agent_a": self.a.name,
-                "agent_b": self.b.name,
-                "outcome_a": a,
-                "outcome_b": b,
-                "episodes": count,
-            }
-            for (b, a), count in zip(product(OUTCOMES, repeat=2), counts, strict=False)
-        ]
+    def moves_table(self) -> ResultTable:
+        """Lays out the moves of a comparison that `has_moves`."""
+        sides: Record = {"agent_a": self.a.name, "agent_b": self.b.name}
+        return ResultTable(
+            name="comparison-moves",
+            title=f"Episodes by their outcome: {self.b.name} down, {self.a.name} across",
+            header=["", *OUTCOMES],
+            rows=[[of_b, *map(count_text, counts.values())] for of_b, counts in self.moves.items()],
+            notes=[f"On {self.measured_on}.", *self.caveats],
+            records=[
+                sides | {"outcome_a": of_a, "outcome_b": of_b, "episodes": count}
+                for of_b, counts in self.moves.items()
+                for of_a, count in counts.items()
+            ],
+            episode_records=self.episode_records,
+            caveats=self.caveats,
+        )
 
     def summary(self) -> dict[str, Any]:
-        """For JSON. Rates run from 0 to 1, and what is unknown is None."""
+        """Gives everything for JSON. Rates run from 0 to 1, and what is unknown is None."""
 
         def of_group(group: Group) -> Record:
-            return _counts(group) | {metric: _known(found) for metric, found in group.metrics.items()}
+            return _counts(group) | {metric: _fields(found) for metric, found in group.metrics.items()}
 
-        moves = self.moves
         return {
             "a": self.a.name,
             "b": self.b.name,
             "measured_on": self.measured_on,
             **of_group(self.overall),
             "slices": {by: {it.label: of_group(it) for it in groups} for by, groups in self.slices.items()},
-            "failures": {line.label: _known(line.found) for line in self.of("failure")},
-            "moves": None
-            if moves is None
-            else {
-                b: dict(zip(OUTCOMES, row, strict=True))
-                for b, row in zip(OUTCOMES, moves.tolist(), strict=True)
-            },
+            "failures": {line.label: _fields(line.found) for line in self.of("failure")},
+            "moves": self.moves or None,
             "verdict": self.verdict,
             "notes": [*self.method, *self.caveats],
         }
 
     def episode_records(self) -> Iterator[Record]:
-        """Each episode's scores, and for each seed its failure class and step."""
-        for at, episode in enumerate(self.episodes):
-            record: Record = {"episode": episode.id}
-            for side, scores, outcomes in zip("ab", self.scores, self.outcomes, strict=True):
-                record |= {f"{metric}_{side}": values.item(at) for metric, values in scores.items()}
-                if outcomes:
-                    ends = [seed[at] for seed in outcomes.failures]
-                    record[f"outcome_{side}"] = ";".join(it.kind if it else SUCCEEDS for it in ends)
-                    record[f"step_{side}"] = ";".join(str(it.step) if it else "" for it in ends)
-            yield record
-
-    def of(self, section: str) -> list[Line]:
-        return [line for line in self.lines if line.section == section]
-
-    def _groups(self) -> list[tuple[str, Group]]:
-        return [("all", self.overall), *((by, it) for by, groups in self.slices.items() for it in groups)]
-
-
-def is_clear(found: Difference, p: float) -> bool:
-    """The test and the interval must agree, so that no sentence contradicts its own brackets."""
-    return p < SIGNIFICANT and found.low * found.high > 0
-
-
-def count_text(episodes: float) -> str:
-    """A mean over seeds need not be whole."""
-    return f"{episodes:.1f}".removesuffix(".0") if episodes < 10 else f"{episodes:,.0f}"
+        """Gives each episode's scores, and for each seed its failure class and step."""
+        columns: dict[str, Sequence[object]] = {"episode": self.a.facts["episode"].to_pylist()}
+        for key, side in (("a", self.a), ("b", self.b)):
+            for metric in self.overall.metrics:
+                columns[f"{metric}_{key}"] = side.means(metric).tolist()
+            if side.failures:
+                by_episode = list(zip(*side.failures, strict=True))
+                columns[f"outcome_{key}"] = [
+                    ";".join(it.kind if it else SUCCEEDS for it in seeds) for seeds in by_episode
+                ]
+                columns[f"step_{key}"] = [
+                    ";".join(str(it.step) if it else "" for it in seeds) for seeds in by_episode
+                ]
+        for values in zip(*columns.values(), strict=True):
+            yield dict(zip(columns, values, strict=True))
 
 
 def _counts(group: Group) -> Record:
     return {"n": group.n, "wins": group.wins, "losses": group.losses}
 
 
-def _known(found: Difference) -> Record:
-    return {name: None if math.isnan(value) else value for name, value in found._asdict().items()}
+def _fields(found: Difference) -> Record:
+    fields = {"a": found.a, "b": found.b, "difference": found.value}
+    fields |= {"low": found.low, "high": found.high, "p": found.p}
+    return {name: None if math.isnan(value) else value for name, value in fields.items()}

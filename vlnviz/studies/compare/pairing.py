@@ -1,13 +1,10 @@
 """Compares two sides on the episodes that they have in common, with the statistics of a study."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
@@ -15,95 +12,74 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.sample import split_episodes
 from vlnviz.metrics.failures import FAILURES, Failure, classify_failure
 from vlnviz.metrics.names import metric_label
-from vlnviz.metrics.statistics import Clusters, Doubles, holm
+from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, Difference, tested_together
 from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.studies.compare.comparison import (
-    OUTCOMES,
-    Comparison,
-    Difference,
-    Group,
-    Line,
-    Outcomes,
-    is_clear,
-)
-from vlnviz.studies.compare.sides import Side
-from vlnviz.studies.compare.slicing import SLICINGS, Mask
-from vlnviz.studies.store import metrics_among
-from vlnviz.studies.tables.building import CLUSTERS, SIGNIFICANT, SUCCESS
-from vlnviz.studies.tables.sheets import run_notes, scale
+from vlnviz.studies.compare.comparison import Comparison, Group, Line
+from vlnviz.studies.tables.building import CLUSTERS, SUCCESS, clusters_of
+from vlnviz.studies.tables.cases import won_by
+from vlnviz.studies.tables.formatting import scale
+from vlnviz.studies.tables.notes import run_notes
+from vlnviz.studies.tables.scores import EpisodeScores, Mask
+from vlnviz.studies.tables.slices import SLICINGS, with_shapes
 from vlnviz.text.wording import listing
 
 
 def pair(
-    folder: DataFolder, a: Side, b: Side, by: Sequence[str] = (), metric: str = SUCCESS, cluster: str = "path"
+    folder: DataFolder,
+    a: EpisodeScores,
+    b: EpisodeScores,
+    by: Sequence[str] = (),
+    metric: str = SUCCESS,
+    cluster: str = "path",
 ) -> Comparison:
-    metrics = _common_metrics([*a.scores, *b.scores])
+    """Compares A with B: in every metric, in each slice of the slicings `by`, and in how they fail."""
+    metrics = [name for name in a.metrics if name in b.metrics]
     metric = metrics[0] if metric == SUCCESS else metric
     asked = [("metric", metric, metrics), ("cluster", cluster, list(CLUSTERS))]
     for kind, name, known in asked + [("slice", name, list(SLICINGS)) for name in by]:
         if name not in known:
             raise unknown_name(kind, name, known)
     if a.name == b.name:
-        a, b = replace(a, agent=f"A: {a.agent}"), replace(b, agent=f"B: {b.agent}")
-    episodes, (of_a, of_b) = _in_common(a, b)
-    ours, theirs = (
-        {name: np.mean([rows[name].to_numpy() for rows in seeds], axis=0, dtype=float) for name in metrics}
-        for seeds in (of_a, of_b)
-    )
-    labels = np.unique(of_a[0][CLUSTERS[cluster]].to_numpy().astype(str), return_inverse=True)[1]
+        a = replace(a, agent=f"A: {a.agent}")
+        b = replace(b, agent=f"B: {b.agent}")
 
-    def group(label: str, members: Mask) -> Group:
-        clusters, lead = Clusters(labels[members]), (ours[metrics[0]] - theirs[metrics[0]])[members]
-        found = {name: _difference(clusters, ours[name][members], theirs[name][members]) for name in metrics}
-        return Group(label, members, int((lead > 0).sum()), int((lead < 0).sum()), found)
+    episodes = _in_common(a, b)
+    caveats = list(dict.fromkeys([*folder.notes, *_caveats(a, b, len(episodes))]))
+    ids = [episode.id for episode in episodes]
+    a = _classified(a.on_episodes(ids), folder, episodes)
+    b = _classified(b.on_episodes(ids), folder, episodes)
+    labels = clusters_of(a, cluster)
+    means = {name: (a.means(name), b.means(name)) for name in metrics}
+    wins = won_by(a, b)
+    losses = won_by(b, a)
 
-    overall = group("all", np.ones(len(episodes), bool))
-    lines = [
-        Line("all", metric_label(name), name, it, is_clear(it, it.p), overall)
-        for name, it in overall.metrics.items()
-    ]
-    one, other = (
-        _outcomes(folder, episodes, seeds, metrics[0]) if side.has_paths else None
-        for side, seeds in ((a, of_a), (b, of_b))
-    )
-    classes = _corrected(list(_class_lines(Clusters(labels), one, other))) if one or other else []
+    def measure(label: str, members: Mask) -> Group:
+        clusters = Clusters(labels[members])
+        found = {name: clusters.paired(of_a[members], of_b[members]) for name, (of_a, of_b) in means.items()}
+        return Group(label, members, int(wins[members].sum()), int(losses[members].sum()), found)
+
+    overall = measure("all", np.ones(len(episodes), bool))
+    lines = [Line("all", metric_label(name), name, found, overall) for name, found in overall.metrics.items()]
+    facts = a.facts
+    if not all(SLICINGS[name].is_stored for name in by):
+        facts = with_shapes(facts, folder, episodes)
     slices = {
-        name: [group(*it) for it in SLICINGS[name].divide(folder, episodes).items() if it[1].any()]
+        name: [measure(part.label, part.members(facts)) for part in SLICINGS[name].slices(facts)]
         for name in by
     }
     for name, groups in slices.items():
-        lines += _corrected([Line(name, it.label, metric, it.metrics[metric], False, it) for it in groups])
-    method = list(_method(((a, of_a), (b, of_b)), metric, cluster))
-    caveats = list(dict.fromkeys([*folder.notes, *_caveats(a, b, len(episodes))]))
-    where, scores = _where(folder, episodes), (ours, theirs)
-    by_a, by_b = (np.array([rows[metrics[0]].to_numpy() > 0 for rows in seeds]) for seeds in (of_a, of_b))
-    return Comparison(
-        a,
-        b,
-        *where,
-        episodes,
-        scores,
-        (by_a, by_b),
-        metric,
-        overall,
-        slices,
-        (one, other),
-        lines + classes,
-        method,
-        caveats,
-    )
+        lines += _as_family([Line(name, it.label, metric, it.metrics[metric], it) for it in groups])
+    if a.failures or b.failures:
+        lines += _as_family([_failure_line(a, b, kind, Clusters(labels)) for kind in FAILURES])
+
+    measured_on, is_sample = _where(folder, episodes)
+    method = list(_method(a, b, metric, cluster))
+    return Comparison(a, b, measured_on, is_sample, metric, overall, slices, lines, method, caveats)
 
 
-def _common_metrics(seeds: Sequence[pa.Table]) -> list[str]:
-    """Some need an answer, such as REVERIE's chosen object, which only one side may give."""
-    return [
-        it for it in metrics_among(seeds[0].column_names) if all(it in rows.column_names for rows in seeds)
-    ]
-
-
-def _in_common(a: Side, b: Side) -> tuple[list[Episode], list[list[pa.Table]]]:
-    """The episodes that every seed of both sides has, and each one's rows for them."""
-    ids = set.intersection(*(set(rows["episode"].to_pylist()) for rows in (*a.scores, *b.scores)))
+def _in_common(a: EpisodeScores, b: EpisodeScores) -> list[Episode]:
+    """Finds the episodes that every seed of both sides has."""
+    ids = set.intersection(*(set(rows["episode"].to_pylist()) for rows in (*a.seeds, *b.seeds)))
     common = sorted(key for key in ids if a.episodes[key].split == b.episodes[key].split)
     if not common:
         held = (
@@ -112,18 +88,23 @@ def _in_common(a: Side, b: Side) -> tuple[list[Episode], list[list[pa.Table]]]:
         raise InputError(
             f"The sides have no episode in common: {listing(held)}. Check --split and the files."
         )
-    wanted = pa.array(common)
-    rows = [[it.take(pc.index_in(wanted, it["episode"])) for it in side.scores] for side in (a, b)]
-    return [a.episodes[key] for key in common], rows
+    return [a.episodes[key] for key in common]
 
 
-def _difference(clusters: Clusters, a: Doubles, b: Doubles) -> Difference:
-    return Difference(float(a.mean()), float(b.mean()), *clusters.difference(a, b), clusters.p_value(a, b))
+def _as_family(lines: Sequence[Line]) -> list[Line]:
+    corrected = tested_together([line.found for line in lines])
+    return [line._replace(found=found) for line, found in zip(lines, corrected, strict=True)]
 
 
-def _corrected(lines: Sequence[Line]) -> list[Line]:
-    tests = zip(lines, holm([line.found.p for line in lines]), strict=True)
-    return [line._replace(is_significant=is_clear(line.found, p)) for line, p in tests]
+def _classified(side: EpisodeScores, folder: DataFolder, episodes: Sequence[Episode]) -> EpisodeScores:
+    """Adds how each episode failed, if the side has its paths."""
+    if not side.has_paths:
+        return side
+    failures = []
+    for rows, solved in zip(side.seeds, side.solved.tolist(), strict=True):
+        walks = zip(episodes, rows["path"].to_pylist(), solved, strict=True)
+        failures.append([None if won else _failure(folder, episode, path) for episode, path, won in walks])
+    return replace(side, failures=failures)
 
 
 def _failure(folder: DataFolder, episode: Episode, walked: Sequence[str]) -> Failure:
@@ -131,38 +112,21 @@ def _failure(folder: DataFolder, episode: Episode, walked: Sequence[str]) -> Fai
     return classify_failure(episode.path, path, get_dataset(episode.dataset).at_goal(folder, episode, path))
 
 
-def _outcomes(
-    folder: DataFolder, episodes: Sequence[Episode], seeds: Sequence[pa.Table], success: str
-) -> Outcomes:
-    failures = [
-        [
-            None if won else _failure(folder, episode, path)
-            for episode, path, won in zip(
-                episodes, rows["path"].to_pylist(), rows[success].to_pylist(), strict=True
-            )
-        ]
-        for rows in seeds
-    ]
-    kinds = [[OUTCOMES.index(it.kind) if it else 0 for it in seed] for seed in failures]
-    return Outcomes(failures, np.eye(len(OUTCOMES))[kinds].mean(0))
-
-
-def _class_lines(clusters: Clusters, a: Outcomes | None, b: Outcomes | None) -> Iterator[Line]:
-    for kind in FAILURES:
-        at = OUTCOMES.index(kind)
-        means = [float(it.shares[:, at].mean()) if it else math.nan for it in (a, b)]
-        alone = Difference._make(means + [math.nan] * 4)
-        yield Line(
-            "failure",
-            kind,
-            "",
-            _difference(clusters, a.shares[:, at], b.shares[:, at]) if a and b else alone,
-            False,
-        )
+def _failure_line(a: EpisodeScores, b: EpisodeScores, kind: str, clusters: Clusters) -> Line:
+    """Compares the shares of the episodes that fail in one way. A side without paths has none."""
+    of_a = a.ends_in(kind).mean(axis=0)
+    of_b = b.ends_in(kind).mean(axis=0)
+    if a.failures and b.failures:
+        found = clusters.paired(of_a, of_b)
+    elif a.failures:
+        found = Difference(a=float(of_a.mean()))
+    else:
+        found = Difference(b=float(of_b.mean()))
+    return Line("failure", kind, "", found)
 
 
 def _where(folder: DataFolder, episodes: Sequence[Episode]) -> tuple[str, bool]:
-    """What the episodes are, and whether that is a sample."""
+    """Says what the episodes are, and whether that is a sample."""
     dataset, splits = get_dataset(episodes[0].dataset), sorted({it.split for it in episodes})
     whole = sum(len(split_episodes(folder, dataset.name, split)) for split in splits)
     named = f"{'Demo' if folder.stand_in else dataset.title} {listing(splits)}"
@@ -170,14 +134,15 @@ def _where(folder: DataFolder, episodes: Sequence[Episode]) -> tuple[str, bool]:
     return f"a sample of {named} ({len(episodes):,} of {whole:,})" if is_sample else named, is_sample
 
 
-def _method(sides: Sequence[tuple[Side, list[pa.Table]]], metric: str, cluster: str) -> Iterator[str]:
+def _method(a: EpisodeScores, b: EpisodeScores, metric: str, cluster: str) -> Iterator[str]:
     yield (
         "Differences are the first minus the second, paired by episode, with 95% bootstrap intervals "
         f"clustered by {cluster}. A win is an episode that the first solves and the second does not. "
         f"*: p < {SIGNIFICANT}, Holm-corrected within each way of slicing and among the failure classes."
     )
-    for side, seeds in sides:
-        if len(means := [rows[metric].to_numpy().mean() * scale(metric) for rows in seeds]) > 1:
+    for side in (a, b):
+        means = [scores.mean() * scale(metric) for scores in side.by_seed(metric)]
+        if len(means) > 1:
             yield (
                 f"{side.name} is the mean of {len(means)} runs, whose {metric_label(metric)} goes from "
                 f"{min(means):.1f} to {max(means):.1f}. It wins where a larger share solves."
@@ -185,8 +150,8 @@ def _method(sides: Sequence[tuple[Side, list[pa.Table]]], metric: str, cluster: 
     yield "The intervals hold for these runs, and say nothing of how another training run would differ."
 
 
-def _caveats(a: Side, b: Side, common: int) -> Iterator[str]:
-    sizes = [len({key for rows in side.scores for key in rows["episode"].to_pylist()}) for side in (a, b)]
+def _caveats(a: EpisodeScores, b: EpisodeScores, common: int) -> Iterator[str]:
+    sizes = [len({key for rows in side.seeds for key in rows["episode"].to_pylist()}) for side in (a, b)]
     if max(sizes) > common:
         yield (
             f"Compared on the {common:,} episodes in common: {a.name} has {sizes[0]:,}, and {b.name} has "

@@ -39,13 +39,13 @@ def compare(
         raise InputError("There is nothing to compare with. Name a second agent or file, or a setting.")
     shelf = Shelf(folder, dataset, get_dataset(dataset).split_named(folder, split))
     first = shelf.side(a, condition, walk, needs_paths)
-    if b in ("", a) and condition != Condition() and len(first.runs) < len(first.scores):
+    if b in ("", a) and condition != Condition() and len(first.runs) < len(first.seeds):
         raise InputError(f"{a}: a result file holds one setting. Name the other setting's file as B.")
     second = shelf.side(b or a, Condition() if b in ("", a) else condition, walk, needs_paths)
     if sample.ids or sample.limit:
         ids = pa.array([episode.id for episode in sample.episodes(folder, dataset, split)])
         first, second = (
-            replace(side, scores=[rows.filter(pc.is_in(rows["episode"], ids)) for rows in side.scores])
+            replace(side, seeds=[rows.filter(pc.is_in(rows["episode"], ids)) for rows in side.seeds])
             for side in (first, second)
         )
     return pair(folder, first, second, by, metric, cluster)

@@ -3,13 +3,11 @@
 import glob
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-
-import pyarrow as pa
 
 from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.episode import Episode
@@ -19,30 +17,13 @@ from vlnviz.datasets.sample import locate, split_episodes
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.provenance import Condition, Data, describe_episodes
 from vlnviz.studies.store import Run, score_rows
+from vlnviz.studies.tables.scores import EpisodeScores
 from vlnviz.studies.versions import by_agent, stored_runs
 
 Walker = Callable[[str, Data, Condition], list[Run]]
 """Runs an agent on a split, and gives a run with its paths for each seed."""
 
 _CHECKPOINT = ".safetensors"
-
-
-@dataclass(frozen=True, eq=False)
-class Side:
-    agent: str
-    condition: Condition
-    scores: Sequence[pa.Table]  # for each seed, as in a stored run
-    episodes: Mapping[str, Episode]  # by id: at least those that are scored
-    runs: Sequence[Run] = ()  # those of `scores` that are stored
-    notes: Sequence[str] = ()
-
-    @property
-    def name(self) -> str:
-        return self.agent + f" ({self.condition.label})" * (self.condition != Condition())
-
-    @property
-    def has_paths(self) -> bool:
-        return all("path" in rows.column_names for rows in self.scores)
 
 
 @dataclass(frozen=True)
@@ -75,11 +56,13 @@ class Shelf:
                 found[group[0].about.agent][condition] = group
         return dict(sorted(found.items()))
 
-    def stored_side(self, agents: Sequence[str], condition: Condition) -> Side:
+    def stored_side(self, agents: Sequence[str], condition: Condition) -> EpisodeScores:
         """It reads no other file and runs nothing, so the names may come from a link."""
         return _joined([self._of_runs(it, condition, self._stored_runs(it, condition)) for it in agents])
 
-    def side(self, named: str, condition: Condition, walk: Walker | None, needs_paths: bool = False) -> Side:
+    def side(
+        self, named: str, condition: Condition, walk: Walker | None, needs_paths: bool = False
+    ) -> EpisodeScores:
         """`named` holds files and agents, with commas between and with wildcards.
 
         `walk` runs an agent that has no stored run, or with `needs_paths` one whose runs keep no paths.
@@ -97,7 +80,9 @@ class Shelf:
         files = sorted(glob.glob(str(Path(pattern).expanduser()))) if pattern else []  # noqa: PTH207
         return files or [name for name in self.stored if fnmatchcase(name, pattern)] or [pattern]
 
-    def _member(self, name: str, condition: Condition, walk: Walker | None, needs_paths: bool) -> Side:
+    def _member(
+        self, name: str, condition: Condition, walk: Walker | None, needs_paths: bool
+    ) -> EpisodeScores:
         path, is_there = Path(name), _exists(name)
         is_checkpoint = is_there and name.lower().endswith(_CHECKPOINT)
         if is_there and not is_checkpoint and (path.is_file() or name not in self.stored):
@@ -124,10 +109,10 @@ class Shelf:
             "Add one with `vlnviz study` or `vlnviz score --save-as`."
         )
 
-    def _of_runs(self, agent: str, condition: Condition, runs: Sequence[Run]) -> Side:
-        return Side(agent, condition, [run.rows() for run in runs], self.episodes, runs)
+    def _of_runs(self, agent: str, condition: Condition, runs: Sequence[Run]) -> EpisodeScores:
+        return EpisodeScores(agent, condition, [run.rows() for run in runs], self.episodes, runs)
 
-    def _of_file(self, file: Path, condition: Condition) -> Side:
+    def _of_file(self, file: Path, condition: Condition) -> EpisodeScores:
         results = read_results(file, self.dataset)
         found = locate(self.folder, self.dataset, self.split, results) or list(self.episodes.values())
         episodes = condition.covered(found)
@@ -135,7 +120,7 @@ class Shelf:
         rows = score_rows(self.folder, episodes, paths, answers=results.answers_to(episodes))
         unknown = len(results) - len(found)
         notes = [f"{file.name}: left out {unknown:,} results that name no episode."] * (unknown > 0)
-        return Side(file_label(file), condition, [rows], {it.id: it for it in episodes}, (), notes)
+        return EpisodeScores(file_label(file), condition, [rows], {it.id: it for it in episodes}, (), notes)
 
 
 def file_label(file: Path) -> str:
@@ -146,13 +131,13 @@ def _exists(name: str) -> bool:
     return os.path.exists(name)  # noqa: PTH110  (Path.exists raises on a name that is too long)
 
 
-def _joined(members: Sequence[Side]) -> Side:
+def _joined(members: Sequence[EpisodeScores]) -> EpisodeScores:
     """Several training seeds as one side."""
     first, *others = members
-    return Side(
+    return EpisodeScores(
         first.agent + f" and {len(others)} more" * bool(others),
         first.condition,
-        [rows for it in members for rows in it.scores],
+        [rows for it in members for rows in it.seeds],
         first.episodes,
         [run for it in members for run in it.runs],
         [note for it in members for note in it.notes],

@@ -1,1 +1,1 @@
-"""From stored runs to the paper's tables."""
+"""The parts that studies and comparisons share, and the paper's tables."""

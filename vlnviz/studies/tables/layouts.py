@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from vlnviz.storage.errors import unknown_name
-from vlnviz.studies.provenance import Condition, Provenance
+from vlnviz.studies.provenance import Condition, Data, Provenance
+from vlnviz.world.kinds import WORLDS
 
 DOSES = (0.25, 0.5, 0.75, 1.0)
 CUSTOM = ("custom", "custom-numeric")
@@ -25,6 +26,10 @@ class Layout:
     @property
     def is_numeric(self) -> bool:
         return any(row.kind.numbers_only for row in self.rows)
+
+    def suits(self, data: Data) -> bool:
+        """Whether the table can be made in a split's world."""
+        return not self.indoor or WORLDS[data.world].has_boxes
 
     def is_filled_by(self, run: Provenance) -> bool:
         """Whether a run earns its agent a column. Those that a table borrows from Table 6 do not."""
@@ -123,4 +128,6 @@ def custom_layouts(conditions: list[Condition]) -> list[Layout]:
         tuple(row for row in rows if row.kind.numbers_only == wanted) for wanted in (False, True)
     )
     layouts = [Layout(CUSTOM[0], "Chosen settings", plain)] if plain or not numeric else []
-    return layouts + [Layout(CUSTOM[1], "Chosen numeric settings", numeric)] * bool(numeric)
+    if numeric:
+        layouts.append(Layout(CUSTOM[1], "Chosen numeric settings", numeric))
+    return layouts

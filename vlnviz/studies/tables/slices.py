@@ -1,54 +1,88 @@
-"""Parts of a split, and the episodes behind a cell."""
+"""Divides episodes by what their routes and instructions are like, for studies and comparisons alike.
 
-from typing import Any, NamedTuple
+A slice is a range of one column of the episodes' facts. Every run stores the house and both lengths, so
+shipped runs are sliced without their data. Turns and stairs need the data folder: see `with_shapes`.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
-from vlnviz.metrics.names import DISTANCES
-from vlnviz.studies.store import Run
-from vlnviz.studies.tables.building import Slice, column_values, within
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.metrics.shapes import STAIRS
+from vlnviz.studies.store import FACTS
+from vlnviz.studies.tables.scores import Mask
 
-SLICES = {"house": "house", "path_length": "path length", "words": "instruction length"}
-_UNITS = {"path_length": "viewpoints", "words": "tokens"}
-_BINS = 4
-
-
-class Flip(NamedTuple):
-    episode: str
-    lost: bool  # succeeds in vanilla and fails under the ablation, or else the reverse
-    before: float  # how far from the goal each run ends
-    after: float
+_MOST_RANGES = 4
 
 
-def slices(run: Run, column: str) -> list[Slice]:
-    """One for each house, or up to four ranges of lengths with about as many episodes each."""
-    values = column_values(run, column)
-    if column == "house":
-        return [Slice(house, column, house, house) for house in np.unique(values).tolist()]
-    return [Slice(range_label(low, high, _UNITS[column]), column, low, high) for low, high in ranges(values)]
+class Slice(NamedTuple):
+    """The episodes whose `column` lies from `low` to `high`, both included."""
+
+    label: str
+    column: str
+    low: int | str
+    high: int | str
+
+    def members(self, facts: pa.Table) -> Mask:
+        values = facts[self.column].to_numpy()
+        members: Mask = (self.low <= values) & (values <= self.high)
+        return members
 
 
-def ranges(counts: NDArray[Any]) -> list[tuple[int, int]]:
-    """Up to four, each with both its ends, that hold about as many of the counts each."""
-    tops = np.unique(np.quantile(counts, np.arange(1, _BINS + 1) / _BINS, method="lower")).tolist()
-    return list(zip([int(counts.min()), *(top + 1 for top in tops[:-1])], tops, strict=True))
+class Slicing(NamedTuple):
+    """One way to divide episodes."""
+
+    title: str
+    column: str
+    units: str = ""  # of a count; a column without them holds names
+    order: Sequence[str] = ()  # of the names, if not the alphabet's
+
+    @property
+    def is_stored(self) -> bool:
+        return self.column in FACTS
+
+    def slices(self, facts: pa.Table) -> list[Slice]:
+        """One for each name, or up to four ranges of a count with about as many episodes each."""
+        if not self.units:
+            present = facts[self.column].unique().to_pylist()
+            names = [name for name in self.order or sorted(present) if name in present]
+            return [Slice(name, self.column, name, name) for name in names]
+        counts = facts[self.column].to_numpy()
+        quantiles = np.arange(1, _MOST_RANGES + 1) / _MOST_RANGES
+        highs = np.unique(np.quantile(counts, quantiles, method="lower")).tolist()
+        lows = [int(counts.min()), *(high + 1 for high in highs[:-1])]
+        return [
+            Slice(self._range_label(low, high), self.column, low, high)
+            for low, high in zip(lows, highs, strict=True)
+        ]
+
+    def _range_label(self, low: int, high: int) -> str:
+        if high > low:
+            return f"{low}–{high} {self.units}"
+        return f"1 {self.units.removesuffix('s')}" if low == 1 else f"{low} {self.units}"
 
 
-def range_label(low: int, high: int, units: str) -> str:
-    return f"{low}–{high} {units}" if high > low else f"{low} {units[:-1] if low == 1 else units}"
+SLICINGS = {
+    "length": Slicing("path length", "path_length", "viewpoints"),
+    "turns": Slicing("turns", "turns", "turns"),
+    "stairs": Slicing("stairs", "stairs", order=STAIRS),
+    "house": Slicing("house", "house"),
+    "words": Slicing("instruction length", "words", "tokens"),
+}
+"""By the names that `--by` and Compare's links use."""
+STORED_SLICINGS = {it.column: it for column in FACTS for it in SLICINGS.values() if it.column == column}
+"""Those that need no data folder, by their columns, which Results' links use."""
 
 
-def flips(vanilla: Run, ablated: Run, part: Slice | None = None) -> list[Flip]:
-    """The episodes whose success differs between two runs, the farthest moved first."""
-    numeric = ablated.about.condition.kind.numbers_only
-    success, error = vanilla.metrics[0], next(name for name in vanilla.metrics if name in DISTANCES)
-    ids = column_values(vanilla, "episode", numeric)
-    (won, before), (still_won, after) = (
-        (column_values(run, success, numeric), column_values(run, error, numeric))
-        for run in (vanilla, ablated)
-    )
-    flipped = np.flatnonzero((won != still_won) & within(part, vanilla, numeric))
-    found = [Flip(ids[at], bool(won[at]), float(before[at]), float(after[at])) for at in flipped]
-    # With several goals, as in REVERIE, a failure can end nearer to the path's end than a success.
-    return sorted(found, key=lambda flip: (flip.before - flip.after) * (1 if flip.lost else -1))
+def with_shapes(facts: pa.Table, folder: DataFolder, episodes: Sequence[Episode]) -> pa.Table:
+    """Adds the columns that runs do not store. `episodes` are in the order of the rows."""
+    routes = {(it.scan, it.path): it for it in episodes}
+    by_route = {route: get_dataset(it.dataset).shape(folder, it) for route, it in routes.items()}
+    shapes = [by_route[it.scan, it.path] for it in episodes]
+    facts = facts.append_column("turns", pa.array([shape.turns for shape in shapes]))
+    return facts.append_column("stairs", pa.array([shape.stairs for shape in shapes]))

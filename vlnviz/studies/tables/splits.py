@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from vlnviz.agents.namesakes import NAMESAKES
 from vlnviz.studies.provenance import Data
+from vlnviz.world.kinds import WORLDS
 
 _VELMA = "The Touchdown routes are VELMA's unseen dev split, not the split that vlnviz fetches."
 _KEPT_FROM_TRAINING = {
@@ -17,7 +18,7 @@ _KEPT_FROM_TRAINING = {
 
 def split_note(data: Data, agents: Iterable[str] = ()) -> str:
     note = _KEPT_FROM_TRAINING.get(data.fingerprint)
-    if data.world != "street" or not any(agent in NAMESAKES for agent in agents):
+    if WORLDS[data.world].has_houses or not any(agent in NAMESAKES for agent in agents):
         return note or ""
     if note is None:
         return f"The minis may have trained on the streets of {data.label}."

@@ -2,30 +2,31 @@
 
 import streamlit as st
 
-from vlnviz.figures.results.episode_list import draw_episode_list
 from vlnviz.session.compare_choice import CompareChoice
-from vlnviz.studies.compare.behind import Behind, Case
+from vlnviz.studies.compare.behind import Behind
 from vlnviz.studies.compare.comparison import Comparison
 from vlnviz.studies.provenance import Condition
+from vlnviz.studies.tables.cases import Case
 from vlnviz.text.wording import listing
+from vlnviz.ui.episode_list import episode_list, list_switch
 from vlnviz.ui.flipped import replayer, walk_through
 from vlnviz.ui.notices import plain
-from vlnviz.ui.picture import picture
-from vlnviz.ui.selection import bound
 
 
-def _open(choice: CompareChoice, comparison: Comparison, episode: str, case: Case) -> None:
-    """Walkthrough sets an unchanged run beside one that may be ablated."""
-    view, sides = choice.view, (comparison.a, comparison.b)
-    runs = [side.runs[seed].about for side, seed in zip(sides, case.seeds, strict=True)]
+def _open(choice: CompareChoice, comparison: Comparison, case: Case) -> None:
+    """Opens a case in Walkthrough, which sets an unchanged run beside one that may be ablated."""
+    view = choice.view
+    runs = [comparison.a.runs[case.a.seed].about, comparison.b.runs[case.b.seed].about]
     unchanged = [about for about in runs if about.condition == Condition()]
     first = unchanged[0] if unchanged else runs[0]
     second = runs[1] if unchanged and first is runs[0] else runs[0]
     agent, other = replayer(view, first), replayer(view, second)
-    shown = zip(runs, case.failures, strict=True) if unchanged else [(runs[0], case.failures[0])]
+    shown = [(runs[0], case.a.failure)]
+    if unchanged:
+        shown.append((runs[1], case.b.failure))
     failure = next(((int(about is second), it) for about, it in shown if it), None)
     versus = other if other != agent else ""
-    walk_through(view, second, episode, failure, agent=agent, versus=versus, **choice.spelt_out())
+    walk_through(view, second, case.episode, failure, agent=agent, versus=versus, **choice.spelt_out())
 
 
 def listed_episodes(choice: CompareChoice, comparison: Comparison, part: Behind) -> None:
@@ -37,31 +38,18 @@ def listed_episodes(choice: CompareChoice, comparison: Comparison, part: Behind)
         else:
             st.markdown(f"**{plain(part.title)}**", width="content")
             names = {key: f"{len(found):,} {its}" for key, (its, found) in part.lists.items()}
-            st.segmented_control(
-                "Listed",
-                list(names),
-                required=True,
-                format_func=names.__getitem__,
-                label_visibility="collapsed",
-                **bound("side"),
-            )
+            list_switch("Listed", "side", names)
     absent = [agent for (agent, _), runs in choice.runs.items() if not replayer(view, runs[0].about)]
-    texts = {key: view.episodes[key].instruction for key in cases}
-    picture(
-        draw_episode_list({key: case.describe() for key, case in cases.items()}, texts, clickable=not absent),
-        "compare_episodes",
-        lambda episode: st.session_state.update({"compare.open": episode}),
-        tallest="12.7rem",
-    )
-    if not cases:
-        st.caption("None.")
-    elif absent:
-        st.caption(
-            plain(f"They cannot be opened: {listing(absent)} is not at hand with these runs' weights.")
-        )
+    if absent:
+        hint = plain(f"They cannot be opened: {listing(absent)} is not at hand with these runs' weights.")
     elif all(pick.condition != Condition() for pick in choice.picks):
-        st.caption("Click one to walk through it: A under its setting, beside A unchanged.")
+        hint = "Click one to walk through it: A under its setting, beside A unchanged."
     else:
-        st.caption("Click any number for its episodes, and one of those to walk through it.")
-    if (episode := st.session_state.pop("compare.open", None)) in cases and not absent:
-        _open(choice, comparison, episode, cases[episode])
+        hint = "Click any number for its episodes, and one of those to walk through it."
+    remarks = {case.episode: f"A: {case.a.describe()}. B: {case.b.describe()}." for case in cases}
+    texts = {key: view.episodes[key].instruction for key in remarks}
+    episode = episode_list(
+        "compare_episodes", remarks, texts, can_open=not absent, hint=hint, tallest="12.7rem"
+    )
+    if episode:
+        _open(choice, comparison, next(case for case in cases if case.episode == episode))

@@ -1,15 +1,17 @@
 """A comparison's figures, options and exports."""
 
+from functools import partial
+
 import streamlit as st
 
 from vlnviz.export.comparisons import COMPARISONS, export_choice, sections_of
 from vlnviz.export.files import STILL_FORMATS
-from vlnviz.export.tables import TEXT_FORMATS
+from vlnviz.export.tables import TEXT_FORMATS, table_file
 from vlnviz.figures.results.differences import KEY, draw_moves, draw_section
 from vlnviz.metrics.names import metric_label
 from vlnviz.session.compare_choice import CompareChoice
 from vlnviz.studies.compare.comparison import Comparison
-from vlnviz.studies.compare.slicing import SLICINGS
+from vlnviz.studies.tables.slices import SLICINGS
 from vlnviz.text.wording import listing
 from vlnviz.ui.compare.choosing import run_button
 from vlnviz.ui.export_menu import file_choices
@@ -42,7 +44,7 @@ def export_menu(choice: CompareChoice, comparison: Comparison) -> None:
         with menu:
             names = [name for name in COMPARISONS if sections_of(comparison, name)]
             name = st.selectbox("Part", names, format_func=lambda name: COMPARISONS[name][0])
-            file_choices(name, TEXT_FORMATS + STILL_FORMATS, export_choice(choice, name).file)
+            file_choices(name, TEXT_FORMATS + STILL_FORMATS, partial(table_file, export_choice(choice, name)))
 
 
 def section(comparison: Comparison, name: str, chosen: str, key: str = "") -> None:
@@ -60,7 +62,7 @@ def failures(choice: CompareChoice, comparison: Comparison, chosen: str) -> None
     """Shipped runs keep no paths, so their agents are run again on request."""
     if comparison.of("failure"):
         section(comparison, "failure", chosen)
-    if all(comparison.outcomes):
+    if comparison.has_moves:
         picture(draw_moves(comparison, _WIDTH, chosen), "compare_moves", _choose)
     pathless = {key: runs for key, runs in choice.runs.items() if any(run.is_shipped for run in runs)}
     if absent := [agent for (agent, _), runs in pathless.items() if not replayer(choice.view, runs[0].about)]:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 import pandas as pd
 import streamlit as st
 
-from vlnviz.export.tables import Export
+from vlnviz.export.tables import export_landmarks
 from vlnviz.figures import colours
 from vlnviz.figures.svg import element
 from vlnviz.landmarks.legs import LANDMARK_METRICS
@@ -116,6 +116,6 @@ def overall(pairs: Pairs) -> None:
     notes = [note for note in table.notes if note not in in_sidebar]
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.caption(plain(" ".join([*notes, "Hover over a column's name for its meaning."])))
-        table_menu(Export.of_landmarks(table))
+        table_menu(export_landmarks(table))
     st.markdown(plain(table.reports[-1].attention_sentence(table.last_run)))
     _worst(table.reports[-1], table.last_run)

@@ -1,0 +1,78 @@
+"""The episodes behind a number that sets two `EpisodeScores`, A and B, against each other."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vlnviz.metrics.failures import SUCCEEDS, Failure
+from vlnviz.metrics.names import DISTANCES
+from vlnviz.studies.store import Run
+from vlnviz.studies.tables.scores import EpisodeScores, Mask
+from vlnviz.studies.tables.slices import Slice
+
+
+class Ending(NamedTuple):
+    """How an episode ended for one seed."""
+
+    seed: int  # its position among the seeds
+    solved: bool
+    distance: float  # from the goal
+    failure: Failure | None  # where the failures are classified
+
+    def describe(self) -> str:
+        if self.failure:
+            return f"{self.failure.kind}, step {self.failure.step}"
+        return SUCCEEDS if self.solved else "fails"
+
+
+class Case(NamedTuple):
+    """An episode, with a seed of each side that shows why it is listed."""
+
+    episode: str
+    a: Ending
+    b: Ending
+
+
+def cases_where(a: EpisodeScores, of_a: Mask, b: EpisodeScores, of_b: Mask) -> list[Case]:
+    """Lists the episodes where each side has a seed in its mask, which is [seed, episode]."""
+    listed = np.flatnonzero(of_a.any(axis=0) & of_b.any(axis=0))
+    ids = a.facts["episode"].take(listed).to_pylist()
+    return list(map(Case, ids, _endings(a, of_a, listed), _endings(b, of_b, listed)))
+
+
+def _endings(scores: EpisodeScores, shows: Mask, listed: NDArray[np.intp]) -> list[Ending]:
+    distances = scores.by_seed(next(name for name in scores.metrics if name in DISTANCES))
+    first_seeds = shows.argmax(axis=0)
+    endings = []
+    for at in listed.tolist():
+        seed = first_seeds.item(at)
+        failure = scores.failures[seed][at] if scores.failures else None
+        endings.append(Ending(seed, scores.solved.item(seed, at), distances.item(seed, at), failure))
+    return endings
+
+
+def won_by(one: EpisodeScores, other: EpisodeScores) -> Mask:
+    """[episode]: where `one` succeeds and `other` does not; with several seeds, where a larger share does."""
+    won: Mask = one.solved.mean(axis=0) > other.solved.mean(axis=0)
+    return won
+
+
+def wins_and_losses(a: EpisodeScores, b: EpisodeScores, members: Mask) -> tuple[list[Case], list[Case]]:
+    """Lists the episodes among `members` that A wins, and those that it loses."""
+    wins = cases_where(a, a.solved & members & won_by(a, b), b, ~b.solved)
+    losses = cases_where(a, ~a.solved & members & won_by(b, a), b, b.solved)
+    return wins, losses
+
+
+def flips(vanilla: Run, ablated: Run, part: Slice | None = None) -> tuple[list[Case], list[Case]]:
+    """Lists the episodes that an ablation turns to failure, and to success: the farthest moved first."""
+    numbers_only = ablated.about.condition.kind.numbers_only
+    a = EpisodeScores.of_runs([vanilla], numbers_only)
+    b = EpisodeScores.of_runs([ablated], numbers_only)
+    members = part.members(a.facts) if part else np.ones(len(a.facts), bool)
+    to_failure, to_success = wins_and_losses(a, b, members)
+    # Signed, since with several goals, as in REVERIE, a failure can end nearer to the path's end.
+    to_failure.sort(key=lambda case: case.a.distance - case.b.distance)
+    to_success.sort(key=lambda case: case.b.distance - case.a.distance)
+    return to_failure, to_success

@@ -1,0 +1,45 @@
+"""Numbers as tables and plots write them."""
+
+import math
+import re
+
+from vlnviz.metrics.names import DISTANCES
+from vlnviz.metrics.statistics import Interval
+
+
+def scale(metric: str) -> int:
+    """The factor by which a metric is shown. Rates show as percentages, as in the papers."""
+    return 1 if metric in DISTANCES else 100
+
+
+def number(value: float, form: str) -> str:
+    written = re.sub(r"^\+(?=[0.%]+$)", "", format(value, form))
+    return "n/a" if math.isnan(value) else written.replace("-", "−")
+
+
+def span(interval: Interval, factor: float, form: str) -> str:
+    if math.isnan(interval.low):
+        return ""
+    return f"[{number(interval.low * factor, form)}, {number(interval.high * factor, form)}]"
+
+
+def points(interval: Interval, metric: str, sign: str = "") -> tuple[str, str]:
+    """Writes a score or a difference of scores, and its interval."""
+    factor = scale(metric)
+    form = f"{sign}z.1f"
+    return number(interval.value * factor, form), span(interval, factor, form)
+
+
+def starred(text: str, is_significant: bool) -> str:
+    return f"{text}*" if is_significant else text
+
+
+def p_text(p: float) -> str:
+    if math.isnan(p):
+        return ""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def count_text(episodes: float) -> str:
+    """Writes a number of episodes, which as a mean over seeds need not be whole."""
+    return f"{episodes:.1f}".removesuffix(".0") if episodes < 10 else f"{episodes:,.0f}"

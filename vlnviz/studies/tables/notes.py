@@ -1,0 +1,109 @@
+"""The sentences under a table: how to read it, and what its runs rest on."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+
+from vlnviz.agents.namesakes import NAMESAKES
+from vlnviz.metrics.statistics import SIGNIFICANT
+from vlnviz.studies.provenance import Condition, Provenance
+from vlnviz.studies.store import Run
+from vlnviz.studies.tables.building import Effects
+from vlnviz.studies.tables.formatting import number, span
+from vlnviz.studies.tables.published import (
+    OTHER_SPLIT,
+    is_other_split,
+    paper,
+    published_for,
+)
+from vlnviz.studies.tables.splits import split_note
+from vlnviz.text.wording import listing
+
+
+def method_notes(effects: Effects, with_published: bool = True) -> list[str]:
+    """Says how to read a study's table."""
+    seeds = sorted({len(cell.runs) for cell in effects.cells} - {1})
+    tests = sum(not math.isnan(cell.gap.p) for cell in effects.cells)
+    notes = [
+        *_tally_notes(effects),
+        "Vanilla is the score, a setting is its relative change, and a gap between two is in points. "
+        f"Brackets: 95% bootstrap intervals, clustered by {effects.cluster}."
+        + (f" Random settings: the mean of {' or '.join(map(str, seeds))} seeds." if seeds else ""),
+    ]
+    if tests:
+        notes.append(
+            f"*: differs from the setting that it is paired with, or else from vanilla (p < {SIGNIFICANT}, "
+            f"Holm-corrected over {tests} {'test' if tests == 1 else 'tests'})."
+        )
+    runs = (run.about for run in effects.runs)
+    if earlier := dict.fromkeys(about.agent for about in runs if about.is_of_earlier_method):
+        notes.append(
+            f"{listing(earlier)}: objects were masked by an earlier method, which left most object words in "
+            "the captions. Run the study again for the present one."
+        )
+    if effects.layout.is_numeric:
+        notes.append("Only the instructions that have a number.")
+    for column in effects.columns:
+        name = f"{column.title} on {column.data.label}"
+        vanilla = column.cells.get(Condition())
+        has_settings = any(row != Condition() for row in column.cells)
+        if has_settings and not (vanilla and vanilla.score.value):
+            cause = "a vanilla score of 0" if vanilla else "no vanilla run"
+            notes.append(f"{name} has {cause}, so its cells are scores, not relative changes.")
+        if math.isnan(next(iter(column.cells.values())).score.low):
+            notes.append(f"{name} has only one {effects.cluster} here, so no intervals.")
+    if compared := [
+        column for column in effects.columns if with_published and published_for(effects, column)
+    ]:
+        notes.append(f"Published figures: {paper().source}, with literal masks.")
+        if any(column.agent in NAMESAKES for column in compared):
+            notes.append(
+                "Not like for like: the paper ran full-size agents on photos, and a mini is neither."
+            )
+        if any(is_other_split(column.data) for column in compared):
+            notes.append(OTHER_SPLIT)
+    return notes
+
+
+def _tally_notes(effects: Effects) -> list[str]:
+    """Says what the runs show beside their scores, such as how often an agent gave no valid answer."""
+    return [
+        f"{column.title}, {row.label}: {name} in {it.episodes:,.0f} of {it.out_of:,.0f} episodes, "
+        + f"{number(it.share.value, '.0%')} {span(it.share, 100, '.0f')}".strip()
+        + "."
+        for column in effects.columns
+        for row, cell in column.cells.items()
+        for name, it in cell.tallies.items()
+        if it.out_of
+    ]
+
+
+def _seen(about: Provenance) -> tuple[str, ...]:
+    return about.encoder, about.features, about.scenes
+
+
+def run_notes(stored: Sequence[Run]) -> list[str]:
+    """Names every run's stand-ins, each once. Agents of which the same is said share a sentence."""
+    runs = [run.about for run in stored]
+    families: dict[str, dict[str, Provenance]] = defaultdict(dict)
+    sights: dict[str, dict[str, None]] = defaultdict(dict)
+    # Runs that saw the same may word it differently, as their releases did. Shipped ones word it as today.
+    by_age = sorted(stored, key=lambda run: (run.is_shipped, run.about.created))
+    wording = {_seen(run.about): run.about.sees for run in by_age}
+    for about in runs:
+        sights[wording[_seen(about)]][about.agent] = None
+        if about.stand_in:
+            family = NAMESAKES[about.agent].trained if about.agent in NAMESAKES else ""
+            families[family or about.agent][about.agent] = about
+    notes = list(dict.fromkeys(note for about in runs for note in about.notes))
+    agents = {about.agent for about in runs}
+    notes += dict.fromkeys(
+        filter(None, (split_note(data, agents) for data in dict.fromkeys(it.data for it in runs)))
+    )
+    for trained, members in families.items():
+        first, *others = members.values()
+        family = f"are small versions trained {trained}, not the published agents"
+        notes.append(f"{listing(members)} {family if others else f'is {first.stand_in}'}.")
+    return notes + [
+        f"{listing(who)} {'sees' if len(who) == 1 else 'see'} {what}." for what, who in sights.items() if what
+    ]
