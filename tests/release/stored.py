@@ -6,10 +6,15 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 
 @dataclass(frozen=True)
 class Release:
     commit: str
+
+    def __str__(self):
+        return self.commit
 
     @property
     def fixtures(self):
@@ -42,6 +47,29 @@ class Release:
 FIRST = Release("5eebee6")
 NEWEST = Release("39ecbb4")
 RELEASES = [FIRST, NEWEST]
+
+# Intervals and tests are worked out when a table is shown, so they are no part of what was stored.
+_STORED_FIELDS = (
+    *("agent", "dataset", "split", "setting", "rate", "mask_style", "metric", "n", "seeds", "score"),
+    *("instructions", "viewpoints_per_path", "tokens_per_instruction", "unique_objects", "direction_share"),
+)
+
+
+def stored_fields(rows):
+    return [{key: value for key, value in row.items() if key in _STORED_FIELDS} for row in rows]
+
+
+def assert_holds(rows, released):
+    """Later releases may add rows and fields."""
+    assert released
+    for row in released:
+        found = [{key: it.get(key) for key in row} for it in rows]
+        assert pytest.approx(row, abs=1e-5) in found, (row, found)
+
+
+def rows_of(table):
+    """A `vlnviz.Table` as plain data."""
+    return json.loads(table.to_pandas().to_json(orient="records"))
 
 
 def read_table(file):

@@ -10,6 +10,11 @@ from vlnviz.cli.main import app
 
 # They deal in the sub-packages' types, which may change.
 _LEFT_OUT = {"Lab.brief", "Lab.world", "Lab.views", "Lab.entry", "Lab.adopt", "Trace.origin", "Trace.made_by"}
+# The manual does not show them.
+_LEFT_OUT |= {f"Ablation.{name}" for name in ("code", "settings", "setting", "covers", "strikes")}
+_LEFT_OUT |= {f"Episode.{name}" for name in ("alias", "midpoint", "goal_region", "player_path")}
+_LEFT_OUT |= {"Agent.calls_a_step", "Agent.object_rule", "Agent.choose_object"}
+_NEVER_BUILT_BY_USERS = ("InputError", "Figure", "Table")
 
 
 def arguments(function):
@@ -31,7 +36,8 @@ def library():
     found = {}
     for name in vlnviz.__all__:
         thing = getattr(vlnviz, name)
-        found[name] = {} if name == "InputError" else arguments(thing)
+        taken = {} if name in _NEVER_BUILT_BY_USERS else arguments(thing)
+        found[name] = {it: how for it, how in taken.items() if f"{name}.{it}" not in _LEFT_OUT}
         if not inspect.isclass(thing):
             continue
         fields = [it.name for it in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []

@@ -1,19 +1,19 @@
-"""Shell scripts written against the release keep working."""
+"""Shell scripts written against a release keep working."""
 
 import json
-import os
 import shlex
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
 import torch
 
 from tests.release import surface
-from tests.release.script import EXPLORE, SCRIPT, TOO_COSTLY
-from tests.release.stored import FIRST
+from tests.release.pages import start_explorer
+from tests.release.script import EXPLORE, SCRIPT, TOO_COSTLY, USED_ELSEWHERE
+from tests.release.stored import NEWEST, RELEASES
 
-RELEASED = FIRST.recorded("commands")
+RELEASED = NEWEST.recorded("commands")
+FIELDS = [release.recorded("json-fields") for release in RELEASES]
 
 
 def command_of(line):
@@ -21,20 +21,24 @@ def command_of(line):
     return next(name for end in (3, 2, 1) if (name := " ".join(words[:end])) in RELEASED)
 
 
-@pytest.mark.parametrize("command", RELEASED)
-def test_options_keep_their_defaults_and_no_new_one_is_required(command):
-    today = surface.commands()[command]
-    for option, released in RELEASED[command].items():
-        relaxed = "required" in released.split() and option in today
-        assert relaxed or set(released.split()) <= set(today.get(option, "").split()), option
-        assert option in today and ("flag" in today[option].split()) == ("flag" in released.split()), option
-    required = [option for option, marks in today.items() if "required" in marks.split()]
-    assert all("required" in RELEASED[command].get(option, "") for option in required)
+@pytest.mark.parametrize("release", RELEASES, ids=str)
+def test_options_keep_their_defaults_and_no_new_one_is_required(release):
+    commands = surface.commands()
+    for command, options in release.recorded("commands").items():
+        today = {option: set(marks.split()) for option, marks in commands[command].items()}
+        for option, marks in options.items():
+            assert option in today, (command, option)
+            released = set(marks.split())
+            assert "required" in released or released <= today[option], (command, option)
+            assert ("flag" in today[option]) == ("flag" in released), (command, option)
+        required = [option for option, marks in today.items() if "required" in marks]
+        assert all("required" in options.get(option, "") for option in required), command
 
 
 def test_the_script_uses_every_released_option():
     for command, options in RELEASED.items():
         used = {word for line in EXPLORE + SCRIPT if command_of(line) == command for word in line.split()}
+        used |= USED_ELSEWHERE.get(command, set())
         assert {it for it in options if it.startswith("--")} - used == TOO_COSTLY.get(command, set())
 
 
@@ -49,18 +53,12 @@ def test_a_released_command_line_runs_and_its_json_keeps_its_fields(cli, release
     assert done.code == 0, done.err
     out = Path(words[words.index("--out") + 1]) if "--out" in words else None
     assert (any(out.iterdir()) if out.is_dir() else out.stat().st_size) if out else done.out
-    if fields := FIRST.recorded("json-fields").get(line):
+    if fields := {field for by_line in FIELDS for field in by_line.get(line, ())}:
         printed = done.out if "--json" in words else out.read_text("utf-8")
-        assert set(fields) <= surface.fields_of(json.loads(printed))
+        assert fields <= surface.fields_of(json.loads(printed))
 
 
-def test_the_explorer_starts_with_the_released_options(cli, released, monkeypatch):
-    from streamlit.runtime.pages_manager import PagesManager
-
-    started = []
-    monkeypatch.setattr(PagesManager, "uses_pages_directory", PagesManager.uses_pages_directory)
-    monkeypatch.setattr("streamlit.web.cli.main", lambda flags, **_: started.append(set(flags)))
-    with patch.dict(os.environ):
-        assert [cli(*line.split()).code for line in EXPLORE] == [0, 0]
+def test_the_explorer_starts_with_the_released_options(cli, released):
+    started = [start_explorer(cli, *line.split()) for line in EXPLORE]
     assert {"--server.address=localhost", "--server.port=8765", "--server.headless=true"} <= started[0]
     assert "--server.address=127.0.0.1" in started[1] and "--server.headless=true" not in started[1]

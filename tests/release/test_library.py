@@ -1,17 +1,20 @@
-"""Python programs written against the release keep working."""
+"""Python programs written against a release keep working."""
 
 import math
+import shutil
 from dataclasses import replace
 
 import pytest
 import torch
 
 import vlnviz
-from tests.release.stored import FIRST
+from tests.release import manual
+from tests.release.stored import NEWEST, RELEASES, assert_holds, rows_of
 from tests.release.surface import arguments
 from vlnviz import Ablation, Agent, Decision, Episode, InputError, Instruction, Job, Lab, Traits, score_path
 
-RELEASED = FIRST.recorded("library")
+LIBRARIES = [release.recorded("library") for release in RELEASES]
+NAMES = list(dict.fromkeys(name for library in LIBRARIES for name in library))
 
 
 class Eastward(Agent):
@@ -52,11 +55,16 @@ def episode(lab):
     return lab.episodes(dataset="R2R", split="val_unseen")[0]
 
 
-@pytest.mark.parametrize("name", [name for name, taken in RELEASED.items() if taken])
+@pytest.mark.parametrize("name", [name for name in NAMES if any(it.get(name) for it in LIBRARIES)])
 def test_every_released_call_is_still_understood(name):
     owner, _, member = name.partition(".")
     function = getattr(getattr(vlnviz, owner), member) if member else getattr(vlnviz, owner)
-    released, today = RELEASED[name], arguments(function)
+    for library in LIBRARIES:
+        if library.get(name):
+            assert_understands(arguments(function), library[name])
+
+
+def assert_understands(today, released):
     positional = [
         [it for it, how in taken.items() if how.startswith("positional")] for taken in (released, today)
     ]
@@ -76,7 +84,10 @@ def test_every_released_name_field_and_property_is_there(lab, episode):
     trace = lab.rollout(agent, episode)
     things = [lab, episode, agent, agent.traits, agent.instruction, agent.observation, trace, trace.ablation]
     things += [Job(episode), Decision(torch.zeros(1, 1), {})]
-    for name in RELEASED:
+    table = lab.score("results.json")
+    things += [vlnviz.Choice(None), table, lab.figure("map", trace)]
+    assert table.title and table.notes
+    for name in NAMES:
         owner, _, member = name.partition(".")
         assert owner in vlnviz.__all__
         if member:
@@ -156,6 +167,15 @@ def test_an_ablation_is_the_released_value(lab, episode):
     assert agent.observation.views[0].any(1).tolist() == [view != 3 for view in range(36)]
     with pytest.raises(InputError):
         Ablation(words="flip")
+
+
+def test_a_program_that_follows_the_manual_gives_the_released_numbers(released):
+    shutil.rmtree("home")
+    tables, values = manual.follow()
+    recorded = NEWEST.recorded("manual")
+    assert values == recorded["values"]
+    for name, rows in recorded["tables"].items():
+        assert_holds(rows_of(tables[name]), rows)
 
 
 def test_the_demo_opens():

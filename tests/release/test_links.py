@@ -1,44 +1,59 @@
-"""Links made with the release open the same view."""
+"""Links made with a release open the same view."""
 
-from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
-from tests.release.stored import FIRST
+from tests.release.pages import complaints, link_of, shown
+from tests.release.stored import FIRST, NEWEST, RELEASES
 
-APP = Path(__file__).parents[2] / "app.py"
 EPISODE = "dataset=r2r&split=val_unseen&episode=3_0&agent=recbert-mini"
-LINKS = {
-    "walkthrough": f"{EPISODE}&versus=hamt-mini&words=mask-direction&vision=flip&rate=0.5&seed=2"
-    "&style=literal&text=Walk+past+the+sofa+and+turn+left.&masked=0,3&objects=7&step=2&layer=1&head=2"
-    "&cause=words",
-    "panorama": f"{EPISODE}&vision=mask-foreground&step=2",
-    "episodes": f"{EPISODE}&words=mask-object",
-    "landmarks": f"{EPISODE}&tool=verify",
-    "results": f"{EPISODE}&table=table-6&measured={FIRST.recorded('stored')['fingerprint'][:8]}&metric=spl"
-    "&columns=path_length&sliced=envdrop-mini&cluster=house&published=0",
-    "present": EPISODE,
-    "data": EPISODE,
-}
+LINKS = [
+    (
+        FIRST,
+        "walkthrough",
+        f"{EPISODE}&versus=hamt-mini&words=mask-direction&vision=flip&rate=0.5&seed=2&style=literal"
+        "&text=Walk+past+the+sofa+and+turn+left.&masked=0,3&objects=7&step=2&layer=1&head=2&cause=words",
+    ),
+    (FIRST, "panorama", f"{EPISODE}&vision=mask-foreground&step=2&outlined=1"),
+    (
+        FIRST,
+        "episodes",
+        f"{EPISODE}&words=mask-object&search=table&house=house3&outcome=fails+in+both&sort=-house&zoom=1",
+    ),
+    (FIRST, "landmarks", f"{EPISODE}&tool=verify"),
+    (
+        FIRST,
+        "results",
+        f"{EPISODE}&table=table-6&measured={FIRST.recorded('stored')['fingerprint'][:8]}&metric=spl"
+        "&columns=path_length&sliced=envdrop-mini&cluster=house&published=0",
+    ),
+    (FIRST, "present", f"{EPISODE}&came_from=episodes"),
+    (FIRST, "data", EPISODE),
+    (
+        NEWEST,
+        "results",
+        f"{EPISODE}&table=custom&agents=envdrop-mini|set&settings=mask-direction|control-direction&seeds=1"
+        "&cell=envdrop-mini/mask-direction&listed=won",
+    ),
+    (
+        NEWEST,
+        "compare",
+        f"{EPISODE}&a=set&b=envdrop-mini&a_under=mask-object&b_under=mask-direction&by=turns&part=all&side=b",
+    ),
+]
 
 
 def test_the_links_use_every_released_parameter():
-    assert {name for link in LINKS.values() for name, _ in parse_qsl(link)} == set(
-        FIRST.recorded("parameters")
-    )
+    released = {name for release in RELEASES for name in release.recorded("parameters")}
+    assert {name for *_, link in LINKS for name, _ in parse_qsl(link)} == released
 
 
-@pytest.mark.parametrize("page", LINKS)
-def test_a_released_link_opens_without_complaint_and_loses_nothing(released, monkeypatch, page):
+@pytest.mark.parametrize(("release", "page", "link"), LINKS, ids=[page for _, page, _ in LINKS])
+def test_a_released_link_opens_without_complaint_and_loses_nothing(released, monkeypatch, page, link):
     """The explorer rewrites the address from its selection, so a parameter that it ignored would vanish."""
     monkeypatch.setenv("VLNVIZ_DATA", str(released / "data"))
-    app, parameters = AppTest.from_file(APP, default_timeout=120), dict(parse_qsl(LINKS[page]))
-    app.query_params.update(parameters)
-    if page != "walkthrough":
-        app.run().switch_page(f"pages/{page}.py")
-    app.run()
-    assert [it.value for it in (*app.exception, *app.error, *app.warning)] == []
-    kept = {name: "".join(value) for name, value in app.query_params.items()}
-    assert parameters.items() <= kept.items()
+    parameters = dict(parse_qsl(link))
+    app = shown(page, **parameters)
+    assert complaints(app) == []
+    assert parameters.items() <= link_of(app).items()
