@@ -19,6 +19,23 @@ _OFFLINE = [
     "--disable-sync",
     "--disable-quic",
 ]
+_UNWANTED_FEATURES = [
+    # Each new window would load the address bar's menus, which costs as much as a page of the explorer.
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxPopup",
+    # This list replaces Playwright's, so it repeats those that use the network or disturb automation.
+    "AimEnabled",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+]
 _PATIENCE = 180  # seconds
 
 
@@ -63,17 +80,17 @@ def _listens(port: int) -> bool:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(extra_flags: Sequence[str] = ()) -> Iterator[Browser]:
+    flags = ["--disable-gpu", f"--disable-features={','.join(_UNWANTED_FEATURES)}", *_OFFLINE, *extra_flags]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=find_chromium(), args=["--disable-gpu", *_OFFLINE]
-        )
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
         yield browser
         browser.close()
 
 
 def laptop_page(browser: Browser) -> Page:
-    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    """A tab in a fresh profile. It asks for no animations, which are costly to draw without a GPU."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
     context.set_default_timeout(_PATIENCE * 1000)
     return context.new_page()
 

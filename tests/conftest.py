@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 import shutil
 import sys
@@ -11,13 +13,37 @@ from hypothesis import settings
 from tests.tiny_world import write_tiny_folder
 from vlnviz.ablations import registry
 
-SHARED = Path(os.environ.get("VLNVIZ_TEST_MATERIAL", Path(__file__).resolve().parents[2] / "shared"))
+CHECKOUT = Path(__file__).resolve().parents[1]
+SHARED = Path(os.environ.get("VLNVIZ_TEST_MATERIAL", CHECKOUT.parent / "shared"))
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # or the workers fight over the cores
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Compiles vlnviz once, or under PYTHONDONTWRITEBYTECODE every process that a test starts would."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(CHECKOUT / "vlnviz", quiet=2)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keeps the garbage collector from searching the libraries' millions of objects again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(100_000)
+        gc.enable()
+
+
+def pytest_collection_modifyitems(items):
+    """Browser tests come first: they are the longest, and one worker then starts Chromium and the servers."""
+    items.sort(key=lambda item: item.get_closest_marker("browser") is None)
 
 
 def pytest_runtest_setup(item):
@@ -40,13 +66,18 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_folders(tmp_path_factory):
-    """Keeps tests away from the user's cache, studies, data and Stanza model."""
+def private_folders(request, tmp_path_factory):
+    """Keeps tests away from the user's cache, studies, data and Stanza model.
+
+    The cache starts empty, and all workers share it, so that the demo is rendered once in a run.
+    """
+    run_folder = tmp_path_factory.getbasetemp()
+    if hasattr(request.config, "workerinput"):
+        run_folder = run_folder.parent
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("VLNVIZ_CACHE", "VLNVIZ_HOME", "STANZA_RESOURCES_DIR"):
+        for name in ("VLNVIZ_HOME", "STANZA_RESOURCES_DIR"):
             patch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
-        if warm := os.environ.get("VLNVIZ_TEST_CACHE"):
-            patch.setenv("VLNVIZ_CACHE", warm)
+        patch.setenv("VLNVIZ_CACHE", os.environ.get("VLNVIZ_TEST_CACHE") or str(run_folder / "cache"))
         patch.delenv("VLNVIZ_DATA", raising=False)
         yield
 

@@ -1,10 +1,9 @@
+"""Encoders against their makers' libraries, which are slow to import and so are imported late."""
+
 import huggingface_hub
 import numpy as np
-import open_clip
 import pytest
-import timm
 import torch
-import torchvision
 from PIL import Image
 from safetensors.torch import load_file, save_file
 from torch.nn import functional
@@ -37,6 +36,8 @@ def error(ours, wanted):
 @pytest.fixture(scope="module")
 def resnet152(tmp_path_factory):
     """The real architecture with random weights, scaled so that 50 blocks stay finite."""
+    import torchvision
+
     torch.manual_seed(0)
     model = torchvision.models.resnet152().eval()
     for name, parameter in model.named_parameters():
@@ -52,6 +53,8 @@ def resnet152(tmp_path_factory):
 
 
 def test_resnet152_matches_torchvision(resnet152):
+    import torchvision
+
     model, path = resnet152
     prepared = torchvision.models.ResNet152_Weights.IMAGENET1K_V1.transforms()(PICTURE)[None]
     ours = networks.resnet152(path).eval()
@@ -74,6 +77,8 @@ def test_caffe_resnet152_follows_its_prototxt(resnet152):
 
 
 def test_clip_matches_open_clip_with_quickgelu(tmp_path):
+    import open_clip
+
     model, _, prepare = open_clip.create_model_and_transforms("ViT-B-32-quickgelu")
     path = tmp_path / "clip.safetensors"
     save_file({name: value for name, value in model.state_dict().items() if "visual." in name}, path)
@@ -87,6 +92,8 @@ def test_clip_matches_open_clip_with_quickgelu(tmp_path):
 
 
 def test_resnet18_with_its_real_weights_matches_timm(tiny_data):
+    import timm
+
     encoder = get_encoder("resnet18")
     write_skybox(tiny_data, "e", lambda rays: 128 + 99 * np.sin(20 * rays + 9 * rays[..., ::-1]), side=256)
     folder = DataFolder(tiny_data)
