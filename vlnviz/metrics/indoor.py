@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from vlnviz.metrics.names import Scores
 from vlnviz.metrics.warping import warping_cost
+from vlnviz.storage.memo import kept
 from vlnviz.world.house import House
 
 SUCCESS_RADIUS = 3.0
@@ -13,6 +14,12 @@ LEAST_LENGTH = 0.01
 
 
 def indoor_scores(house: House, reference: Sequence[str], path: Sequence[str]) -> Scores:
+    """R2R's scores of a path against its reference."""
+    return dict(_scores(house, tuple(reference), tuple(path)))
+
+
+@kept(2**11)  # a route's instructions, and a study's runs, mostly lead along the same few paths
+def _scores(house: House, reference: tuple[str, ...], path: tuple[str, ...]) -> Scores:
     walked, wanted = house.nodes(path), house.nodes(reference)
     between: list[list[float]] = house.distances.take(wanted, 0).take(walked, 1).tolist()
     length, reference_length = (

@@ -60,9 +60,16 @@ _ALSO_CALLED = {
 }
 
 
+def caption_words(caption: str) -> list[str]:
+    """All of a caption's words, in lower case."""
+    lowered = caption.lower()
+    has_only_words = lowered.replace(" ", "").isalnum()  # as most have, and splitting is much quicker
+    return lowered.split() if has_only_words else WORD.findall(lowered)
+
+
 @lru_cache(maxsize=2**17)
 def content_words(caption: str) -> tuple[str, ...]:
-    return tuple(word for word in WORD.findall(caption.lower()) if word not in _FILLER)
+    return tuple(word for word in caption_words(caption) if word not in _FILLER)
 
 
 @lru_cache(maxsize=2**16)

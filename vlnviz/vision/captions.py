@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.datasets.scenes import Scene
-from vlnviz.text.caption_words import content_words, named_object
+from vlnviz.text.caption_words import caption_words, content_words, named_object
 from vlnviz.vision.shown import slot_views, struck_concepts
 from vlnviz.vision.word_views import Bag, WordViews
 from vlnviz.world.views import VIEWS
@@ -41,6 +41,11 @@ class CaptionViews(WordViews):
         return {concept: number for concept, number in numbers.items() if concept}, of_words
 
     @cached_property
+    def _content_ids(self) -> dict[str, int]:
+        """The ids of the words that count in a caption."""
+        return {word: index for word, index in self._ids.items() if content_words(word) == (word,)}
+
+    @cached_property
     def _known(self) -> Callable[[str], list[int]]:
         return lru_cache(maxsize=2**17)(self._look_up)
 
@@ -49,7 +54,8 @@ class CaptionViews(WordViews):
         return lru_cache(maxsize=2**12)(self._list_mentions)
 
     def _look_up(self, text: str) -> list[int]:
-        return [self._ids[word] for word in content_words(text) if word in self._ids]
+        ids = self._content_ids
+        return [ids[word] for word in caption_words(text) if word in ids]
 
     def _list_mentions(self, scene: Scene) -> _Mentions:
         rows = [(caption, view, -1, 1) for view, caption in enumerate(scene.captions)]
@@ -59,7 +65,7 @@ class CaptionViews(WordViews):
         texts, *columns = zip(*rows, strict=True)
         known = list(map(self._known, texts))
         view, owner, in_caption = np.array(columns, np.int32).repeat(list(map(len, known)), axis=1)
-        word = np.fromiter(chain(*known), np.int32)
+        word = np.fromiter(chain.from_iterable(known), np.int32, len(view))
         order = np.lexsort((word, view))
         return _Mentions(view[order], word[order], owner[order], in_caption[order])
 

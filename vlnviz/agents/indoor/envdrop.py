@@ -32,7 +32,8 @@ class _Encoder(nn.Module):
 
     def forward(self, ids: Tensor, real: Tensor) -> State:
         context, _, cell = run_lstm(self.lstm, self.dropout(self.embedding(ids)), real)
-        peak = context.masked_fill(~real[..., None], -torch.inf).amax(1)
+        padding = torch.where(real, 0.0, -torch.inf).to(context)  # adding it is quicker than masking
+        peak = (context + padding[..., None]).amax(1)
         attended = self.encoder2decoder(peak).tanh()
         return {"context": self.dropout(context), "real": real, "attended": attended, "cell": cell}
 

@@ -9,13 +9,20 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.sight import angle_features, pick, view_angles
 
+_GROUP = 64  # texts; fewer at a time would use the processor poorly
+
 
 def run_lstm(lstm: nn.LSTM, inputs: Tensor, real: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Outputs (zero in padding), then final hidden and cell states with any backward direction first.
 
     `lstm` has one layer, and the padding is on the right.
     """
-    outputs, cell = (_run_gated if inputs.is_cpu else _run_packed)(lstm, inputs, real)
+    if not inputs.is_cpu:
+        outputs, cell = _run_packed(lstm, inputs, real)
+    elif lstm.training or len(inputs) < 2 * _GROUP:
+        outputs, cell = _run_gated(lstm, inputs, real)
+    else:
+        outputs, cell = _run_by_length(lstm, inputs, real)
     forward = pick(outputs, real.sum(1) - 1)[:, : lstm.hidden_size]
     hidden = torch.cat([outputs[:, 0, lstm.hidden_size :], forward], dim=1)
     return outputs, hidden, torch.cat(cell.flip(0).unbind(), dim=1)
@@ -25,6 +32,21 @@ def _run_packed(lstm: nn.LSTM, inputs: Tensor, real: Tensor) -> tuple[Tensor, Te
     packed = pack_padded_sequence(inputs, real.sum(1).cpu(), batch_first=True, enforce_sorted=False)
     outputs, (_, cell) = lstm(packed)
     return pad_packed_sequence(outputs, batch_first=True, total_length=real.shape[1])[0], cell
+
+
+def _run_by_length(lstm: nn.LSTM, inputs: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
+    """Reads a large batch in groups of like length, which skips most of its padding."""
+    directions = 2 if lstm.bidirectional else 1
+    outputs = inputs.new_zeros(*real.shape, directions * lstm.hidden_size)
+    cell = inputs.new_zeros(directions, len(inputs), lstm.hidden_size)
+    lengths = real.sum(1)
+    for rows in lengths.argsort().tensor_split(len(inputs) // _GROUP):
+        longest = int(lengths[rows].max())
+        texts = inputs[:, :longest].index_select(0, rows)
+        group_outputs, group_cell = _run_gated(lstm, texts, real[rows, :longest])
+        outputs[:, :longest].index_copy_(0, rows, group_outputs)
+        cell.index_copy_(1, rows, group_cell)
+    return outputs, cell
 
 
 def _run_gated(lstm: nn.LSTM, inputs: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:

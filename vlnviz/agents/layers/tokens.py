@@ -3,9 +3,10 @@
 import re
 import string
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,6 +19,7 @@ PAD, UNKNOWN, END, BEGIN = "<PAD>", "<UNK>", "<EOS>", "<BOS>"
 # A run of word characters, or a run of other characters without its outer spaces.
 _RUN = re.compile(rf"{LETTERS}|[^\w\s](?:\W*[^\w\s])?")
 _MASK_AS_A_WORD = "_" * len(MASK)
+_KEPT_RUNS = 2**14
 
 
 class Token(NamedTuple):
@@ -27,15 +29,20 @@ class Token(NamedTuple):
 
 def split_runs(instruction: Instruction) -> list[tuple[str, Span]]:
     """Splits as R2R's own code does. It reads "[MASK]" as three tokens, unless masks are to stay whole."""
+    return [word for match in _find_runs(instruction) for word in _words_of(match)]
+
+
+def _find_runs(instruction: Instruction) -> Iterator[re.Match[str]]:
     text = instruction.text.replace(MASK, _MASK_AS_A_WORD) if instruction.whole_masks else instruction.text
-    runs = []
-    for match in _RUN.finditer(text):
-        run = match[0]
-        if len(run) > 1 and not run.strip(string.punctuation) and run.strip(".") and run != _MASK_AS_A_WORD:
-            runs += [(mark, (at, at + 1)) for at, mark in enumerate(run, start=match.start())]
-        else:
-            runs.append((unicodedata.normalize("NFC", run.lower()), match.span()))
-    return runs
+    return _RUN.finditer(text)
+
+
+def _words_of(match: re.Match[str]) -> list[tuple[str, Span]]:
+    """A run is one word, unless it is of several punctuation marks."""
+    run = match[0]
+    if len(run) > 1 and not run.strip(string.punctuation) and run.strip(".") and run != _MASK_AS_A_WORD:
+        return [(mark, (at, at + 1)) for at, mark in enumerate(run, start=match.start())]
+    return [(unicodedata.normalize("NFC", run.lower()), match.span())]
 
 
 class Framing(Protocol):
@@ -46,13 +53,24 @@ class Framing(Protocol):
 class WordTokenizer:
     def __init__(self, vocabulary: Sequence[str]) -> None:
         self._ids = {word: index for index, word in enumerate(vocabulary)}
+        self._ids_as_written: dict[str, int] = {}  # of the runs met so far that are one word
 
     def special(self, word: str) -> Token:
         return Token(self._ids[word], None)
 
     def words(self, instruction: Instruction) -> list[Token]:
         unknown = self._ids[UNKNOWN]
-        return [Token(self._ids.get(run, unknown), span) for run, span in split_runs(instruction)]
+        tokens = []
+        for match in _find_runs(instruction):
+            known = self._ids_as_written.get(match[0])
+            if known is not None:
+                tokens.append(Token(known, match.span()))
+                continue
+            found = [Token(self._ids.get(word, unknown), span) for word, span in _words_of(match)]
+            if len(found) == 1 and len(self._ids_as_written) < _KEPT_RUNS:
+                self._ids_as_written[match[0]] = found[0].id
+            tokens += found
+        return tokens
 
     def framed(self, instruction: Instruction, limit: int) -> list[Token]:
         """The words between a begin token and an end token, `limit` tokens at most."""
@@ -64,5 +82,5 @@ def pad_tokens(sequences: Sequence[Sequence[Token]], device: torch.device) -> tu
     lengths = torch.tensor([len(tokens) for tokens in sequences])
     real = torch.arange(int(lengths.max())) < lengths[:, None]
     ids = torch.zeros(real.shape, dtype=torch.long)
-    ids[real] = torch.tensor([token.id for tokens in sequences for token in tokens], dtype=torch.long)
+    ids[real] = torch.from_numpy(np.array([token.id for tokens in sequences for token in tokens], np.int64))
     return ids.to(device), real.to(device)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from vlnviz.agents.interface import Observation
-from vlnviz.agents.layers.sight import candidate_angles, pick, with_stop
+from vlnviz.agents.layers.sight import candidate_angles, with_stop
 from vlnviz.world.indoor import ODOMETRY
 from vlnviz.world.views import RING
 
@@ -17,6 +17,11 @@ def matching(words: int, features: int) -> nn.Linear:
     layer = nn.Linear(words, features, bias=False)
     nn.init.eye_(layer.weight)
     return layer
+
+
+def _rows_at(table: Tensor, episode: Tensor, slot: Tensor) -> Tensor:
+    """`table[episode, slot]`, by the quicker way of copying whole rows."""
+    return table.flatten(0, 1).index_select(0, episode * table.shape[1] + slot)
 
 
 class Surroundings(nn.Module):
@@ -32,14 +37,29 @@ class Surroundings(nn.Module):
         self.geometry = nn.Sequential(nn.Linear(ODOMETRY + 5, 64), nn.ReLU(), nn.Linear(64, features))
 
     def forward(self, observation: Observation) -> Tensor:
-        moves, (own, column, beside, around, ahead) = observation.moves, self.gains
+        """[episode, move + 1, feature]. Most of a batch's moves are padding, whose rows are left at zero."""
+        moves = observation.moves
+        own, column, beside, around, ahead = self.gains
         columns = observation.views.unflatten(1, (3, RING)).mean(1)
-        wide = column * columns + beside * (columns.roll(1, 1) + columns.roll(-1, 1)) / 2
-        moving = own * pick(observation.views, moves.facing) + pick(wide, moves.facing % RING)
-        stopping = 2 * around * columns.mean(1) + ahead * pick(wide, observation.facing % RING)
+
+        # The real moves first, and then each episode's stop, which looks straight ahead.
+        every = torch.arange(len(columns), device=columns.device)
+        of_move, move = (moves.node >= 0).nonzero(as_tuple=True)
+        move_view = moves.facing[of_move, move]
+        episode = torch.cat([of_move, every])
+        view = torch.cat([move_view, observation.facing])
+        left, middle, right = (_rows_at(columns, episode, (view + turn) % RING) for turn in (-1, 0, 1))
+        wide = column * middle + beside * (left + right) / 2
+        moving = own * _rows_at(observation.views, of_move, move_view) + wide[: len(move)]
+        stopping = 2 * around * columns.mean(1) + ahead * wide[len(move) :]
+
         is_move = with_stop(torch.ones_like(moves.heading)[..., None])
         geometry = torch.cat([moves.odometry, candidate_angles(observation, 4), is_move], dim=2)
-        return torch.cat([moving, stopping[:, None]], dim=1) + self.geometry(geometry)
+        actions = moves.stop + 1
+        real = torch.cat([of_move * actions + move, every * actions + moves.stop])
+        rows = torch.cat([moving, stopping]) + self.geometry(geometry.flatten(0, 1).index_select(0, real))
+        padded = rows.new_zeros(len(every) * actions, rows.shape[1])
+        return padded.index_copy_(0, real, rows).unflatten(0, (-1, actions))
 
 
 class Aids(nn.Module):
