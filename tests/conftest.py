@@ -82,6 +82,14 @@ def private_folders(request, tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quick_child_processes():
+    """Puts child_processes/sitecustomize.py where the processes that tests start will find it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(CHECKOUT / "tests" / "child_processes"), prepend=os.pathsep)
+        yield
+
+
 def _material(name, content):
     if not (SHARED / name).is_dir():
         pytest.skip(f"needs {content}: set VLNVIZ_TEST_MATERIAL to the folder that holds {name}/")
