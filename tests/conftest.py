@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -87,6 +88,17 @@ def quick_child_processes():
     """Puts child_processes/sitecustomize.py where the processes that tests start will find it."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(CHECKOUT / "tests" / "child_processes"), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_scan_for_components():
+    """Each of Streamlit's AppTests would read the metadata of every installed package again."""
+    from streamlit.components.v2 import manifest_scanner
+
+    scan_once = cache(manifest_scanner.scan_component_manifests)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(manifest_scanner, "scan_component_manifests", scan_once)
         yield
 
 

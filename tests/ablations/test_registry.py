@@ -42,11 +42,10 @@ def sights(request, tiny_data, tmp_path, monkeypatch):
     )
 
 
-def inputs(runner, agent, episodes, ablation):
-    """All that the agent is given while it is led along the reference paths."""
+def inputs(runner, agent, led, ablation):
+    """All that the agent is given while it is led along the paths of these traces."""
     texts, views = [], []
     begin, decide = agent.begin, agent.decide
-    led = runner.rollouts(runner.agent("shortest"), [Job(episode) for episode in episodes])
     jobs = [Job(it.episode, ablation, tuple(step.choice for step in it.steps)) for it in led]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(agent, "begin", lambda read: texts.extend(it.text for it in read) or begin(read))
@@ -61,10 +60,9 @@ def inputs(runner, agent, episodes, ablation):
 def test_each_setting_changes_the_input_where_it_applies_and_is_refused_elsewhere(sights):
     runner, agent, episodes, has_pixels = sights
     episodes = [replace(it, instruction=f"Leave the kitchen. {it.instruction}") for it in episodes]
-    world, (texts, views) = (
-        get_dataset(episodes[0].dataset).world,
-        inputs(runner, agent, episodes, Ablation()),
-    )
+    world = get_dataset(episodes[0].dataset).world
+    led = runner.rollouts(runner.agent("shortest"), [Job(episode) for episode in episodes])
+    texts, views = inputs(runner, agent, led, Ablation())
     for name in CHANGING:
         ablation = Ablation.named(name)
         if reason := SETTINGS[name].why_not(world, has_pixels):
@@ -75,7 +73,7 @@ def test_each_setting_changes_the_input_where_it_applies_and_is_refused_elsewher
             with pytest.raises(InputError, match=f"{name} applies to .* episodes alone"):
                 runner.rollout(agent, episodes[0], ablation)
             continue
-        read, seen = inputs(runner, agent, episodes, ablation)
+        read, seen = inputs(runner, agent, led, ablation)
         assert (read != texts, seen != views) == (ablation.edits_words, ablation.edits_views), name
 
 

@@ -1,5 +1,6 @@
 """Notebooks, run by a real kernel."""
 
+import os
 import re
 from pathlib import Path
 
@@ -13,7 +14,7 @@ CHECKOUT = Path(__file__).parents[2]
 def run(notebook, folder, monkeypatch):
     """Each cell's result by its media type."""
     monkeypatch.setenv("VLNVIZ_HOME", str(folder / "home"))
-    monkeypatch.setenv("PYTHONPATH", str(CHECKOUT))
+    monkeypatch.setenv("PYTHONPATH", str(CHECKOUT), prepend=os.pathsep)
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": folder}}).execute()
     outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
     return [output.get("data") or {"text/plain": output.text} for output in outputs]

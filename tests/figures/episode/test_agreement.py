@@ -132,8 +132,13 @@ def pixels_of(figure):
 
 
 def in_sight(pixels):
-    flat = np.asarray(pixels, np.int16).reshape(-1, 3)
-    return {name for name, colour in COLOURS.items() if (np.abs(flat - colour).max(1) < 50).sum() > 5}
+    channels = np.asarray(pixels).reshape(-1, 3).T.astype(np.int16, order="C")
+    seen = set()
+    for name, colour in COLOURS.items():
+        distances = np.abs(channels - np.array(colour, np.int16)[:, None]).max(0)
+        if (distances < 50).sum() > 5:
+            seen.add(name)
+    return seen
 
 
 def chips(subject, panorama):
