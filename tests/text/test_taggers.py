@@ -106,6 +106,7 @@ def test_stanza_tags_with_a_model_from_its_own_trainer(real_data, tiny_data, tmp
         "--max_steps 150 --eval_interval 150 --fix_eval_interval --batch_size 32 --lr 0.02 --dropout 0.1"
     )
     model = "--lang en --shorthand en_ewt --no_pretrain --no_char --num_layers 1 --word_dropout 0.1 --cpu"
+    model += " --share_hid"  # or most of the time goes to the scorers of tags that vlnviz does not read
     files = ["--train_file", tmp_path / "train", "--eval_file", tmp_path / "dev", "--save_dir", tmp_path]
     trainer.main([*f"{sizes} {schedule} {model} --save_name tiny.pt".split(), *map(str, files)])
 
