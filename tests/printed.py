@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -84,6 +85,7 @@ def _read(stream, resources, matrix, window, fonts):
                 line.length = (place[4] - start) / size + width
 
 
+@lru_cache(maxsize=1)  # tests ask one PDF for its flaws and then for its text
 def printed_lines(pdf):
     (page,) = PdfReader(io.BytesIO(pdf)).pages
     paper = np.array(page.mediabox, float).reshape(2, 2)

@@ -99,7 +99,8 @@ def test_stanza_tags_with_a_model_from_its_own_trainer(real_data, tiny_data, tmp
     sentences = (
         gzip.decompress((real_data / "ud_ewt/en_ewt-ud-dev.conllu.gz").read_bytes()).decode().split("\n\n")
     )
-    for name, part in (("train", sentences[:-1]), ("dev", sentences[:20])):
+    short = [it for it in sentences[:-1] if "\n21\t" not in it]  # a batch costs as much as its longest
+    for name, part in (("train", short), ("dev", sentences[:20])):
         (tmp_path / name).write_text("\n\n".join(part) + "\n\n", encoding="utf-8")
     sizes = "--hidden_dim 32 --deep_biaff_hidden_dim 32 --composite_deep_biaff_hidden_dim 8 --word_emb_dim 32"
     schedule = (
