@@ -68,6 +68,20 @@ def test_any_damaged_file_is_made_again_and_a_whole_one_is_not(tmp_path, damage)
     assert len(opened()) == 6 and [stamp(tmp_path / path) for path in before] == stamps
 
 
+def test_another_process_takes_the_light_from_the_cache_and_makes_the_same_photo(tmp_path, monkeypatch):
+    viewpoint = generate_house(SCAN).viewpoints[0].id
+
+    def rendered_anew(root):
+        photos._camera.cache_clear()
+        RenderOnDemand(root, face=32)(SCAN, viewpoint)
+        return files_in(root)
+
+    monkeypatch.setenv("VLNVIZ_CACHE", str(tmp_path / "cache"))
+    baked = rendered_anew(tmp_path / "first")
+    monkeypatch.delattr(photos, "bake")
+    assert rendered_anew(tmp_path / "second") == baked
+
+
 def test_many_threads_render_a_viewpoint_once(tmp_path, monkeypatch):
     calls, write = [], photos.write_viewpoint
     monkeypatch.setattr(photos, "write_viewpoint", lambda *arguments: calls.append(write(*arguments)))

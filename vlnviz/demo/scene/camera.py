@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import ImageColor
 
 from vlnviz.demo.house import EYE_HEIGHT, House, Viewpoint
-from vlnviz.demo.scene.lighting import bake
+from vlnviz.demo.scene.lighting import Baker, bake
 from vlnviz.demo.scene.mesh import Floats, Ints
 from vlnviz.demo.scene.shell import build_mesh
 from vlnviz.demo.scene.textures import LEVELS, SIZE, TEXTURE_INDEX, atlas
@@ -54,7 +54,7 @@ def pixel_rays(size: int) -> Floats:
 class Camera:
     """Holds one house, lit. Fewer `bounce_rays` bake faster and leave blotches that only large faces show."""
 
-    def __init__(self, house: House, bounce_rays: int = 24) -> None:
+    def __init__(self, house: House, bounce_rays: int = 24, baker: Baker = bake) -> None:
         mesh = build_mesh(house)
         points, normals, uv, triangles = mesh.shape
         self._caster = EmbreeScene(robust=True)
@@ -68,7 +68,7 @@ class Camera:
         linear, mean_texels = (
             np.power(values, np.float32(2.2)) for values in (colours, atlas().means[textures])
         )
-        light = bake(mesh, self._caster, (linear * mean_texels)[part], bounce_rays)
+        light = baker(mesh, self._caster, (linear * mean_texels)[part], bounce_rays)
         shown = np.where(glows[part, None], colours[part], _develop(light * linear[part]))
 
         corners = np.hstack([shown, uv]).astype(np.float32)[triangles]

@@ -1,12 +1,15 @@
 """Bakes soft shadows and bounced light into a house's vertices, once for all its viewpoints."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from vlnviz.demo.scene.mesh import Floats, Ints, Light, Mesh
+
+Baker = Callable[[Mesh, Any, Floats, int], Floats]
 
 _BOUNCES = 4
 _LIFT = 0.012  # rays start this far off a surface, which also clears rugs
