@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+_HAS_FINISHED = "!!document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')"
+
 
 def figure(page, key):
     return page.locator(f".st-key-{key} .figure")
@@ -10,7 +12,8 @@ def figure(page, key):
 def settle(page):
     """Waits until the server has nothing more to say, and fails on an exception."""
     page.wait_for_timeout(300)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    # `expect` looks ever more seldom, and would notice the end of a long run up to half a second late.
+    page.wait_for_function(_HAS_FINISHED, polling=25, timeout=90_000)
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
 
