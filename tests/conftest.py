@@ -92,13 +92,17 @@ def quick_child_processes():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def one_scan_for_components():
-    """Each of Streamlit's AppTests would read the metadata of every installed package again."""
+def libraries_read_their_files_once():
+    """Each AppTest would scan every installed package again, and each new runner unpack HanTa's model."""
+    from HanTa import HanoverTagger
     from streamlit.components.v2 import manifest_scanner
 
-    scan_once = cache(manifest_scanner.scan_component_manifests)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(manifest_scanner, "scan_component_manifests", scan_once)
+        for module, name in (
+            (manifest_scanner, "scan_component_manifests"),
+            (HanoverTagger, "HanoverTagger"),
+        ):
+            patch.setattr(module, name, cache(getattr(module, name)))
         yield
 
 
