@@ -80,8 +80,8 @@ def _listens(port: int) -> bool:
 
 
 @contextmanager
-def chromium(extra_flags: Sequence[str] = ()) -> Iterator[Browser]:
-    flags = ["--disable-gpu", f"--disable-features={','.join(_UNWANTED_FEATURES)}", *_OFFLINE, *extra_flags]
+def chromium() -> Iterator[Browser]:
+    flags = ["--disable-gpu", f"--disable-features={','.join(_UNWANTED_FEATURES)}", *_OFFLINE]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
         yield browser

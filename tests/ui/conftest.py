@@ -52,8 +52,7 @@ def browser():
     from playwright.sync_api import expect
 
     expect.set_options(timeout=90_000)
-    # A test's page does not live long enough to repay the optimizing compilers.
-    with chromium(["--js-flags=--no-turbofan --no-maglev"]) as started:
+    with chromium() as started:
         yield started
 
 
