@@ -5,7 +5,7 @@ import streamlit as st
 from vlnviz.session.opening import complete
 from vlnviz.ui.browser import answer_clicks, apply_style, messenger
 from vlnviz.ui.copying import copy_control
-from vlnviz.ui.explorer import current_runner
+from vlnviz.ui.explorer import current_runner, follow_edits
 from vlnviz.ui.notices import advice, shown_errors
 from vlnviz.ui.saving import save_control
 from vlnviz.ui.selection import read_url, stamped_step, store, write_url
@@ -39,6 +39,7 @@ page = st.navigation(
 has_selection = False
 with st.container(), shown_errors():
     answer_clicks()
+    follow_edits(with_data=page.title in ("Results", "Compare"))
     wanted, unreadable = read_url()
     with waiting("Looking for an episode where the ablation changes the outcome…"):
         view, absent = complete(current_runner(), wanted, current_launch().agents)

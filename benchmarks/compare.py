@@ -13,9 +13,10 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.metrics import statistics
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.studies import store
-from vlnviz.studies.compare.request import compare
+from vlnviz.studies import run
+from vlnviz.studies.compare.request import CompareRequest, compare
 from vlnviz.studies.scoring import score_files
+from vlnviz.studies.store import Store
 from vlnviz.studies.tables.slices import SLICINGS
 
 AGENTS = ("envdrop-mini", "rcm-mini")
@@ -53,13 +54,13 @@ def scoring(root: Path) -> None:
 
 def comparing(root: Path) -> None:
     a, b = (str(root / f"{agent}.json") for agent in AGENTS)
-    compare(DataFolder(root), a, b, by=list(SLICINGS)).summary()
+    compare(Store.at(DataFolder(root)), CompareRequest(a=[a], b=[b], by=list(SLICINGS))).summary()
 
 
 def cold_seconds(work: Callable[[Path], None], root: Path) -> float:
     """CPU time, with nothing remembered but the imports."""
     statistics._resamples.cache_clear()
-    store._text_facts.cache_clear()
+    run._text_facts.cache_clear()
     gc.collect()
     started = process_time()
     work(root)

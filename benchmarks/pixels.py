@@ -102,10 +102,10 @@ def _settings(
     yield Figure(f"encoding all {total:,} views of {len(places)} viewpoints, {encoder.title}", whole, "s")
     unchanged, visited = folder.root / "unchanged.sqlite", b""
     for setting in _SETTINGS:
-        briefings = runner.brief([Job(episode, Ablation(vision=setting)) for episode in episodes])
+        ablated_jobs = runner.ablated_jobs([Job(episode, Ablation(vision=setting)) for episode in episodes])
         looks = [
-            Look(episode.scan, viewpoint, 0, briefing.plan)
-            for episode, briefing in zip(episodes, briefings, strict=True)
+            Look(episode.scan, viewpoint, 0, ablated.plan)
+            for episode, ablated in zip(episodes, ablated_jobs, strict=True)
             for viewpoint in episode.path
             if (episode.scan, viewpoint) in kept
         ]

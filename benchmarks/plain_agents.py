@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from benchmarks.chat_server import chat_server
 from benchmarks.harness import Figure, seconds
-from vlnviz.agents.language.naming import language_entry
+from vlnviz.agents.language.naming import language_agent
 from vlnviz.agents.situation import Situation
 from vlnviz.agents.spending import Allowance, allowed
 from vlnviz.navigation.rollout import Job
@@ -32,7 +32,7 @@ def measure(data: Path, device: str) -> Iterator[Figure]:
     yield Figure("a trivial plain agent on val_unseen, over the batched random", plain / batched, "×", 3)
     waits = []
     with chat_server(wait=0.2) as server:
-        agent = language_entry("llm:slow", server.endpoint).load()
+        agent = runner.load(language_agent("llm:slow", server.endpoint))
         for concurrency in (64, 16, 1):  # the first reads the captions
             with TemporaryDirectory() as home, patch.dict(os.environ, VLNVIZ_HOME=home):
                 run = partial(runner.rollouts, agent, jobs[:48], keep_steps=False)

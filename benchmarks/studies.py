@@ -19,13 +19,13 @@ from benchmarks.harness import Figure, seconds
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation.runner import BATCH_SIZE, Runner
-from vlnviz.studies.work import walk_and_score
+from vlnviz.studies.runs.producing import walk_and_score
 
 AGENT = "envdrop-mini"
 
 
 def run(runner: Runner, episodes: Sequence[Episode], batch_size: int = BATCH_SIZE) -> None:
-    walk_and_score(runner, AGENT, episodes, Ablation(words="control-direction"), batch_size)
+    walk_and_score(runner, runner.agent(AGENT), episodes, Ablation(words="control-direction"), batch_size)
 
 
 def bookkeeping_share(

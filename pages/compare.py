@@ -24,6 +24,7 @@ if choosing.has_runs(choice):
         findings.options(comparison)
         findings.export_menu(choice, comparison)
     st.markdown(f"**{plain(comparison.verdict)}**")
+    choosing.check_button(choice)
     left, right = st.columns(2, gap="medium")
     with left:
         findings.section(comparison, "all", part.name)

@@ -15,4 +15,4 @@ with agents:
     data.findings_table(agent_findings(folder), "Agent", "Kind")
 with results:
     imports.import_form(folder)
-    imports.imported_list()
+    imports.imported_list(folder)

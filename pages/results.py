@@ -26,6 +26,7 @@ with st.container():
     if choice.is_own:
         tick_controls(view, choice)
     study_status(view, choice)
+    results.version_control(choice)
 
 table = results.counts_table(layout) if layout.name in COUNT_TABLES else None
 if has_runs and (effects := choice.effects()).columns:

@@ -177,7 +177,7 @@ def cli(monkeypatch, capsys):
 def no_setting_outlives_its_test():
     yield
     for listed in (registry.SETTINGS, registry.WORD_SETTINGS, registry.VISUAL_SETTINGS):
-        for name in [name for name, setting in listed.items() if setting.code]:
+        for name in [name for name, setting in listed.items() if setting.is_own]:
             del listed[name]
 
 

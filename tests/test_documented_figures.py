@@ -8,7 +8,8 @@ import pytest
 
 from vlnviz.metrics.statistics import Clusters
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import SHIPPED, list_runs
+from vlnviz.studies.runs.files import SHIPPED
+from vlnviz.studies.runs.listing import list_runs
 from vlnviz.studies.tables.building import measure_effects
 from vlnviz.studies.tables.layouts import LAYOUTS
 

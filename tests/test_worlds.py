@@ -18,22 +18,6 @@ from vlnviz.world.street_graph import STREETS
 
 ROOT = Path(__file__).parents[1]
 MAY_COMPARE = {"vlnviz/world/kinds.py"}
-STILL_COMPARE = {
-    "vlnviz/ablations/effect.py",
-    "vlnviz/ablations/setting.py",
-    "vlnviz/ablations/visual.py",
-    "vlnviz/agents/checkpoints/releases.py",
-    "vlnviz/agents/registry.py",
-    "vlnviz/datasets/folder.py",
-    "vlnviz/export/figures.py",
-    "vlnviz/navigation/runner.py",
-    "vlnviz/session/inventory.py",
-    "vlnviz/studies/planning.py",
-    "vlnviz/studies/provenance.py",
-    "vlnviz/studies/running.py",
-    "vlnviz/ui/causes.py",
-    "vlnviz/vision/surroundings.py",
-}
 
 
 def names_a_world(node):
@@ -62,7 +46,7 @@ def lines_that_compare(source):
 def test_no_module_compares_with_a_worlds_name():
     files = [file for package in ("vlnviz", "pages") for file in (ROOT / package).rglob("*.py")]
     found = {file.relative_to(ROOT).as_posix(): lines_that_compare(file.read_text("utf-8")) for file in files}
-    comparing = {name: lines for name, lines in found.items() if lines and name not in STILL_COMPARE}
+    comparing = {name: lines for name, lines in found.items() if lines}
     assert comparing.keys() == MAY_COMPARE, f"Ask the world's traits, or look it up in a table: {comparing}"
 
 

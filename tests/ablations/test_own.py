@@ -15,7 +15,7 @@ TEXT = "Leave the Living Room. Turn left at the bedrooms! Stop right there"
 
 def read(runner, setting, text=TEXT, **more):
     episode = runner.episodes("r2r", "val_unseen")[0]
-    return runner.brief([Job(episode, Ablation(words=setting, text=text, **more))])[0].text.text
+    return runner.ablated_jobs([Job(episode, Ablation(words=setting, text=text, **more))])[0].text.text
 
 
 def edit(runner, setting, facing=12):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from vlnviz.agents.plugins import installed_plugins
+from vlnviz.agents import plugins
 from vlnviz.agents.registry import find_agent, list_agents
 from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
@@ -47,7 +47,7 @@ def module(tmp_path, monkeypatch):
 
     yield write_module
     sys.modules.pop("my_agent", None)
-    installed_plugins.cache_clear()
+    plugins._entry_points.cache_clear()
 
 
 def run_commands(cli, block, data):
@@ -129,7 +129,7 @@ def test_the_fingerprint_follows_the_source_and_the_listed_files(module, tiny_ru
     for comment, weights in (("", "1"), ("", "2"), ("# changed", "2")):
         module(source + comment)
         Path("weights.pt").write_text(weights)
-        prints.add(find_agent("my_agent:Mine", tiny_runner.folder).fingerprint())
+        prints.add(find_agent("my_agent:Mine", tiny_runner.folder).version)
     assert len(prints) == 3
 
 
@@ -145,7 +145,7 @@ def test_installed_agents_are_listed_but_take_no_ones_name(module, tiny_runner, 
     (tmp_path / "made_up-1.dist-info" / "METADATA").write_text("Name: made-up\nVersion: 1\n")
     (tmp_path / "made_up-1.dist-info" / "entry_points.txt").write_text(textwrap.dedent(points))
     sys.path.append(str(tmp_path))
-    installed_plugins.cache_clear()
+    plugins._entry_points.cache_clear()
     entries = list_agents(tiny_runner.folder)
     assert entries["mine"].load().traits.max_steps == 3
     assert "no attribute 'Absent'" in entries["broken"].missing
@@ -176,5 +176,5 @@ def test_a_study_runs_again_when_a_module_that_the_agent_imports_changes(module,
     for text in ("STOP = 1", "STOP = 1", "STOP = 2"):
         (tmp_path / "my_policy.py").write_text(text)
         invalidate_caches()
-        fingerprints.append(Runner(tiny_data).entry("my_agent:act").fingerprint())
+        fingerprints.append(find_agent("my_agent:act", Runner(tiny_data).folder).version)
     assert fingerprints[0] == fingerprints[1] != fingerprints[2]

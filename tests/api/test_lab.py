@@ -60,14 +60,15 @@ def test_a_study_of_a_notebooks_agent_and_setting_has_the_scores_of_their_rollou
     assert "demo" in " ".join(table.notes).lower()
 
 
-def test_an_agent_that_is_defined_anew_is_run_anew_and_an_unchanged_one_is_reused(lab):
-    def study(act):
-        table = lab.study({"mine": act}, "no-instruction", metric="tl", **SMALL)
+def test_an_agent_that_the_program_holds_is_run_anew_unless_vouched_for(lab):
+    def study(act, resume=False):
+        table = lab.study({"mine": act}, "no-instruction", metric="tl", resume=resume, **SMALL)
         return table.to_pandas().score[0], table.notes[-1][:16]
 
     walked = study(wander)[0]
     assert study(stay) == (0, "Runs: 2 computed")
-    assert study(wander) == (walked, "Runs: 0 computed")
+    assert study(wander) == (walked, "Runs: 2 computed")
+    assert study(wander, resume=True) == (walked, "Runs: 0 computed")
     assert walked > 0
 
 
@@ -82,7 +83,7 @@ def test_agents_of_one_name_get_a_column_each_and_hide_no_shipped_agent(lab):
     assert dict(lengths > 0) == {
         "<lambda>": False,
         "<lambda> (2)": True,
-        "random (yours)": False,
+        "my-random": False,
         "random": True,
     }
     assert "&lt;lambda&gt;" in table._repr_html_()
@@ -95,7 +96,7 @@ def test_an_agent_that_was_trained_further_does_not_get_the_shipped_scores(lab):
         for weights in agent.parameters():
             weights.zero_()
     changed = lab.study(agent, "no-instruction", **SMALL).to_pandas()
-    assert set(changed.agent) == {"demo-mini (yours)"}
+    assert set(changed.agent) == {"my-demo-mini"}
     assert changed.score[0] < 0.5
 
 

@@ -25,11 +25,11 @@ def test_ablate_writes_the_authors_folders_and_the_apps_draws(cli, tiny_data, ti
     cli("ablate", "--data", tiny_data, "--setting", "control-object", "--seed", 2, "--out", tmp_path / "out")
     written = json.loads((tmp_path / "out/random_mask_for_object/rmfo1.00_2/R2R_val_unseen.json").read_text())
     ablation = Ablation(words="control-object", seed=2, mask_style="literal")
-    briefings = tiny_runner.brief(
+    ablated_jobs = tiny_runner.ablated_jobs(
         [Job(episode, ablation) for episode in tiny_runner.episodes("r2r", "val_unseen")]
     )
     assert [text for record in written for text in record["instructions"]] == [
-        it.text.text for it in briefings
+        it.text.text for it in ablated_jobs
     ]
     assert written[0]["path"] == list("abcf")
 

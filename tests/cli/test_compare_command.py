@@ -107,7 +107,7 @@ def test_an_agent_is_run_once_and_compared_with_itself_under_a_setting(cli, comp
     ("arguments", "message"),
     [
         ("good.json", "Name a second"),
-        ("good.json gone.json", "Unknown result file or agent 'gone.json'"),
+        ("good.json gone.json", "gone.json: cannot be read"),
         ("good.json envdrop-mimi", "Did you mean 'envdrop-mini'"),
         ("good.json --setting flip", "holds one setting"),
         ("good.json poor.json --by turn", "Did you mean 'turns'"),

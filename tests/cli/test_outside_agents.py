@@ -9,11 +9,11 @@ import pytest
 from PIL import Image
 
 from tests.outside import edit_split, result_file, walk_unless_masked
+from tests.stored_runs import imported_runs
 from tests.test_manual import blocks
 from tests.tiny_world import VIEWPOINTS, write
 from vlnviz.storage.errors import InputError
-from vlnviz.studies import imported
-from vlnviz.studies.imported import imported_runs
+from vlnviz.studies.runs import importing
 
 PROGRAM = """\
 import json, pathlib, sys
@@ -111,7 +111,7 @@ def test_files_out_and_results_in_give_the_table_that_the_command_gives(cli, stu
     assert (
         table(study("table-6", "--command", COMMAND, "--save-as", "mine", "--replace", "--json")) == by_files
     )
-    assert len(imported_runs()) == 7
+    assert len(imported_runs()) == 7 + 7  # the files' runs are kept apart
     assert "mine" in {it["agent"] for it in table(study("--setting", "mask-direction", "--json"))["rows"]}
     assert cli("export", "table-6", "--agent", "mine", "--out", "table.md").code == 0
     assert "Object words by" in Path("table.md").read_text("utf-8")
@@ -141,14 +141,14 @@ def test_a_failed_import_stores_nothing(cli, monkeypatch):
     files[-1].write_text(whole[:-9])
     assert cli("score", *files, "--save-as", "mine").code == 2
     files[-1].write_text(whole)
-    save_run = imported.save_run
+    write_runs = importing.write_runs
 
-    def fill_the_disk(folder, about, rows):
-        if about.condition.setting == "mask-direction":
+    def fill_the_disk(file, runs):
+        if runs[0][0].condition.setting == "mask-direction":
             raise InputError("No space left.")
-        return save_run(folder, about, rows)
+        return write_runs(file, runs)
 
-    monkeypatch.setattr(imported, "save_run", fill_the_disk)
+    monkeypatch.setattr(importing, "write_runs", fill_the_disk)
     assert "No space" in cli("score", *files, "--save-as", "mine").err
     assert not imported_runs()
 
@@ -180,7 +180,7 @@ def test_a_command_that_fails_shows_its_log_and_is_resumed(study):
     Path("break-mask-direction").unlink()
     Path("calls.txt").unlink()
     assert study("--command", COMMAND, "--save-as", "mine").code == 0
-    assert calls() == ["mask-direction", "control-direction", "control-direction"]
+    assert calls() == ["vanilla", "mask-direction", "control-direction", "control-direction"]
     assert len(list(Path().glob("my home*/commands/mine/*/log.txt"))) == 7
     assert "Runs: 0 computed" in study("--command", COMMAND, "--save-as", "mine").err
 

@@ -9,7 +9,7 @@ import pytest
 
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice
-from vlnviz.studies.versions import stored_runs
+from vlnviz.studies.store import Store
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "own-settings.md").read_text(encoding="utf-8")
 
@@ -54,14 +54,15 @@ def test_the_manuals_examples_run(module, cli, tiny_data):
     assert "mask-furniture − control" in words.out
 
 
-def test_runs_are_reused_until_the_function_changes_and_workers_find_it(module, study):
+def test_runs_are_reused_until_the_function_changes_and_workers_find_it(module, study, tiny_runner):
     module("def mine(text):\n    return text[:20]")
-    assert "2 computed" in study("--setting", "my_settings:mine", "--workers", 2).err
+    both = ["--setting", "flip", "--setting", "my_settings:mine"]  # the first stays in this process
+    assert "3 computed" in study(*both, "--workers", 2).err
     assert "0 computed" in study("--setting", "my_settings:mine").err
     module("def mine(text):\n    return text[:30]")
     assert "1 computed" in study("--setting", "my_settings:mine").err
     choice = TableChoice(
-        [run for run in stored_runs() if not run.is_shipped], Selection(table="custom"), None
+        [run for run in Store.of(tiny_runner).find() if not run.is_shipped], Selection(table="custom"), None
     )
     assert [len(cell.runs) for cell in choice.effects().columns[0].cells.values()] == [1, 1]
 

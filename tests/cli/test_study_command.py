@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from tests.outside import result_file
+from tests.stored_runs import imported_runs
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.studies.imported import find_run, imported_runs, stored_path, successes
-from vlnviz.studies.store import all_runs
+from vlnviz.studies.replaying import run_under
 from vlnviz.studies.tables.building import measure_effects
 from vlnviz.studies.tables.layouts import LAYOUTS
 
@@ -113,15 +113,14 @@ def test_saved_result_files_make_a_column_and_keep_their_paths(cli, tiny_data, t
     assert [save(*it).code for it in (("vanilla", []), ("mask-object", [1]), ("mask-object", [1, 2]))] == [
         0
     ] * 3
-    data = imported_runs()[0].about.data
-    (column,) = measure_effects(
-        LAYOUTS["table-6"], [run for run in all_runs() if run.about.data == data]
-    ).columns
+    (column,) = measure_effects(LAYOUTS["table-6"], imported_runs()).columns
     assert [cell.score.value for cell in column.cells.values()] == [1, 0.5]
-    run = find_run(data, "../my agent", Ablation(words="mask-object", seed=3))
-    assert [stored_path(run, key) for key in ("1_0", "3_0", "9_9")] == [("a",), tuple("behi"), None]
-    assert sum(successes(run).values()) == 6
-    assert not find_run(data, "../my agent", Ablation(words="mask-object", vision="flip"))
+    run = run_under(imported_runs(), "../my agent", Ablation(words="mask-object", seed=3))
+    assert [run.episode(key).path for key in ("1_0", "3_0")] == [("a",), tuple("behi")] and not run.episode(
+        "9_9"
+    )
+    assert sum(run.successes().values()) == 6
+    assert not run_under(imported_runs(), "../my agent", Ablation(words="mask-object", vision="flip"))
     assert "Choose another name" in save("vanilla", [], "Envdrop-mini").err
     assert "no agent name" in save("vanilla", [], " ").err
     assert len(imported_runs()) == 2

@@ -5,8 +5,8 @@ import pytest
 from tests.tiny_world import write
 from vlnviz.datasets.reasoning import Exchange, exchanges_in
 from vlnviz.export.views import open_link
-from vlnviz.studies.imported import import_scored
 from vlnviz.studies.scoring import score_files
+from vlnviz.studies.store import Store
 
 PATH = [["a"], ["b"], ["c"]]
 
@@ -16,7 +16,7 @@ def steps_of(tiny_runner, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
 
     def imported(file):
-        (run,) = import_scored(score_files(tiny_runner.folder, [file], partial=True), "mine").runs
+        (run,) = Store.of(tiny_runner).add(score_files(tiny_runner.folder, [file], partial=True), "mine").runs
         assert not {"prompts", "replies"} & set(run.metrics)
         trace = open_link(tiny_runner, "episode=1_0&agent=mine").runs()[0]
         return [(step.prompt, step.reasoning) for step in trace.steps]

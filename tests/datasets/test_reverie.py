@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.reverie_world import BOXES, RECORDS, duet_results, write_reverie
+from tests.stored_runs import imported_runs
 from tests.tiny_world import write
 from vlnviz import Ablation, InputError
 from vlnviz.datasets.catalogue import get_dataset
@@ -15,9 +16,8 @@ from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import ending
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.selection import Selection
-from vlnviz.studies.imported import imported_runs
+from vlnviz.studies.runs.versions import newest_version
 from vlnviz.studies.scoring import score_files
-from vlnviz.studies.versions import by_agent
 
 OFFICIAL = {"sr": 0.75, "spl": (1 + 2 / 3 + 0.5) / 4, "osr": 1, "tl": 7.5, "rgs": 0.75}
 OFFICIAL["rgspl"] = (1 + 0.5 + 2 / 3) / 4
@@ -143,7 +143,7 @@ def test_the_test_splits_ids_equal_r2rs_and_its_starts_tell_them_apart(cli, data
 def test_a_table_never_mixes_conventions(score):
     assert score(duet_results(), "--save-as", "mine", "--setting", "flip").code == 0
     assert score(duet_results(), "--save-as", "mine", "--convention", "duet").code == 0
-    assert [[run.about.convention for run in runs] for runs in by_agent(imported_runs())] == [["duet"]]
+    assert [run.about.convention for run in newest_version(imported_runs()) if not run.outdated] == ["duet"]
 
 
 def test_ablated_files_keep_the_targets(cli, data, tmp_path):

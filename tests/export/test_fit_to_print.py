@@ -26,10 +26,10 @@ from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.compare.request import compare
+from vlnviz.studies.compare.request import CompareRequest, compare
+from vlnviz.studies.store import Store
 from vlnviz.studies.tables.layouts import LAYOUTS
 from vlnviz.studies.tables.slices import SLICINGS
-from vlnviz.studies.versions import stored_runs
 
 STREET = "dataset=touchdown&agent=arc-mini&words=mask-numeric&step=22&episode="
 INDOORS = "dataset=r2r&agent=prevalent-mini&versus=recbert-mini&words=mask-direction&step=2&episode="
@@ -55,12 +55,11 @@ def tables(made_up_runner, tmp_path_factory):
     """Each layout on each split for which runs are shipped."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VLNVIZ_HOME", str(tmp_path_factory.mktemp("home")))
-        runs, found = stored_runs(), {name: [] for name in LAYOUTS}
+        store = Store.of(made_up_runner)
+        runs, found = store.find(), {name: [] for name in LAYOUTS}
         for name, layout in LAYOUTS.items():
             for split in TableChoice(runs, Selection(table=name), None).splits if layout.rows else [""]:
-                found[name].append(
-                    stored_table(made_up_runner.folder, Selection(table=name, measured=split), ())
-                )
+                found[name].append(stored_table(store, Selection(table=name, measured=split)))
     return found
 
 
@@ -75,7 +74,7 @@ def comparisons(made_up_runner, tmp_path_factory):
         )
         for turns, name in ((3, "baseline.json"), (4, "ours_with_a_longer_history_and_more_data.json"))
     ]
-    compared = compare(made_up_runner.folder, *map(str, files), by=list(SLICINGS))
+    compared = compare(Store.of(made_up_runner), CompareRequest(a=files[:1], b=files[1:], by=list(SLICINGS)))
     return {name: export_comparison(compared, name, []) for name in COMPARISONS}
 
 

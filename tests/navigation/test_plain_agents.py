@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from tests.photo_world import POOLED, register_pooled, write_photos
 from tests.street_world import write_street_folder
 from vlnviz import Ablation, Choice, InputError, Job, score_path
+from vlnviz.agents.answers import KeptAnswers
 from vlnviz.agents.plain import PlainAgent
-from vlnviz.agents.spending import Allowance, OverBudget, allowed
+from vlnviz.agents.spending import Allowance, OverBudget, Reuse, allowed
 from vlnviz.attribution.effects import word_effects
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.navigation.runner import Runner
@@ -190,17 +191,19 @@ def test_a_costly_agent_spends_only_what_is_allowed_and_pays_once(tiny_runner, j
     assert not CALLS
     with allowed(Allowance(9, concurrency=1)), pytest.raises(OverBudget, match="up to 27 more"):
         tiny_runner.rollouts(Dear, jobs)
-    with allowed(Allowance(27)) as spent:
+    with allowed(Allowance(27, reuse=Reuse.VOUCHED)) as spent:
         first = tiny_runner.rollouts(Dear, jobs)
     assert (len(CALLS), spent.calls, spent.reused) == (36, 27, 9)
-    for before, after in zip(first, tiny_runner.rollouts(Dear, jobs), strict=True):
+    plain = next(job.episode for job in jobs if "Go straight" in job.episode.instruction)
+    with allowed(Allowance(0, reuse=Reuse.VOUCHED)):
+        again = tiny_runner.rollouts(Dear, jobs)
+        tiny_runner.rollout(Dear, plain, Ablation(words="mask-numeric"))
+    for before, after in zip(first, again, strict=True):
         assert (before.path, before.steps[0].candidates, "why") == (
             after.path,
             after.steps[0].candidates,
             after.steps[0].reasoning,
         )
-    plain = next(job.episode for job in jobs if "Go straight" in job.episode.instruction)
-    tiny_runner.rollout(Dear, plain, Ablation(words="mask-numeric"))
     assert len(CALLS) == 36
 
 
@@ -210,13 +213,13 @@ def test_a_failure_loses_no_finished_episode(tiny_runner, jobs):
         tiny_runner.rollouts(Dear, jobs)
     finished = {text for text in CALLS if CALLS.count(text) == 3 and BREAKS[0] not in text}
     CALLS.clear(), BREAKS.clear()
-    with allowed(Allowance(100)):
+    with allowed(Allowance(100, reuse=Reuse.VOUCHED)):
         tiny_runner.rollouts(Dear, jobs)
     assert len(finished) > 3 and CALLS and finished.isdisjoint(CALLS)
 
 
-class FixedFingerprint(PlainAgent):
-    fingerprint = "fixed"
+class FixedIdentity(PlainAgent):
+    answers = KeptAnswers("act", "fixed", list[Choice], list)
 
 
 @pytest.mark.parametrize(
@@ -247,6 +250,6 @@ def test_choices_that_the_release_paid_for_still_serve(
         runner, split = Runner(write_street_folder(tmp_path / "streets"), device="cpu"), "dev"
     with allowed(Allowance(0)) as spent:
         trace = runner.rollout(
-            FixedFingerprint(act), runner.episodes(dataset, split)[0], Ablation(vision=vision)
+            FixedIdentity(act), runner.episodes(dataset, split)[0], Ablation(vision=vision)
         )
     assert (trace.path[1:], trace.steps[0].reasoning, spent.reused) == ((target,), "paid", 2)

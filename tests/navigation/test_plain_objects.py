@@ -76,7 +76,7 @@ def test_the_manuals_agent_gets_its_objects_written_and_scored(
     commands = commands.replace("--metric", "--seeds 1 --workers 1 --metric")
     _, studied = run_commands(cli, commands, write_reverie(tiny_data))
     results = json.loads((tmp_path / "finder.json").read_text())
-    assert [it.get("predObjId") for it in results] == [None, 7, 7, 7]
+    assert [it["predObjId"] for it in results] == [None, 7, 7, 7]
     assert "RGS" in studied.out and "50.0" in studied.out
     scored = cli("score", "finder.json", "--data", tiny_data, "--dataset", "reverie", "--json")
     assert re.search(r'"rgs":\D*0\.5\b', scored.out)

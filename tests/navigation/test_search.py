@@ -4,7 +4,7 @@ import torch
 from tests.small_agents import small_agent
 from vlnviz.agents.interface import Decision, Searching, Traits
 from vlnviz.agents.minis.transformers import HamtMini
-from vlnviz.agents.registry import list_agents
+from vlnviz.agents.registry import WEIGHTS, list_agents
 from vlnviz.navigation.driver import drive
 from vlnviz.navigation.rollout import Batch, Job
 from vlnviz.navigation.strategies.search import SearchStrategy
@@ -97,7 +97,7 @@ def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_runner):
     world, views, jobs = (
         tiny_runner.world([episode]),
         tiny_runner.views(policy),
-        tiny_runner.brief([Job(episode)]),
+        tiny_runner.ablated_jobs([Job(episode)]),
     )
     searching = SearchingHamt(policy.traits, policy.config, policy.vocabulary).eval()
     searching.load_state_dict(policy.state_dict())
@@ -118,6 +118,6 @@ def test_a_resumed_branch_scores_as_if_it_had_been_walked_straight(tiny_runner):
 
 
 def test_fast_mini_follows_its_policys_file(tiny_runner):
-    entries = list_agents(tiny_runner.folder)
-    assert entries["fast-mini"].files == entries["envdrop-mini"].files
-    assert entries["fast-mini"].fingerprint() != entries["envdrop-mini"].fingerprint()
+    agents = list_agents(tiny_runner.folder)
+    assert WEIGHTS / "envdrop-mini.safetensors" in agents["fast-mini"].identity
+    assert agents["fast-mini"].version != agents["envdrop-mini"].version

@@ -2,7 +2,8 @@ import time
 
 from vlnviz.studies.background import StudyProcess
 from vlnviz.studies.request import Request
-from vlnviz.studies.store import list_runs, studies_dir
+from vlnviz.studies.runs.files import studies_dir
+from vlnviz.studies.runs.listing import list_runs
 
 
 def test_a_study_in_its_own_process_is_watched_and_cancelled(tiny_runner, tmp_path, monkeypatch):

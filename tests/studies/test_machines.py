@@ -5,10 +5,11 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -18,14 +19,13 @@ import torch
 
 from tests.damage import overwrite
 from tests.photo_world import CPU, POOLED, register_pooled, write_photos
-from tests.stored_runs import carry_out
+from tests.stored_runs import carry_out, described
 from tests.street_world import write_street_folder
 from vlnviz import Ablation, Agent, Traits
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.runner import Runner
-from vlnviz.studies import workers
-from vlnviz.studies.provenance import Condition
-from vlnviz.studies.work import describe_split, describe_task
+from vlnviz.studies.runs import workers
+from vlnviz.studies.runs.findings import Workers
 from vlnviz.vision.encoders import ENCODERS
 from vlnviz.vision.features import choices
 from vlnviz.vision.photo_views import PhotoViews
@@ -39,20 +39,28 @@ def home(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("planner", "worker", "bits"), [((), ("cpu",), "32"), (("cpu",), (), "16")])
 def test_workers_encode_in_the_studys_precision(tiny_data, tmp_path, monkeypatch, planner, worker, bits):
     @contextmanager
-    def elsewhere(count):
-        monkeypatch.setattr(choices, "_HALF_ON", worker)
-        with patch.dict(os.environ), ThreadPoolExecutor(1) as pool:
-            yield pool
+    def elsewhere(address, say):
+        yield SimpleNamespace(submit=on_the_other_machine)
+
+    def on_the_other_machine(work, *arguments):
+        with patch.dict(os.environ), patch.object(choices, "_HALF_ON", worker):
+            (future := Future()).set_result(work(*arguments))
+        return future
 
     register_pooled(monkeypatch, tmp_path)
-    monkeypatch.setattr(workers, "_processes", elsewhere)
-    monkeypatch.setattr(workers, "_labs", {})
+    monkeypatch.setattr(workers, "_cluster", elsewhere)
+    monkeypatch.setattr(workers, "_runners", {})
     monkeypatch.setattr(choices, "_HALF_ON", planner)
+    monkeypatch.setattr("vlnviz.agents.plugins.is_held", lambda module: False)  # though the test imported it
     runner, agents = Runner(write_photos(tiny_data), device="cpu"), ("tests.photo_world:Tourist",)
     _, findings = carry_out(
-        runner, agents=agents, settings=("flip",), workers=workers.Workers(2, device="cpu")
+        runner,
+        agents=agents,
+        settings=("flip", "no-vision"),
+        workers=Workers(scheduler="pretended", device="cpu"),
     )
-    assert (findings.failures, findings.computed) == ({}, 2)
+    assert (findings.failures, len(findings.computed)) == ({}, 3)
+    assert workers._runners
     assert all(run.about.features.endswith(bits) for run in findings.runs.values())
 
 
@@ -72,12 +80,7 @@ class MapReader(Agent):
 
 def test_a_street_run_is_made_again_once_a_map_changes(tmp_path):
     def key():
-        runner = Runner(root, device="cpu")
-        named = patch("vlnviz.studies.work._identity", lambda *_: ("map-reader", ""))
-        with named, patch.object(runner, "entry"), patch.object(runner, "agent", lambda _: MapReader()):
-            return describe_task(
-                runner, "", describe_split(runner, "touchdown", "dev"), Condition(), 0
-            ).about.key
+        return described(Runner(root, device="cpu"), MapReader(), split=("touchdown", "dev")).key
 
     root = write_street_folder(tmp_path / "data")
     (root / "touchdown/features").mkdir()

@@ -6,19 +6,18 @@ import pytest
 from msgspec.structs import replace
 
 from tests.photo_world import write_photos
-from tests.stored_runs import DATA, made_up_run
-from vlnviz.ablations.ablation import Ablation
+from tests.stored_runs import DATA, described, made_up_run
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.runner import Runner
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark
-from vlnviz.studies.imported import find_run
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import SHIPPED, list_runs, studies_dir
+from vlnviz.studies.runs.files import SHIPPED, studies_dir
+from vlnviz.studies.runs.listing import list_runs
+from vlnviz.studies.store import Store
 from vlnviz.studies.tables.building import measure_effects
 from vlnviz.studies.tables.layouts import LAYOUTS
 from vlnviz.studies.tables.study_table import study_table
-from vlnviz.studies.versions import stored_runs
-from vlnviz.studies.work import describe_split, describe_task
 
 CONTROL = Condition("control-foreground")
 
@@ -29,8 +28,13 @@ def run(tmp_path, monkeypatch):
     return partial(made_up_run, studies_dir(), encoder="captions", weights="its", scenes="these")
 
 
-def shown(table):
-    return TableChoice(stored_runs(), Selection(table=table, measured=mark(DATA)), None).effects()
+def choice_of(table, **more):
+    store = Store.at(DataFolder(SHIPPED))  # a folder without data
+    return TableChoice.of(store, Selection(table=table, measured=mark(DATA), **more), None)
+
+
+def shown(table, **more):
+    return choice_of(table, **more).effects()
 
 
 def notes(runs, table="baselines"):
@@ -39,10 +43,9 @@ def notes(runs, table="baselines"):
 
 def test_only_object_masks_on_caption_views_have_a_new_key(tiny_data):
     runner = Runner(write_photos(tiny_data), device="cpu")
-    data = describe_split(runner, "r2r", "val_unseen")
 
     def changed(agent, setting):
-        about = describe_task(runner, agent, data, Condition(setting), 0).about
+        about = described(runner, agent, Condition(setting))
         return about.key != replace(about, method=0).key
 
     masks = ["mask-visible", "mask-foreground", "control-foreground", "mask-mentioned", "control-mentioned"]
@@ -51,21 +54,23 @@ def test_only_object_masks_on_caption_views_have_a_new_key(tiny_data):
     assert not any(changed("demo-colour-mini", it) for it in settings)
 
 
-def test_earlier_runs_get_a_marked_column_and_share_no_cell(run):
-    stored = [run("vanilla", lambda at: True)]
-    stored += [run(CONTROL.setting, lambda at: at < 90, seed=seed) for seed in (0, 1)]
-    assert find_run(DATA, "agent", CONTROL.ablation()) is None and find_run(DATA, "agent", Ablation())
-    assert [column.agent for column in shown("table-10").columns] == ["agent (earlier method)"]
+def test_runs_of_an_earlier_method_are_shown_apart_and_share_no_cell(run):
+    def changes(table):
+        return [(column.agent, column.cells[CONTROL].change.value) for column in table.columns]
 
-    stored.append(run(CONTROL.setting, lambda at: at < 30, method=1))
-    table = shown("table-10")
-    changes = {column.agent: column.cells[CONTROL].change.value for column in table.columns}
-    assert changes == {"agent": -0.75, "agent (earlier method)": -0.25}
-    assert "agent (earlier method): objects were masked by an earlier" in " ".join(study_table(table).notes)
+    run("vanilla", lambda at: True)
+    for seed in (0, 1):
+        run(CONTROL.setting, lambda at: at < 90, seed=seed)
+    assert mark(DATA) not in choice_of("table-10").splits
     assert [column.agent for column in shown("baselines").columns] == ["agent"]
 
-    (unmarked,) = measure_effects(LAYOUTS["table-10"], stored).columns
-    assert unmarked.cells[CONTROL].change.value == -0.75
+    run(CONTROL.setting, lambda at: at < 30, method=1)
+    assert changes(shown("table-10")) == [("agent", -0.75)]
+    (earlier,) = choice_of("table-10").earlier
+    table = shown("table-10", earlier=earlier)
+    assert changes(table) == [("agent", -0.25)]
+    assert "no longer current: objects were masked by an earlier" in " ".join(study_table(table).notes)
+    assert not choice_of("baselines").earlier
 
 
 def test_masks_on_pixels_are_not_marked(run):
@@ -74,8 +79,8 @@ def test_masks_on_pixels_are_not_marked(run):
 
 
 def test_views_that_two_releases_describe_are_said_once(run):
-    old = run("vanilla", bool, agent="a", sees="caption views, as once worded", created="2020")
-    new = run("vanilla", bool, agent="b", sees="caption views, as now", created="2021")
+    old = run("vanilla", bool, agent="a", sees="caption views, as once worded", created="2020-01-01")
+    new = run("vanilla", bool, agent="b", sees="caption views, as now", created="2021-01-01")
     said = notes([old, new])
     assert said.count("caption views") == 1 and "a and b see caption views, as now" in said
 

@@ -10,15 +10,16 @@ import pytest
 from filelock import FileLock
 from msgspec.structs import replace
 
-from tests.stored_runs import carry_out, contents
+from tests.stored_runs import carry_out, contents, described
 from tests.tiny_world import captions, write
+from vlnviz import Ablation, Job, mask_words
 from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
-from vlnviz.studies import workers
-from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import list_runs, studies_dir
-from vlnviz.studies.work import compute, describe_split, describe_task
-from vlnviz.studies.workers import Workers
+from vlnviz.studies.runs import workers
+from vlnviz.studies.runs.files import studies_dir
+from vlnviz.studies.runs.findings import Workers
+from vlnviz.studies.runs.listing import list_runs
+from vlnviz.studies.runs.producing import produce
 
 
 @pytest.fixture(autouse=True)
@@ -28,11 +29,11 @@ def home(tmp_path, monkeypatch):
 
 def test_only_random_settings_run_once_for_each_seed_and_presets_share_runs(tiny_runner):
     _, first = carry_out(tiny_runner, "table-6", seeds=3)
-    assert first.computed == 1 + 2 * (1 + 3)
+    assert len(first.computed) == 1 + 2 * (1 + 3)
     _, second = carry_out(tiny_runner, "table-12", seeds=3)
-    assert (len(second.runs), second.computed) == (9, 4)
+    assert (len(second.runs), len(second.computed)) == (9, 4)
     _, afresh = carry_out(tiny_runner, "table-6", seeds=3, fresh=True)
-    assert afresh.computed == 9
+    assert len(afresh.computed) == 9
     assert contents(afresh.runs.values()) == contents(first.runs.values())
 
 
@@ -54,9 +55,7 @@ def test_numeric_settings_run_only_instructions_with_a_number(tiny_runner):
 
 def test_the_key_follows_what_a_run_depends_on_and_nothing_else(tiny_data, tiny_runner):
     def key(runner, agent="envdrop-mini"):
-        return describe_task(
-            runner, agent, describe_split(runner, "r2r", "val_unseen"), Condition(), 0
-        ).about.key
+        return described(runner, agent).key
 
     assert key(Runner(tiny_data, device="cpu")) == key(tiny_runner)
     changed = captions()
@@ -77,7 +76,7 @@ def test_a_killed_study_resumes_with_the_same_numbers(tiny_runner):
         process.kill()
         process.stderr.read()  # ends only once the workers, which share the pipe, are gone too
     _, resumed = carry_out(tiny_runner, seeds=15)
-    assert 0 < resumed.computed <= len(resumed.runs) - 4
+    assert 0 < len(resumed.computed) <= len(resumed.runs) - 4
     kept = contents(resumed.runs.values())
     assert kept == contents(carry_out(tiny_runner, seeds=15, fresh=True)[1].runs.values())
 
@@ -92,7 +91,7 @@ def test_a_damaged_run_is_named_and_made_again(tiny_runner, damage):
     file.write_bytes(content[:500] if damage == "cut" else content)
     said = []
     _, second = carry_out(tiny_runner, settings=("flip",), say=said.append)
-    assert second.computed == 1
+    assert len(second.computed) == 1
     assert f"{file}: damaged" in said[0]
     assert contents(second.runs.values()) == wanted
 
@@ -122,28 +121,44 @@ def test_a_second_study_waits_for_the_first_and_reuses_its_runs(tiny_runner):
 
     _, first = carry_out(tiny_runner, progress=start_rival)
     rival.join()
-    assert (first.computed, second[0][1].computed, len(second[0][1].runs)) == (7, 0, 7)
+    assert (len(first.computed), len(second[0][1].computed), len(second[0][1].runs)) == (7, 0, 7)
     for lock in (studies_dir() / ".locks").iterdir():
         FileLock(lock).acquire(blocking=False)
 
 
 def test_a_failing_run_loses_no_other(tiny_runner, monkeypatch):
-    def fail_on_flip(runner, task):
-        if task.about.condition.setting == "flip":
+    def fail_on_flip(runner, agent, about, *more):
+        if about.condition.setting == "flip":
             raise InputError("No mirror.")
-        return compute(runner, task)
+        return produce(runner, agent, about, *more)
 
-    monkeypatch.setattr(workers, "compute", fail_on_flip)
+    monkeypatch.setattr(workers, "produce", fail_on_flip)
     _, findings = carry_out(tiny_runner, settings=("flip", "no-vision"))
     assert findings.failures == {"No mirror.": ["envdrop-mini on R2R val_unseen: flip"]}
     assert len(list_runs([studies_dir()])) == 2
 
 
 def test_a_worker_with_other_weights_refuses(tiny_runner):
-    runner = tiny_runner
-    task = describe_task(runner, "envdrop-mini", describe_split(runner, "r2r", "val_unseen"), Condition(), 0)
+    about = replace(described(tiny_runner, "envdrop-mini"), weights="other")
     with pytest.raises(InputError, match="differ from the study's"):
-        compute(runner, task._replace(about=replace(task.about, weights="other")))
+        workers._produce_as_ordered(tiny_runner, workers.Order("envdrop-mini", about, None))
+
+
+def test_an_instruction_that_a_mask_leaves_unchanged_is_not_walked_again(tiny_runner, monkeypatch):
+    walked, rollouts = [], Runner.rollouts
+
+    def counted(runner, agent, jobs, **options):
+        walked.append(len(jobs))
+        return rollouts(runner, agent, jobs, **options)
+
+    monkeypatch.setattr(Runner, "rollouts", counted)
+    setting = mask_words(["sofa"])
+    _, findings = carry_out(tiny_runner, settings=(setting,), seeds=1)
+    assert [count for count in walked if count > 1] == [12, 3, 3]  # vanilla, the mask and its control
+    (masked,) = (run for task, run in findings.runs.items() if task.condition.setting == setting)
+    jobs = [Job(it, Ablation.named(setting)) for it in tiny_runner.episodes("r2r", "val_unseen")]
+    traces = tiny_runner.rollouts(tiny_runner.agent("envdrop-mini"), jobs)
+    assert masked.rows()["path"].to_pylist() == [list(trace.path) for trace in traces]
 
 
 def test_dask_gives_the_same_numbers_though_a_worker_is_killed(tiny_runner):
@@ -157,7 +172,7 @@ def test_dask_gives_the_same_numbers_though_a_worker_is_killed(tiny_runner):
         pids, killed = client.run(os.getpid), []
 
         def kill_a_busy_one(done, total, label):
-            if done and not killed:
+            if done > 1 and not killed:
                 killed.append(next(address for address, tasks in client.processing().items() if tasks))
                 os.kill(pids[killed[0]], signal.SIGKILL)
 

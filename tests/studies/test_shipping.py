@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from tests.stored_runs import carry_out
+from tests.stored_runs import carry_out, described, save_run, ship_in
 from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.public_files import BUILDS
 from vlnviz.demo.folder import open_demo
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.studies.provenance import REVISION
-from vlnviz.studies.shipping import pack_runs
-from vlnviz.studies.store import FACTS, SHIPPED, list_runs, save_run, score_rows
-from vlnviz.studies.work import describe_split, describe_task, sorted_episodes
+from vlnviz.studies.provenance import REVISION, episodes_of
+from vlnviz.studies.run import FACTS, score_rows
+from vlnviz.studies.runs.files import SHIPPED
+from vlnviz.studies.runs.listing import list_runs
+from vlnviz.studies.store import Store
 
 PACKS = sorted(SHIPPED.glob("*.parquet"))
 SAMPLE = 12
@@ -22,22 +23,22 @@ def test_packed_runs_are_reused_and_those_of_old_weights_dropped(tiny_runner, tm
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "maker"))
     runs = list(carry_out(tiny_runner, "table-6")[1].runs.values())
     save_run(target, replace(runs[0].about, weights="old"), runs[0].rows())
-    pack_runs(runs[:3], tiny_runner.folder, target)
-    assert pack_runs(runs[3:], tiny_runner.folder, target) == list(target.iterdir())
+    Store.of(tiny_runner).ship(runs[:3], target)
+    assert Store.of(tiny_runner).ship(runs[3:], target) == list(target.iterdir())
     assert len(list_runs([target])) == len(runs)
 
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "user"))
-    monkeypatch.setattr("vlnviz.studies.store.SHIPPED", target)
+    ship_in(target, monkeypatch)
     _, findings = carry_out(tiny_runner, "table-6")
-    assert findings.computed == 0
-    for run in runs:
-        assert findings.runs[run.about.key].rows() == run.rows().drop_columns("path")
+    assert not findings.computed
+    for found, run in zip(findings.runs.values(), runs, strict=True):
+        assert found.rows() == run.rows().drop_columns("path")
 
 
 @pytest.mark.parametrize("pack", PACKS, ids=lambda pack: pack.stem)
 def test_shipped_runs_are_of_the_shipped_weights_and_hold_no_text(pack, tiny_runner):
     runs = [run for run in list_runs([SHIPPED]) if run.file == pack]
-    weights = list_agents(tiny_runner.folder)[runs[0].about.agent].fingerprint()
+    weights = list_agents(tiny_runner.folder)[runs[0].about.agent].version
     assert {(run.about.weights, run.about.revision) for run in runs} == {(weights, REVISION)}
     assert runs[0].rows().column_names == [*FACTS, *runs[0].metrics]
     assert sum(file.stat().st_size for file in PACKS) < 12e6
@@ -54,10 +55,13 @@ def test_a_sample_of_shipped_runs_is_recomputed(pack, request):
     words_only = [run for run in runs if not run.about.condition.ablation().edits_views]
     for run in words_only[:1] if on_demo else runs[:: max(len(runs) // 3, 1)][:3]:
         about, stored = run.about, {row["episode"]: row for row in run.rows().to_pylist()}
-        data = describe_split(runner, about.data.dataset, about.data.split)
-        assert describe_task(runner, about.agent, data, about.condition, about.seed).about.key == about.key
+        data = about.data
+        assert (
+            described(runner, about.agent, about.condition, about.seed, (data.dataset, data.split)).key
+            == replace(about, edits="").key
+        )
         covered = sorted(
-            about.condition.covered(sorted_episodes(runner, data)), key=lambda episode: episode.scan
+            about.condition.covered(episodes_of(runner.folder, data)), key=lambda episode: episode.scan
         )
         episodes, ablation = covered[: 1 if on_demo else SAMPLE], about.condition.ablation(about.seed)
         jobs = [Job(episode, ablation) for episode in episodes]

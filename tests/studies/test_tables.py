@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
-from tests.stored_runs import DATA, made_up_run
+from tests.stored_runs import DATA, made_up_run, save_run
 from vlnviz.export.text_tables import as_csv, as_latex, as_markdown
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import save_run
+from vlnviz.studies.runs.versions import newest_version
 from vlnviz.studies.tables.building import measure_effects
 from vlnviz.studies.tables.cases import flips
 from vlnviz.studies.tables.layouts import LAYOUTS
@@ -89,15 +89,16 @@ def test_the_mask_styles_share_of_the_drop(run):
 
 
 def test_a_column_never_mixes_weights_taggers_or_data(run):
-    old = table_6(run, weights="old", created="2020")
+    old = table_6(run, weights="old", created="2020-01-01")
     new = [
-        run("vanilla", lambda at: True, weights="new", created="2021"),
-        run("mask-object", lambda at: at < 60, weights="new", created="2021", tagger="one"),
-        run("control-object", lambda at: True, weights="new", created="2021", tagger="one"),
-        run("control-object", lambda at: False, weights="new", created="2022", tagger="two", seed=1),
+        run("vanilla", lambda at: True, weights="new", created="2021-01-01"),
+        run("mask-object", lambda at: at < 60, weights="new", created="2021-01-01", tagger="one"),
+        run("control-object", lambda at: True, weights="new", created="2021-01-01", tagger="one"),
+        run("control-object", lambda at: False, weights="new", created="2022-01-01", tagger="two", seed=1),
     ]
     demo = table_6(run, data=replace(DATA, fingerprint="demo", stand_in="demo houses"))
-    real, made_up = measure_effects(LAYOUTS["table-6"], old + new + demo).columns
+    current = [it for it in newest_version(old + new + demo) if not it.outdated]
+    real, made_up = measure_effects(LAYOUTS["table-6"], current).columns
     assert {row: cell.score.value for row, cell in real.cells.items()} == {
         Condition(): 1,
         MASK: 0.5,

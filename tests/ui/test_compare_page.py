@@ -4,13 +4,13 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.compared import GOOD, POOR, REFERENCES, write_results
-from tests.stored_runs import carry_out
+from tests.stored_runs import carry_out, save_run, ship_in
 from vlnviz.export.stops import PAGE_SLIDES
 from vlnviz.metrics.failures import OUTCOMES
 from vlnviz.session.explorer import Explorer
 from vlnviz.studies import store
 from vlnviz.studies.compare.behind import behind
-from vlnviz.studies.compare.request import compare
+from vlnviz.studies.compare.request import CompareRequest, compare
 from vlnviz.studies.tables.slices import SLICINGS
 from vlnviz.ui import episode_list
 from vlnviz.ui.compare import findings
@@ -22,7 +22,7 @@ APP = Path(__file__).parents[2] / "app.py"
 def pictures(tiny_runner, tmp_path, monkeypatch, pictures_of):
     monkeypatch.setenv("VLNVIZ_DATA", str(tiny_runner.folder.root))
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(store, "SHIPPED", tmp_path / "shipped")
+    ship_in(tmp_path / "shipped", monkeypatch)
     return pictures_of(episode_list, findings)
 
 
@@ -35,7 +35,7 @@ def open_compare(**parameters):
 
 def test_shipped_runs_are_compared_at_once_and_run_for_their_paths_on_request(tiny_runner, pictures):
     for run in carry_out(tiny_runner, settings=("no-instruction",))[1].runs.values():
-        store.save_run(store.SHIPPED, run.about, run.rows().drop_columns("path"))
+        save_run(store.SHIPPED, run.about, run.rows().drop_columns("path"))
         run.file.unlink()
     app = open_compare(a="envdrop-mini", b="envdrop-mini", a_under="no-instruction")
     metrics = pictures["compare_all"]
@@ -62,7 +62,7 @@ def test_every_number_leads_to_the_episodes_that_it_counts(tiny_runner, tmp_path
     good, exact, poor = (
         str(write_results(tmp_path / f"{at}.json", it)) for at, it in enumerate((GOOD, REFERENCES, POOR))
     )
-    found = compare(tiny_runner.folder, poor, good, by=list(SLICINGS))
+    found = compare(store.Store.of(tiny_runner), CompareRequest(a=[poor], b=[good], by=list(SLICINGS)))
     for line in found.lines:
         counts = [len(cases) for _, cases in behind(found, line.name).lists.values()]
         assert counts == (
@@ -71,6 +71,6 @@ def test_every_number_leads_to_the_episodes_that_it_counts(tiny_runner, tmp_path
     assert tuple(found.moves) == OUTCOMES
     for of_b, row in found.moves.items():
         assert [len(behind(found, f"{of_b}/{of_a}").lists["a"][1]) for of_a in OUTCOMES] == list(row.values())
-    seeds = compare(tiny_runner.folder, f"{good},{exact}", poor)
+    seeds = compare(store.Store.of(tiny_runner), CompareRequest(a=[f"{good},{exact}"], b=[poor]))
     case = next(it for it in behind(seeds, "").lists["a"][1] if it.episode == "4_0")
     assert (case.a.seed, case.b.seed) == (1, 0)  # the seed that wins it

@@ -5,13 +5,13 @@ from collections import Counter
 import pytest
 
 from tests.outside import result_file, results
+from tests.stored_runs import imported_runs
 from tests.tiny_world import write
 from tests.ui.test_pages import button, checked, open_page, words
 from vlnviz.navigation.runner import Runner
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.outcomes import outcomes
 from vlnviz.session.selection import Selection
-from vlnviz.studies.imported import imported_runs
 
 
 @pytest.fixture

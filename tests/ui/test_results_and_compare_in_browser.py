@@ -65,7 +65,7 @@ def test_drop_two_files_follow_a_failure_come_back_and_export(page, tiny_server,
         write_results(tmp_path / f"{name}.json", paths) for name, paths in (("good", GOOD), ("poor", POOR))
     ]
     page.goto(f"{tiny_server.address}/compare?episode=1_0")
-    expect(page.get_by_text("No run of")).to_be_visible()
+    expect(page.get_by_text("No current run of")).to_be_visible()
     settle(page)
     page.locator(".st-key-compare-drop-0 button:visible").first.click()
     page.locator("input[type=file]").set_input_files(files)

@@ -6,8 +6,7 @@ import pytest
 from msgspec.structs import replace
 from streamlit.testing.v1 import AppTest
 
-from tests.stored_runs import DATA, carry_out, made_up_run
-from vlnviz.export import tables as exportable_tables
+from tests.stored_runs import DATA, carry_out, made_up_run, ship_in
 from vlnviz.export.stored import stored_table
 from vlnviz.export.tables import export_counts
 from vlnviz.figures.results import effects
@@ -19,7 +18,7 @@ from vlnviz.navigation.trace import parting_step
 from vlnviz.studies import store
 from vlnviz.studies.background import Status
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import imported_dir, studies_dir
+from vlnviz.studies.runs.files import imported_dir, studies_dir
 from vlnviz.studies.tables.building import measure_effects
 from vlnviz.studies.tables.cases import flips
 from vlnviz.studies.tables.counts import COUNT_TABLES, Counts, save_counts
@@ -34,8 +33,7 @@ APP = Path(__file__).parents[2] / "app.py"
 def folders(tiny_runner, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_DATA", str(tiny_runner.folder.root))
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
-    for module in (store, exportable_tables):
-        monkeypatch.setattr(module, "SHIPPED", tmp_path / "shipped")
+    ship_in(tmp_path / "shipped", monkeypatch)
 
 
 @pytest.fixture
@@ -112,14 +110,22 @@ def test_a_rerun_draws_the_plot_once_and_says_each_note_once(tiny_runner, monkey
 
 def test_shipped_results_show_without_their_data_and_apart_from_older_ones(tmp_path, pictures):
     for setting, succeeds in (("vanilla", lambda at: True), ("mask-object", lambda at: at > 9)):
-        made_up_run(tmp_path / "shipped", setting, succeeds, weights="installed")
-        made_up_run(studies_dir(), setting, lambda at: False, weights="of an older release", created="2999")
-    captions = " ".join(caption.value for caption in open_results().caption)
+        made_up_run(tmp_path / "shipped", setting, succeeds, "envdrop-mini", weights="installed")
+        older = {"weights": "of an older release", "created": "2999-01-01T12:00"}
+        made_up_run(studies_dir(), setting, lambda at: False, "envdrop-mini", **older)
+    app = open_results()
+    captions = " ".join(caption.value for caption in app.caption)
     assert "shipped with vlnviz" in captions
     assert "To open them" in captions
-    assert {"agent", "agent (another release)", "100.0", "0.0"} <= set(pictures["heat_table"].itertext())
+    shown = set(pictures["heat_table"].itertext())
+    assert {"envdrop-mini", "100.0"} <= shown and "0.0" not in shown
     assert "009" in set(pictures["flips"].itertext())
     assert not clicks(pictures["flips"])
+    menu = app.selectbox(key="results.earlier")
+    assert menu.options[1] == "envdrop-mini, 2999-01-01 12:00, R2R val_unseen"
+    assert not menu.select_index(1).run().exception
+    shown = set(pictures["heat_table"].itertext())
+    assert {"envdrop-mini", "0.0"} <= shown and "100.0" not in shown
 
 
 @pytest.mark.parametrize("name", ["table-6", "figure-2", "dose-response"])
@@ -181,7 +187,7 @@ def test_after_a_study_the_table_is_the_one_asked_for_with_its_seeds(tiny_runner
     chosen = app.session_state["selection"]
     assert app.selectbox(key="results.table").value == "table-6"
     assert "mean of 2 seeds" in " ".join(it.value for it in app.caption)
-    assert {it["seeds"] for it in stored_table(tiny_runner.folder, chosen, ()).records} == {
+    assert {it["seeds"] for it in stored_table(store.Store.of(tiny_runner), chosen).records} == {
         1,
         2,
     }

@@ -9,9 +9,10 @@ from typing import Any, Literal, TypeVar
 
 from vlnviz.ablations.combining import combined
 from vlnviz.ablations.registry import SETTINGS, VISUAL_SETTINGS, WORD_SETTINGS, get_setting, open_setting
-from vlnviz.ablations.setting import VANILLA, Setting
+from vlnviz.ablations.setting import VANILLA, Setting, VisualSetting, WordSetting
 from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.text.wording import plural
 from vlnviz.text.words import has_number
 
 T = TypeVar("T")
@@ -31,20 +32,25 @@ class Ablation:
     masked_words: frozenset[int] = frozenset()  # by position
     masked_objects: frozenset[str] = frozenset()  # by id
     blank_views: frozenset[tuple[str, int]] = frozenset()  # by viewpoint and view
-    code: str = field(default="", init=False, repr=False)  # tells apart the versions of a user's function
+    own: tuple[Setting, ...] = field(default=(), repr=False)
+    """The user's settings that it was made with, since another function may take their names later."""
 
     def __post_init__(self) -> None:
         for side in ("words", "vision"):
             if callable(given := getattr(self, side)):
                 object.__setattr__(self, side, open_setting(given).name)
-        if code := WORD_SETTINGS[self.words].code + VISUAL_SETTINGS[self.vision].code:
-            object.__setattr__(self, "code", code)
+        sides = (self.word_setting, self.visual_setting)
+        object.__setattr__(self, "own", tuple(setting for setting in sides if setting.is_own))
         if self.mask_style not in MASK_STYLES:
             raise unknown_name("mask style", self.mask_style, MASK_STYLES)
         if not 0 <= self.rate <= 1:
             raise InputError(f"The rate is {self.rate}. Give a share from 0 to 1.")
         if self.text is not None:
             check_instruction(self.text, "Retyped text")
+
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds no function, and finds a user's setting by its name."""
+        return vars(self) | {"own": ()}
 
     @classmethod
     def named(
@@ -53,6 +59,20 @@ class Ablation:
         """The ablation of a setting of either kind, by its name or its function."""
         words, vision = (get_setting(setting) if isinstance(setting, str) else open_setting(setting)).sides
         return cls(words=words, vision=vision, rate=rate, seed=seed, mask_style=mask_style)  # type: ignore[arg-type]
+
+    @property
+    def word_setting(self) -> WordSetting:
+        for setting in self.own:
+            if isinstance(setting, WordSetting) and setting.name == self.words:
+                return setting
+        return WORD_SETTINGS[self.words]
+
+    @property
+    def visual_setting(self) -> VisualSetting:
+        for setting in self.own:
+            if isinstance(setting, VisualSetting) and setting.name == self.vision:
+                return setting
+        return VISUAL_SETTINGS[self.vision]
 
     @property
     def edits_words(self) -> bool:
@@ -69,7 +89,7 @@ class Ablation:
     @property
     def settings(self) -> list[Setting]:
         """Those that are on."""
-        return [SETTINGS[name] for name in (self.words, self.vision) if name != VANILLA]
+        return [it for it in (self.word_setting, self.visual_setting) if it.name != VANILLA]
 
     @property
     def setting(self) -> Setting:
@@ -79,18 +99,18 @@ class Ablation:
     @property
     def is_numeric(self) -> bool:
         """Such a setting covers only the instructions that have a number."""
-        return SETTINGS[self.words].numbers_only
+        return self.word_setting.numbers_only
 
     def covers(self, episode: Episode) -> bool:
         return not self.is_numeric or has_number(episode.instruction)
 
     @property
     def needs_boxes(self) -> bool:
-        return bool(VISUAL_SETTINGS[self.vision].boxes)
+        return bool(self.visual_setting.boxes)
 
     @property
     def needs_tagger(self) -> bool:
-        return SETTINGS[self.words].needs_tagger or SETTINGS[self.vision].needs_tagger
+        return self.word_setting.needs_tagger or self.visual_setting.needs_tagger
 
     @property
     def is_random(self) -> bool:
@@ -124,5 +144,5 @@ class Ablation:
             (self.blank_views, "view"),
         ):
             if chosen:
-                parts.append(f"{len(chosen)} chosen {noun}{'s' * (len(chosen) > 1)} masked")
+                parts.append(f"{len(chosen)} chosen {plural(noun, len(chosen))} masked")
         return " and ".join(parts) or SETTINGS[VANILLA].meaning

@@ -37,7 +37,7 @@ def _joined(first: Setting, second: Setting) -> dict[str, Any]:
         "boxes": first.boxes + second.boxes,
         "targets": first.targets + second.targets,
         "tally": first.tally,
-        "code": first.code + second.code,
+        "is_own": first.is_own or second.is_own,
         "authors_name": "",
     }
 

@@ -6,10 +6,10 @@ from itertools import product
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.text import edit_text
 from vlnviz.ablations.visual import NO_EDIT, plan_views, why_unsuited
+from vlnviz.datasets.catalogue import world_of
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.text.taggers import Tagger
-from vlnviz.world.street_graph import STREETS
 from vlnviz.world.views import RING
 
 
@@ -30,7 +30,7 @@ def why_idle(folder: DataFolder, tagger: Tagger, ablation: Ablation, episodes: S
     if why := why_unsuited(ablation, episodes[0]):
         return why
     setting = ablation.setting
-    is_own_view = bool(setting.code) and episodes[0].scan != STREETS
+    is_own_view = setting.is_own and world_of(episodes[0]).has_view_ring
     if not ablation.settings or setting.needs_tagger or (ablation.edits_views and not is_own_view):
         return ""
     if any(_changes(folder, tagger, ablation, episode) for episode in episodes):

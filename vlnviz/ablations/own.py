@@ -10,7 +10,7 @@ import numpy as np
 from vlnviz.ablations.setting import Reading, Setting, Sight, ViewEdit, VisualSetting, WordSetting
 from vlnviz.datasets.episode import MAX_CHARACTERS
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.user_code import code_fingerprint, fault_in
+from vlnviz.storage.user_code import fault_in
 from vlnviz.world.views import RING, TURN, VIEWS
 
 _DRAWS = "random"  # a parameter of this name is given a seeded `random.Random`
@@ -83,11 +83,9 @@ def _hide(name: str, function: Callable[..., Any], draws: bool, sight: Sight) ->
             seen[box.view].append(
                 SeenObject(thing.id, thing.name, is_near, box.x, box.y, box.width, box.height)
             )
-    who, hidden, blank = (
-        f"house {sight.scan}, viewpoint {sight.viewpoint}",
-        set[str](),
-        set[int](),
-    )
+    who = f"house {sight.scan}, viewpoint {sight.viewpoint}"
+    hidden: set[str] = set()
+    blank: set[int] = set()
     more = {_DRAWS: sight.ablation.draws(sight.viewpoint, name)} if draws else {}
     for view, objects in enumerate(seen):
         turn = ((view - sight.facing + RING // 2) % RING - RING // 2) * TURN
@@ -123,9 +121,9 @@ def setting_of(function: Any, name: str, targets: tuple[str, ...]) -> Setting:
         "name": name,
         "meaning": f"your setting {name}",
         "is_random": draws,
+        "is_own": True,
         "targets": targets,
     }
-    common["code"] = code_fingerprint(function)
     if len(needed) == 1:
         return WordSetting(edit=partial(_rewrite, name, function, draws), **common)
     edit = lru_cache(maxsize=2**14)(partial(_hide, name, function, draws))

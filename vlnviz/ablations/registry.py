@@ -5,8 +5,8 @@ and `mask-words:title=a,b,c` masks a list of words.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -20,7 +20,9 @@ from vlnviz.ablations.setting import VANILLA, Setting, StreetEdit, ViewEdit, Vis
 from vlnviz.ablations.settings.word_lists import entries_of, word_class
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import read_text
-from vlnviz.storage.user_code import is_target, load_target
+from vlnviz.storage.names import unused_name
+from vlnviz.storage.user_modules import is_target, load_target
+from vlnviz.text.wording import first_few
 
 Kind = TypeVar("Kind", bound=Setting)
 
@@ -51,7 +53,7 @@ def _register(setting: Setting) -> Setting:
     for registry in registries:
         if isinstance(setting, registry.kind):
             registry[setting.name] = setting
-        elif setting.code:  # a notebook may define it anew as the other kind
+        elif setting.is_own:  # a notebook may define it anew as the other kind
             registry.pop(setting.name, None)
     return setting
 
@@ -70,13 +72,14 @@ for _family in dict.fromkeys([*_FIRST, *(module.name for module in iter_modules(
     for _setting in import_module(f"{settings.__name__}.{_family}").SETTINGS:
         _register(_setting)
 _BUILT_IN = frozenset(SETTINGS)
+_functions: dict[str, Any] = {}  # of the user's settings, by name
 IN_FEATURE_FILES = [name for name, it in VISUAL_SETTINGS.items() if it.authors_name or name == VANILLA]
 
 
 @lru_cache(maxsize=64)
 def _word_list(name: str, title: str, listed: str) -> tuple[WordSetting, WordSetting]:
     entries = entries_of(listed, "The list of words")
-    first = ", ".join(entries[:3]) + ", …" * (len(entries) > 3)
+    first = first_few(entries)
     return word_class(
         entries, name, title or first, f"the words of {title}" if title else f"the words “{first}”"
     )
@@ -92,9 +95,15 @@ def _spelt_out(name: str) -> Setting | None:
     return SETTINGS.get(name)
 
 
-def _own(function: Any, name: str, *targets: str) -> Setting:
+def _own(function: Any, name: str, *targets: str, taken: Collection[str] = ()) -> Setting:
+    """Registers a user's function, with a number after its name if that is taken."""
     name = re.sub(r"[^\w-]", "", name) or "own"
-    return _register(setting_of(function, f"my_{name}" if name in _BUILT_IN else name, targets))
+    if name in _BUILT_IN:
+        name = f"my_{name}"
+    name = unused_name(name, taken, "{}-{}")
+    setting = setting_of(function, name, targets)
+    _functions[name] = function
+    return _register(setting)
 
 
 @cache
@@ -117,18 +126,44 @@ def get_setting(name: str) -> Setting:
     return SETTINGS[name if exact else name.strip().lower().replace("_", "-")]
 
 
-def open_setting(given: str | Callable[..., Any]) -> Setting:
+def open_setting(given: str | Callable[..., Any], taken: Collection[str] = ()) -> Setting:
     """Also takes a function, or `module:function`, which must come from whoever started the program."""
     if not isinstance(given, str):
-        return _own(given, getattr(given, "__name__", type(given).__name__), "")
+        named = given.func if isinstance(given, partial) else given
+        return _own(given, getattr(named, "__name__", type(named).__name__), "", taken=taken)
     if is_target(given):
-        return _own(load_target(f"Setting {given}", given), given.partition(":")[2], given)
+        return _own(load_target(f"Setting {given}", given), given.partition(":")[2], given, taken=taken)
     return get_setting(given)
 
 
-def loaded_targets() -> list[str]:
-    """What another process must open to have the same settings."""
-    return [target for setting in SETTINGS.values() for target in setting.targets if target]
+def open_settings(given: Iterable[str | Callable[..., Any]]) -> list[str]:
+    """The names of a study's settings. Each function gets its own, and forgets what it returned before."""
+    distinct: list[str | Callable[..., Any]] = []
+    for it in given:
+        if it not in distinct:
+            distinct.append(it)
+    by_name = {it: get_setting(it).name for it in distinct if isinstance(it, str) and not is_target(it)}
+    for part in {part for name in by_name.values() for part in name.split("+")}:
+        if part in SETTINGS and SETTINGS[part].is_own:
+            _own(_functions[part], part, *SETTINGS[part].targets)
+    names: list[str] = []
+    for it in distinct:
+        is_named = isinstance(it, str) and it in by_name
+        names.append(by_name[str(it)] if is_named else open_setting(it, [*names, *by_name.values()]).name)
+    return names
+
+
+def loaded_targets() -> dict[str, str]:
+    """Where another process finds each of the user's settings, by name."""
+    return {name: target for name, setting in SETTINGS.items() for target in setting.targets if target}
+
+
+def open_targets(targets: Mapping[str, str]) -> None:
+    """Registers the settings that `loaded_targets` listed, as their modules now are."""
+    for name, target in targets.items():
+        function = load_target(f"Setting {target}", target)
+        if name not in SETTINGS or function is not _functions.get(name):
+            _own(function, name, target)
 
 
 def stored_setting(name: str) -> Setting:
@@ -156,7 +191,9 @@ def listed_words(name: str) -> tuple[list[str], str]:
 
 def with_flip(name: str, is_on: bool) -> str:
     """A visual setting with the flip added or taken away."""
-    parts = [part for part in name.split("+") if part not in (VANILLA, "flip")] + ["flip"] * is_on
+    parts = [part for part in name.split("+") if part not in (VANILLA, "flip")]
+    if is_on:
+        parts.append("flip")
     return "+".join(parts) or VANILLA
 
 

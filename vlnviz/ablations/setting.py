@@ -78,7 +78,7 @@ class Setting:
     authors_name: str = ""  # in Diagnose_VLN's file names; a visual setting without one has no feature files
     boxes: tuple[str, ...] = ()  # the kinds of folder that can supply its objects
     title: str = ""  # for tables, where the name is long
-    code: str = ""  # a digest of a user's function, so that its runs go stale with it
+    is_own: bool = False  # a user's function, whose runs are known by the input that it yields
     targets: tuple[str, ...] = ()  # where another process finds it; an empty one if it is only in memory
     tally: Tally | None = None
     is_label: bool = False  # of stored runs, and nothing that can be run here
@@ -126,6 +126,8 @@ class VisualSetting(Setting):
         return VANILLA, self.name
 
     def why_not(self, world: str, has_pixels: bool = True) -> str:
-        if world == "street" and isinstance(self.on_street, str):
+        from vlnviz.world.kinds import WORLDS  # it loads numpy
+
+        if not WORLDS[world].has_view_ring and isinstance(self.on_street, str):
             return self.on_street
         return "the agent sees words, not pixels" if self.needs_pixels and not has_pixels else ""

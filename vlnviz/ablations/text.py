@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import accumulate
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.registry import WORD_SETTINGS
 from vlnviz.ablations.setting import VANILLA, Reading
 from vlnviz.datasets.episode import Episode
 from vlnviz.text.dialogue import tags_in
@@ -26,12 +25,13 @@ class EditedText:
         """Gaps and words in turn, as the agent is given them."""
         pieces = split_with_gaps(self.source)[:-1]
         if self.literal:
-            pieces[0::2] = [" " * bool(at) for at in range(len(pieces) // 2)]
+            pieces[0::2] = [" " if at else "" for at in range(len(pieces) // 2)]
             pieces[1::2] = [word.lower() for word in pieces[1::2]]
         for position, change in self.changes.items():
             at = 2 * position + 1
             # A space keeps an edit from fusing with the word beside it.
-            pieces[at - 1 : at + 1] = change and (pieces[at - 1] or " " * bool(position)), change
+            gap = pieces[at - 1] or (" " if position else "")
+            pieces[at - 1 : at + 1] = gap if change else "", change
             if at + 2 < len(pieces) and not pieces[at + 1] and pieces[at + 2][0].isalnum():
                 pieces[at + 1] = " "
         if self.changes.get(0) == "":  # what is left starts with no gap
@@ -62,7 +62,7 @@ def edit_text(
     if ablation.words == VANILLA and not ablation.masked_words:
         return EditedText(source, {})
     reading = Reading(episode.id, source, ablation, tagger, object_words, mask)
-    edited = WORD_SETTINGS[ablation.words].edit(reading)
+    edited = ablation.word_setting.edit(reading)
     source, changes = (edited, {}) if isinstance(edited, str) else (source, edited)
     if tags := tags_in(source):  # which go only with their turns, so that a file can hold what is left
         changes = {at: change for at, change in changes.items() if not (change and at in tags)}
@@ -73,7 +73,7 @@ def edit_text(
 
 def marked_classes(text: str, ablation: Ablation, tagger: Tagger) -> Classes:
     """The class of each word, with those of the setting's own list on top."""
-    members = WORD_SETTINGS[ablation.words].members
+    members = ablation.word_setting.members
     listed = set(members(text)) if members else ()
     return tuple("listed" if at in listed else found for at, found in enumerate(tagger.classes(text)))
 

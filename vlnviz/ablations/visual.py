@@ -1,6 +1,7 @@
 """Which objects and views an ablation takes away at a viewpoint. Pixels and captions both follow this."""
 
 from dataclasses import dataclass, field
+from itertools import product
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import VISUAL_SETTINGS
@@ -10,10 +11,13 @@ from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Scene
+from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.memo import kept
 from vlnviz.text.nouns import concept
 from vlnviz.text.taggers import Tagger
 from vlnviz.text.wording import listing
+from vlnviz.world.kinds import WORLDS
 from vlnviz.world.views import RING
 
 NO_EDIT = ViewEdit()
@@ -28,17 +32,17 @@ class ViewPlan:
     episode: str = field(default="", compare=False)  # for messages
     target: str = ""
 
-    @property
-    def key(self) -> str:
-        """The same in every process, and for all plans that leave the views alone."""
+    def key(self, folder: DataFolder, scan: str) -> str:
+        """Tells what it does to the views of a house. It is the same in every process."""
         it = self.ablation
-        chosen: tuple[object, ...] = (
-            sorted(it.masked_objects),
-            sorted(it.blank_views),
-            sorted(self.mentioned),
-        )
-        chosen += (self.target,) * bool(self.target)
-        return repr((it.vision, it.code, it.rate, it.seed, *chosen)) if it.edits_views else ""
+        if not it.edits_views:
+            return ""
+        # A built-in setting's name says what it does. A user's function is known only by its edits.
+        edits = _edits_digest(folder, self, scan) if it.visual_setting.is_own else ""
+        chosen: list[object] = [sorted(it.masked_objects), sorted(it.blank_views), sorted(self.mentioned)]
+        if self.target:
+            chosen.append(self.target)
+        return repr((it.vision, edits, it.rate, it.seed, *chosen))
 
     def edit(self, folder: DataFolder, scan: str, viewpoint: str, facing: int = RING) -> ViewEdit:
         """Draws depend on the seed and the viewpoint, so all episodes share the encoded views."""
@@ -57,11 +61,10 @@ class ViewPlan:
             self.target,
         )
         try:
-            edit = VISUAL_SETTINGS[ablation.vision].edit(sight)
+            edit = ablation.visual_setting.edit(sight)
         except InputError as error:
-            raise InputError(
-                f"Setting {ablation.vision}, {f'episode {self.episode}, ' * bool(self.episode)}{error}"
-            ) from error
+            where = f"episode {self.episode}, " if self.episode else ""
+            raise InputError(f"Setting {ablation.vision}, {where}{error}") from error
         if not (ablation.masked_objects or ablation.blank_views):
             return edit
         return edit._replace(
@@ -70,16 +73,24 @@ class ViewPlan:
         )
 
 
+@kept(256)
+def _edits_digest(folder: DataFolder, plan: ViewPlan, scan: str) -> str:
+    """A digest of a plan's edits wherever an agent may stand in a house, and whichever way it faces."""
+    poses = product(folder.house(scan).viewpoints, range(RING))
+    edits = (plan.edit(folder, scan, viewpoint, facing) for viewpoint, facing in poses)
+    return content_key([repr([(sorted(edit.hidden), sorted(edit.blank), edit.flip) for edit in edits])])
+
+
 def street_edit(plan: ViewPlan, panoid: str) -> StreetEdit:
     """On the street an agent has one view, and nothing in it has a box."""
-    edit = VISUAL_SETTINGS[plan.ablation.vision].on_street
+    edit = plan.ablation.visual_setting.on_street
     return edit if isinstance(edit, StreetEdit) and plan.ablation.strikes(panoid) else StreetEdit()
 
 
 def plan_views(
     instruction: str, ablation: Ablation, tagger: Tagger, episode: Episode | None = None
 ) -> ViewPlan:
-    setting, words = VISUAL_SETTINGS[ablation.vision], []
+    setting, words = ablation.visual_setting, []
     if setting.needs_tagger:
         words = words_of_objects(instruction, tagger)
     key, target = (episode.id, episode.target) if episode else ("", "")
@@ -94,7 +105,7 @@ def why_unsuited(ablation: Ablation, episode: Episode | None) -> str:
             return f"{setting.label} applies to {title}'s episodes alone. Choose another setting."
         if episode and setting.not_on and setting.not_on == episode.dataset:
             return f"{setting.label} does not apply to {get_dataset(setting.not_on).title}. Choose another."
-    if VISUAL_SETTINGS[ablation.vision].needs_target and episode and not episode.target:
+    if ablation.visual_setting.needs_target and episode and not episode.target:
         return (
             f"{ablation.vision} needs the targets, and {episode.split} withholds them. Choose another split."
         )
@@ -111,7 +122,7 @@ def check_applicable(ablation: Ablation, world: str, has_pixels: bool = True) ->
             ]
             choices = listing([*others[1:], "a word setting"], "or")
             raise InputError(f"{setting.label} does not apply here: {reason}. Choose {choices}.")
-    if world == "street" and (ablation.masked_objects or ablation.blank_views):
+    if not WORLDS[world].has_boxes and (ablation.masked_objects or ablation.blank_views):
         raise InputError(f"Single objects and views cannot be masked here: {NO_BOXES}. Choose no-vision.")
 
 

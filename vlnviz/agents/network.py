@@ -17,6 +17,7 @@ from vlnviz.agents.layers.sight import pick
 from vlnviz.agents.layers.tokens import Framing, Token, WordTokenizer, pad_tokens
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, write_bytes
+from vlnviz.text.wording import first_few
 from vlnviz.text.words import Span
 
 
@@ -107,11 +108,7 @@ def load_tensors(module: nn.Module, tensors: Mapping[str, Tensor], place: object
             if name in tensors and tensors[name].shape != tensor.shape
         ],
     }
-    if listed := [
-        f"{len(names)} {kind}: {', '.join(names[:3])}{', …' * (len(names) > 3)}"
-        for kind, names in problems.items()
-        if names
-    ]:
+    if listed := [f"{len(names)} {kind}: {first_few(names)}" for kind, names in problems.items() if names]:
         raise InputError(
             f"{place}: its tensors do not fit ({'; '.join(listed)}). Is it another agent's file?"
         )

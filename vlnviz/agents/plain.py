@@ -2,21 +2,25 @@
 
 import math
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from vlnviz.agents.answers import KeptAnswers
 from vlnviz.agents.choice import Choice
 from vlnviz.agents.interface import Agent, Instruction, Traits
 from vlnviz.agents.situation import Situation
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.user_code import blamed, code_fingerprint
+from vlnviz.storage.user_code import blamed, is_users
+from vlnviz.storage.user_modules import source_files
 from vlnviz.text.words import Span
 from vlnviz.vision.opening import ON_REQUEST
 from vlnviz.world.views import VIEWS
@@ -36,18 +40,32 @@ class PlainAgent(Agent):
 
     counts_its_calls = False  # and keeps their answers
 
-    def __init__(self, target: Any, name: str = "", files: Sequence[Path] = ()) -> None:
+    def __init__(self, target: Any, name: str = "", files: Sequence[Path] = (), is_held: bool = True) -> None:
         super().__init__()
         self._target = [target]  # in a list, or torch would take a module for a part of this one
         self._files = files
+        self._is_held = is_held
         name = name or getattr(target, "__name__", type(target).__name__)
         usual: dict[str, Any] = {"name": name, "world": None, "sees": ON_REQUEST, "max_steps": 0}
         own = {it.name: getattr(target, it.name) for it in fields(Traits) if hasattr(target, it.name)}
         self.traits = Traits(**usual | own)
 
     @cached_property
-    def fingerprint(self) -> str:
-        return content_key([code_fingerprint(self._target[0]), *self._files])
+    def answers(self) -> KeptAnswers[list[Choice]]:
+        """Its choices in each episode that was paid for. They are known by its source, if it has any."""
+        identity = content_key([content_key(self._source()), *self._files])
+        return KeptAnswers(self.traits.name, identity, list[Choice], list, always_checked=self._is_held)
+
+    def _source(self) -> list[str | Path]:
+        """What a function or class is called and the files that define it. Anything else has only a name."""
+        (target,) = self._target
+        if not isinstance(target, type | FunctionType) or "<" in target.__qualname__:
+            return [self.traits.name]
+        module = sys.modules.get(target.__module__)
+        if not module or module.__name__ == "__main__":
+            return [self.traits.name]
+        files = source_files(module.__name__) if is_users(getattr(module, "__file__", "")) else []
+        return [target.__qualname__, module.__name__, *files]
 
     def for_an_episode(self) -> Act:
         (target,) = self._target

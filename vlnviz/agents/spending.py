@@ -1,25 +1,20 @@
-"""What costly agents may spend, what they have spent, and the answers that were paid for.
+"""What costly agents may spend, and what they have spent.
 
 Nothing may be spent unless `allowed` says so, and so no page, search or check can spend by accident.
 """
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from pathlib import Path
+from enum import Enum
 from typing import Any, TypeVar
 
-import msgspec
-
-from vlnviz.storage.cache import user_dir
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.files import check_version, write_bytes
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
 CONCURRENCY = 4
 
 
@@ -38,14 +33,35 @@ class ServerFault(InputError):
     """No fault of the agent's navigation, and so never scored."""
 
 
+class Reuse(Enum):
+    """How far a job relies on stored runs and kept answers."""
+
+    CHECKED = "checked"  # on those that are known, or are found, to be current
+    NOTHING = "fresh"
+    VOUCHED = "resume"  # on those that would need a check too: the user says that the agent is the same
+
+    @classmethod
+    def of(cls, fresh: bool, resume: bool) -> "Reuse":
+        if fresh and resume:
+            raise InputError("--fresh reuses nothing, and --resume all that it can. Leave out one of them.")
+        if fresh:
+            return cls.NOTHING
+        return cls.VOUCHED if resume else cls.CHECKED
+
+
 @dataclass
 class Allowance:
+    """The terms of one job, and its account."""
+
     most_calls: int = 0
     concurrency: int = CONCURRENCY  # episodes at once
+    reuse: Reuse = Reuse.CHECKED
     calls: int = 0
     reused: int = 0  # calls that an earlier answer saved
     tokens_in: int = 0
     tokens_out: int = 0
+    checks_due: dict[str, int] = field(default_factory=dict)  # unpaid calls that would check kept answers
+    _notes: dict[str, Any] = field(default_factory=dict, repr=False)
     _lock: threading.Lock = field(default_factory=threading.Lock, repr=False)
 
     def count(self, **more: int) -> None:
@@ -56,9 +72,18 @@ class Allowance:
             for name, added in more.items():
                 setattr(self, name, getattr(self, name) + added)
 
+    def notes_on(self, agent: str, begin: Callable[[], T]) -> T:
+        """What this job remembers about an agent's kept answers."""
+        with self._lock:
+            if agent not in self._notes:
+                self._notes[agent] = begin()
+            return self._notes[agent]
+
     def account(self) -> str:
-        tokens = f" Tokens: {self.tokens_in:,} sent and {self.tokens_out:,} received." * bool(self.tokens_in)
-        return f"Calls: {self.calls:,} made, and {self.reused:,} answered from earlier ones.{tokens}"
+        calls = f"Calls: {self.calls:,} made, and {self.reused:,} answered from earlier ones."
+        if not self.tokens_in:
+            return calls
+        return f"{calls} Tokens: {self.tokens_in:,} sent and {self.tokens_out:,} received."
 
 
 _allowance: ContextVar[Allowance] = ContextVar("allowance")
@@ -75,9 +100,12 @@ def is_allowed() -> bool:
 
 @contextmanager
 def allowed(granted: Allowance) -> Iterator[Allowance]:
+    """Lets the work within spend. Where that is not enough, the price includes the checks that are due."""
     outer = _allowance.set(granted)
     try:
         yield granted
+    except OverBudget as needed:
+        raise OverBudget(needed.agent, needed.calls + sum(granted.checks_due.values())) from None
     finally:
         _allowance.reset(outer)
 
@@ -93,20 +121,3 @@ def priced_together(jobs: Iterable[Callable[[], T]]) -> list[T]:
     if unpaid:
         raise OverBudget(unpaid[0].agent, sum(needed.calls for needed in unpaid))
     return done
-
-
-def _file(key: str) -> Path:
-    """Among the user's own files, since the cache must be safe to delete."""
-    return user_dir() / "answers" / key[:2] / f"{key}.msgpack"
-
-
-def recall(key: str, shape: type[T]) -> T | None:
-    with suppress(OSError, msgspec.DecodeError):
-        version, answer = msgspec.msgpack.decode(_file(key).read_bytes(), type=tuple[int, Any])
-        check_version(_file(key), version, FORMAT_VERSION)
-        return msgspec.convert(answer, shape)
-    return None
-
-
-def keep(key: str, answer: object) -> None:
-    write_bytes(_file(key), msgspec.msgpack.encode((FORMAT_VERSION, answer)))

@@ -1,21 +1,25 @@
 """The lab that `vlnviz.Lab` names: rollouts, and all that the commands and pages make of them."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import torch
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.registry import open_setting
+from vlnviz.ablations.registry import open_setting, open_settings
+from vlnviz.agents.answers import again_if_changed
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.plain import AnyAgent, as_agent
-from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.agents.spec import AgentSpec
+from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.api.causes import CAUSES, causes_table
 from vlnviz.api.figure import Figure
-from vlnviz.api.naming import agent_names, listed
+from vlnviz.api.naming import listed
 from vlnviz.api.origins import remember, remember_imported
 from vlnviz.api.shown import figure_of, given_runs
 from vlnviz.api.table import Table
@@ -35,22 +39,22 @@ from vlnviz.navigation.checks import most_calls
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.navigation.trace import Trace
-from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
 from vlnviz.session.opening import telling_episode
-from vlnviz.session.selection import Selection, selection_of
+from vlnviz.session.selection import selection_of
 from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.studies.compare import request as comparing
-from vlnviz.studies.compare import walking
-from vlnviz.studies.imported import import_scored, imported_runs
+from vlnviz.studies.agents import resolve_agent, resolve_agents
+from vlnviz.studies.compare.request import CompareRequest, compare
 from vlnviz.studies.planning import plan_study
 from vlnviz.studies.provenance import Condition
+from vlnviz.studies.replaying import replay_stored
 from vlnviz.studies.request import Request
 from vlnviz.studies.running import run_study
+from vlnviz.studies.runs.reuse import Terms
 from vlnviz.studies.scoring import score_files
+from vlnviz.studies.store import Store
 from vlnviz.studies.tables.building import SUCCESS, check_measures
 from vlnviz.studies.tables.score_table import score_table
-from vlnviz.studies.workers import Workers
 
 AnySetting = str | Callable[..., Any]
 
@@ -60,6 +64,8 @@ class Lab:
 
     def __init__(self, data: DataFolder | Path | str, *, tagger: str = "auto", device: str = "auto") -> None:
         self.runner = Runner(data, tagger=tagger, device=device)
+        self._given_out: WeakValueDictionary[object, Agent] = WeakValueDictionary()
+        self._specs: WeakKeyDictionary[Agent, AgentSpec] = WeakKeyDictionary()
 
     @property
     def folder(self) -> DataFolder:
@@ -83,22 +89,32 @@ class Lab:
         raise InputError(f"{episodes[0].split} has no episode {id}. Give an id like {episodes[0].id}.")
 
     def agent(self, name: str) -> Agent:
-        self._loaded[agent := self.runner.agent(name)] = name
-        return agent
+        """An agent of the program's own, so that training it changes nothing that runs by this name."""
+        spec = resolve_agent(self.folder, name)
+        state = (spec, spec.stamps)
+        if state not in self._given_out:
+            self._given_out[state] = agent = self.runner.make(spec)
+            self._specs[agent] = spec
+            return agent
+        return self._given_out[state]
 
     def rollout(
-        self, agent: AnyAgent | str, episode: Episode, ablation: Ablation | AnySetting = Ablation()
+        self,
+        agent: AnyAgent | str,
+        episode: Episode,
+        ablation: Ablation | AnySetting = Ablation(),
+        *,
+        fresh: bool = False,
     ) -> Trace:
         """A costly agent may make the calls of this one episode. An imported one shows its stored path."""
         ablation = _as_ablation(ablation)
-        if isinstance(agent, str) and agent in {run.about.agent for run in imported_runs()}:
-            view = Explorer(self.runner, Selection(episode.dataset, episode.split, episode.id))
-            trace = view.run(agent, ablation)
+        if isinstance(agent, str) and not resolve_agent(self.folder, agent).can_walk:
+            trace = replay_stored(self.runner, agent, episode, ablation)
             remember_imported(trace, self.runner)
             return trace
         walker = self._walker(agent)
         calls = most_calls(self.folder, walker, [episode])
-        return self.rollouts(walker, [Job(episode, ablation)], max_calls=calls)[0]
+        return self.rollouts(walker, [Job(episode, ablation)], max_calls=calls, fresh=fresh)[0]
 
     def rollouts(
         self,
@@ -110,12 +126,20 @@ class Lab:
         max_steps: int | None = None,
         max_calls: int = 0,
         concurrency: int = CONCURRENCY,
+        fresh: bool = False,
+        resume: bool = False,
     ) -> list[Trace]:
         walker = self._walker(agent)
-        with working(walker.traits.name, max_calls, concurrency):
-            traces = self.runner.rollouts(
-                walker, jobs, keep_steps=keep_steps, batch_size=batch_size, max_steps=max_steps
-            )
+        walk = partial(
+            self.runner.rollouts,
+            walker,
+            jobs,
+            keep_steps=keep_steps,
+            batch_size=batch_size,
+            max_steps=max_steps,
+        )
+        with working(walker.traits.name, max_calls, concurrency, Reuse.of(fresh, resume)):
+            traces = again_if_changed(walk, note)
         if keep_steps:
             remember(traces, self.runner, walker)
         return traces
@@ -138,6 +162,7 @@ class Lab:
         save_as: str = "",
         replace: bool = False,
     ) -> Table:
+        self._follow_data()
         condition = Condition.labelled(label) if label else Condition.named(open_setting(setting).name)
         files, dataset = [Path(file).expanduser()], self._dataset(dataset)
         scored = score_files(
@@ -151,7 +176,8 @@ class Lab:
             convention=convention,
         )
         if save_as:
-            import_scored(scored, save_as, replace)
+            for message in Store.of(self.runner).add(scored, save_as, replace).notes:
+                note(message)
         return Table([score_table(scored[0])])
 
     def study(
@@ -168,29 +194,33 @@ class Lab:
         metric: str = SUCCESS,
         cluster: str = "path",
         fresh: bool = False,
+        resume: bool = False,
         max_calls: int = 0,
         concurrency: int = CONCURRENCY,
     ) -> Table:
-        """Runs what is not stored yet. Without settings or a preset `table`, it makes Table 6."""
+        """Runs what is not stored, or not current. Without settings or a preset `table`, it makes Table 6."""
         check_measures(metric, cluster)
+        self._follow_data()
         request = Request(
-            presets=(table,) * bool(table),
-            agents=tuple(agent_names(self.runner, agents, self._loaded, set())),
+            presets=(table,) if table else (),
             datasets=(self._dataset(dataset),),
             split=split,
-            settings=tuple(open_setting(setting).name for setting in listed(settings)),
+            settings=tuple(open_settings(listed(settings))),
             rates=tuple(listed(rates)),
             seeds=seeds,
             sample=Sample(limit),
         )
-        with working("Study", max_calls, concurrency) as count:
-            plan = plan_study(self.runner, request)
-            findings = run_study(self.runner, plan, Workers(1), fresh=fresh, say=note, progress=count)
-        findings.check(plan)
-        if not (reports := report_study(plan, findings, metric, cluster)):
+        names = list(agents) if isinstance(agents, Mapping) else []
+        specs = resolve_agents(self.folder, [self._named_as_loaded(it) for it in listed(agents)], names)
+        terms = Terms(Reuse.of(fresh, resume))
+        with working("Study", max_calls, concurrency, terms.reuse) as count:
+            plan = plan_study(self.runner, request, specs)
+            run = partial(run_study, self.runner, plan, terms, say=note, progress=count)
+            study = again_if_changed(run, note)
+        study.raise_faults()
+        if not (reports := report_study(study, metric, cluster)):
             raise plan.nothing_to_show()
-        skipped = [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
-        return Table(reports, notes=[*skipped, findings.account()])
+        return Table(reports, notes=[*plan.skipped_notes, study.findings.account()])
 
     def compare(
         self,
@@ -204,26 +234,29 @@ class Lab:
         metric: str = SUCCESS,
         cluster: str = "path",
         run: bool = False,
+        limit: int = 0,
+        fresh: bool = False,
+        resume: bool = False,
         max_calls: int = 0,
         concurrency: int = CONCURRENCY,
     ) -> Table:
         """A side is an agent or a result file, or a list of them that are training seeds."""
-        taken: set[str] = set()
-        first, second = (",".join(agent_names(self.runner, side, self._loaded, taken)) for side in (a, b))
-        with working("Comparing", max_calls, concurrency):
-            found = comparing.compare(
-                self.folder,
-                first,
-                second,
-                dataset=self._dataset(dataset),
-                split=split,
-                condition=Condition.named(open_setting(setting).name),
-                by=listed(by),
-                metric=metric,
-                cluster=cluster,
-                walk=partial(walking.walk, self.runner),
-                needs_paths=run,
-            )
+        self._follow_data()
+        request = CompareRequest(
+            a=self._side(a),
+            b=self._side(b),
+            dataset=self._dataset(dataset),
+            split=split,
+            sample=Sample(limit),
+            condition=Condition.named(open_settings([setting])[0]),
+            by=listed(by),
+            metric=metric,
+            cluster=cluster,
+            needs_paths=run,
+            reuse=Reuse.of(fresh, resume),
+        )
+        with working("Comparing", max_calls, concurrency, request.reuse) as count:
+            found = again_if_changed(partial(compare, Store.of(self.runner), request, note, count), note)
         return Table([export_comparison(found, "comparison", ())])
 
     def causes(self, trace: Trace, of: str = "words", *, step: int = 1, max_calls: int = 0) -> Table:
@@ -266,6 +299,7 @@ class Lab:
 
     def table(self, name: str, agents: Sequence[str] = (), **choices: object) -> Table:
         """Any table that `vlnviz export` names, from stored runs. `choices` are the parameters of a link."""
+        self._follow_data()
         with working(name):
             return Table([named_table(self.runner, name, selection_of(choices), listed(agents))])
 
@@ -277,12 +311,32 @@ class Lab:
             note(message)
         return Figure(name, lambda *_: tour.page(), ["html"])
 
-    @cached_property
-    def _loaded(self) -> WeakKeyDictionary[Agent, str]:
-        return WeakKeyDictionary()
+    def _follow_data(self) -> None:
+        """Opens the data folder again if a file that was read from it has changed."""
+        if self.folder.has_changed():
+            self.runner = Runner(copy(self.folder), tagger=self.runner.tagger.name, device=self.device.type)
+
+    def _side(self, given: Any) -> list[Any] | dict[str, Any]:
+        if isinstance(given, Mapping):
+            return dict(given)
+        return [self._named_as_loaded(it) for it in listed(given) if not isinstance(it, str) or it]
+
+    def _named_as_loaded(self, agent: Any) -> Any:
+        """Lets an agent that `agent` gave keep its name, unless it has been trained. It runs again anyway."""
+        if not isinstance(agent, Agent) or agent not in self._specs:
+            return agent
+        spec = self._specs[agent]
+        now, stored = agent.state_dict(), self.runner.load(spec).state_dict()
+        if now.keys() != stored.keys() or not all(torch.equal(now[it].cpu(), stored[it].cpu()) for it in now):
+            return agent
+        return dataclasses.replace(
+            spec, load=lambda: agent, source="", is_pinned=False, is_held=True, loaded_from=id(agent)
+        )
 
     def _walker(self, agent: AnyAgent | str) -> Agent:
-        return self.agent(agent) if isinstance(agent, str) else as_agent(agent)
+        return (
+            self.runner.load(resolve_agent(self.folder, agent)) if isinstance(agent, str) else as_agent(agent)
+        )
 
     def _dataset(self, name: str) -> str:
         return name.lower() or next(iter(found_splits(self.folder)), "r2r")

@@ -14,7 +14,6 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, ticked
 from vlnviz.studies.tables.counts import COUNT_TABLES
-from vlnviz.studies.versions import stored_runs
 
 
 def _call(name: str, *arguments: str, **keywords: object) -> str:
@@ -26,10 +25,9 @@ def _unusual(values: Mapping[str, object], usual: Mapping[str, object]) -> dict[
 
 
 def _ablation(ablation: Ablation) -> list[str]:
-    own, usual = (
-        {it.name: getattr(of, it.name) for it in fields(of) if it.init} for of in (ablation, Ablation())
-    )
-    return [_call("vlnviz.Ablation", **_unusual(own, usual))] * (own != usual)
+    names = [it.name for it in fields(Ablation) if it.repr]
+    own, usual = ({name: getattr(it, name) for name in names} for it in (ablation, Ablation()))
+    return [_call("vlnviz.Ablation", **_unusual(own, usual))] if own != usual else []
 
 
 def _own_settings(view: Explorer) -> list[str]:
@@ -44,10 +42,11 @@ def _runs(view: Explorer) -> tuple[list[str], list[str]]:
     chosen, names = view.chosen, ["original", "other" if view.chosen.versus else "ablated"]
     lines = [_call("episode = lab.episode", *map(repr, (chosen.episode, chosen.dataset, chosen.split)))]
     for name, (agent, ablation) in zip(names := names[: 1 + view.is_comparison], view.sides, strict=False):
-        source = view.offers[agent].source if view.is_live(agent) else agent
+        source = view.agents[agent].source or agent
         given = _ablation(ablation)
         lines += [f"ablation = {it}" for it in given]
-        lines.append(_call(f"{name} = lab.rollout", repr(source), "episode", *["ablation"] * len(given)))
+        arguments = ["episode", "ablation"] if given else ["episode"]
+        lines.append(_call(f"{name} = lab.rollout", repr(source), *arguments))
     return [*_own_settings(view), *lines], names
 
 
@@ -61,7 +60,8 @@ def _figures(view: Explorer, *figures: str, at_the_step: bool = False) -> list[s
 def _table(name: str, chosen: Selection, *agents: str) -> list[str]:
     choices = _unusual(asdict(chosen), asdict(Selection()))
     listed = [*agents, *ticked(str(choices.pop("agents", "")))]
-    return [_call("lab.table", repr(name), *[repr(listed)] * bool(listed), **choices)]
+    arguments = [name, listed] if listed else [name]
+    return [_call("lab.table", *map(repr, arguments), **choices)]
 
 
 def _walkthrough(view: Explorer) -> list[str]:
@@ -83,7 +83,7 @@ def _landmarks(view: Explorer) -> list[str]:
 
 
 def _results(view: Explorer) -> list[str]:
-    choice = TableChoice(stored_runs(), view.chosen, view.data)
+    choice = TableChoice.of(view.store, view.chosen, view.data)
     name = choice.layout.name
     if name in COUNT_TABLES or not choice.splits:
         return _table(name, Selection(published=view.chosen.published))
@@ -96,7 +96,7 @@ PAGE_LINES: dict[str, Callable[[Explorer], list[str]]] = {
     "walkthrough": _walkthrough,
     "landmarks": _landmarks,
     "results": _results,
-    "compare": lambda view: _table("comparison", CompareChoice(view).settled()),
+    "compare": lambda view: _table("comparison", CompareChoice(view).settled(), *view.own_agents),
     "present": lambda _: ["lab.tour()"],
     "data": lambda _: _table(INVENTORY, Selection()),
 }

@@ -6,14 +6,15 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.availability import runs_here
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
-from vlnviz.session.offers import offered_agents
-from vlnviz.studies.imported import imported_runs
-from vlnviz.studies.work import describe_split
+from vlnviz.studies.agents import agents_at_hand
+from vlnviz.studies.provenance import describe_split
+from vlnviz.studies.store import Store
 from vlnviz.text.taggers import Tagger
 
 
@@ -59,14 +60,13 @@ def origin_of(trace: Trace, runner: Runner) -> Origin:
 
 def _origin_by_name(trace: Trace, runner: Runner) -> Origin:
     folder, episode = runner.folder, trace.episode
-    if any(run.about.agent == trace.agent for run in imported_runs()):
-        runs = imported_runs(describe_split(runner, episode.dataset, episode.split))
-        notes = {run.about.agent: run.about.notes for run in runs}
-        if trace.agent in notes:
-            return Origin(folder, runner.tagger, None, list(notes[trace.agent]))
-    offer = offered_agents(folder, ()).get(trace.agent)
-    if offer and not offer.unavailable:
-        agent = runner.agent(offer.source)
+    spec = agents_at_hand(folder).get(trace.agent)
+    if spec and not spec.can_walk:
+        runs = Store.of(runner).find_imported(describe_split(folder, episode.dataset, episode.split))
+        if run := next((run for run in runs if run.about.agent == spec.name and not run.outdated), None):
+            return Origin(folder, runner.tagger, None, list(run.about.notes))
+    elif spec and runs_here(folder, spec):
+        agent = runner.load(spec)
         stand_ins = runner.stand_ins(agent, trace.ablation, dataset_of(episode).name)
         return Origin(folder, runner.tagger, agent, stand_ins)
     tagger_notes = [runner.tagger.note] if trace.ablation.needs_tagger else []

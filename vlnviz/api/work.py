@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from vlnviz.agents.spending import CONCURRENCY, Allowance, OverBudget, allowed, is_allowed
+from vlnviz.agents.spending import CONCURRENCY, Allowance, OverBudget, Reuse, allowed, is_allowed
 from vlnviz.navigation import progress
 from vlnviz.storage.errors import InputError
 
@@ -48,13 +48,13 @@ def _bar(title: str) -> Iterator[Callable[[int, int, str], None]]:
 
 @contextmanager
 def working(
-    title: str, max_calls: int = 0, concurrency: int = CONCURRENCY
+    title: str, max_calls: int = 0, concurrency: int = CONCURRENCY, reuse: Reuse = Reuse.CHECKED
 ) -> Iterator[Callable[[int, int, str], None]]:
     """Gives what a study tells of its runs. Inside other work, the outer bar and allowance hold."""
     if is_allowed():
         yield lambda *_: None
         return
-    granted = Allowance(max_calls, concurrency)
+    granted = Allowance(max_calls, concurrency, reuse)
     try:
         with allowed(granted), _bar(title) as count:
             yield count

@@ -72,7 +72,7 @@ def ablate(
     if not is_file:
         out = out / authors_folder(ablation) / source.ablated_name(folder, chosen[0].split)
     notes = write_ablated(folder, chosen, ablation, tagging, out, mask)
-    tagged = f" {tagging.note}" * ablation.needs_tagger
+    tagged = f" {tagging.note}" if ablation.needs_tagger else ""
     options.note(f"Wrote {out}, with {ablation.describe()}.{tagged}")
     options.notes(describe_episodes(folder, chosen).notes + notes)
     if ablation.edits_words and not options.was_given(context, "mask_style"):

@@ -1,19 +1,14 @@
 """`vlnviz compare`"""
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.cli import options, spending
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
-
-if TYPE_CHECKING:
-    from vlnviz.studies.provenance import Condition, Data
-    from vlnviz.studies.store import Run
 
 _SIDE = "A result file or an agent. For several training seeds, put commas between them or quote a wildcard."
 
@@ -49,6 +44,8 @@ def compare(
     yes: spending.Yes = False,
     max_calls: spending.MaxCalls = None,
     concurrency: spending.Concurrency = CONCURRENCY,
+    fresh: spending.Fresh = False,
+    resume: spending.Resume = False,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
     as_json: options.AsJson = False,
@@ -59,7 +56,9 @@ def compare(
     from vlnviz.export.tables import TEXT_FORMATS, table_file
     from vlnviz.export.text_tables import as_csv
     from vlnviz.studies.compare import request as comparing
+    from vlnviz.studies.compare.comparison import Comparison
     from vlnviz.studies.provenance import Condition
+    from vlnviz.studies.store import Store
 
     form, formats = out.suffix.lower().lstrip(".") if out else "tex", TEXT_FORMATS + STILL_FORMATS
     if form not in formats:
@@ -74,18 +73,9 @@ def compare(
     condition, folder = Condition.named(setting, rate, mask_style), options.open_folder(context, data)
     slicings = list(dict.fromkeys(filter(None, map(str.strip, ",".join(by or ()).lower().split(",")))))
 
-    def walk(agent: str, on: "Data", under: "Condition") -> list["Run"]:
-        from vlnviz.navigation.runner import Runner
-        from vlnviz.studies.compare import walking
-
-        options.note(f"Running {agent} on {on.label} under {under.label}, unless that is stored.")
-        return walking.walk(Runner(folder, tagger=tagger, device=device), agent, on, under)
-
-    pair = partial(
-        comparing.compare,
-        folder,
-        a,
-        b,
+    request = comparing.CompareRequest(
+        a=[a],
+        b=[b] if b else [],
         dataset=dataset.lower(),
         split=split,
         sample=options.open_sample(limit, episodes),
@@ -93,10 +83,16 @@ def compare(
         by=slicings,
         metric=metric.lower(),
         cluster=cluster.lower(),
-        walk=walk,
         needs_paths=run,
+        reuse=Reuse.of(fresh, resume),
     )
-    found = spending.paying(pair, yes, max_calls, concurrency)
+    store = Store.at(folder, tagger, device)
+
+    def pair() -> Comparison:
+        with options.run_progress() as progress:
+            return comparing.compare(store, request, options.note, progress)
+
+    found = spending.paying(pair, yes, max_calls, concurrency, request.reuse)
     if out:
         given = {
             "by": ",".join(slicings),
@@ -110,7 +106,9 @@ def compare(
         given |= {"mask_style": mask_style, "metric": metric, "cluster": cluster, "part": part}
         defaults = {it.name: it.default or "" for it in context.command.params}
         flags = [f"--{name.replace('_', '-')}={it}" for name, it in given.items() if it != defaults[name]]
-        command = ["compare", *filter(None, (a, b)), *flags, *["--run"] * run]
+        command = ["compare", *filter(None, (a, b)), *flags]
+        if run:
+            command.append("--run")
         table = export_comparison(found, parts[part.lower()], command)
         write_bytes(out, table_file(table, form, size.lower()))
         options.note(f"Wrote {out}.")

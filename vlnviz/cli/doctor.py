@@ -42,7 +42,7 @@ def doctor(
                 typer.style("found  ", fg="green") if finding.found else typer.style("missing", fg="yellow")
             )
             detail = finding.found if name == "files" and finding.found else finding.unlocks
-            purpose = "for " * (name == "files" and not finding.found)
+            purpose = "for " if name == "files" and not finding.found else ""
             typer.echo(
                 f"  {state}  {finding.name}: {purpose}{detail}" + f"\n{'':11}{finding.advice}".rstrip()
             )

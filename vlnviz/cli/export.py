@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.cli import options, spending
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
@@ -48,6 +48,8 @@ def export(
     yes: spending.Yes = False,
     max_calls: spending.MaxCalls = None,
     concurrency: spending.Concurrency = CONCURRENCY,
+    fresh: spending.Fresh = False,
+    resume: spending.Resume = False,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
 ) -> None:
@@ -91,7 +93,7 @@ def export(
         chosen = chosen if metric.lower() == SUCCESS else chosen.changed(metric=metric.lower())
         return table_file(named_table(runner, what, chosen, agents), form, size)
 
-    write_bytes(out, spending.paying(make, yes, max_calls, concurrency))
+    write_bytes(out, spending.paying(make, yes, max_calls, concurrency, Reuse.of(fresh, resume)))
     options.note(f"Wrote {out}.")
 
 

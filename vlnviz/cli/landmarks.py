@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.cli import options, spending
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.sub_instructions import find_sub_instructions, read_sub_instructions
@@ -79,6 +79,8 @@ def landmarks(
     yes: spending.Yes = False,
     max_calls: spending.MaxCalls = None,
     concurrency: spending.Concurrency = CONCURRENCY,
+    fresh: spending.Fresh = False,
+    resume: spending.Resume = False,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
     as_json: options.AsJson = False,
@@ -95,11 +97,13 @@ def landmarks(
     ablation = Ablation.named(setting, rate, seed, mask_style)
     runner = options.open_runner(context, data, tagger, device)
     from vlnviz.landmarks.report import landmark_report
+    from vlnviz.studies.agents import resolve_agent
 
     divisions = _divisions(runner, dataset, split, skip_faulty, pairs)
-    walker = runner.agent(agent or ("demo-mini" if runner.folder.stand_in else "rcm-mini"))
+    usual = "demo-mini" if runner.folder.stand_in else "rcm-mini"
+    walker = runner.load(resolve_agent(runner.folder, agent or usual))
     work = partial(landmark_report, runner, walker, divisions, ablation)
-    report = spending.paying(work, yes, max_calls, concurrency)
+    report = spending.paying(work, yes, max_calls, concurrency, Reuse.of(fresh, resume))
     if as_json:
         options.print_json(
             {"agent": walker.traits.name, "n": report.sub_instructions, "instructions": len(report.legs)}

@@ -1,13 +1,14 @@
 """Options that several commands share, and how commands print."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vlnviz.ablations.registry import SETTINGS, open_setting, words_setting
+from vlnviz.ablations.registry import SETTINGS, open_setting, open_settings, words_setting
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.text.wording import listing
@@ -24,7 +25,7 @@ def opened(given: str | list[str] | None) -> str | list[str] | None:
     """The names of settings, with the user's own loaded."""
     if isinstance(given, str):
         return open_setting(given).name
-    return given and [open_setting(name).name for name in given]
+    return given and open_settings(given)
 
 
 Data = Annotated[
@@ -162,3 +163,20 @@ def progress_bar() -> "Progress":
     from rich.progress import Progress
 
     return Progress(console=Console(stderr=True), transient=True)
+
+
+@contextmanager
+def run_progress() -> Iterator[Callable[[int, int, str], None]]:
+    """Follows the store's runs: with a bar on a terminal, and with a line for each in a log."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield lambda done, total, label: note(f"[{done}/{total}] {label}")
+        return
+    text = TextColumn("{task.description}", markup=False)
+    columns = (BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), text)
+    with Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("")
+        yield lambda done, total, label: bar.update(task, completed=done, total=total, description=label)

@@ -8,7 +8,7 @@ import typer
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.effect import why_idle
-from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.cli import options, spending
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.dataset import Trajectory
@@ -33,6 +33,8 @@ def run(
     yes: spending.Yes = False,
     max_calls: spending.MaxCalls = None,
     concurrency: spending.Concurrency = CONCURRENCY,
+    fresh: spending.Fresh = False,
+    resume: spending.Resume = False,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
 ) -> None:
@@ -43,15 +45,21 @@ def run(
     runner = options.open_runner(context, data, tagger, device)
     from vlnviz.navigation.checks import count_cut, cut_note
     from vlnviz.navigation.rollout import Job
+    from vlnviz.studies.agents import resolve_agent
     from vlnviz.studies.provenance import describe_episodes
 
     chosen = sample.episodes(runner.folder, dataset, split)
     for name in {episode.split for episode in chosen}:
         runner.episodes(dataset, name)  # refuses empty instructions
-    walker, jobs = runner.agent(agent), [Job(episode, ablation) for episode in chosen]
+    walker = runner.load(resolve_agent(runner.folder, agent))
+    jobs = [Job(episode, ablation) for episode in chosen]
     options.notes(filter(None, [why_idle(runner.folder, runner.tagger, ablation, chosen)]))
     traces = spending.paying(
-        partial(runner.rollouts, walker, jobs, keep_steps=False), yes, max_calls, concurrency
+        partial(runner.rollouts, walker, jobs, keep_steps=False),
+        yes,
+        max_calls,
+        concurrency,
+        Reuse.of(fresh, resume),
     )
     trajectories = (Trajectory(it.episode.id, it.path, it.poses, it.chosen_object) for it in traces)
     get_dataset(dataset).write_results(out, trajectories)

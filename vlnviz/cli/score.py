@@ -87,11 +87,12 @@ def score(
         records = [record for it in scored for record in it.records()]
         write_bytes(per_episode, as_csv(records, scored[0].about.notes).encode(errors="replace"))
     if save_as is not None:
-        from vlnviz.studies.imported import import_scored
+        from vlnviz.studies.store import Store
 
-        change = import_scored(scored, save_as, replace)
+        change = Store.at(folder).add(scored, save_as, replace)
         for run in change.runs:
             notes.append(f"{'Saved' if run.file in change.added else 'Stored already'} as {run.about.label}.")
+        notes += change.notes
     if as_json:
         options.print_json(printed[0] if len(files) == 1 else {"files": printed})
     else:

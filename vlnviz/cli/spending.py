@@ -1,4 +1,4 @@
-"""The options of costly agents, and asking before they spend."""
+"""The options that say what a command may spend and reuse, and asking before it spends."""
 
 import os
 from collections.abc import Callable
@@ -6,8 +6,9 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from vlnviz.agents.answers import again_if_changed
 from vlnviz.agents.language.naming import ENDPOINT, PROMPT
-from vlnviz.agents.spending import Allowance, OverBudget, allowed
+from vlnviz.agents.spending import Allowance, OverBudget, Reuse, allowed
 from vlnviz.cli.options import note
 from vlnviz.storage.errors import InputError
 
@@ -37,6 +38,10 @@ MaxCalls = Annotated[
 Concurrency = Annotated[
     int, typer.Option("--concurrency", min=1, max=256, help="How many episodes a costly agent runs at once.")
 ]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Use no stored run and no kept answer.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Use stored runs and kept answers unchecked: the agent is the same.")
+]
 
 
 def _agreed() -> bool:
@@ -46,24 +51,38 @@ def _agreed() -> bool:
         return False
 
 
-def paying(work: Callable[[], T], yes: bool, max_calls: int | None, concurrency: int) -> T:
-    """Does what is free of `work` first, so that it can say what the rest may cost."""
-    try:
-        return _spend(work, Allowance(0, concurrency))
-    except OverBudget as needed:
-        note(str(needed))
-        if not (yes or max_calls is not None or _agreed()):
+def paying(work: Callable[[], T], yes: bool, max_calls: int | None, concurrency: int, reuse: Reuse) -> T:
+    """Does what is free of `work` first, so that it can say what the rest may cost.
+
+    If kept answers turn out to be out of date, the price is another, and is put to the user again.
+    """
+    spent: list[Allowance] = []
+
+    def spend(most_calls: int) -> T:
+        spent.append(granted := Allowance(most_calls, concurrency, reuse))
+        return _spend(work, granted)
+
+    def priced() -> T:
+        try:
+            return spend(0)
+        except OverBudget as needed:
+            note(str(needed))
+            made = sum(granted.calls for granted in spent)
+            if not (yes or max_calls is not None or _agreed()):
+                raise InputError(
+                    f"No {'further ' if made else ''}call was made. To allow them without being asked, add "
+                    "--yes or --max-calls."
+                ) from None
+            most = needed.calls if max_calls is None else max_calls - made
+        try:
+            return spend(most)
+        except OverBudget as rest:
             raise InputError(
-                "No call was made. To allow them without being asked, add --yes or --max-calls."
+                f"The {most + made:,} calls are spent, and the rest may take up to {rest.calls:,}. "
+                "All answers are kept: run it again to go on."
             ) from None
-        most = needed.calls if max_calls is None else max_calls
-    try:
-        return _spend(work, Allowance(most, concurrency))
-    except OverBudget as rest:
-        raise InputError(
-            f"The {most:,} calls are spent, and the rest may take up to {rest.calls:,}. "
-            "All answers are kept: run it again to go on."
-        ) from None
+
+    return again_if_changed(priced, note)
 
 
 def _spend(work: Callable[[], T], allowance: Allowance) -> T:

@@ -1,7 +1,5 @@
 """`vlnviz study`"""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +7,7 @@ import typer
 from msgspec import structs
 
 from vlnviz.ablations.registry import words_setting
-from vlnviz.agents.spending import CONCURRENCY
+from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.cli import options, spending
 from vlnviz.storage.errors import InputError
 
@@ -54,7 +52,8 @@ def study(
     replace: options.Replace = False,
     metric: Annotated[str, typer.Option(help="success (SR indoors, TC on the street), spl, …")] = "success",
     cluster: Annotated[str, typer.Option(help="What intervals resample: path or house.")] = "path",
-    fresh: Annotated[bool, typer.Option("--fresh", help="Compute even stored and shipped runs.")] = False,
+    fresh: spending.Fresh = False,
+    resume: spending.Resume = False,
     workers: Annotated[int, typer.Option(min=0, help="Processes. 0 chooses by the cores and the work.")] = 0,
     scheduler: Annotated[str, typer.Option(help="The address of a Dask scheduler to compute on.")] = "",
     endpoint: spending.Endpoint = None,
@@ -88,28 +87,29 @@ def study(
         request = structs.replace(request, datasets=("r2r",))
     metric, cluster = metric.lower(), cluster.lower()
     check_measures(metric, cluster)
+    reuse = Reuse.of(fresh, resume)
     runner = options.open_runner(context, data, tagger, device)
 
     from vlnviz.export.report import report_study
     from vlnviz.storage.cache import user_dir
-    from vlnviz.studies.command import Command, split_command
+    from vlnviz.studies.agents import command_agent
     from vlnviz.studies.planning import plan_study
-    from vlnviz.studies.running import Findings, run_study
-    from vlnviz.studies.shipping import ship_study
-    from vlnviz.studies.workers import Workers
+    from vlnviz.studies.running import Study, run_study, ship_study
+    from vlnviz.studies.runs.findings import Workers
+    from vlnviz.studies.runs.reuse import Terms
 
-    programs = [] if command is None else [Command(save_as or "", split_command(command), replace)]
+    programs = [] if command is None else [command_agent(runner.folder, command, save_as or "")]
     plan = plan_study(runner, request, programs)
     for name in request.datasets:
         options.notes(request.sample.notes(runner.folder, name, request.split))
 
-    def carry_out() -> Findings:
-        with _progress() as progress:
-            crew = Workers(workers, scheduler, device)
-            return run_study(runner, plan, crew, fresh=fresh, say=options.note, progress=progress)
+    def carry_out() -> Study:
+        with options.run_progress() as progress:
+            terms = Terms(reuse, replace=replace)
+            return run_study(runner, plan, terms, Workers(workers, scheduler, device), options.note, progress)
 
-    findings = spending.paying(carry_out, yes, max_calls, concurrency)
-    reports = report_study(plan, findings, metric, cluster)
+    done = spending.paying(carry_out, yes, max_calls, concurrency, reuse)
+    findings, reports = done.findings, report_study(done, metric, cluster)
     if as_json:
         tables = [{"name": it.name, "rows": it.records, "notes": it.notes} for it in reports]
         skipped = [{"what": what, "why": why} for why, what in (plan.skipped | findings.failures).items()]
@@ -122,26 +122,10 @@ def study(
                 typer.echo(f"{heading} {', '.join(what)}: {why}")
     options.note(findings.account(str(user_dir())))
     if ship:
-        options.note(ship_study(findings, runner.folder))
-    findings.check(plan)
+        options.note(ship_study(runner, done))
+    done.raise_faults()
     if not reports:
         raise plan.nothing_to_show()
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int, str], None]]:
-    """A bar on a terminal, and a line for each run in a log."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield lambda done, total, label: options.note(f"[{done}/{total}] {label}")
-        return
-    text = TextColumn("{task.description}", markup=False)
-    with Progress(BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), text, console=console) as bar:
-        task = bar.add_task("")
-        yield lambda done, total, label: bar.update(task, completed=done, total=total, description=label)
 
 
 def _print_table(table: "ResultTable") -> None:

@@ -60,7 +60,7 @@ def views(
     options.note(f"Wrote 00.png to 35.png in {out}, with {ablation.describe()}.")
     if ablation.needs_boxes:
         hidden = [thing for thing in folder.scene(scan, viewpoint).objects if thing.id in edit.hidden]
-        names = [thing.name + " (detected by a model)" * (thing.source == "detected") for thing in hidden]
+        names = [f"{it.name} (detected by a model)" if it.source == "detected" else it.name for it in hidden]
         options.note(f"Masked here: {', '.join(names) or 'nothing'}.")
     if ablation.needs_tagger:
         options.note(tagging.note)

@@ -141,11 +141,10 @@ class Dataset(ABC):
         return key
 
     def answer_field(self, trajectory: Trajectory) -> Fields:
-        return (
-            {}
-            if trajectory.answer is None
-            else dict.fromkeys(self.answer_fields[:1], trajectory.answer or None)
-        )
+        """A trajectory's answer, as a result file holds it."""
+        if trajectory.answer is None:
+            return {}
+        return dict.fromkeys(self.answer_fields[:1], trajectory.answer or None)
 
     def write_results(self, out: Path, trajectories: Iterable[Trajectory]) -> None:
         """In the leaderboard's format."""
@@ -157,6 +156,10 @@ class Dataset(ABC):
             | self.answer_field(it)
             for it in trajectories
         ]
+        # Official scorers read the field of every result, so one that gave no answer has it as null.
+        for field in self.answer_fields[:1]:
+            if any(field in result for result in results):
+                results = [result | {field: result.get(field)} for result in results]
         write_json(out, results)
 
     def ablated_name(self, folder: DataFolder, split: str) -> str:
@@ -182,7 +185,7 @@ class Dataset(ABC):
             )
         if split.lower() not in files:
             raise unknown_name(f"{self.title} split", split, files)
-        return files[split.lower()]
+        return folder.watched(files[split.lower()])
 
     def episodes(self, folder: DataFolder, split: str, needs_text: bool = True) -> list[Episode]:
         file = self.file(folder, split)

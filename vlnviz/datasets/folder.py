@@ -7,11 +7,13 @@ from pathlib import Path
 
 from vlnviz.datasets.merged_boxes import unpack_boxes
 from vlnviz.datasets.scenes import Scene, SceneFiles, index_scenes, read_foreground, read_scene
+from vlnviz.storage.cache import Stamp, stamp
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.world.house import House, read_house
-from vlnviz.world.street_graph import STREETS, StreetGraph, read_street_graph
-from vlnviz.world.terrain import Indoors, Outdoors, Terrain
+from vlnviz.world.kinds import world_of_scan
+from vlnviz.world.street_graph import StreetGraph, read_street_graph
+from vlnviz.world.terrain import Terrain
 
 LAYOUT = {
     "connectivity": ("connectivity",),
@@ -70,6 +72,7 @@ class DataFolder:
         self.stand_in = stand_in
         self._prepare = prepare
         self._listings: dict[Path, dict[str, Path]] = {}
+        self._read: dict[Path, Stamp] = {}
 
     def __reduce__(self) -> tuple[type["DataFolder"], tuple[object, ...]]:
         return DataFolder, (self.root, self.stand_in, self._prepare)
@@ -107,7 +110,21 @@ class DataFolder:
 
     def find(self, kind: Kind, name: str) -> Path | None:
         found = (self._descend(folder, name) for folder in self.folders(kind))
-        return next(filter(None, found), None)
+        path = next(filter(None, found), None)
+        return path and self.watched(path)
+
+    def watched(self, path: Path) -> Path:
+        """Notes how a file is as it is about to be read, so that `has_changed` can tell."""
+        if path not in self._read and path.is_file():
+            self._read[path] = stamp(path)
+        return path
+
+    def has_changed(self) -> bool:
+        """Whether a file that was read is now otherwise. What is kept of it then needs a new `DataFolder`."""
+        try:
+            return any(stamp(path) != read for path, read in list(self._read.items()))
+        except OSError:
+            return True
 
     def place(self, kind: Kind, name: str = "") -> Path:
         """Where to tell users to put a file. Made-up data lies in the cache, which is no place for theirs."""
@@ -151,7 +168,7 @@ class DataFolder:
 
     @kept(256)
     def terrain(self, scan: str) -> Terrain:
-        return Outdoors(self.streets) if scan == STREETS else Indoors(self.house(scan))
+        return world_of_scan(scan).terrain(self, scan)
 
     @kept(2**14)
     def near_objects(self, scan: str, viewpoint: str) -> dict[str, str] | None:
@@ -162,10 +179,11 @@ class DataFolder:
     def _scene_files(self, scan: str, viewpoints: tuple[str, ...]) -> list[SceneFiles]:
         def box_files(kind: str) -> list[Path | None]:
             folders = self.folders(kind)
-            return [
+            found = (
                 next(filter(None, (self._child(folder, f"{scan}_{at}.json") for folder in folders)), None)
                 for at in viewpoints
-            ]
+            )
+            return [path and self.watched(path) for path in found]
 
         return list(map(SceneFiles, viewpoints, box_files("foreground"), box_files("objects")))
 

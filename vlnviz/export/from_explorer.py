@@ -25,5 +25,5 @@ def view_command(view: Explorer, figure: str, form: str, size: str) -> str:
 
 def _own_agents(view: Explorer) -> list[str]:
     """The view's agents that a command only knows through `--agent`, as the user typed them."""
-    offers = (view.offers.get(agent) for agent in dict.fromkeys(agent for agent, _ in view.sides))
-    return [offer.source for offer in offers if offer and offer.source in view.own_agents]
+    sources = dict.fromkeys(view.agents[agent].source for agent, _ in view.sides)
+    return [source for source in sources if source in view.own_agents]

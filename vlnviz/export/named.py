@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from vlnviz.agents.spending import Reuse, allowance
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.export.comparisons import COMPARISONS, export_choice
 from vlnviz.export.files import STILL_FORMATS
@@ -16,6 +17,8 @@ from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.studies.agents import resolve_agents
+from vlnviz.studies.store import Store
 from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS
 from vlnviz.studies.tables.table import ResultTable
 
@@ -50,7 +53,14 @@ def named_table(runner: Runner, name: str, chosen: Selection, agents: Sequence[s
     if name in COMPARISONS:
         return export_choice(strict_choice(open_link(runner, chosen.query, tuple(agents))), name)
     if name != LANDMARK_SCORES:
-        return stored_table(runner.folder, chosen.changed(table=name), agents)
+        if allowance().reuse is Reuse.NOTHING:
+            raise InputError(
+                f"{name} is made of stored runs. For new ones, run `vlnviz study {name} --fresh`."
+            )
+        columns = resolve_agents(runner.folder, agents)
+        return stored_table(
+            Store.of(runner, columns), chosen.changed(table=name), [it.name for it in columns]
+        )
     if not (pairs := Pairs(open_link(runner, chosen.query, tuple(agents)))).everything:
         raise InputError(pairs.why_absent())
     return export_landmarks(landmark_table(pairs))

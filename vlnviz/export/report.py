@@ -1,23 +1,22 @@
 """A finished study's tables."""
 
 from vlnviz.export.tables import export_effects
-from vlnviz.studies.planning import Plan
-from vlnviz.studies.running import Findings
+from vlnviz.studies.running import Study
 from vlnviz.studies.tables.building import SUCCESS, measure_effects
 from vlnviz.studies.tables.count_table import count_table
 from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.studies.tables.table import ResultTable
 
 
-def report_study(plan: Plan, findings: Findings, metric: str, cluster: str) -> list[ResultTable]:
+def report_study(study: Study, metric: str, cluster: str) -> list[ResultTable]:
     """Makes the tables that have something in them. The plan is told of columns that lack the metric."""
-    tables = []
+    plan, tables = study.plan, []
     for layout in plan.layouts:
         if layout.name in COUNT_TABLES:
-            if counted := [counts for counts in findings.counts if counts.table == layout.name]:
+            if counted := [counts for counts in study.counts if counts.table == layout.name]:
                 tables.append(count_table(layout, counted))
             continue
-        runs = [run for key, run in findings.runs.items() if key in plan.keys[layout.name]]
+        runs = study.runs_of(layout)
         for run in runs:
             if metric not in (SUCCESS, *run.metrics):
                 plan.skip(run.about.data.label, f"Its metrics are {', '.join(run.metrics)}, not {metric}.")

@@ -23,7 +23,7 @@ from vlnviz.figures.layout import abreast, stacked
 from vlnviz.figures.slide import HEIGHT, WIDTH, draw_slide
 from vlnviz.figures.typeset import draw_class_key, draw_paragraph
 from vlnviz.landmarks.diagnosis import diagnose, stories
-from vlnviz.session.compare_choice import strict_choice
+from vlnviz.session.compare_choice import CompareChoice, strict_choice
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
@@ -31,7 +31,6 @@ from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.tables.table import ResultTable
-from vlnviz.studies.versions import stored_runs
 
 _NARROW = 590  # drawn at this width and enlarged, a figure's type can be read from the back of a room
 
@@ -87,12 +86,19 @@ def _table(table: ResultTable, title: str, notes: Sequence[str]) -> Stop:
     return Stop([draw_slide(title, table.title, table_slide(table, WIDTH, HEIGHT), notes)])
 
 
-def _results(view: Explorer, title: str) -> Stop:
-    """What the link leaves open is chosen as the page chooses it."""
-    chosen, choice = view.chosen, TableChoice(stored_runs(), view.chosen, view.data)
+def _settled_table(view: Explorer) -> Selection:
+    """Spells out what the selection leaves open, as Results chooses it."""
+    chosen, choice = view.chosen, TableChoice.of(view.store, view.chosen, view.data)
     measured = chosen.measured or (mark(choice.data) if choice.splits else "")
-    settled = chosen.changed(table=chosen.table or choice.layout.name, measured=measured)
-    table = stored_table(view.folder, settled, ())
+    return chosen.changed(table=chosen.table or choice.layout.name, measured=measured)
+
+
+def _settled_sides(view: Explorer) -> Selection:
+    return view.chosen.changed(**CompareChoice(view).spelt_out())
+
+
+def _results(view: Explorer, title: str) -> Stop:
+    table = stored_table(view.store, _settled_table(view))
     return _table(table, title, table.caveats)
 
 
@@ -146,6 +152,8 @@ def _of_a_table(chosen: Selection) -> str:
 class PageSlides(NamedTuple):
     draw: Callable[[Explorer, str], Stop]  # given the view and a title
     about: Callable[[Selection], str]  # a few words on what it shows, without running anything
+    settled: Callable[[Explorer], Selection] = lambda view: view.chosen
+    """What to save, so that runs which are stored later cannot change what it is about."""
 
 
 PAGE_SLIDES = {
@@ -153,9 +161,9 @@ PAGE_SLIDES = {
     "panorama": PageSlides(_panorama, lambda chosen: _of_an_episode(chosen.changed(cause=""))),
     "walkthrough": PageSlides(_walkthrough, _of_an_episode),
     "landmarks": PageSlides(_landmarks, _of_landmarks),
-    "results": PageSlides(_results, _of_a_table),
+    "results": PageSlides(_results, _of_a_table, _settled_table),
     "compare": PageSlides(
-        _compare, lambda it: f"{it.a or it.agent} against {it.b or 'the best other agent'}"
+        _compare, lambda it: f"{it.a or it.agent} against {it.b or 'the best other agent'}", _settled_sides
     ),
 }
 """By the name of the page's script."""

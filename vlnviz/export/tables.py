@@ -15,7 +15,7 @@ from vlnviz.figures.results.heat_table import heat_grid, heat_key
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.store import SHIPPED, studies_dir
+from vlnviz.studies.runs.files import SHIPPED, studies_dir
 from vlnviz.studies.tables.building import Effects
 from vlnviz.studies.tables.count_table import count_table
 from vlnviz.studies.tables.counts import list_counts

@@ -52,5 +52,6 @@ def work_out(
                 stops.append(_slides_of(saved).draw(view, saved.name))
             links.append(saved.link)
         except InputError as error:
-            left_out.append(f"The view{f' “{saved.name}”' * bool(saved.name)} is left out. {error}")
+            which = f"The view “{saved.name}”" if saved.name else "The view"
+            left_out.append(f"{which} is left out. {error}")
     return Tour(stops, " ".join(links), left_out)

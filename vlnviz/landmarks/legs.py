@@ -75,11 +75,13 @@ def agent_legs(
     runner: Runner, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
 ) -> list[list[Leg]]:
     """Words are edited in the whole instruction, so each part reads just as it does there."""
-    briefings = runner.brief([Job(division.episode, replace(ablation, text=None)) for division in divisions])
+    ablated_jobs = runner.ablated_jobs(
+        [Job(division.episode, replace(ablation, text=None)) for division in divisions]
+    )
     ablations = {}
-    for division, briefing in zip(divisions, briefings, strict=True):
+    for division, ablated in zip(divisions, ablated_jobs, strict=True):
         parts = division.parts(runner.folder.house(division.episode.scan))
-        for part, own in zip(parts, _ablations_of_parts(division, briefing.text, ablation), strict=True):
+        for part, own in zip(parts, _ablations_of_parts(division, ablated.text, ablation), strict=True):
             ablations[part.id] = own
 
     def walk(parts: Sequence[Episode]) -> list[WalkedPath]:

@@ -4,7 +4,6 @@ A free agent takes them one after another. A costly one takes several at once, a
 that ends are kept.
 """
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from functools import lru_cache, partial
@@ -13,14 +12,13 @@ from threading import Event
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.choice import Choice
 from vlnviz.agents.plain import Act, PlainAgent
-from vlnviz.agents.spending import OverBudget, ServerFault, allowance, keep, recall
+from vlnviz.agents.spending import OverBudget, ServerFault, allowance
 from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.navigation import progress
 from vlnviz.navigation.driver import drive
 from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.strategies.plain import LookAround, PlainStrategy
 from vlnviz.navigation.trace import Trace
-from vlnviz.storage.cache import content_key
 from vlnviz.vision.surroundings import SURROUNDINGS, Surroundings
 from vlnviz.world.terrain import Pose
 
@@ -78,17 +76,7 @@ def _key(agent: PlainAgent, batch: Batch, row: int, look_around: LookAround) -> 
     episode = ablated.job.episode
     start = look_around(batch.folder.terrain(episode.scan).start(episode.path[0], episode.heading))
     given = (ablated.instruction.text, ablated.instruction.seed, ablated.job.forced, batch.max_steps)
-    return content_key([agent.fingerprint, repr(given), ablated.plan.key, start.key])
-
-
-def _kept_or_asked(key: str, ask_the_agent: Callable[[], list[Choice]]) -> list[Choice]:
-    """An episode's choices: those that were paid for before, or else new ones, which are kept."""
-    if choices := recall(key, list[Choice]):
-        allowance().count(reused=len(choices))
-        return choices
-    choices = ask_the_agent()
-    keep(key, choices)
-    return choices
+    return agent.answers.key([repr(given), ablated.plan.key(batch.folder, episode.scan), start.key])
 
 
 def _roll_out_costly(
@@ -105,7 +93,7 @@ def _roll_out_costly(
     if agent.counts_its_calls:
         strategy = asking()
     else:
-        choices = _kept_or_asked(_key(agent, batch, row, look_around), ask_the_agent)
+        choices = agent.answers.ask(_key(agent, batch, row, look_around), ask_the_agent)
         strategy = PlainStrategy(batch, row, look_around, lambda situation: choices[situation.step])
     strategy.is_prepaid = True
     (trace,) = drive(batch, strategy)

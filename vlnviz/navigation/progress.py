@@ -35,6 +35,19 @@ def part(done: int, total: int, size: int = 1) -> AbstractContextManager[None]:
     return watched(lambda share: outer((done + share * size) / total))
 
 
+@contextmanager
+def in_parts() -> Iterator[Callable[[int, int], None]]:
+    """For work that learns how many parts it has. It is told how many are done, and of how many."""
+    outer, done, total = _watcher.get(), 0, 1
+
+    def count(now_done: int, now_total: int) -> None:
+        nonlocal done, total
+        done, total = now_done, max(now_total, 1)
+
+    with watched(lambda share: outer(min((done + share) / total, 1.0))):
+        yield count
+
+
 def in_turn(work: Callable[[Item], T], items: Sequence[Item]) -> list[T]:
     """Each item gets a like share of the bar, and a costly agent is asked for the price of all."""
 

@@ -1,14 +1,12 @@
 """Runs agents on a data folder, with a tagger and on a device, and keeps at hand what it loads."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.text import edit_text, object_vocabulary
-from vlnviz.ablations.visual import plan_views
+from vlnviz.ablations.inputs import ablated_inputs
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.network import Network
 from vlnviz.agents.plain import AnyAgent, PlainAgent, as_agent
@@ -33,6 +31,7 @@ from vlnviz.world.moves import World
 from vlnviz.world.street import StreetWorld
 
 BATCH_SIZE = 256
+_MOST_LOADED = 16
 
 
 def _houses(folder: DataFolder, scans: Sequence[str], device: torch.device) -> World:
@@ -51,25 +50,39 @@ class Runner:
         self.folder = data if isinstance(data, DataFolder) else DataFolder(data)
         self.tagger = open_tagger(tagger, self.folder.folders("stanza"))
         self.device = choose_device(device)
-        self._adopted: dict[str, AgentSpec] = {}
+        self._loaded: dict[tuple[str, str], tuple[object, Agent]] = {}  # the oldest first
 
     def episodes(self, dataset: str, split: str) -> Sequence[Episode]:
         return self._episodes(dataset.lower(), split.lower())
 
-    def entry(self, name: str) -> AgentSpec:
-        return self._adopted.get(name) or self._find(name)
-
-    def adopt(self, entry: AgentSpec) -> str:
-        """Gives a name for an agent that the registry cannot find. It hides none of the registry's."""
-        self._adopted[name := f"memory:{entry.name}".replace(",", " ")] = entry
-        return name
-
     def agent(self, name: str) -> Agent:
         """An agent on this runner's device, by any name that `--agent` takes."""
-        return self.load(self.entry(name))
+        return self.load(find_agent(name, self.folder))
 
     def load(self, spec: AgentSpec) -> Agent:
-        return self._load(spec)
+        """The agent, which is kept until its files change."""
+        place, state = (spec.name, spec.source), (spec, spec.stamps)
+        kept_state, agent = self._loaded.get(place, (None, None))
+        if agent is None or kept_state != state:
+            self._loaded[place] = (state, agent := self.make(spec))
+            for oldest in list(self._loaded)[:-_MOST_LOADED]:
+                self._loaded.pop(oldest, None)
+        return agent
+
+    def unload(self, spec: AgentSpec) -> None:
+        self._loaded.pop((spec.name, spec.source), None)
+
+    @alone_on_mps
+    def make(self, spec: AgentSpec) -> Agent:
+        """The agent made anew, on this runner's device."""
+        if spec.missing:
+            raise InputError(spec.missing)
+        if not spec.load:
+            raise InputError(
+                f"{spec.name} was run outside vlnviz, and this needs to run it. Only its stored paths are "
+                "here, which `study` and `compare` take. Choose an agent that vlnviz can run."
+            )
+        return spec.load().to(self.device).eval()
 
     def rollout(self, agent: AnyAgent, episode: Episode, ablation: Ablation = Ablation()) -> Trace:
         return self.rollouts(agent, [Job(episode, ablation)])[0]
@@ -91,7 +104,7 @@ class Runner:
         check_agent(agent.traits, jobs[0].episode)
         world, views = self.world([job.episode for job in jobs]), self.views(agent)
         check_ablations(self.folder, views, jobs)
-        ablated = self.brief(jobs)
+        ablated = self.ablated_jobs(jobs)
         limit = max_steps or agent.traits.max_steps
         is_plain = isinstance(agent, PlainAgent)
         if is_plain and not limit:
@@ -108,16 +121,10 @@ class Runner:
                 traces.update(zip(rows, roll_out(batch), strict=True))
         return [traces[row] for row in range(len(jobs))]
 
-    def brief(self, jobs: Sequence[Job]) -> list[AblatedJob]:
+    def ablated_jobs(self, jobs: Sequence[Job]) -> list[AblatedJob]:
         """Works out what each job's agent may read and see."""
-        self._tag_splits(job.episode for job in jobs if job.ablation.needs_tagger)
-        ablated = []
-        for job in jobs:
-            object_words = partial(self._object_words, job.episode.dataset, job.episode.split)
-            text = edit_text(job.episode, job.ablation, self.tagger, object_words)
-            plan = plan_views(text.source, job.ablation, self.tagger, job.episode)
-            ablated.append(AblatedJob(job, text, plan))
-        return ablated
+        inputs = ablated_inputs(self.folder, self.tagger, [(job.episode, job.ablation) for job in jobs])
+        return [AblatedJob(job, *given) for job, given in zip(jobs, inputs, strict=True)]
 
     @alone_on_mps
     def world(self, episodes: Sequence[Episode]) -> World:
@@ -142,36 +149,14 @@ class Runner:
             notes.append(self.tagger.note)
         return notes
 
-    def _tag_splits(self, episodes: Iterable[Episode]) -> None:
-        """Tags whole splits where many episodes need it, so that the cached tags serve any subset."""
-        needy = {(episode.dataset, episode.split, episode.instruction) for episode in episodes}
-        if len(needy) >= BATCH_SIZE // 4:
-            for dataset, split in {key[:2] for key in needy}:
-                self._object_words(dataset, split)
-
     @kept(16)
     @alone_on_mps
     def _views(self, sees: str, reader: Network | None) -> Views:
         return open_views(self.folder, sees, self.device, reader)
 
-    @kept(64)
-    def _find(self, name: str) -> AgentSpec:
-        return find_agent(name, self.folder)
-
-    @kept(16)
-    @alone_on_mps
-    def _load(self, entry: AgentSpec) -> Agent:
-        if entry.missing:
-            raise InputError(entry.missing)
-        return entry.load().to(self.device).eval()
-
     @kept(32)
     def _episodes(self, dataset: str, split: str) -> tuple[Episode, ...]:
         return tuple(get_dataset(dataset).episodes(self.folder, split))
-
-    @kept(32)
-    def _object_words(self, dataset: str, split: str) -> list[str]:
-        return object_vocabulary(self.episodes(dataset, split), self.tagger)
 
     @kept(32)
     def _world(self, kind: str, scans: tuple[str, ...]) -> World:

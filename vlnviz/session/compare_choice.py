@@ -1,24 +1,31 @@
 """Turns a selection into a comparison of stored runs, for the Compare page and its exports alike."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from vlnviz.ablations.registry import SETTINGS
+from vlnviz.agents.availability import runs_here
+from vlnviz.agents.spec import AgentSpec
+from vlnviz.agents.spending import Reuse, allowance
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation import progress
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.memo import kept
 from vlnviz.studies.compare.comparison import Comparison
 from vlnviz.studies.compare.pairing import pair
-from vlnviz.studies.compare.sides import Shelf
-from vlnviz.studies.planning import BASELINES
+from vlnviz.studies.compare.sides import joined, largest_stored, side_of_runs, side_tasks
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import Run
+from vlnviz.studies.run import Run, Task
+from vlnviz.studies.runs.reuse import Terms
 from vlnviz.studies.tables.building import SUCCESS
+
+Member = tuple[str, Condition]
+"""An agent of one side, under that side's setting."""
 
 
 class Pick(NamedTuple):
@@ -31,23 +38,37 @@ class CompareChoice:
     """Where the selection leaves something open, or names what is not here, the likeliest takes its place."""
 
     view: Explorer
+    checked: frozenset[str] = frozenset()  # the user's agents that `make_current` has just run
 
     @cached_property
-    def shelf(self) -> Shelf:
-        return Shelf(self.view.folder, self.view.chosen.dataset, self.view.chosen.split)
+    def _found(self) -> list[Run]:
+        data = self.view.data
+        return [run for run in self.view.store.find(data) if run.about.data.is_within(data)]
 
     @cached_property
-    def sources(self) -> dict[str, str]:
-        """What `Lab.agent` takes for each agent that can run here, by the name that its runs get."""
-        offers = (offer for offer in self.view.offers.values() if not offer.unavailable)
-        return {
-            Path(it.source).name if it.source.endswith(".safetensors") else it.entry.name: it.source
-            for it in offers
-        }
+    def stored(self) -> dict[str, dict[Condition, list[Run]]]:
+        """Each agent's current runs under each condition, on the split or on samples of it."""
+        found: dict[str, dict[Condition, list[Run]]] = defaultdict(lambda: defaultdict(list))
+        for run in self._found:
+            if not run.outdated:
+                found[run.about.agent][run.about.condition].append(run)
+        return {agent: dict(found[agent]) for agent in sorted(found)}
+
+    @cached_property
+    def runnable(self) -> list[str]:
+        return [name for name, agent in self.view.agents.items() if runs_here(self.view.folder, agent)]
 
     @cached_property
     def agents(self) -> list[str]:
-        return list(dict.fromkeys([*self.shelf.stored, *self.sources]))
+        return list(dict.fromkeys([*self.stored, *self.runnable]))
+
+    def spec(self, name: str) -> AgentSpec:
+        """A name that only stored runs have stands for those alone. Nothing is imported for it."""
+        return self.view.agents.get(name) or AgentSpec(name=name)
+
+    def needs_check(self, agent: str) -> bool:
+        """Whether only running it can show that its stored runs are current."""
+        return agent in self.runnable and not self.spec(agent).is_pinned
 
     def _named(self, text: str) -> tuple[str, ...]:
         names = [text] if text in self.agents else dict.fromkeys(text.split(","))
@@ -55,8 +76,8 @@ class CompareChoice:
 
     def conditions(self, agents: tuple[str, ...]) -> dict[str, Condition]:
         """Those that the first agent has runs of, or could be run under, by their labels."""
-        found = list(self.shelf.stored.get(agents[0], ()))
-        if agents[0] in self.sources:
+        found = list(self.stored.get(agents[0], ()))
+        if agents[0] in self.runnable:
             found += [Condition(name) for name, it in SETTINGS.items() if it.suits(self.view.dataset)]
         return {
             it.label: it for it in sorted(found, key=lambda it: (it != Condition(), it.setting, -it.rate))
@@ -78,57 +99,113 @@ class CompareChoice:
         """The other agent, baselines aside, that best follows the routes to their goals."""
 
         def rank(agent: str) -> tuple[bool, bool, float]:
-            score, runs = 0.0, self.shelf.stored.get(agent, {}).get(Condition())
-            with suppress(InputError):  # a damaged run is told of once it is chosen
-                for run in runs or ():
-                    score = float(
-                        run.rows()["sdtw" if "sdtw" in run.metrics else run.metrics[0]].to_numpy().mean()
-                    )
-            return agent not in a, agent not in BASELINES, score
+            # A damaged run is told of once it is chosen.
+            runs = [run for run in self.stored.get(agent, {}).get(Condition(), ()) if not run.damage]
+            score = 0.0
+            if run := max(runs, key=lambda run: run.about.data.episodes, default=None):
+                score = run.rows()["sdtw" if "sdtw" in run.metrics else run.metrics[0]].to_numpy().mean()
+            return agent not in a, not self.spec(agent).is_baseline, score
 
         return max(self.agents, key=rank)
 
+    @property
+    def members(self) -> list[Member]:
+        return list(dict.fromkeys((agent, pick.condition) for pick in self.picks for agent in pick.agents))
+
+    def _tasks(self, agent: str, condition: Condition) -> list[Task]:
+        split = self.view.data
+        data = largest_stored(self._found, agent, condition, split) or split
+        return side_tasks(self.view.folder, self._found, self.spec(agent), condition, data)
+
     @cached_property
-    def runs(self) -> dict[tuple[str, Condition], list[Run]]:
-        """Of each agent on either side. Empty where none is stored."""
-        wanted = [(agent, pick.condition) for pick in self.picks for agent in pick.agents]
-        return {(agent, under): self.shelf.stored.get(agent, {}).get(under, []) for agent, under in wanted}
+    def runs(self) -> dict[Member, list[Run]]:
+        """Of each agent on either side. Empty where they must first be made or checked."""
+        found: dict[Member, list[Run]] = {}
+        for agent, condition in self.members:
+            if agent in self.runnable or condition in self.stored[agent]:
+                tasks = self._tasks(agent, condition)
+                reuse = Reuse.VOUCHED if agent in self.checked else Reuse.CHECKED
+                ready = self.view.store.ready(tasks, Terms(reuse))
+                found[agent, condition] = [ready[task] for task in tasks] if ready.keys() >= {*tasks} else []
+            else:
+                found[agent, condition] = []
+        return found
+
+    def why_missing(self, agent: str, condition: Condition) -> str:
+        """Why `runs` has none of a member."""
+        own = (run for run in self._found if (run.about.agent, run.about.condition) == (agent, condition))
+        newest = max(own, key=lambda run: (not run.outdated, run.about.created), default=None)
+        if newest and newest.outdated:
+            return f"{agent}'s run of {newest.about.date} is no longer current: {newest.outdated}."
+        if newest and self.needs_check(agent):
+            return f"{agent} may have changed since its run of {newest.about.date}. Running it will tell."
+        return f"No current run of {agent} under {condition.label} is stored for {self.view.data.label}."
+
+    def make_current(self, members: Iterable[Member]) -> "CompareChoice":
+        """Checks or makes these agents' runs, with their paths, and gives the choice that then holds."""
+        tasks = [task for member in members for task in self._tasks(*member)]
+        terms = Terms(allowance().reuse, needs_paths=True)
+        with progress.in_parts() as count:
+            findings = self.view.store.ensure(
+                tasks, terms, progress=lambda done, total, _: count(done, total)
+            )
+        findings.raise_failures()
+        return replace(self, checked=self.checked.union(task.agent.name for task in tasks))
 
     def comparison(self) -> Comparison:
-        chosen, runs = self.view.chosen, tuple(run for seeds in self.runs.values() for run in seeds)
-        metric = chosen.metric if all(chosen.metric in run.metrics for run in runs) else SUCCESS
-        split = chosen.dataset, chosen.split
-        return _compared(self.view.folder, split, self.picks, runs, chosen.by, metric, chosen.cluster)
+        for (agent, condition), runs in self.runs.items():
+            if not runs:
+                advice = "Run it on the Compare page or with `vlnviz compare`, or import its result file."
+                raise InputError(f"{self.why_missing(agent, condition)} {advice}")
+        sides = tuple(
+            tuple(tuple(self.runs[it, pick.condition]) for it in pick.agents) for pick in self.picks
+        )
+        chosen = self.view.chosen
+        return _compared(self.view.folder, sides, chosen.by, self._metric, chosen.cluster)
+
+    @property
+    def _metric(self) -> str:
+        """The chosen one, if every run of both sides has it, or else the measure of success."""
+        runs = [run for agent, under in self.members for run in self.stored.get(agent, {}).get(under, ())]
+        if runs and all(self.view.chosen.metric in run.metrics for run in runs):
+            return self.view.chosen.metric
+        return runs[0].metrics[0] if runs else SUCCESS
 
     def spelt_out(self) -> dict[str, str]:
         """The selection's fields for the sides."""
         fields = {side: ",".join(pick.agents) for side, pick in zip("ab", self.picks, strict=True)}
         for side, pick in zip("ab", self.picks, strict=True):
-            fields[f"{side}_under"] = pick.condition.label * (pick.condition != Condition())
+            fields[f"{side}_under"] = "" if pick.condition == Condition() else pick.condition.label
         return fields
 
     def settled(self) -> Selection:
         """What decides the comparison, with nothing left open."""
         chosen = self.view.chosen
         return Selection(dataset=chosen.dataset, split=chosen.split).changed(
-            metric=self.comparison().metric, cluster=chosen.cluster, by=chosen.by, **self.spelt_out()
+            metric=self._metric, cluster=chosen.cluster, by=chosen.by, **self.spelt_out()
         )
 
     def absent(self) -> list[str]:
         """A message for each side's field that names what is not here."""
         chosen, found = self.view.chosen, self.spelt_out()
         return [
-            f"There is nothing to compare for {field} “{asked[:80]}” on {self.shelf.data.label}."
+            f"There is nothing to compare for {field} “{asked[:80]}” on {self.view.data.label}."
             for field, met in found.items()
             if (asked := getattr(chosen, field)) not in ("", met, Condition().label)
         ]
 
 
 def strict_choice(view: Explorer) -> CompareChoice:
-    """Unlike the page, an export shows nothing in place of what is not here."""
+    """The choice for an export or a slide, which checks users' agents and puts nothing in another's place."""
     choice = CompareChoice(view)
     if problems := choice.absent():
         raise InputError(problems[0])
+    is_fresh = allowance().reuse is Reuse.NOTHING
+    doubted = [
+        it for it in choice.members if choice.needs_check(it[0]) or (is_fresh and it[0] in choice.runnable)
+    ]
+    if doubted:
+        choice = choice.make_current(doubted)
     if (asked := choice.view.chosen.metric) not in ("", *choice.comparison().overall.metrics):
         raise unknown_name("metric", asked, choice.comparison().overall.metrics)
     return choice
@@ -136,14 +213,8 @@ def strict_choice(view: Explorer) -> CompareChoice:
 
 @kept(8)
 def _compared(
-    folder: DataFolder,
-    split: tuple[str, str],
-    picks: tuple[Pick, Pick],
-    runs: tuple[Run, ...],  # so that it is made again when they change
-    by: str,
-    metric: str,
-    cluster: str,
+    folder: DataFolder, sides: tuple[tuple[tuple[Run, ...], ...], ...], by: str, metric: str, cluster: str
 ) -> Comparison:
-    shelf = Shelf(folder, *split)
-    a, b = (shelf.stored_side(*pick) for pick in picks)
+    """`sides` holds the runs of each agent of each side."""
+    a, b = (joined([side_of_runs(folder, runs) for runs in side]) for side in sides)
     return pair(folder, a, b, [by], metric, cluster)

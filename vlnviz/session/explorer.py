@@ -7,24 +7,24 @@ from functools import cached_property
 from typing import TypeVar
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.interface import Agent
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation import progress
-from vlnviz.navigation.replay import replay, with_reasoning
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
-from vlnviz.session.offers import Offer, offered_agents
 from vlnviz.session.selection import Selection
-from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
-from vlnviz.studies.imported import find_run, imported_runs, stored_answer, stored_exchanges, stored_path
-from vlnviz.studies.provenance import Data
-from vlnviz.studies.store import Run
-from vlnviz.studies.work import describe_split
+from vlnviz.studies.agents import agents_at_hand
+from vlnviz.studies.provenance import Condition, Data, describe_split
+from vlnviz.studies.replaying import replay_stored, run_under
+from vlnviz.studies.run import Run, Task
+from vlnviz.studies.store import Store
 from vlnviz.vision.sources import Views
 
 T = TypeVar("T")
@@ -36,13 +36,18 @@ def _by_id(runner: Runner, dataset: str, split: str) -> dict[str, Episode]:
 
 
 @kept(256)
-def _run(runner: Runner, agent: Agent, episode: Episode, ablation: Ablation) -> Trace:
-    return runner.rollout(agent, episode, ablation)
+def _run(
+    runner: Runner, agent: Agent, name: str, episode: Episode, ablation: Ablation, _beside: object
+) -> Trace:
+    """Walks an episode. The trace goes by the explorer's name for the agent, which no other has."""
+    return dataclasses.replace(runner.rollout(agent, episode, ablation), agent=name)
 
 
 def original_and_ablated(measure: Callable[[Ablation], T], ablation: Ablation) -> list[T]:
-    """The second is left out if the ablation edits nothing."""
-    ablations = [Ablation(seed=ablation.seed), *[ablation] * ablation.edits_anything]
+    """Measures without the ablation and, if it edits anything, with it."""
+    ablations = [Ablation(seed=ablation.seed)]
+    if ablation.edits_anything:
+        ablations.append(ablation)
     return progress.in_turn(measure, ablations)
 
 
@@ -71,63 +76,68 @@ class Explorer:
     def episode(self) -> Episode:
         return self.episodes[self.chosen.episode]
 
+    @property
+    def data(self) -> Data:
+        return describe_split(self.folder, self.chosen.dataset, self.chosen.split)
+
     @cached_property
-    def offers(self) -> dict[str, Offer]:
-        """The agents of this dataset's world."""
-        offers = offered_agents(self.folder, self.own_agents)
+    def agents(self) -> dict[str, AgentSpec]:
+        """Those of this dataset's world by name, be they ready or not, and those imported for this split."""
+        imported = {run.about.agent for run in self._imported}
         return {
-            name: offer for name, offer in offers.items() if offer.entry.world in (None, self.dataset.world)
+            name: agent
+            for name, agent in agents_at_hand(self.folder, self.own_agents).items()
+            if agent.world in (None, self.dataset.world) and (agent.can_walk or name in imported)
         }
 
     @property
     def agent_names(self) -> list[str]:
         """Those that can run, then those that users ran themselves."""
-        return [*(name for name, offer in self.offers.items() if not offer.unavailable), *self._imported]
+        return [name for name, agent in self.agents.items() if not why_unavailable(self.folder, agent)]
 
     @cached_property
-    def _imported(self) -> dict[str, tuple[str, ...]]:
-        """The agents of this split's imported result files, with their notes."""
-        return {run.about.agent: run.about.notes for run in imported_runs(self.data)}
+    def store(self) -> Store:
+        return Store.of(self.runner, self.agents.values())
 
-    @property
-    def data(self) -> Data:
-        return describe_split(self.runner, self.chosen.dataset, self.chosen.split)
+    @cached_property
+    def _imported(self) -> list[Run]:
+        return [run for run in Store.of(self.runner).find_imported(self.data) if not run.outdated]
 
     def is_live(self, agent: str) -> bool:
         """Whether it can be run here. Of an imported agent there are only its result files."""
-        return agent not in self._imported
+        return self.agents[agent].can_walk
 
     def stored_run(self, agent: str, ablation: Ablation) -> Run | None:
-        weights = self.offers[agent].weights if self.is_live(agent) else ""
-        tagger = self.runner.tagger.fingerprint if weights and ablation.needs_tagger else ""
-        return find_run(self.data, agent, ablation, weights, tagger)
+        """The run of the whole split under an ablation, if one is known to be current."""
+        if not self.is_live(agent):
+            return run_under(self._imported, agent, ablation)
+        if not (condition := Condition.of(ablation)):
+            return None
+        spec = self.agents[agent]
+        task = Task(spec, self.data, condition, ablation.seed if condition.is_random or spec.uses_seed else 0)
+        return self.store.ready([task]).get(task)
+
+    def opens(self, run: Run) -> bool:
+        """Whether the explorer would walk a stored run's episodes as that run did."""
+        about = run.about
+        if run.outdated or about.condition.kind.is_label or about.agent not in self.agent_names:
+            return False
+        agent = self.agents[about.agent]
+        return about.weights == agent.version if agent.can_walk else bool(about.result_file)
 
     def load(self, name: str) -> Agent:
-        if not self.is_live(name):
-            raise InputError(
-                f"{name} was run outside vlnviz, and this needs to run it. Choose another agent."
-            )
-        return self.runner.agent(self.offers[name].source)
+        return self.runner.load(self.agents[name])
 
     @property
     def agent(self) -> Agent:
         return self.load(self.chosen.agent)
 
     def run(self, agent: str, ablation: Ablation) -> Trace:
-        if self.is_live(agent):
-            return _run(self.runner, self.load(agent), self.episode, ablation)
-        stored = self.stored_run(agent, ablation)
-        if stored and (ids := [key for _, key in stored.about.data.sample]) and self.episode.id not in ids:
-            raise InputError(f"{agent} was run on a sample without this episode. Choose one like {ids[0]}.")
-        if not (stored and (path := stored_path(stored, self.episode.id))):
-            raise InputError(
-                f"{agent} was run outside vlnviz, and no result file has this episode with "
-                f"{ablation.describe()}. Add one on the Data page, or change the ablation."
-            )
-        # The files that `vlnviz ablate` writes are in the literal style.
-        literal = dataclasses.replace(ablation, mask_style="literal")
-        answer, said = stored_answer(stored, self.episode.id), stored_exchanges(stored, self.episode.id)
-        return with_reasoning(replay(self.runner, agent, self.episode, literal, path, answer), said)
+        if not self.is_live(agent):
+            return replay_stored(self.runner, agent, self.episode, ablation)
+        # Kept answers are replayed beside each new run, so that the two are checked against each other.
+        beside = self.sides if self.agents[agent].keeps_answers else ()
+        return _run(self.runner, self.load(agent), agent, self.episode, ablation, beside)
 
     @property
     def sides(self) -> tuple[tuple[str, Ablation], tuple[str, Ablation]]:
@@ -176,7 +186,7 @@ class Explorer:
         notes = (
             self.runner.stand_ins(self.load(agent), ablation, self.chosen.dataset)
             if self.is_live(agent)
-            else self._imported[agent]
+            else next(run.about.notes for run in self._imported if run.about.agent == agent)
             for agent, ablation in self.sides
         )
         return list(dict.fromkeys(note for listed in notes for note in listed))

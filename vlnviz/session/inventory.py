@@ -6,13 +6,14 @@ from functools import partial
 from typing import NamedTuple
 
 from vlnviz.agents.availability import why_unavailable
-from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.datasets.folder import OWN_FOLDER, DataFolder, Kind, places_of
 from vlnviz.datasets.r2r import R2R
 from vlnviz.datasets.rxr import RxR
+from vlnviz.studies.agents import agents_at_hand
 from vlnviz.text.taggers import stanza_folder
 from vlnviz.vision.skybox import photographed_houses
+from vlnviz.world.kinds import WORLDS
 
 
 @dataclass(frozen=True)
@@ -145,10 +146,13 @@ def data_findings(folder: DataFolder) -> list[Finding]:
 
 def agent_findings(folder: DataFolder) -> list[Finding]:
     findings = []
-    for name, entry in list_agents(folder).items():
-        problem = why_unavailable(folder, entry)
-        if not problem and entry.world == "street" and not folder.folders("streets"):
+    for name, agent in agents_at_hand(folder).items():
+        if not agent.can_walk:  # the Data page lists result files apart
+            continue
+        problem = why_unavailable(folder, agent)
+        world = WORLDS.get(agent.world or "")
+        if not problem and world and not (world.has_houses or folder.folders(world.graph_folder)):
             problem = "Needs the street graph: run `vlnviz fetch touchdown`."
-        kind = f"{entry.world or 'any'} world; sees {entry.sees or 'nothing'}"
+        kind = f"{agent.world or 'any'} world; sees {agent.sees or 'nothing'}"
         findings.append(Finding(name, "" if problem else "ready", kind, problem))
     return findings

@@ -6,6 +6,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.interface import Agent
 from vlnviz.datasets.episode import Episode
 from vlnviz.navigation import progress
@@ -71,11 +72,20 @@ def complete(
     chosen = replace(wanted, dataset=settle("dataset", wanted.dataset.lower(), list(splits)))
     chosen = replace(chosen, split=settle("split", chosen.split.lower(), splits[chosen.dataset]))
     view = Explorer(runner, chosen, own_agents)
-    own = [name for name, it in view.offers.items() if it.source in own_agents and not it.unavailable]
-    best = [name for name in (_BEST_ON.get(chosen.dataset, ""), *_FIRST_CHOICES) if name in view.agent_names]
-    agents = [*own, *best, *view.agent_names]
-    offer = view.offers.get(chosen.agent)
-    chosen = replace(chosen, agent=settle("agent", chosen.agent, agents, offer.unavailable if offer else ""))
+    aliases = {
+        alias: name for name, it in view.agents.items() for alias in it.aliases if alias not in view.agents
+    }
+    chosen = replace(
+        chosen,
+        agent=aliases.get(chosen.agent, chosen.agent),
+        versus=aliases.get(chosen.versus, chosen.versus),
+    )
+    ready = view.agent_names
+    own = [name for name in ready if view.agents[name].source in own_agents]
+    best = [name for name in (_BEST_ON.get(chosen.dataset, ""), *_FIRST_CHOICES) if name in ready]
+    agents = [*own, *best, *ready]
+    reason = why_unavailable(view.folder, view.agents[chosen.agent]) if chosen.agent in view.agents else ""
+    chosen = replace(chosen, agent=settle("agent", chosen.agent, agents, reason))
     if chosen.versus and chosen.versus not in agents:
         problems.append(f"The agent “{chosen.versus[:80]}” is not at hand.")
         chosen = replace(chosen, versus="")

@@ -3,13 +3,13 @@
 from itertools import product
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.interface import Agent
 from vlnviz.navigation import progress
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.navigation.story import succeeded
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.memo import kept
-from vlnviz.studies.imported import successes
 from vlnviz.studies.provenance import Data
 
 OUTCOMES = {
@@ -26,7 +26,7 @@ def outcome_note(view: Explorer) -> str:
 
 
 @kept(64)
-def _known(runner: Runner, data: Data, agent: str, ablation: Ablation) -> dict[str, bool]:
+def _known(runner: Runner, data: Data, agent: Agent, ablation: Ablation) -> dict[str, bool]:
     """Filled batch by batch, so that a run that is interrupted goes on later."""
     return {}
 
@@ -35,9 +35,9 @@ def outcomes(view: Explorer) -> dict[str, str]:
     """One of `OUTCOMES` for every episode, measured here or stored. Empty while any is unknown."""
     found, wanted = [], set(view.episodes)
     for agent, ablation in view.whole_split.sides:
-        known = _known(view.runner, view.data, agent, ablation)
+        known = _known(view.runner, view.data, view.load(agent), ablation) if view.is_live(agent) else {}
         stored = None if len(known) == len(view.episodes) else view.stored_run(agent, ablation)
-        found.append(known if stored is None else successes(stored))
+        found.append(known if stored is None else stored.successes())
         if stored and stored.about.data.sample:
             wanted &= {key for _, key in stored.about.data.sample}
     before, after = found
@@ -57,7 +57,7 @@ def measure_outcomes(view: Explorer) -> None:
 
     def measure(batch: tuple[int, tuple[str, Ablation]]) -> None:
         first, (agent, ablation) = batch
-        known = _known(view.runner, view.data, agent, ablation)
+        known = _known(view.runner, view.data, view.load(agent), ablation)
         jobs = [Job(it, ablation) for it in by_house[first : first + size] if it.id not in known]
         traces = view.runner.rollouts(view.load(agent), jobs, keep_steps=False)
         known.update((trace.episode.id, succeeded(view.folder, trace)) for trace in traces)

@@ -49,6 +49,7 @@ class Selection(msgspec.Struct, frozen=True):
     # Results:
     table: str = ""
     measured: str = ""  # how a split's fingerprint starts, where that is not the split above
+    earlier: str = ""  # the mark of a version that is no longer current, to show in place of the current runs
     metric: str = ""
     columns: Literal["agent", "house", "path_length", "words"] = "agent"
     sliced: str = ""  # the agent whose episodes the columns divide
@@ -121,7 +122,7 @@ class Selection(msgspec.Struct, frozen=True):
         if differing & {"dataset", "split", "episode"}:
             dropped |= _OF_AN_EPISODE
         if differing & {"dataset", "split"}:
-            dropped |= {"episode": "", "measured": "", "house": ""}
+            dropped |= {"episode": "", "measured": "", "earlier": "", "house": ""}
         if "dataset" in differing:
             dropped |= {
                 "split": "",

@@ -1,17 +1,17 @@
 """Turns a selection into a table of stored runs, for the Results page and its exports alike."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from vlnviz.session.selection import Selection
-from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data
-from vlnviz.studies.store import Run, fullest_part
+from vlnviz.studies.run import Run
+from vlnviz.studies.runs.versions import by_agent, earlier_versions
+from vlnviz.studies.store import Store
 from vlnviz.studies.tables.building import Effects, measure_effects, runs_for
 from vlnviz.studies.tables.layouts import CUSTOM, LAYOUTS, Layout, custom_layouts
 from vlnviz.studies.tables.slices import STORED_SLICINGS
-from vlnviz.studies.versions import by_agent
 
 _MOST_TICKS = 100
 _MARK = 8  # characters of a fingerprint
@@ -26,27 +26,49 @@ def mark(data: Data) -> str:
     return data.fingerprint[:_MARK]
 
 
-def _why_unreadable(run: Run) -> str:
-    try:
-        run.rows()
-    except InputError as error:
-        return str(error)
-    return ""
+def fullest_part(runs: Iterable[Run], whole: Data, agents: Collection[str]) -> Data:
+    """The split itself, or the largest sample of it on which more of these agents have current runs."""
+    held: dict[Data, set[str]] = {whole: set()}
+    for run in runs:
+        if run.about.data.is_within(whole) and not run.outdated:
+            held.setdefault(run.about.data, set()).add(run.about.agent)
+    return max(held, key=lambda data: (len(held[data].intersection(agents)), bool(held[data]), data.episodes))
 
 
 @dataclass(frozen=True)
 class TableChoice:
     """Where `chosen` leaves something open, or names what is not stored, the likeliest takes its place."""
 
-    runs: Sequence[Run]
+    found: Sequence[Run]  # current or not
     chosen: Selection
     at_hand: Data | None  # the selection's own split
+
+    @classmethod
+    def of(cls, store: Store, chosen: Selection, at_hand: Data | None) -> "TableChoice":
+        """The choice among the store's runs. Those of its split are compared with the data folder."""
+        choice = cls(store.find(at_hand), chosen, at_hand)
+        if not choice.splits or (at_hand and choice.data.is_within(at_hand)):
+            return choice
+        return cls(store.find(choice.data), chosen, at_hand)
+
+    @cached_property
+    def earlier(self) -> dict[str, list[Run]]:
+        """The versions of agents that are no longer current and have runs for the layout, by their marks."""
+        fitting = (runs_for(self.layout, version) for version in earlier_versions(self.found))
+        return {runs[0].key[:_MARK]: runs for runs in fitting if any(run.outdated for run in runs)}
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        """The current ones, or those of the one earlier version that was asked for."""
+        if self.chosen.earlier in self.earlier:
+            return self.earlier[self.chosen.earlier]
+        return [run for run in self.found if not run.outdated]
 
     @cached_property
     def layouts(self) -> dict[str, Layout]:
         """The presets, and a table of the ticked settings or, without ticks, of whatever else is stored."""
         in_presets = {Condition(), *(row for layout in LAYOUTS.values() for row in layout.rows)}
-        stored = {run.about.condition for run in self.runs}
+        stored = {run.about.condition for run in self.found}
         rows = [Condition(name) for name in ticked(self.chosen.settings)]
         rows = rows or sorted(stored - in_presets, key=lambda row: (row.setting, row.rate))
         return LAYOUTS | {it.name: it for it in (*custom_layouts([]), *custom_layouts(rows))}
@@ -62,7 +84,7 @@ class TableChoice:
     @cached_property
     def _damage(self) -> dict[Run, str]:
         """What is wrong with the rows of each of the user's runs for the layout, if anything."""
-        return {run: _why_unreadable(run) for run in runs_for(self.layout, self.runs) if not run.is_shipped}
+        return {run: run.damage for run in runs_for(self.layout, self.runs) if not run.is_shipped}
 
     @property
     def damaged(self) -> list[str]:
@@ -82,7 +104,7 @@ class TableChoice:
     @cached_property
     def _groups(self) -> list[list[Run]]:
         unreadable = {run.file for run, why in self._damage.items() if why}
-        agents = ticked(self.chosen.agents) * self.is_own
+        agents = ticked(self.chosen.agents) if self.is_own else []
         runs = (run for run in self.runs if not agents or run.about.agent in agents)
         return by_agent(
             runs_for(self.layout, (it for it in runs if it.file not in unreadable and self._counts(it)))
@@ -138,13 +160,14 @@ class TableChoice:
             cluster=chosen.cluster,
             published=chosen.published,
             seeds=chosen.seeds,
-            agents=chosen.agents * self.is_own,
-            settings=chosen.settings * self.is_own,
+            agents=chosen.agents if self.is_own else "",
+            settings=chosen.settings if self.is_own else "",
+            earlier=chosen.earlier if chosen.earlier in self.earlier else "",
         )
 
     def unmet(self) -> list[str]:
         """The selection's fields that name what no stored run fits."""
-        known: dict[str, Container[str]] = {"table": self.layouts}
+        known: dict[str, Container[str]] = {"table": self.layouts, "earlier": self.earlier}
         if self.splits:
             known |= {"measured": self.splits, "metric": self.metrics, "sliced": self.agents}
         named = {field: getattr(self.chosen, field) for field in known}

@@ -5,11 +5,13 @@ import pickle
 import subprocess
 import sys
 import threading
+from functools import partial
 from typing import BinaryIO
 
 import msgspec
 
-from vlnviz.ablations.registry import loaded_targets, open_setting
+from vlnviz.ablations.registry import loaded_targets, open_targets
+from vlnviz.agents.answers import again_if_changed
 from vlnviz.agents.spending import Allowance, OverBudget, allowed
 from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
@@ -17,7 +19,6 @@ from vlnviz.studies.planning import plan_study
 from vlnviz.studies.provenance import Data
 from vlnviz.studies.request import Request
 from vlnviz.studies.running import run_study
-from vlnviz.studies.workers import Workers
 
 # Ctrl-C in the terminal reaches this process too, and must end it quietly, even among its imports.
 _START = f"import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); import {__name__} as it; it.main()"
@@ -73,16 +74,18 @@ def _work(channel: BinaryIO) -> None:
         channel.write(msgspec.json.encode(status) + b"\n")
 
     try:
-        for target in settings:
-            open_setting(target)
+        open_targets(settings)
         runner = Runner(folder, tagger=tagger, device=device)
         plan = plan_study(runner, request)
         status.data = next(iter(plan.data), None)
+        say = status.remarks.append
         with allowed(granted):
-            findings = run_study(runner, plan, Workers(1), say=status.remarks.append, progress=tell)
-        status.remarks += [findings.account(), *[granted.account()] * bool(granted.calls)]
-        status.remarks += [f"Skipped {', '.join(what)}: {why}" for why, what in plan.skipped.items()]
-        findings.check(plan)
+            study = again_if_changed(partial(run_study, runner, plan, say=say, progress=tell), say)
+        say(study.findings.account())
+        if granted.calls:
+            say(granted.account())
+        status.remarks += plan.skipped_notes
+        study.raise_faults()
     except OverBudget as needed:
         status.error, status.price = str(needed), needed.calls
     except InputError as error:

@@ -63,7 +63,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
     def _namings(self, ablated: Ablated, name: str) -> Iterator[re.Match[str]]:
         is_alone = sum(it.setting == ablated.setting for it in self.files) == 1
-        seed = rf"(?:[-.](?:seed-?|s)?{ablated.seed}){'?' * is_alone}(?![-.]?(?:seed-?|s)?\d)"
+        if_given = "?" if is_alone else ""
+        seed = rf"(?:[-.](?:seed-?|s)?{ablated.seed}){if_given}(?![-.]?(?:seed-?|s)?\d)"
         folder = Path(ablated.file).parent.name.replace("_", "-")
         for pattern in (re.escape(folder), re.escape(ablated.setting) + seed):
             yield from re.finditer(rf"(?<![a-z]){pattern}(?![a-z0-9])", name.lower().replace("_", "-"))
@@ -118,7 +119,8 @@ def write_study(
     for row in (Condition(), *rows):
         for seed in row.seeds(request.seeds):
             ablation = row.ablation(seed)
-            file = Path(f"{authors_folder(ablation)}{'_literal' * (row.mask_style == 'literal')}", name)
+            style = "_literal" if row.mask_style == "literal" else ""
+            file = Path(f"{authors_folder(ablation)}{style}", name)
             notes += write_ablated(folder, episodes, ablation, tagger, out / file, mask)
             tagged = (tagger.fingerprint, (tagger.note,)) if ablation.needs_tagger else ("", ())
             files.append(Ablated(row.setting, row.rate, row.mask_style, seed, file.as_posix(), *tagged))

@@ -1,4 +1,4 @@
-"""What a run's numbers depend on. Two runs with one key are the same work, whichever study asked for them."""
+"""What a run's numbers depend on: its episodes, its agent and its setting."""
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -20,7 +20,6 @@ from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.text.words import has_number
 from vlnviz.vision.opening import method_version
-from vlnviz.world.street_graph import STREETS
 
 REVISION = 1
 """Raise this when a change to the code changes a run's numbers, so that stored runs are made again."""
@@ -42,6 +41,18 @@ class Condition(msgspec.Struct, frozen=True):
         if not (ablation.settings and rate):
             return cls()
         return cls(ablation.setting.name, float(rate), mask_style if ablation.edits_words else "token")
+
+    @classmethod
+    def of(cls, ablation: Ablation) -> Self | None:
+        """The row that an ablation belongs to. Retyping and clicks edit one episode, and belong to none."""
+        if (
+            ablation.text is not None
+            or ablation.masked_words
+            or ablation.masked_objects
+            or ablation.blank_views
+        ):
+            return None
+        return cls.named(ablation.setting.name, ablation.rate, ablation.mask_style)
 
     @classmethod
     def labelled(cls, label: str) -> Self:
@@ -79,7 +90,9 @@ class Condition(msgspec.Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        details = [f"{self.rate:.0%}"] * (self.rate < 1) + ["literal"] * (self.mask_style == "literal")
+        details = [f"{self.rate:.0%}"] if self.rate < 1 else []
+        if self.mask_style == "literal":
+            details.append("literal")
         return f"{self.kind.label} ({', '.join(details)})" if details else self.kind.label
 
 
@@ -102,13 +115,13 @@ class Data(msgspec.Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        return self._split_label + f", sample of {self.episodes:,}" * bool(self.sample)
+        return f"{self._split_label}, sample of {self.episodes:,}" if self.sample else self._split_label
 
     @property
     def notes(self) -> list[str]:
         """The sentence that names a sample, if this is one."""
         sample = f"A sample: only {self.episodes:,} of the episodes of {self._split_label}."
-        return [sample] * bool(self.sample)
+        return [sample] if self.sample else []
 
     def is_within(self, other: "Data") -> bool:
         """Whether `other` has every episode of this."""
@@ -118,23 +131,28 @@ class Data(msgspec.Struct, frozen=True):
 
 
 class Provenance(msgspec.Struct, frozen=True, kw_only=True):
-    """Fingerprints are empty where the run does not depend on them."""
+    """Where a run came from. Fingerprints are empty where the run does not depend on them."""
 
     data: Data
     agent: str
     condition: Condition
     seed: int = 0
-    weights: str = ""
+    weights: str = ""  # the agent's version
+    series: str = ""  # shared by the runs of one state of an agent, where its version cannot tell
     graphs: str = ""
+    goals: str = ""  # what scores depend on beside the reference paths
     encoder: str = ""  # "captions" or an encoder's name
     features: str = ""  # the encoder's weights or the feature file
     scenes: str = ""  # captions and boxes
+    imagery: str = ""  # photos, or where and which way the street's were taken
     tagger: str = ""
     revision: int = REVISION
     method: int = 0  # the version of what the setting does to these views
-    setting_code: str = ""  # of a user's function
+    edits: str = ""  # the texts and the view edits that the setting yielded
+    setting_code: str = ""  # shared by the seeds of one version of a user's function
     convention: str = ""  # the scorer, if not the dataset's official one
     # The rest describes the run, and is no part of its key.
+    was_held: bool = False  # the agent was a program's object, and may have differed from its files
     architecture: str = ""
     result_file: str = ""  # the name of the user's file, if the run was imported
     stand_in: str = ""  # as in the agent's traits; this and the next two must show with its numbers
@@ -146,16 +164,19 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def key(self) -> str:
-        work = (self.data.fingerprint, self.agent, self.condition, self.seed, self.revision)
-        # Only where they are set, so that other runs keep their keys.
-        later = filter(None, (self.method, self.setting_code, self.convention))
-        inputs = (self.weights, self.graphs, self.encoder, self.features, self.scenes, self.tagger)
-        return content_key([msgspec.json.encode((work, inputs, *later))])
+        """Names the run's file. Two runs with one key are the same work."""
+        work = (self.data.fingerprint, self.agent, self.condition, self.seed, self.revision, self.series)
+        agent = (self.weights, self.encoder, self.features)
+        data = (self.graphs, self.goals, self.scenes, self.imagery, self.convention)
+        setting = (self.tagger, self.method, self.edits, self.setting_code)
+        return content_key([msgspec.json.encode((work, agent, data, setting))])
 
     @property
-    def is_stale(self) -> bool:
-        """Whether the user's setting is loaded, and has changed since."""
-        return bool(self.setting_code) and self.condition.kind.code not in ("", self.setting_code)
+    def date(self) -> str:
+        """When it was made, to the minute, in local time."""
+        if not self.created:
+            return "an unknown date"
+        return datetime.fromisoformat(self.created).astimezone().strftime("%Y-%m-%d %H:%M")
 
     @property
     def is_of_earlier_method(self) -> bool:
@@ -163,8 +184,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def label(self) -> str:
-        seed = f", seed {self.seed}" if self.seed or self.condition.is_random else ""
-        return f"{self.agent} on {self.data.label}: {self.condition.label}{seed}"
+        return run_label(self.agent, self.data, self.condition, self.seed)
 
     def scored_by(self, convention: str) -> Self:
         dataset = get_dataset(self.data.dataset)
@@ -178,8 +198,13 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, code=f"vlnviz {version('vlnviz')}", device=device, created=now)
 
 
-def describe_data(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
-    """`episodes` are a whole split. Neither their order nor the layout of their file matters."""
+def run_label(agent: str, data: Data, condition: Condition, seed: int) -> str:
+    label = f"{agent} on {data.label}: {condition.label}"
+    return f"{label}, seed {seed}" if seed or condition.is_random else label
+
+
+def _describe_whole(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
+    """Describes a whole split. Neither their order nor the layout of their file matters."""
     dataset = get_dataset(episodes[0].dataset)
     content = sorted((it.id, it.scan, it.path, round(it.heading, 4), it.instruction) for it in episodes)
     fingerprint = content_key([dataset.name, repr(content)])
@@ -188,13 +213,13 @@ def describe_data(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
 
 
 @kept(32)
-def _describe_whole(folder: DataFolder, dataset: str, split: str) -> Data:
-    return describe_data(folder, split_episodes(folder, dataset, split))
+def describe_split(folder: DataFolder, dataset: str, split: str) -> Data:
+    return _describe_whole(folder, split_episodes(folder, dataset, split))
 
 
 def describe_episodes(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
     """Any of a dataset's episodes. The same ones are the same sample, however they were chosen."""
-    wholes = [_describe_whole(folder, *key) for key in sorted({(it.dataset, it.split) for it in episodes})]
+    wholes = [describe_split(folder, *key) for key in sorted({(it.dataset, it.split) for it in episodes})]
     if len(wholes) == 1 and wholes[0].episodes == len(episodes):
         return wholes[0]
     sample = tuple(sorted((episode.split, episode.id) for episode in episodes))
@@ -209,6 +234,15 @@ def describe_episodes(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
     )
 
 
+@kept(64)
+def is_at_hand(folder: DataFolder, data: Data) -> bool:
+    """Whether this folder holds those very episodes."""
+    try:
+        return describe_episodes(folder, episodes_of(folder, data)).fingerprint == data.fingerprint
+    except InputError:
+        return False
+
+
 def episodes_of(folder: DataFolder, data: Data) -> list[Episode]:
     """Those of a split or sample, sorted by id."""
     wanted = set(data.sample)
@@ -217,25 +251,3 @@ def episodes_of(folder: DataFolder, data: Data) -> list[Episode]:
     if not (episodes := [it for it in held if not wanted or (it.split, it.id) in wanted]):
         raise InputError(f"{folder.root}: lacks the episodes of {data.label}. Give the same --data.")
     return sorted(episodes, key=lambda episode: episode.id)
-
-
-def graphs_fingerprint(folder: DataFolder, scans: Sequence[str]) -> str:
-    if STREETS in scans:
-        return content_key(
-            part.astype("<i8").tobytes() for part in (folder.streets.targets, folder.streets.headings)
-        )
-    houses = map(folder.house, scans)
-    return content_key(part.tobytes() for it in houses for part in (it.positions.round(4), it.linked))
-
-
-def scenes_fingerprint(folder: DataFolder, scans: Sequence[str]) -> str:
-    """Of the captions and boxes as they are read, so that gzipping or moving their files changes nothing."""
-    if STREETS in scans:
-        return ""
-    if folder.stand_in:
-        return content_key([folder.root.name])  # rendered on demand, in a folder named after its version
-    return content_key(
-        msgspec.msgpack.encode(folder.scene(scan, viewpoint))
-        for scan in scans
-        for viewpoint in folder.house(scan).viewpoints
-    )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from vlnviz.ablations.registry import get_setting, open_setting
+from vlnviz.ablations.registry import get_setting, open_settings
 from vlnviz.datasets.id_lists import read_sample
 from vlnviz.datasets.sample import Sample
 from vlnviz.storage.errors import InputError, unknown_name
@@ -33,7 +33,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
 
     def opened(self) -> "Request":
         """With users' settings loaded. Never for a request that a page made."""
-        return msgspec.structs.replace(self, settings=tuple(open_setting(it).name for it in self.settings))
+        return msgspec.structs.replace(self, settings=tuple(open_settings(self.settings)))
 
     def layouts(self) -> list[Layout]:
         """The tables asked for: Table 6, if none is."""
@@ -44,8 +44,11 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
         named = self.presets or (() if self.settings or self.labels else ("table-6",))
         layouts = list({layout.name: layout for name in named for layout in preset(name)}.values())
         kinds = list(map(get_setting, self.settings))
-        # Nobody would know the name of their word list's control.
-        names = [name for it in kinds for name in (it.name, it.control * (it.word_class == "listed")) if name]
+        names = []
+        for kind in kinds:
+            names.append(kind.name)
+            if kind.word_class == "listed" and kind.control:  # nobody would know the name of this one
+                names.append(kind.control)
         grid = product(names, self.rates or (1.0,), self.mask_styles or ("token",))
         conditions = [Condition.named(*cell) for cell in grid]
         conditions += map(Condition.labelled, self.labels)

@@ -52,7 +52,7 @@ class Scored:
     def notes(self) -> list[str]:
         count = f"{self.left_out:,} of the {self.left_out + len(self.episodes):,} results"
         left_out = f"Left out {count} in {self.file}: they are not among the episodes scored."
-        return [*self.about.notes, *[left_out] * bool(self.left_out)]
+        return [*self.about.notes, left_out] if self.left_out else list(self.about.notes)
 
     def records(self) -> list[dict[str, object]]:
         """One for each episode."""

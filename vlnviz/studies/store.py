@@ -1,212 +1,205 @@
-"""Runs on disk: Parquet with a row for each episode of each run, and the provenance in the metadata."""
+"""The store: the one place that says whether a run is current, and that computes what is missing.
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+Studies, comparisons, pages and the library all get their runs here. `find` tells what is stored, and runs no
+agent. `ensure` gives runs that are true now, whatever that takes. `runs/reuse.py` has the rule.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
-import msgspec
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-
-from vlnviz.ablations.setting import Tally
-from vlnviz.datasets.catalogue import get_dataset, score_path
-from vlnviz.datasets.dataset import Answer
-from vlnviz.datasets.episode import Episode
+from vlnviz.agents.availability import runs_here, why_unavailable
+from vlnviz.agents.registry import list_agents
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.storage.cache import Stamp, stamp, user_dir
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.files import atomic_path, check_version, conform
-from vlnviz.studies.provenance import Data, Provenance
-from vlnviz.text.words import has_number, split_words
+from vlnviz.studies.provenance import Data
+from vlnviz.studies.run import Run, Task
+from vlnviz.studies.runs import importing, shipping
+from vlnviz.studies.runs.files import SHIPPED, imported_dir, studies_dir
+from vlnviz.studies.runs.findings import Findings, Progress, Say, Workers
+from vlnviz.studies.runs.judging import Judge
+from vlnviz.studies.runs.listing import list_runs, run_files, runs_in
+from vlnviz.studies.runs.locks import claimed
+from vlnviz.studies.runs.reuse import AgentRuns, Terms, match_stored
+from vlnviz.studies.runs.versions import newest_version
+from vlnviz.studies.scoring import Scored
+from vlnviz.text.taggers import Tagger, open_tagger
 
-FORMAT_VERSION = 2
-SHIPPED = Path(__file__).parent / "shipped"
-FACTS = ("episode", "path_id", "house", "path_length", "words", "has_number")
-"""The first columns. Then the metrics, success first, and in users' files the `path`, and any `answer`,
-`prompts` and `replies`."""
-
-TALLY = "tally: "
-"""Starts the name of a column that holds 1 or 0, or NaN in an episode that it does not apply to."""
-
-_NO_METRICS = ("path", "answer", "prompts", "replies", "run")
-_VERSION_KEY, _RUNS_KEY = b"vlnviz.version", b"vlnviz.runs"
-
-
-@dataclass(frozen=True)
-class Run:
-    """One agent on one split under one ablation."""
-
-    about: Provenance
-    file: Path
-    metrics: tuple[str, ...]  # the first is the measure of success
-    key: str  # of its rows in the file
-    only: tuple[str, ...] = ()  # the episodes that count, if not all in the file
-
-    @property
-    def is_shipped(self) -> bool:
-        return self.file.parent == SHIPPED
-
-    def rows(self) -> pa.Table:
-        """Sorted by episode id."""
-        try:
-            rows = _rows(stamp(self.file), self.key)
-        except (OSError, pa.ArrowException) as error:
-            raise damaged(self.file) from error
-        return rows.filter(pc.is_in(rows["episode"], pa.array(self.only))) if self.only else rows
-
-    @property
-    def tallies(self) -> list[str]:
-        return [name.removeprefix(TALLY) for name in self.rows().column_names if name.startswith(TALLY)]
-
-    def within(self, sample: Data) -> "Run":
-        """The part of this run that lies in a sample of its episodes."""
-        notes = (*sample.notes, *(note for note in self.about.notes if note not in self.about.data.notes))
-        about = msgspec.structs.replace(self.about, data=sample, notes=notes)
-        return replace(self, about=about, only=tuple(key for _, key in sample.sample))
+if TYPE_CHECKING:
+    from vlnviz.navigation.runner import Runner
 
 
-def studies_dir() -> Path:
-    return user_dir() / "studies"
+class Store:
+    """The user's studies, imported result files and the shipped studies, as seen from one data folder.
 
+    `agents` are those at hand beside the registry's. The runner is opened only if an agent must be loaded.
+    """
 
-def imported_dir() -> Path:
-    return user_dir() / "imported"
+    def __init__(
+        self,
+        folder: DataFolder,
+        tagger: Tagger,
+        open_runner: Callable[[], "Runner"],
+        agents: Iterable[AgentSpec] = (),
+    ) -> None:
+        self.folder = folder
+        self.warnings: list[str] = []  # of files that cannot be read
+        self._judge = Judge(folder, tagger, open_runner)
+        self._own_agents = {agent.name: agent for agent in agents}
 
+    @classmethod
+    def of(cls, runner: "Runner", agents: Iterable[AgentSpec] = ()) -> Self:
+        return cls(runner.folder, runner.tagger, lambda: runner, agents)
 
-def score_rows(
-    folder: DataFolder,
-    episodes: Sequence[Episode],
-    paths: Sequence[Sequence[str]],
-    tally: Tally | None = None,
-    answers: Sequence[Answer] = (),
-    convention: str = "",
-    **others: Sequence[object],
-) -> pa.Table:
-    """`others` are further columns, in the order of `episodes`."""
-    walks = list(zip(episodes, paths, strict=True))
-    facts = [(it.id, it.path_id, it.scan, len(it.path), *_text_facts(it.instruction)) for it in episodes]
-    if is_answered := get_dataset(episodes[0].dataset).answer_fields and set(answers) - {None}:
-        others["answer"] = answers = [answer or "" for answer in answers]
-    said = zip(walks, answers if is_answered else [None] * len(walks), strict=True)
-    scores = [score_path(folder, *walk, answer, convention) for walk, answer in said]
-    tallied = [tally(folder, *walk) for walk in walks] if tally else []
-    columns = dict(zip(FACTS, zip(*facts, strict=True), strict=True))
-    metrics = {name: pa.array([row[name] for row in scores], pa.float32()) for name in scores[0]}
-    names = dict.fromkeys(name for row in tallied for name in row)
-    tallies = {TALLY + name: [float(row.get(name, "nan")) for row in tallied] for name in names}
-    return pa.table(columns | metrics | tallies | others | {"path": list(map(list, paths))}).sort_by(
-        "episode"
-    )
+    @classmethod
+    def at(cls, folder: DataFolder, tagger: str = "auto", device: str = "auto") -> Self:
+        """A store for commands that need no torch unless an agent has to run."""
 
+        def open_runner() -> "Runner":
+            from vlnviz.navigation.runner import Runner
 
-@lru_cache(maxsize=2**15)
-def _text_facts(instruction: str) -> tuple[int, bool]:
-    return len(split_words(instruction)), has_number(instruction)
+            return Runner(folder, tagger=tagger, device=device)
 
+        return cls(folder, open_tagger(tagger, folder.folders("stanza")), open_runner)
 
-def metrics_among(columns: Iterable[str]) -> tuple[str, ...]:
-    return tuple(
-        name for name in columns if name not in (*FACTS, *_NO_METRICS) and not name.startswith(TALLY)
-    )
+    def knowing(self, agents: Iterable[AgentSpec]) -> Self:
+        """The same store, for which these agents are at hand too."""
+        other = copy(self)
+        other._own_agents = self._own_agents | {agent.name: agent for agent in agents}
+        return other
 
+    def find(self, data: Data | None = None, agent: str = "") -> list[Run]:
+        """Every run, or every run of one agent, with `outdated` saying why it is not current.
 
-def write_runs(path: Path, runs: Sequence[tuple[Provenance, pa.Table]]) -> None:
-    keyed = [rows.append_column("run", pa.repeat(about.key, len(rows))) for about, rows in runs]
-    # An episode's runs often walk the same path, and lying side by side they compress to little.
-    table = pa.concat_tables(keyed).sort_by("episode")
-    described = msgspec.json.encode({about.key: about for about, _ in runs})
-    table = table.replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION), _RUNS_KEY: described})
-    with atomic_path(path) as scratch:
-        pq.write_table(
-            table,
-            scratch,
-            compression="zstd",
-            compression_level=19 if len(runs) > 1 else 3,
-            use_dictionary=["run", "path.list.element"],
-            write_page_checksum=True,
+        Those that lie within `data` are also compared with the data folder, which takes longer. Of one agent
+        on one split, the current runs are of one version.
+        """
+        runs = [run for run in self._listed() if agent in ("", run.about.agent)]
+        return self._judged(runs, data)
+
+    def find_imported(self, data: Data | None = None) -> list[Run]:
+        """As `find`, for the runs made outside vlnviz alone, and with `data` for those within it."""
+        runs = list_runs([imported_dir()], self._warn)
+        return self._judged([run for run in runs if not data or run.about.data.is_within(data)], data)
+
+    def ready(self, tasks: Iterable[Task], terms: Terms = Terms()) -> dict[Task, Run]:
+        """Those of the runs that `ensure` would give without walking an episode."""
+        matched = self._match(tasks, terms)
+        usable = (it for it in matched if not (it.to_check or it.unrecorded))
+        return {task: run for it in usable for task, run in it.stored.items() if task in it.tasks}
+
+    def ensure(
+        self,
+        tasks: Sequence[Task],
+        terms: Terms = Terms(),
+        workers: Workers = Workers(),
+        say: Say = lambda _: None,
+        progress: Progress = lambda done, total, doing: None,
+    ) -> Findings:
+        """A current run for each task, or the reason why there is none. New runs are stored as they end."""
+        findings, matched = Findings(), self._match(tasks, terms)
+        unsettled = [(it.agent.name, it.data) for it in matched if self._has_work(it)]
+        total = len(set(tasks))
+        if unsettled:
+            with claimed(unsettled, lambda waiting: progress(0, total, waiting)):
+                matched = self._complete(tasks, terms, workers, findings, say, progress)
+        else:
+            self._say_warnings(say)
+        stored = {task: run for it in matched if not it.to_check for task, run in it.stored.items()}
+        findings.runs = {task: stored[task] for task in tasks if task in stored}
+        for wanted in matched:
+            if not runs_here(self.folder, wanted.agent):
+                for task in wanted.missing:
+                    findings.failures.setdefault(self._why_absent(task), []).append(task.label)
+        return findings
+
+    def add(self, scored: Sequence[Scored], agent: str, replace: bool = False) -> importing.Change:
+        """Stores result files as an agent's runs: all of them, or none."""
+        agent = importing.checked_name(self.folder, agent)
+        with claimed(((agent, it.about.data) for it in scored), lambda _: None):
+            stored = [run for run in list_runs([imported_dir()]) if run.about.agent == agent]
+            return importing.import_set(scored, agent, stored, replace)
+
+    def unreadable_imports(self) -> dict[Path, str]:
+        """What is wrong with each imported file that cannot be read."""
+        faults = {}
+        for file in run_files(imported_dir()):
+            try:
+                for run in runs_in(file):
+                    run.rows()
+            except InputError as error:
+                faults[file] = str(error)
+        return faults
+
+    def ship(self, runs: Iterable[Run], target: Path = SHIPPED) -> list[Path]:
+        """Packs runs into the package, beside those there that are still current. Gives its files."""
+        return shipping.pack_runs(runs, list_runs([target]), self.folder, target)
+
+    def _listed(self) -> list[Run]:
+        return list_runs([studies_dir(), imported_dir(), SHIPPED], self._warn)
+
+    def _judged(self, runs: Iterable[Run], data: Data | None) -> list[Run]:
+        agents = list_agents(self.folder) | self._own_agents
+        return newest_version(
+            self._judge.judged(run, agents, data is not None and run.about.data.is_within(data))
+            for run in runs
         )
 
+    def _match(self, tasks: Iterable[Task], terms: Terms) -> list[AgentRuns]:
+        grouped: dict[tuple[AgentSpec, Data], list[Task]] = defaultdict(list)
+        for task in dict.fromkeys(tasks):
+            grouped[task.agent, task.data].append(task)
+        listed = self._listed()
+        return [match_stored(group, listed, self._judge, terms, self._warn) for group in grouped.values()]
 
-def save_run(folder: Path, about: Provenance, rows: pa.Table) -> Run:
-    path = folder / f"{about.key}.parquet"
-    write_runs(path, [(about, rows)])
-    return read_runs(path)[0]
+    def _has_work(self, wanted: AgentRuns) -> bool:
+        return not wanted.is_settled and runs_here(self.folder, wanted.agent)
 
+    def _complete(
+        self,
+        tasks: Sequence[Task],
+        terms: Terms,
+        workers: Workers,
+        findings: Findings,
+        say: Say,
+        progress: Progress,
+    ) -> list[AgentRuns]:
+        """Does the work under the locks. It matches anew, since another process may have done some of it."""
+        from vlnviz.studies.runs.ensuring import Work, record_fingerprints
 
-def read_runs(path: Path) -> list[Run]:
-    try:
-        return _describe(stamp(path))
-    except (OSError, KeyError, pa.ArrowException, msgspec.DecodeError) as error:
-        raise damaged(path) from error
+        runner, matched = self._judge.runner, self._match(tasks, terms)
+        if any(it.unrecorded for it in matched):
+            for wanted in matched:
+                record_fingerprints(runner, wanted)
+            matched = self._match(tasks, terms)
+        self._say_warnings(say)
+        runnable = [it for it in matched if runs_here(self.folder, it.agent)]
+        Work(runner, runnable, findings, say, progress).carry_out(workers)
+        return matched
 
+    def _why_absent(self, task: Task) -> str:
+        """Why there is no run of an agent that cannot run here."""
+        for run in self.find(task.data, task.agent.name):
+            if (run.about.condition, run.about.seed) == (task.condition, task.seed):
+                if run.damage:
+                    return run.damage
+                if run.outdated:
+                    return f"{run.about.label} is no longer current: {run.outdated}. Make or import it again."
+        return why_unavailable(self.folder, task.agent) or f"No run is stored of {task.label}."
 
-def list_runs(folders: Iterable[Path], warn: Callable[[str], None] = lambda _: None) -> list[Run]:
-    """The runs in some folders. Of two with one key the first counts. `warn` hears of unreadable files."""
-    found: dict[str, Run] = {}
-    for path in (path for folder in folders for path in sorted(folder.glob("*.parquet"))):
-        try:
-            for run in read_runs(path):
-                found.setdefault(run.about.key, run)
-        except InputError as error:
-            warn(str(error))
-    return list(found.values())
+    def _warn(self, problem: str) -> None:
+        if problem not in self.warnings:
+            self.warnings.append(problem)
 
-
-def all_runs(warn: Callable[[str], None] = lambda _: None) -> list[Run]:
-    """The user's studies, imported result files and the shipped studies."""
-    return list_runs([studies_dir(), imported_dir(), SHIPPED], warn)
-
-
-def fullest_part(runs: Iterable[Run], whole: Data, agents: Collection[str]) -> Data:
-    """The split itself, or the largest sample of it on which more of these agents have runs."""
-    held: dict[Data, set[str]] = {whole: set()}
-    for about in (run.about for run in runs if run.about.data.is_within(whole)):
-        held.setdefault(about.data, set()).add(about.agent)
-    return max(held, key=lambda data: (len(held[data].intersection(agents)), bool(held[data]), data.episodes))
-
-
-def damaged(path: Path) -> InputError:
-    advice = "Run its study again, or delete it."
-    if path.parent == imported_dir():
-        advice = "Import its result file again, or forget it on the Data page."
-    return InputError(f"{path}: damaged or half written, so it is not used. {advice}")
-
-
-def _from_version_1(about: Provenance) -> Provenance:
-    """That stored what an agent stands in for and what it sees as sentences among the notes."""
-    said = {"stand_in": "", "sees": ""}
-    notes = []
-    for note in about.notes:
-        subject, _, stand_in = note.partition(" is ")
-        if note.startswith("It sees "):
-            said["sees"] = note.removeprefix("It sees ")[:-1]
-        elif stand_in and not about.result_file and not subject.startswith(("Data: ", "Object words by ")):
-            said["stand_in"] = stand_in[:-1]
-        else:
-            notes.append(note)
-    return msgspec.structs.replace(about, notes=tuple(notes), **said)
+    def _say_warnings(self, say: Say) -> None:
+        for problem in self.warnings:
+            say(f"Warning: {problem}")
 
 
-@lru_cache(maxsize=2**14)
-def _describe(file: Stamp) -> list[Run]:
-    schema = pq.read_schema(file.path)
-    metadata = schema.metadata or {}
-    check_version(file.path, metadata[_VERSION_KEY].decode(errors="replace"), FORMAT_VERSION)
-    described = conform(msgspec.json.decode(metadata[_RUNS_KEY]), dict[str, Provenance], file.path)
-    if metadata[_VERSION_KEY] == b"1":
-        described = {key: _from_version_1(about) for key, about in described.items()}
-    return [Run(about, file.path, metrics_among(schema.names), key) for key, about in described.items()]
-
-
-@lru_cache(maxsize=32)
-def _table(file: Stamp) -> pa.Table:
-    with pq.ParquetFile(file.path, page_checksum_verification=True) as opened:
-        return opened.read(use_threads=False)
-
-
-@lru_cache(maxsize=512)
-def _rows(file: Stamp, key: str) -> pa.Table:
-    table = _table(file)
-    return table.filter(pc.equal(table["run"], key)).drop_columns("run").replace_schema_metadata()
+def stored_agents(imported_only: bool = False) -> list[str]:
+    """The names under which any run is stored, current or not."""
+    folders = [imported_dir()] if imported_only else [imported_dir(), studies_dir(), SHIPPED]
+    return sorted({run.about.agent for run in list_runs(folders)})

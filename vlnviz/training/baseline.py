@@ -46,11 +46,12 @@ def on_pairs(
     episodes, held_out = hold_out_houses(parts)
     config = _MINI if mini else RCMConfig(dropout=0.5)
     config = structs.replace(config, features=config.words if sees == CAPTIONS else get_encoder(sees).width)
+    article = "a small" if mini else "a"
     traits = Traits(
         name=name,
         sees=sees,
         max_steps=_MOST_STEPS,
-        stand_in=f"a {'small ' * mini}Landmark-RxR baseline trained by vlnviz, not the published agent",
+        stand_in=f"{article} Landmark-RxR baseline trained by vlnviz, not the published agent",
     )
     words = caption_vocabulary(runner, episodes=episodes) if sees == CAPTIONS else word_vocabulary(episodes)
     agent = (RCMMini if mini else RCM)(traits, config, words)

@@ -6,13 +6,19 @@ from contextlib import contextmanager
 import streamlit as st
 from msgspec.structs import replace
 
+from vlnviz.agents.answers import AnswersChanged
 from vlnviz.agents.spending import Allowance, OverBudget, allowed
 from vlnviz.storage.errors import InputError
+
+_CHANGED = "answers_changed"
 
 
 class Unpaid(InputError):
     def __init__(self, job: str, needed: OverBudget) -> None:
-        super().__init__(f"{needed} Answers are kept, so none is paid for twice.")
+        finding = st.session_state.pop(_CHANGED, "")
+        super().__init__(
+            f"{finding} {needed} Answers are kept, and a few are asked again as a check.".strip()
+        )
         self.job, self.calls = job, needed.calls
 
 
@@ -44,6 +50,9 @@ def paying(job: str) -> Iterator[None]:
             yield
     except OverBudget as needed:
         raise Unpaid(job, needed) from None
+    except AnswersChanged as changed:
+        st.session_state[_CHANGED] = changed.finding
+        st.rerun()  # the job now has another price
     finally:
         if granted.calls:
             st.toast(granted.account(), icon=":material/receipt_long:")

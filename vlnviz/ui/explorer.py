@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from vlnviz.ablations.registry import loaded_targets, open_targets
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.demo.folder import open_demo
 from vlnviz.navigation.runner import Runner
@@ -35,6 +36,13 @@ def look_again() -> None:
     """Forgets what was read from the data folder."""
     _open_folder.clear()
     _open_runner.clear()
+
+
+def follow_edits(with_data: bool) -> None:
+    """Loads again the user's settings whose modules were edited and, on request, changed data files."""
+    open_targets(loaded_targets())
+    if with_data and current_folder().has_changed():
+        look_again()
 
 
 def explorer() -> Explorer:

@@ -1,6 +1,5 @@
 """From a cell to the episodes that flipped, and from one of those to the step where its runs part."""
 
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -13,10 +12,10 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import mark
-from vlnviz.studies.provenance import Condition, Data, Provenance
+from vlnviz.studies.provenance import Condition, Data, Provenance, describe_split
+from vlnviz.studies.run import Run
 from vlnviz.studies.tables.building import Column
 from vlnviz.studies.tables.cases import flips
-from vlnviz.studies.work import describe_split
 from vlnviz.ui.episode_list import episode_list, list_switch
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.results import chooser
@@ -27,20 +26,7 @@ from vlnviz.world.kinds import WORLDS
 def _split_at_hand(runner: Runner, dataset: str, split: str) -> Data | None:
     if split not in found_splits(runner.folder).get(dataset, ()):
         return None
-    return describe_split(runner, dataset, split)
-
-
-def replayer(there: Explorer, about: Provenance) -> str | None:
-    """The explorer's name for the agent that made a run, if it has that agent with the same weights."""
-    if about.condition.kind.is_label:
-        return None
-    if about.result_file:
-        return about.agent if about.agent in there.agent_names else None
-    for name, offer in there.offers.items():
-        is_namesake = about.agent in (offer.entry.name, Path(offer.source).name)
-        if is_namesake and not offer.unavailable and offer.weights == about.weights:
-            return name
-    return None
+    return describe_split(runner.folder, dataset, split)
 
 
 def walk_through(
@@ -92,7 +78,7 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
     texts = {}
     if (at_hand := _split_at_hand(view.runner, data.dataset, data.split)) and data.is_within(at_hand):
         there = view.showing(Selection(dataset=data.dataset, split=data.split))
-        agent = replayer(there, about)
+        agent = about.agent if there.opens(by_seed[seed]) else None
         texts = {key: it.instruction for key, it in there.episodes.items()}
     form = WORLDS[data.world].distance_format
     unit = WORLDS[data.world].distance_unit
@@ -100,7 +86,7 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
     if agent:
         hint = "Distance left to the goal. Click one to see where the runs part."
     else:
-        hint = _why_closed(about, has_data=bool(texts))
+        hint = _why_closed(by_seed[seed], has_data=bool(texts))
     episode = episode_list(
         "flips", remarks, texts, can_open=bool(agent), hint=advice(hint), tallest="11.5rem"
     )
@@ -114,9 +100,11 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
         walk_through(view, about, episode, None, agent=agent, measured=mark(data), **shown)
 
 
-def _why_closed(about: Provenance, has_data: bool) -> str:
+def _why_closed(run: Run, has_data: bool) -> str:
     """Says why a run's episodes cannot be opened, and what would open them."""
-    row = about.condition
+    about, row = run.about, run.about.condition
+    if run.outdated:
+        return "They cannot be opened, since these runs are no longer current."
     if row.kind.is_label:
         return f"They cannot be opened: {row.label} is no setting here. Start vlnviz with its `--setting`."
     if has_data:

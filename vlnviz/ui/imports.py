@@ -15,17 +15,11 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.session.offers import found_splits
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path
-from vlnviz.studies.imported import (
-    MAX_NAME,
-    AlreadyStored,
-    Change,
-    forget,
-    import_scored,
-    imported_runs,
-    unreadable_imports,
-)
 from vlnviz.studies.provenance import Condition
+from vlnviz.studies.run import Run
+from vlnviz.studies.runs.importing import MAX_NAME, AlreadyStored, Change, forget
 from vlnviz.studies.scoring import Scored, score_files
+from vlnviz.studies.store import Store
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.selection import selection
 
@@ -71,7 +65,7 @@ def _undo(change: Change) -> None:
 
 def _store(scored: Scored, name: str, replace: bool = False) -> None:
     try:
-        change = import_scored([scored], name, replace)
+        change = Store.at(scored.folder).add([scored], name, replace)
     except AlreadyStored as error:
         about = error.runs[0].about
         question = (
@@ -86,10 +80,10 @@ def _store(scored: Scored, name: str, replace: bool = False) -> None:
     metric, success = next(iter(scored.means().items()))
     text = f"Stored {change.runs[0].about.label}, from {scored.file.name}: "
     text += f"{metric.upper()} {success.value * 100:.1f}. Choose it as the agent, or see it in Results."
-    text += f" {scored.left_out:,} results of other episodes were left out." * bool(scored.left_out)
-    st.session_state[_OUTCOME] = _Outcome(
-        st.success, text, {"Undo": partial(_undo, change)} if replace else {}
-    )
+    if scored.left_out:
+        text += f" {scored.left_out:,} results of other episodes were left out."
+    choices: dict[str, Callable[[], object]] = {"Undo": partial(_undo, change)} if replace else {}
+    st.session_state[_OUTCOME] = _Outcome(st.success, " ".join([text, *change.notes]), choices)
 
 
 def score_upload(score: Callable[[Path], Scored], upload: UploadedFile) -> Scored:
@@ -182,11 +176,17 @@ def _line(text: str, rows: Sequence[_Row], key: str, label: str) -> None:
         st.button(label, key=f"forget.{key}", on_click=action, disabled=all(gone), type="tertiary")
 
 
-def imported_list() -> None:
-    unreadable = unreadable_imports()
+def _describe(run: Run) -> str:
+    text = f"{run.about.label}, from {run.about.result_file}"
+    return f"{text}, of {run.about.date}: no longer current" if run.outdated else text
+
+
+def imported_list(folder: DataFolder) -> None:
+    store = Store.at(folder)
+    unreadable = store.unreadable_imports()
     rows = [_Row(_UNREADABLE, why, file) for file, why in unreadable.items()] + [
-        _Row(run.about.agent, f"{run.about.label}, from {run.about.result_file}", run.file)
-        for run in imported_runs()
+        _Row(run.about.agent, _describe(run), run.file)
+        for run in store.find_imported()
         if run.file not in unreadable
     ]
     stored = {row.file for row in rows}
@@ -202,7 +202,7 @@ def imported_list() -> None:
             if len(group) > 1:
                 _line(f"**{plain(heading)}**", group, f"all.{heading}", "Forget all")
             for row in group:
-                mark = ":red[:material/error:] " * (heading == _UNREADABLE)
+                mark = ":red[:material/error:] " if heading == _UNREADABLE else ""
                 _line(mark + plain(row.text), [row], row.file.stem, "Forget")
     if groups:
         st.caption("Forgetting a run leaves your own file as it is.")

@@ -61,4 +61,6 @@ def own_maps(subject: Subject, runs: Sequence[Trace]) -> Row:
         tip = "The likeliest six. Letters name the pins in the panorama, and the places on the map."
         odds = Panel(f"probabilities{side}", partial(_odds, run, side), "Action probabilities", tip)
         row += [(350, [above]), (180, [odds])]
-    return [*row, *[(530, [])] * (len(runs) == 1)]
+    if len(runs) == 1:
+        row.append((530, []))
+    return row

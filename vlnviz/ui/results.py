@@ -14,12 +14,14 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.request import MAX_SEEDS
+from vlnviz.studies.run import Run
+from vlnviz.studies.runs.versions import dated_notes
 from vlnviz.studies.tables.building import CLUSTERS, Column, Effects
 from vlnviz.studies.tables.layouts import CUSTOM, Layout
 from vlnviz.studies.tables.notes import method_notes, run_notes
 from vlnviz.studies.tables.slices import STORED_SLICINGS
 from vlnviz.studies.tables.table import ResultTable
-from vlnviz.studies.versions import stored_runs
+from vlnviz.text.wording import listing
 from vlnviz.ui.notices import advice, plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection
@@ -28,9 +30,8 @@ _COLUMNS = {"agent": "agent"} | {column: slicing.title for column, slicing in ST
 
 
 def table_choice(view: Explorer) -> TableChoice:
-    problems: list[str] = []
-    choice = TableChoice(stored_runs(problems.append), view.chosen, view.data)
-    problems += choice.damaged
+    choice = TableChoice.of(view.store, view.chosen, view.data)
+    problems = [*view.store.warnings, *choice.damaged]
     # A choice that a click on this page has made impossible lapses in silence. Only a link is told.
     if not st.session_state.pop("results.clicked", False):
         problems += choice.absent()
@@ -64,7 +65,7 @@ def column_controls(choice: TableChoice) -> None:
     """Asks for the split, the metric and the columns."""
     labels = [data.label for data in choice.splits.values()]
     named = {
-        key: data.label + f" ({key[:4]})" * (labels.count(data.label) > 1)
+        key: f"{data.label} ({key[:4]})" if labels.count(data.label) > 1 else data.label
         for key, data in choice.splits.items()
     }
     st.selectbox(
@@ -93,6 +94,27 @@ def column_controls(choice: TableChoice) -> None:
         width=145,
         **chooser("columns", choice.chosen.columns),
     )
+
+
+def version_control(choice: TableChoice) -> None:
+    """Offers the runs that are no longer current, one version of an agent at a time, if there are any."""
+    if not choice.earlier:
+        return
+    labels = {"": "Current runs"} | {key: _version_label(runs) for key, runs in choice.earlier.items()}
+    shown = choice.chosen.earlier if choice.chosen.earlier in labels else ""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 430}
+        st.selectbox("Runs", labels, format_func=labels.__getitem__, **hidden, **chooser("earlier", shown))
+        if shown:
+            st.markdown(f":orange[:material/history:] {plain(' '.join(dated_notes(choice.runs)))}")
+        else:
+            agents = dict.fromkeys(runs[0].about.agent for runs in choice.earlier.values())
+            st.caption(plain(f"Earlier runs of {listing(agents)} are no longer current, and are kept apart."))
+
+
+def _version_label(runs: Sequence[Run]) -> str:
+    newest = max((run.about for run in runs if run.outdated), key=lambda about: about.created)
+    return f"{newest.agent}, {newest.date}, {newest.data.label}"
 
 
 def heading(choice: TableChoice, effects: Effects) -> None:
@@ -154,7 +176,10 @@ def heat_table(effects: Effects, cell: tuple[Column, Condition] | None) -> None:
 
 def notes(effects: Effects) -> None:
     listed_notes(
-        {"How to read it": method_notes(effects, selection().published), "Stand-ins": run_notes(effects.runs)}
+        {
+            "How to read it": method_notes(effects, selection().published),
+            "What it rests on": run_notes(effects.runs),
+        }
     )
 
 

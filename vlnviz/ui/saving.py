@@ -17,8 +17,9 @@ _USUAL_PAGE = Selection().came_from
 def last_view(view: Explorer) -> SavedView:
     """The selection, on the last page that the user saw it on."""
     page = st.session_state.get("last_page", view.chosen.came_from)
-    query = replace(view.chosen, came_from=_USUAL_PAGE).query
-    return SavedView("", query, bool(view.folder.stand_in), page if page in PAGE_SLIDES else _USUAL_PAGE)
+    page = page if page in PAGE_SLIDES else _USUAL_PAGE
+    query = replace(PAGE_SLIDES[page].settled(view), came_from=_USUAL_PAGE).query
+    return SavedView("", query, bool(view.folder.stand_in), page)
 
 
 def save_form(view: Explorer) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import msgspec
 
-from vlnviz.agents.registry import find_agent
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.demo.folder import open_demo
 from vlnviz.storage.errors import InputError, unknown_name
@@ -33,9 +32,12 @@ def current_launch() -> Launch:
 def _check(launch: Launch) -> None:
     """Mistakes on the command line belong on the command line, not in the browser."""
     folder = DataFolder(launch.data) if launch.data else open_demo()
-    for name in launch.agents:
-        if missing := find_agent(name, folder).missing:
-            raise InputError(missing)
+    if launch.agents:
+        from vlnviz.studies.agents import resolve_agents
+
+        for agent in resolve_agents(folder, launch.agents):
+            if agent.missing:
+                raise InputError(agent.missing)
     if launch.tagger not in TAGGERS:
         raise unknown_name("tagger", launch.tagger, TAGGERS)
     if launch.device != "auto":

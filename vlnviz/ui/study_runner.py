@@ -44,7 +44,7 @@ def _start(view: Explorer, keys: Sequence[str]) -> None:
     st.session_state["study.starts"] += 1
     request = Request(
         presets=(preset,),
-        agents=tuple(view.offers[name].source for name in agents),
+        agents=tuple(view.agents[name].source for name in agents),
         datasets=(view.chosen.dataset,),
         split=view.chosen.split,
         seeds=seeds,
@@ -59,14 +59,14 @@ def study_form(view: Explorer, table: str) -> None:
     if not form.open:
         return
     names, chosen = list(PRESETS), view.chosen
-    runnable = [name for name in view.agent_names if name in view.offers]
+    runnable = [name for name in view.agent_names if view.is_live(name)]
     keys = [f"study.preset.{table}", f"study.agents.{chosen.agent}", f"study.seeds.{chosen.seeds}"]
     with form:
         st.selectbox("Preset", names, names.index(table if table in names else "table-6"), key=keys[0])
         own = [chosen.agent] if chosen.agent in runnable else []
         st.multiselect("Agents", runnable, own, placeholder="All that can run", key=keys[1])
         st.number_input("Seeds", 1, MAX_SEEDS, min(chosen.seeds or Request().seeds, MAX_SEEDS), key=keys[2])
-        st.caption(plain(f"On {view.data.label}. Runs that are already stored are reused."))
+        st.caption(plain(f"On {view.data.label}. Stored runs that are still current are reused."))
         st.button("Start", type="primary", on_click=_start, args=(view, keys), disabled=is_busy())
 
 
@@ -77,7 +77,7 @@ def study_status(view: Explorer, choice: TableChoice) -> None:
             continue
         status, request = study.status, study.request
         name = next(iter(request.presets), "your settings")
-        seeds = f"{request.seeds} seed{'s' * (request.seeds > 1)}"
+        seeds = f"{request.seeds} seeds" if request.seeds > 1 else "1 seed"
         lines = [
             f"The study of {name} with {seeds} is finished: {status.total} runs.",
             *status.remarks,

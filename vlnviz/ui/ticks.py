@@ -6,7 +6,6 @@ import streamlit as st
 
 from vlnviz.ablations.registry import SETTINGS, stored_setting
 from vlnviz.ablations.setting import VANILLA
-from vlnviz.session.compare_choice import CompareChoice
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.table_choice import TableChoice, ticked
 from vlnviz.studies.provenance import Condition
@@ -31,7 +30,8 @@ def _ticks(
 
 
 def tick_controls(view: Explorer, choice: TableChoice) -> None:
-    sources, chosen = CompareChoice(view).sources, view.chosen
+    chosen = view.chosen
+    sources = {name: view.agents[name].source for name in view.agent_names if view.is_live(name)}
     stored = [run.about for run in choice.runs if run.about.data.world == view.dataset.world]
     runnable = [name for name, setting in SETTINGS.items() if setting.suits(view.dataset)]
     in_sidebar = [name for it in chosen.ablation.settings for name in (it.name, it.control) if name]
@@ -46,12 +46,14 @@ def tick_controls(view: Explorer, choice: TableChoice) -> None:
             lambda name: stored_setting(name).label,
             "All that no preset has",
         )
-        have = {(it.agent, it.condition) for it in stored if it.data == view.data and not it.is_stale}
+        have = {(it.agent, it.condition) for it in stored if it.data == view.data}
         rows = [Condition(name) for name in settings if not stored_setting(name).is_label]
         lacking = [
             sources[agent]
             for agent in agents
-            if agent in sources and not have.issuperset((agent, row) for row in rows)
+            if agent in sources and rows
+            # Only a study can tell whether the stored runs of a user's agent still hold.
+            if not (view.agents[agent].is_pinned and have.issuperset((agent, row) for row in rows))
         ]
         request = Request(
             agents=tuple(lacking),

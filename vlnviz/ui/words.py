@@ -9,6 +9,7 @@ from vlnviz.figures.episode.instruction import draw_instruction
 from vlnviz.figures.episode.runs import word_attention
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
+from vlnviz.text.wording import first_few
 from vlnviz.text.words import split_words
 
 _LONG, _MOST_NAMED = 70, 12  # words
@@ -38,7 +39,7 @@ def word_notes(trace: Trace) -> str:
     """What may lie out of view in a long instruction."""
     words, notes = split_words(trace.text.source), []
     if len(words) > _LONG and (edited := [words[at] for at in sorted(trace.text.changes)]):
-        named = ", ".join(edited[:_MOST_NAMED]) + "…" * (len(edited) > _MOST_NAMED)
+        named = first_few(edited, _MOST_NAMED)
         notes.append(f"Edited, {len(edited)} of {len(words)} words: {named}")
     if trace.cut_words:
         notes.append(f"This agent's length limit cuts off the {len(trace.cut_words)} grey words.")

@@ -1,15 +1,18 @@
 """What each name in an agent's `Traits.sees` stands for. Only opening views needs torch."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from vlnviz.ablations.setting import Setting
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import get_encoder
 from vlnviz.vision.features.availability import chosen_file, why_no_features
+from vlnviz.vision.skybox import find_skybox
 from vlnviz.vision.street.photos import RESNET18_MAPS, why_no_maps
 
 if TYPE_CHECKING:
@@ -38,6 +41,7 @@ class _Source(NamedTuple):
     why_not: Callable[[DataFolder], str] = lambda _: ""
     masking: int = 0
     """Raise this when the settings that mask objects come to do something else to these views."""
+    imagery: Callable[[DataFolder, Sequence[str]], str] = lambda folder, scans: ""
 
 
 def _open_words(kind: str, folder: DataFolder, _: "torch.device", reader: Reader | None) -> "Views":
@@ -55,6 +59,24 @@ def _on_request(description: str, has_pixels: bool = True) -> _Source:
     return _Source(lambda *_: resolve_name("vlnviz.vision.surroundings:OnRequest")(description, has_pixels))
 
 
+def _street_poses_digest(folder: DataFolder, _: Sequence[str]) -> str:
+    graph = folder.streets
+    # In whole hundredths, since the last digits of a position depend on the machine.
+    return content_key((100 * it).round().astype("<i8").tobytes() for it in (graph.yaws, graph.positions))
+
+
+def _photos_digest(encoder: str, folder: DataFolder, scans: Sequence[str]) -> str:
+    """Empty where no photo is read, and on the demo, whose photos follow from its version."""
+    if folder.renders_on_demand or chosen_file(folder, get_encoder(encoder)):
+        return ""
+    keys = []
+    for scan in scans:
+        for viewpoint in folder.house(scan).viewpoints:
+            with suppress(InputError):  # a walk that comes there will say what is missing
+                keys.append(find_skybox(folder, scan, viewpoint).key())
+    return content_key(keys)
+
+
 _SOURCES = {
     ON_REQUEST: _on_request("whichever of the views' captions, boxes, photos and features it asks for"),
     AS_TEXT: _on_request(
@@ -66,7 +88,8 @@ _SOURCES = {
     JUNCTIONS: _Source(
         lambda folder, device, _: resolve_name("vlnviz.vision.street.junctions:JunctionViews")(
             folder.streets, device
-        )
+        ),
+        imagery=_street_poses_digest,
     ),
     RESNET18_MAPS.name: _Source(
         lambda folder, device, _: resolve_name("vlnviz.vision.street.maps:MapViews")(folder, device),
@@ -80,6 +103,7 @@ def _source(name: str) -> _Source:
     return _SOURCES.get(name) or _Source(
         lambda folder, device, _: open_encoded_views(folder, name, device),
         lambda folder: why_no_features(folder, name),
+        imagery=partial(_photos_digest, name),
     )
 
 
@@ -92,6 +116,11 @@ def open_views(
 def why_no_views(folder: DataFolder, name: str) -> str:
     """Empty if they can be opened here; otherwise the cause and its fix."""
     return _source(name).why_not(folder)
+
+
+def imagery_digest(folder: DataFolder, name: str, scans: Sequence[str]) -> str:
+    """A digest of the photos or panorama poses that these views are made from, if they are."""
+    return _source(name).imagery(folder, scans)
 
 
 def method_version(name: str, setting: Setting) -> int:

@@ -21,7 +21,8 @@ def runner(tiny_data):
 
 def texts(runner, ablation):
     return [
-        it.text for it in runner.brief([Job(it, ablation) for it in runner.episodes("ndh", "val_unseen")])
+        it.text
+        for it in runner.ablated_jobs([Job(it, ablation) for it in runner.episodes("ndh", "val_unseen")])
     ]
 
 

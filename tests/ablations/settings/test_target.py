@@ -43,8 +43,9 @@ def test_episodes_of_one_path_get_their_own_masks_in_one_batch(runner):
     for one, other in zip(before, after, strict=True):
         assert one.steps[0].candidates == other.steps[0].candidates
         assert one.steps[-1].candidates != other.steps[-1].candidates
-    plans = [it.plan for it in runner.brief([Job(it.episode, it.ablation) for it in after])]
-    assert plans[0].key == plans[1].key != plans[2].key
+    plans = [it.plan for it in runner.ablated_jobs([Job(it.episode, it.ablation) for it in after])]
+    keys = [plan.key(runner.folder, after[0].episode.scan) for plan in plans]
+    assert keys[0] == keys[1] != keys[2]
 
 
 @pytest.mark.parametrize(

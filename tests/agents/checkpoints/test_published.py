@@ -111,9 +111,9 @@ def test_a_checkpoint_from_anywhere_runs_and_is_fingerprinted_by_its_content(dat
     write_features(data, 512)
     assert cli("run", "--data", data, "--agent", name, "--out", tmp_path / "out.json").code == 0
     assert len(json.loads((tmp_path / "out.json").read_text())) == 12
-    before = find_agent(name, DataFolder(data)).fingerprint()
+    before = find_agent(name, DataFolder(data)).version
     put(tmp_path / "my run" / "best", released(2048))
-    assert find_agent(name, DataFolder(data)).fingerprint() != before
+    assert find_agent(name, DataFolder(data)).version != before
 
 
 def test_features_of_the_wrong_width_are_refused(data, tmp_path, cli):

@@ -1,6 +1,7 @@
 """What must hold of every indoor architecture, whatever its weights."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,7 +92,8 @@ def test_a_shipped_mini_is_small_named_as_a_stand_in_and_finds_goals(name, real_
     from vlnviz.training.courses import success_on
 
     agent = real_runner.agent(name)
-    assert sum(file.stat().st_size for file in list_agents(real_runner.folder)[name].files) < 8e6
+    files = [it for it in list_agents(real_runner.folder)[name].identity if isinstance(it, Path)]
+    assert 0 < sum(file.stat().st_size for file in files) < 8e6
     assert (agent.traits.name, "not the published agent" in agent.traits.stand_in) == (name, True)
     # A random walk reaches about one goal in five here.
     episodes = [

@@ -7,7 +7,7 @@ from tests.photo_world import write_photos
 from tests.street_world import write_street_folder
 from vlnviz import Ablation, InputError, Job
 from vlnviz.agents.language.chat import Reply
-from vlnviz.agents.language.naming import language_entry
+from vlnviz.agents.language.naming import language_agent
 from vlnviz.agents.language.navigator import read_action
 from vlnviz.agents.spending import Allowance, OverBudget, ServerFault, allowed
 from vlnviz.navigation.runner import Runner
@@ -26,7 +26,7 @@ def spent(tmp_path, monkeypatch):
 def walk(
     runner, server, ablation=Ablation(), count=1, name="llm:small", prompt="", split=("r2r", "val_unseen")
 ):
-    agent = language_entry(name, server.endpoint, prompt).load()
+    agent = language_agent(name, server.endpoint, prompt).load()
     return runner.rollouts(
         agent, [Job(episode, ablation) for episode in runner.episodes(*split)[::3][:count]]
     )
@@ -160,8 +160,8 @@ def test_a_users_prompt_is_used_checked_and_fingerprinted(tiny_runner, tmp_path)
     (prompt := tmp_path / "prompt.txt").write_bytes(b"\xef\xbb\xbfFor $$1: $instruction\r\n$options")
     with chat_server(lambda _: "A") as server:
         assert walk(tiny_runner, server, prompt=prompt)[0].steps[0].prompt.startswith("For $1: Walk forward")
-    usual, own = (language_entry("llm:small", server.endpoint, it).fingerprint() for it in ("", prompt))
+    usual, own = (language_agent("llm:small", server.endpoint, it).version for it in ("", prompt))
     assert usual != own
     prompt.write_text("$instruction $optons")
     with pytest.raises(InputError, match=r"prompt.txt: \$optons is unknown"):
-        language_entry("llm:small", server.endpoint, prompt)
+        language_agent("llm:small", server.endpoint, prompt)

@@ -18,7 +18,7 @@ from huggingface_hub import snapshot_download
 from tests.photo_world import write_photos
 from vlnviz import Ablation, Job
 from vlnviz.agents.language import local, server
-from vlnviz.agents.language.naming import language_entry
+from vlnviz.agents.language.naming import language_agent
 from vlnviz.agents.spending import Allowance, allowed
 from vlnviz.navigation.runner import Runner
 
@@ -86,7 +86,7 @@ def decide(tiny_data, tmp_path, monkeypatch):
 
 def load(name, prompt, folder, endpoint=""):
     (folder / "prompt.txt").write_text(prompt)
-    return language_entry(name, endpoint, folder / "prompt.txt").load()
+    return language_agent(name, endpoint, folder / "prompt.txt").load()
 
 
 def with_small_tiles(model, folder, is_split):

@@ -153,7 +153,7 @@ def exported(runner, agent, figure, size):
     view = open_link(
         runner, "episode=1_0&words=mask-direction&step=3", (source := f"tests.reasoners:{agent}",)
     )
-    name = next(name for name, offer in view.offers.items() if offer.source == source)
+    name = next(name for name, spec in view.agents.items() if spec.source == source)
     pdf = export_view(view.showing(view.chosen.changed(agent=name)), figure, "pdf", size)
     assert not flaws(pdf)
     return printed_text(pdf)

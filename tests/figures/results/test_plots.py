@@ -5,6 +5,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
+from vlnviz.datasets.folder import DataFolder
 from vlnviz.export.stored import stored_table
 from vlnviz.export.tables import table_file, table_slide
 from vlnviz.figures.layout import size_of
@@ -13,7 +14,9 @@ from vlnviz.figures.svg import markup
 from vlnviz.figures.typeset import text_width
 from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import mark
-from vlnviz.studies.store import SHIPPED, list_runs
+from vlnviz.studies.runs.files import SHIPPED
+from vlnviz.studies.runs.listing import list_runs
+from vlnviz.studies.store import Store
 from vlnviz.studies.tables.layouts import PRESETS
 
 ONE_COLUMN = 380
@@ -22,7 +25,7 @@ ONE_COLUMN = 380
 def shipped(name, **choices):
     wanted = "Demo val_unseen" if name == "table-11" else "R2R val_unseen"
     data = next(run.about.data for run in list_runs([SHIPPED]) if run.about.data.label == wanted)
-    return stored_table(None, Selection(table=name, measured=mark(data), **choices), ())
+    return stored_table(Store.at(DataFolder(SHIPPED)), Selection(table=name, measured=mark(data), **choices))
 
 
 def spans(figure, x=0.0, y=0.0):

@@ -47,7 +47,9 @@ class Tensors(dict[str, Tensor]):
         for key in keys:
             if not isinstance(checkpoint, Mapping) or key not in checkpoint:
                 held = ", ".join(map(str, list(checkpoint)[:4])) if isinstance(checkpoint, Mapping) else ""
-                raise self.misfit(f"has no part {key!r}" + f", only {held[:120]}" * bool(held))
+                raise self.misfit(
+                    f"has no part {key!r}, only {held[:120]}" if held else f"has no part {key!r}"
+                )
             checkpoint = checkpoint[key]
         if not isinstance(checkpoint, Mapping) or not all(map(torch.is_tensor, checkpoint.values())):
             raise self.misfit("holds something else in place of a state dictionary")

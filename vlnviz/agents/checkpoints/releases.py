@@ -14,6 +14,7 @@ from vlnviz.storage.errors import InputError
 from vlnviz.text.wording import listing
 from vlnviz.vision.encoders import get_encoder
 from vlnviz.vision.features.availability import why_no_features
+from vlnviz.world.kinds import WORLDS
 
 if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
@@ -117,13 +118,15 @@ def _why_not(need: Need, given: Path | None) -> str:
     return f"{need.place}: not found. Check the path." if given else need.advice
 
 
-def published_entry(
+def published_agent(
     published: Published, folder: DataFolder, given: Path | None = None, encoder: str = ""
 ) -> AgentSpec:
-    if encoder and published.world != "indoor":
+    if encoder and not WORLDS[published.world].has_view_ring:
         raise InputError(f"{published.title} reads ResNet-18 maps alone. Leave out @{encoder[:80]}.")
     named = encoder and get_encoder(encoder).name
-    name = published.name + f"@{named}" * bool(named) + f":{given}" * bool(given)
+    name = f"{published.name}@{named}" if named else published.name
+    if given:
+        name = f"{name}:{given}"
     checkpoints = list(checkpoint_needs(published, folder, given and given.expanduser()))
     vocabularies = tuple(vocabulary_needs(published, folder))
     absent = [need for need in checkpoints if not need.found]
@@ -139,4 +142,13 @@ def published_entry(
     files = (*release.checkpoints, *(need.found for need in vocabularies if need.found))
     missing = f"{published.title} lacks a file. {' '.join(lacking)}" if lacking else ""
     sees = named or next(iter(at_hand), published.sees)
-    return AgentSpec(name, published.world, sees, partial(_load, release), files, missing)
+    return AgentSpec(
+        name=name,
+        source=name,
+        world=published.world,
+        sees=sees,
+        load=partial(_load, release),
+        missing=missing,
+        identity=(name, *files),
+        is_pinned=True,
+    )

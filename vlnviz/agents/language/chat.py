@@ -1,13 +1,14 @@
 """A model to talk to. Each request is paid for once: its reply is kept, under all that was sent."""
 
 import threading
+from functools import partial
 from typing import Any
 
 import msgspec
 import torch
 
-from vlnviz.agents.spending import allowance, keep, recall
-from vlnviz.storage.cache import content_key
+from vlnviz.agents.answers import KeptAnswers
+from vlnviz.agents.spending import allowance
 
 Message = dict[str, Any]
 """In the form of OpenAI's chat API."""
@@ -25,8 +26,9 @@ class Reply(msgspec.Struct, frozen=True):
 
 
 class Chat:
-    def __init__(self, identity: str) -> None:
-        self.identity = identity  # a digest of the model and where it runs
+    def __init__(self, identity: str, model: str) -> None:
+        """`identity` is a digest of the model and of where it runs."""
+        self._answers = KeptAnswers(model, identity, Reply, lambda reply: [reply.text])
         self.device = torch.device("cpu")  # for a model on this machine
         self._locks = [threading.Lock() for _ in range(_LOCKS)]
 
@@ -34,12 +36,12 @@ class Chat:
         raise NotImplementedError
 
     def ask(self, messages: list[Message]) -> Reply:
-        key = content_key([self.identity, msgspec.json.encode((messages, MOST_TOKENS, ALTERNATIVES))])
+        key = self._answers.key([msgspec.json.encode((messages, MOST_TOKENS, ALTERNATIVES))])
         with self._locks[int(key, 16) % _LOCKS]:  # two episodes may ask the same at once
-            if reply := recall(key, Reply):
-                allowance().count(reused=1)
-                return reply
-            allowance().count(calls=1)
-            keep(key, reply := self._complete(messages))
+            return self._answers.ask(key, partial(self._pay_for, messages))
+
+    def _pay_for(self, messages: list[Message]) -> Reply:
+        allowance().count(calls=1)
+        reply = self._complete(messages)
         allowance().count(tokens_in=reply.tokens_in, tokens_out=reply.tokens_out)
         return reply

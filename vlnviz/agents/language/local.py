@@ -16,7 +16,7 @@ def _for_transformers(part: dict[str, Any]) -> dict[str, Any]:
 
 class LocalChat(Chat):
     def __init__(self, identity: str, model: str, with_images: bool) -> None:
-        super().__init__(identity)
+        super().__init__(identity, model)
         self._name, self._with_images, self._one_at_a_time = model, with_images, threading.Lock()
 
     @cached_property

@@ -1,4 +1,4 @@
-"""`llm:MODEL` and `hf:MODEL` as entries of the registry. `+images` after the model's name shows it photos."""
+"""`llm:MODEL` and `hf:MODEL` as agents. `+images` after the model's name shows it photos."""
 
 import os
 from importlib.util import find_spec
@@ -50,13 +50,13 @@ def _why_no_server(endpoint: str) -> str:
     return ""
 
 
-def language_entry(name: str, endpoint: str = "", prompt: Path | str = "") -> AgentSpec:
+def language_agent(name: str, endpoint: str = "", prompt: Path | str = "") -> AgentSpec:
     kind, _, rest = name.partition(":")
     model, is_served = rest.removesuffix("+images"), kind.lower() == "llm"
     with_images = model != rest
     usual = Path(__file__).with_name("images.txt" if with_images else "text.txt")
     template = _read_template(Path(prompt or os.environ.get(PROMPT) or usual))
-    endpoint = (endpoint or os.environ.get(ENDPOINT, "")).rstrip("/") * is_served
+    endpoint = (endpoint or os.environ.get(ENDPOINT, "")).rstrip("/") if is_served else ""
     own_files = sorted(Path(model).glob("*")) if not is_served and os.path.isdir(model) else []  # noqa: PTH112
     identity = content_key([kind.lower(), model, endpoint, *(repr(stamp(it)[1:]) for it in own_files)])
     sees = AS_IMAGES if with_images else AS_TEXT
@@ -73,7 +73,13 @@ def language_entry(name: str, endpoint: str = "", prompt: Path | str = "") -> Ag
             return Navigator(traits, ServerChat(identity, model, endpoint), template, with_images)
         return Navigator(traits, LocalChat(identity, model, with_images), template, with_images)
 
-    missing = _why_no_server(endpoint) if is_served else ""
     return AgentSpec(
-        name, None, sees, load, missing=missing, code=content_key([identity, template.template]), costly=True
+        name=name,
+        source=name,
+        sees=sees,
+        load=load,
+        missing=_why_no_server(endpoint) if is_served else "",
+        identity=(name, content_key([identity, template.template])),
+        costly=True,
+        keeps_answers=True,
     )

@@ -84,7 +84,9 @@ class _Journey:
             look = f": {it.caption}" if not self._with_images and it.caption else ""
             place, was_there = self._place(it.viewpoint), it.viewpoint in at.history
             way = f"{_direction(it.heading, it.elevation)}, {it.distance:.1f} m"
-            options[it.viewpoint] = f"go to {place} ({way}{', visited' * was_there}){look}"
+            if was_there:
+                way += ", visited"
+            options[it.viewpoint] = f"go to {place} ({way}){look}"
             if not was_there:
                 self._passed[it.viewpoint] = f"go back to {place} (seen from {here}){look}"
         far = [

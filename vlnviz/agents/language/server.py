@@ -22,7 +22,7 @@ _WISHES: dict[str, dict[str, Any]] = {
 
 class ServerChat(Chat):
     def __init__(self, identity: str, model: str, endpoint: str) -> None:
-        super().__init__(identity)
+        super().__init__(identity, model)
         self._model, self._wishes = model, dict(_WISHES)
         key = os.environ.get("OPENAI_API_KEY") or "none"  # servers of one's own need none
         self._client = openai.OpenAI(

@@ -44,10 +44,11 @@ def _words(division: Division, trace: Trace) -> list[list[Element]]:
     found: list[list[Element]] = [[] for _ in range(len(division))]
     for position, ((start, end), pair) in enumerate(zip(spans, owners, strict=True)):
         change = trace.text.changes.get(position)
-        struck = f"text-decoration:line-through {colours.ABLATED} 2px;opacity:.6;" * (change is not None)
-        word = element(
-            "span", text=text[start:end], style=struck + "opacity:.35" * (position in trace.cut_words)
-        )
+        struck = f"text-decoration:line-through {colours.ABLATED} 2px;opacity:.6;"
+        style = "" if change is None else struck
+        if position in trace.cut_words:
+            style += "opacity:.35"
+        word = element("span", text=text[start:end], style=style)
         found[pair] += [word] if change in (None, MASK) else [word, element("i", text=f" {change}")]
         found[pair][-1].tail = text[end : spans[position + 1][0]] if position + 1 < len(spans) else ""
     return found

@@ -116,7 +116,8 @@ def draw_pairs_text(division: Division, cursor: int, open_end: bool = False) -> 
                 stretch[0].tail = "\N{NO-BREAK SPACE}"
             paragraph.append(stretch)
         caret = f"border-right:3px solid {colours.ORIGINAL};padding-right:2px;font-weight:700"
-        word = element("span", text=text[start:end], click=str(position), style=caret * (position == cursor))
+        style = caret if position == cursor else ""
+        word = element("span", text=text[start:end], click=str(position), style=style)
         word.tail = text[end : spans[position + 1][0]] if position + 1 < len(spans) else ""
         paragraph[-1].append(word)
     return paragraph

@@ -82,7 +82,7 @@ def draw_grid(grid: Grid, size: float = 13, width: float = 0) -> Element:
     ]
     spare = min(max(width - sum(widths), 0) / (len(widths) - 1), 5 * size)
     widths = [widths[0], *(each + spare for each in widths[1:])]
-    heights = [size * (1.7 + 0.9 * any(entry.small for entry in line)) for line in grid]
+    heights = [size * (2.6 if any(entry.small for entry in line) else 1.7) for line in grid]
     parts = [
         _svg_entry(entry, (x, y, across, down), size, is_name=not x, is_head=not y)
         for line, y, down in zip(grid, accumulate([0.0, *heights]), heights, strict=False)
@@ -102,8 +102,9 @@ def _svg_entry(entry: Entry, box: tuple[float, ...], size: float, is_name: bool,
         )
     if entry.swatch:
         parts.append(rect(left, top + (height - size) / 2, size / 3, size, entry.swatch))
-    x, anchor = (left + size * 0.6 * bool(entry.swatch), "start") if is_name else (left + width / 2, "middle")
-    y = top + height / 2 - size * 0.5 * bool(entry.small)
+    indent = size * 0.6 if entry.swatch else 0
+    x, anchor = (left + indent, "start") if is_name else (left + width / 2, "middle")
+    y = top + height / 2 - (size * 0.5 if entry.small else 0)
     style: dict[str, str | float] = {
         "font_weight": 700 if is_head or entry.look in ("strong", "chosen") else 400
     }

@@ -1,144 +1,114 @@
-"""One side of a comparison: result files, stored runs, or several of either."""
+"""The two sides of a comparison: result files, agents' runs, or several of either."""
 
 import glob
 import os
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
 
-from vlnviz.agents.registry import list_agents
-from vlnviz.datasets.episode import Episode
+from vlnviz.agents.availability import runs_here, why_unavailable
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.results import checked_paths, read_results
 from vlnviz.datasets.sample import locate, split_episodes
-from vlnviz.storage.errors import InputError, unknown_name
-from vlnviz.studies.provenance import Condition, Data, describe_episodes
-from vlnviz.studies.store import Run, score_rows
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.provenance import Condition, Data, episodes_of
+from vlnviz.studies.request import Request
+from vlnviz.studies.run import Run, Task, score_rows
 from vlnviz.studies.tables.scores import EpisodeScores
-from vlnviz.studies.versions import by_agent, stored_runs
-
-Walker = Callable[[str, Data, Condition], list[Run]]
-"""Runs an agent on a split, and gives a run with its paths for each seed."""
 
 _CHECKPOINT = ".safetensors"
+_RESULT_FILES = (".json", ".jsonl", ".gz")
 
 
-@dataclass(frozen=True)
-class Shelf:
-    """What a name can stand for on one split."""
-
-    folder: DataFolder
-    dataset: str
-    split: str
-    warnings: list[str] = field(default_factory=list)  # of stored runs that cannot be read
-
-    @cached_property
-    def episodes(self) -> dict[str, Episode]:
-        return {it.id: it for it in split_episodes(self.folder, self.dataset, self.split)}
-
-    @cached_property
-    def data(self) -> Data:
-        return describe_episodes(self.folder, list(self.episodes.values()))
-
-    @cached_property
-    def stored(self) -> dict[str, dict[Condition, list[Run]]]:
-        """Each agent's seeds under each condition: on the split, or else on its largest sample."""
-        runs = defaultdict(list)
-        for run in stored_runs(self.warnings.append):
-            if run.about.data.is_within(self.data):
-                runs[run.about.condition].append(run)
-        found: dict[str, dict[Condition, list[Run]]] = defaultdict(dict)
-        for condition, of_all in runs.items():
-            for group in sorted(by_agent(of_all), key=lambda group: group[0].about.data.episodes):
-                found[group[0].about.agent][condition] = group
-        return dict(sorted(found.items()))
-
-    def stored_side(self, agents: Sequence[str], condition: Condition) -> EpisodeScores:
-        """It reads no other file and runs nothing, so the names may come from a link."""
-        return _joined([self._of_runs(it, condition, self._stored_runs(it, condition)) for it in agents])
-
-    def side(
-        self, named: str, condition: Condition, walk: Walker | None, needs_paths: bool = False
-    ) -> EpisodeScores:
-        """`named` holds files and agents, with commas between and with wildcards.
-
-        `walk` runs an agent that has no stored run, or with `needs_paths` one whose runs keep no paths.
-        """
-        pieces = [named] if self._is_known(named) else [it.strip() for it in named.split(",") if it.strip()]
-        names = dict.fromkeys(name for piece in pieces or [named] for name in self._matches(piece))
-        return _joined([self._member(name, condition, walk, needs_paths) for name in names])
-
-    def _is_known(self, name: str) -> bool:
-        return _exists(name) or name in self.stored
-
-    def _matches(self, pattern: str) -> list[str]:
-        if self._is_known(pattern):
-            return [pattern]
-        files = sorted(glob.glob(str(Path(pattern).expanduser()))) if pattern else []  # noqa: PTH207
-        return files or [name for name in self.stored if fnmatchcase(name, pattern)] or [pattern]
-
-    def _member(
-        self, name: str, condition: Condition, walk: Walker | None, needs_paths: bool
-    ) -> EpisodeScores:
-        path, is_there = Path(name), _exists(name)
-        is_checkpoint = is_there and name.lower().endswith(_CHECKPOINT)
-        if is_there and not is_checkpoint and (path.is_file() or name not in self.stored):
-            return self._of_file(path, condition)
-        agents = list_agents(self.folder)
-        name = name.lower() if name.lower() in agents else name
-        runs = [] if is_checkpoint else self.stored.get(name, {}).get(condition, [])
-        if runs and name in agents and not agents[name].missing:  # its checkpoint may have been replaced
-            runs = runs if runs[0].about.weights == agents[name].fingerprint() else []
-        lacks_paths = needs_paths and any("path" not in run.rows().column_names for run in runs)
-        if walk and (lacks_paths or not runs) and (name in agents or is_checkpoint or ":" in name):
-            runs = walk(name, self.data, condition)
-        if not runs and name not in self.stored:
-            raise unknown_name("result file or agent", name, dict.fromkeys([*self.stored, *agents]))
-        runs = runs or self._stored_runs(name, condition)
-        return self._of_runs(runs[0].about.agent, condition, runs)
-
-    def _stored_runs(self, agent: str, condition: Condition) -> list[Run]:
-        if runs := self.stored.get(agent, {}).get(condition):
-            return runs
-        others = ", ".join(it.label for it in self.stored.get(agent, {})) or "none"
-        raise InputError(
-            f"{agent[:80]} has no stored run of {condition.label} on {self.data.label}. It has: {others}. "
-            "Add one with `vlnviz study` or `vlnviz score --save-as`."
-        )
-
-    def _of_runs(self, agent: str, condition: Condition, runs: Sequence[Run]) -> EpisodeScores:
-        return EpisodeScores(agent, condition, [run.rows() for run in runs], self.episodes, runs)
-
-    def _of_file(self, file: Path, condition: Condition) -> EpisodeScores:
-        results = read_results(file, self.dataset)
-        found = locate(self.folder, self.dataset, self.split, results) or list(self.episodes.values())
-        episodes = condition.covered(found)
-        paths = checked_paths(self.folder, file, episodes, results)
-        rows = score_rows(self.folder, episodes, paths, answers=results.answers_to(episodes))
-        unknown = len(results) - len(found)
-        notes = [f"{file.name}: left out {unknown:,} results that name no episode."] * (unknown > 0)
-        return EpisodeScores(file_label(file), condition, [rows], {it.id: it for it in episodes}, (), notes)
+def expand(named: str, stored: Sequence[str]) -> list[str | Path]:
+    """The result files and the agents' names in a text, which may hold commas and wildcards."""
+    pieces = [named] if _exists(named) or named in stored else named.split(",")
+    names = []
+    for piece in filter(None, map(str.strip, pieces)):
+        if _exists(piece) or piece in stored:
+            names.append(piece)
+        else:
+            files = sorted(glob.glob(str(Path(piece).expanduser())))  # noqa: PTH207
+            names += files or [name for name in stored if fnmatchcase(name, piece)] or [piece]
+    return [Path(name) if _is_result_file(name, stored) else name for name in dict.fromkeys(names or [named])]
 
 
-def file_label(file: Path) -> str:
-    return file.name.removesuffix(".gz").removesuffix(".jsonl").removesuffix(".json")
+def largest_stored(runs: Iterable[Run], agent: str, condition: Condition, split: Data) -> Data | None:
+    """The split if the agent has a current run on it, or else the largest sample of it on which it has."""
+    held = (run.about.data for run in _current(runs, agent, condition) if run.about.data.is_within(split))
+    return max(held, key=lambda data: data.episodes, default=None)
 
 
-def _exists(name: str) -> bool:
-    return os.path.exists(name)  # noqa: PTH110  (Path.exists raises on a name that is too long)
+def side_tasks(
+    folder: DataFolder, runs: Sequence[Run], agent: AgentSpec, condition: Condition, data: Data
+) -> list[Task]:
+    """An agent's runs for a side: the seeds that are stored, or else as many as a study has."""
+    stored = {it.about.seed for it in _current(runs, agent.name, condition) if data.is_within(it.about.data)}
+    if stored or runs_here(folder, agent):
+        seeds = sorted(stored) or condition.seeds(Request().seeds)
+        return [Task(agent, data, condition, seed) for seed in seeds]
+    if agent.can_rerun:
+        raise InputError(why_unavailable(folder, agent))
+    own = [run for run in runs if run.about.agent == agent.name and run.about.data.is_within(data)]
+    if why := next((run.outdated for run in own if run.about.condition == condition), ""):
+        raise InputError(f"{agent.name}'s run is no longer current: {why}. Make or import it again.")
+    others = ", ".join(dict.fromkeys(run.about.condition.label for run in own if not run.outdated))
+    raise InputError(
+        f"{agent.name[:80]} has no stored run of {condition.label} on {data.label}. It has: "
+        f"{others or 'none'}. Add one with `vlnviz study` or `vlnviz score --save-as`."
+    )
 
 
-def _joined(members: Sequence[EpisodeScores]) -> EpisodeScores:
+def side_of_runs(folder: DataFolder, runs: Sequence[Run]) -> EpisodeScores:
+    """One agent's seeds."""
+    episodes = {episode.id: episode for episode in episodes_of(folder, runs[0].about.data)}
+    return replace(EpisodeScores.of_runs(runs), episodes=episodes)
+
+
+def side_of_file(folder: DataFolder, file: Path, condition: Condition, split: Data) -> EpisodeScores:
+    results = read_results(file, split.dataset)
+    found = locate(folder, split.dataset, split.split, results)
+    found = found or list(split_episodes(folder, split.dataset, split.split))
+    episodes = condition.covered(found)
+    paths = checked_paths(folder, file, episodes, results)
+    rows = score_rows(folder, episodes, paths, answers=results.answers_to(episodes))
+    unknown = len(results) - len(found)
+    notes = [f"{file.name}: left out {unknown:,} results that name no episode."] if unknown > 0 else []
+    return EpisodeScores(file_label(file), condition, [rows], {it.id: it for it in episodes}, (), notes)
+
+
+def joined(members: Sequence[EpisodeScores]) -> EpisodeScores:
     """Several training seeds as one side."""
     first, *others = members
     return EpisodeScores(
-        first.agent + f" and {len(others)} more" * bool(others),
+        f"{first.agent} and {len(others)} more" if others else first.agent,
         first.condition,
         [rows for it in members for rows in it.seeds],
         first.episodes,
         [run for it in members for run in it.runs],
         [note for it in members for note in it.notes],
     )
+
+
+def file_label(file: Path) -> str:
+    return file.name.removesuffix(".gz").removesuffix(".jsonl").removesuffix(".json")
+
+
+def _current(runs: Iterable[Run], agent: str, condition: Condition) -> list[Run]:
+    return [
+        it for it in runs if (it.about.agent, it.about.condition) == (agent, condition) and not it.outdated
+    ]
+
+
+def _is_result_file(name: str, stored: Sequence[str]) -> bool:
+    if not _exists(name):
+        return name.lower().endswith(_RESULT_FILES) and name not in stored
+    if name.lower().endswith(_CHECKPOINT):
+        return False
+    return Path(name).is_file() or name not in stored  # an agent is often named after its folder
+
+
+def _exists(name: str) -> bool:
+    return os.path.exists(name)  # noqa: PTH110  (Path.exists raises on a name that is too long)

@@ -16,11 +16,11 @@ from vlnviz.metrics.names import METRICS
 from vlnviz.metrics.statistics import Clusters, Difference, Interval, tested_together
 from vlnviz.storage.errors import unknown_name
 from vlnviz.studies.provenance import Condition, Data, Provenance
-from vlnviz.studies.store import TALLY, Run
+from vlnviz.studies.run import TALLY, Run
+from vlnviz.studies.runs.versions import by_agent
 from vlnviz.studies.tables.layouts import Layout
 from vlnviz.studies.tables.scores import EpisodeScores, Mask
 from vlnviz.studies.tables.slices import Slice, Slicing
-from vlnviz.studies.versions import borrowed_vanilla, by_agent
 
 SUCCESS = "success"
 """Stands for each world's own measure: SR indoors, TC on the street."""
@@ -132,7 +132,7 @@ def runs_for(layout: Layout, runs: Iterable[Run]) -> list[Run]:
     wanted = {Condition(), *layout.rows}
     fitting = [run for run in runs if run.about.condition in wanted and layout.suits(run.about.data)]
     groups = [group for group in by_agent(fitting) if any(layout.is_filled_by(run.about) for run in group)]
-    fitting = [run for group in groups for run in (*group, *borrowed_vanilla(group, fitting))]
+    fitting = [run for group in groups for run in group]
     paired = set(with_two_encoders([run.about for run in fitting])) if layout.by_encoder else None
     return [run for run in fitting if paired is None or run.about in paired]
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from vlnviz.metrics.failures import SUCCEEDS, Failure
 from vlnviz.metrics.names import DISTANCES
-from vlnviz.studies.store import Run
+from vlnviz.studies.run import Run
 from vlnviz.studies.tables.scores import EpisodeScores, Mask
 from vlnviz.studies.tables.slices import Slice
 

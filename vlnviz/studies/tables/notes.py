@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from vlnviz.agents.namesakes import NAMESAKES
 from vlnviz.metrics.statistics import SIGNIFICANT
 from vlnviz.studies.provenance import Condition, Provenance
-from vlnviz.studies.store import Run
+from vlnviz.studies.run import Run
+from vlnviz.studies.runs.versions import dated_notes
 from vlnviz.studies.tables.building import Effects
 from vlnviz.studies.tables.formatting import number, span
 from vlnviz.studies.tables.published import (
@@ -34,12 +35,6 @@ def method_notes(effects: Effects, with_published: bool = True) -> list[str]:
         notes.append(
             f"*: differs from the setting that it is paired with, or else from vanilla (p < {SIGNIFICANT}, "
             f"Holm-corrected over {tests} {'test' if tests == 1 else 'tests'})."
-        )
-    runs = (run.about for run in effects.runs)
-    if earlier := dict.fromkeys(about.agent for about in runs if about.is_of_earlier_method):
-        notes.append(
-            f"{listing(earlier)}: objects were masked by an earlier method, which left most object words in "
-            "the captions. Run the study again for the present one."
         )
     if effects.layout.is_numeric:
         notes.append("Only the instructions that have a number.")
@@ -95,7 +90,7 @@ def run_notes(stored: Sequence[Run]) -> list[str]:
         if about.stand_in:
             family = NAMESAKES[about.agent].trained if about.agent in NAMESAKES else ""
             families[family or about.agent][about.agent] = about
-    notes = list(dict.fromkeys(note for about in runs for note in about.notes))
+    notes = [*dated_notes(stored), *dict.fromkeys(note for about in runs for note in about.notes)]
     agents = {about.agent for about in runs}
     notes += dict.fromkeys(
         filter(None, (split_note(data, agents) for data in dict.fromkeys(it.data for it in runs)))

@@ -14,7 +14,7 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.metrics.failures import SUCCEEDS, Failure
 from vlnviz.metrics.statistics import Doubles
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import Run, metrics_among
+from vlnviz.studies.run import Run, metrics_among
 
 Mask = NDArray[np.bool_]
 
@@ -64,7 +64,7 @@ class EpisodeScores:
 
     @property
     def facts(self) -> pa.Table:
-        """The rows to read `store.FACTS` from, which are the same in every seed."""
+        """The rows to read `run.FACTS` from, which are the same in every seed."""
         return self.seeds[0]
 
     def by_seed(self, metric: str) -> NDArray[np.float32]:

@@ -7,7 +7,7 @@ from functools import partial
 
 from vlnviz.metrics.names import metric_label
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.store import FACTS
+from vlnviz.studies.run import FACTS
 from vlnviz.studies.tables.building import Cell, Column, Effects
 from vlnviz.studies.tables.formatting import number, points, span, starred
 from vlnviz.studies.tables.notes import method_notes, run_notes

@@ -1,10 +1,10 @@
-// Shows the present step of a film. A reel, which has no layout, only brings more steps.
+// Shows the present step from a cache of frames. A chunk that has no layout only brings more steps.
 
-function load({ film, pieces, frames }) {
-  if (film < shared.film?.id) return;
-  if (film !== shared.film?.id) shared.film = { id: film, frames: {} };
+function load({ cache, pieces, frames }) {
+  if (cache < shared.frameCache?.id) return;
+  if (cache !== shared.frameCache?.id) shared.frameCache = { id: cache, frames: {} };
   for (const [index, frame] of Object.entries(frames)) {
-    shared.film.frames[index] ??= (key) => frame[key]?.map((piece) => pieces[piece]).join("") ?? "";
+    shared.frameCache.frames[index] ??= (key) => frame[key]?.map((piece) => pieces[piece]).join("") ?? "";
   }
 }
 
@@ -52,10 +52,10 @@ export default function ({ data, parentElement }) {
   adopt(sent);
   return watch(root, () => {
     const index = Math.min(Math.max(shared.step, 1), sent.steps) - 1;
-    const frame = shared.film.id === sent.film && shared.film.frames[index];
+    const frame = shared.frameCache.id === sent.cache && shared.frameCache.frames[index];
     body.classList.toggle("awaited", !frame);
-    if (!frame || body.showing === `${sent.film} ${index}`) return;
-    body.showing = `${sent.film} ${index}`;
+    if (!frame || body.showing === `${sent.cache} ${index}`) return;
+    body.showing = `${sent.cache} ${index}`;
     for (const figure of figures) paint(figure, sent.fixed[figure.dataset.key] ?? frame(figure.dataset.key));
     body.querySelectorAll(".present").forEach((row) => row.classList.remove("present"));
     body.querySelectorAll(`[data-click="step:${index}"][fill=transparent]`).forEach((row) => row.classList.add("present"));

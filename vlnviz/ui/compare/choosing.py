@@ -8,15 +8,11 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from vlnviz.agents.registry import list_agents
-from vlnviz.navigation import progress
-from vlnviz.session.compare_choice import CompareChoice
+from vlnviz.session.compare_choice import CompareChoice, Member
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.compare.sides import file_label
-from vlnviz.studies.compare.walking import walk
-from vlnviz.studies.imported import MAX_NAME, AlreadyStored, import_scored
-from vlnviz.studies.provenance import Condition
+from vlnviz.studies.runs.importing import MAX_NAME, AlreadyStored, NameInUse
 from vlnviz.studies.scoring import score_files
 from vlnviz.text.wording import listing
 from vlnviz.ui.costs import is_paid_for
@@ -25,13 +21,15 @@ from vlnviz.ui.notices import advice, plain, shown_errors
 from vlnviz.ui.selection import select
 from vlnviz.ui.waiting import waiting
 
+_CHECKED = "compare.checked"  # a reload forgets it, so users' agents are then checked again
+
 
 def compare_choice(view: Explorer) -> CompareChoice:
-    choice = CompareChoice(view)
+    choice = CompareChoice(view, st.session_state.get(_CHECKED, frozenset()))
     # A setting that a click on this page has made impossible lapses in silence. Only a link is told.
     absent = choice.absent()
     told = [] if st.session_state.pop("compare.clicked", False) else absent
-    for problem in [*choice.shelf.warnings, *told][:3]:
+    for problem in told[:3]:
         st.warning(advice(problem))
     if absent:
         select(**choice.spelt_out())
@@ -72,10 +70,9 @@ def _keep(view: Explorer, upload: UploadedFile) -> str:
         raise InputError(f"{upload.name}: holds {data.label}, not {view.data.label}. Choose its split first.")
     for name in (f"{stem}-{number}" if number > 1 else stem for number in count(1)):
         try:
-            if name.lower() not in list_agents(view.folder):
-                import_scored(scored, name)
-                break
-        except AlreadyStored:
+            view.store.add(scored, name)
+            break
+        except (AlreadyStored, NameInUse):
             continue
     return name
 
@@ -103,25 +100,31 @@ def drop_menu(view: Explorer) -> None:
         st.file_uploader(label, ["json", "jsonl", "gz"], accept_multiple_files=True, key=key, on_change=take)
 
 
-def run_button(choice: CompareChoice, wanted: Sequence[tuple[str, Condition]]) -> None:
-    """Runs agents as a study would, and stores their runs."""
+def run_button(choice: CompareChoice, wanted: Sequence[Member], label: str = "Run {} here") -> None:
+    """Checks or runs agents as a study would, and stores their runs."""
     names = listing(dict.fromkeys(agent for agent, _ in wanted))
-    job, data = f"Running {names} on {choice.shelf.data.label}…", choice.shelf.data
-    clicked = st.button(plain(f"Run {names} here"), key=f"compare.run.{wanted}", icon=":material/play_arrow:")
+    job = f"Running {names} on {choice.view.data.label}…"
+    clicked = st.button(plain(label.format(names)), key=f"compare.run.{wanted}", icon=":material/play_arrow:")
     if clicked or is_paid_for(job):
         with shown_errors():
             with waiting(job):
-                progress.in_turn(
-                    lambda it: walk(choice.view.runner, choice.sources[it[0]], data, it[1]), wanted
-                )
+                st.session_state[_CHECKED] = choice.make_current(wanted).checked
             st.rerun()
 
 
 def has_runs(choice: CompareChoice) -> bool:
-    """If not, this offers to make them."""
-    if missing := [key for key, runs in choice.runs.items() if not runs]:
-        named = listing((f"{agent} under {condition.label}" for agent, condition in missing), "or")
-        st.info(plain(f"No run of {named} is stored for {choice.shelf.data.label}."))
-        if all(agent in choice.sources for agent, _ in missing):
+    """Whether both sides have current runs. If not, this says why, and offers to make them."""
+    missing = [member for member, runs in choice.runs.items() if not runs]
+    for problem in choice.view.store.warnings[:3]:
+        st.warning(advice(problem))
+    if missing:
+        st.info(plain(" ".join(choice.why_missing(*member) for member in missing)))
+        if all(agent in choice.runnable for agent, _ in missing):
             run_button(choice, missing)
     return not missing
+
+
+def check_button(choice: CompareChoice) -> None:
+    """Offers to run users' agents again, which may have changed unseen since the last click."""
+    if doubted := [member for member in choice.members if choice.needs_check(member[0])]:
+        run_button(choice, doubted, "Check {} again")

@@ -9,7 +9,7 @@ from vlnviz.studies.provenance import Condition
 from vlnviz.studies.tables.cases import Case
 from vlnviz.text.wording import listing
 from vlnviz.ui.episode_list import episode_list, list_switch
-from vlnviz.ui.flipped import replayer, walk_through
+from vlnviz.ui.flipped import walk_through
 from vlnviz.ui.notices import plain
 
 
@@ -20,7 +20,7 @@ def _open(choice: CompareChoice, comparison: Comparison, case: Case) -> None:
     unchanged = [about for about in runs if about.condition == Condition()]
     first = unchanged[0] if unchanged else runs[0]
     second = runs[1] if unchanged and first is runs[0] else runs[0]
-    agent, other = replayer(view, first), replayer(view, second)
+    agent, other = first.agent, second.agent
     shown = [(runs[0], case.a.failure)]
     if unchanged:
         shown.append((runs[1], case.b.failure))
@@ -39,7 +39,7 @@ def listed_episodes(choice: CompareChoice, comparison: Comparison, part: Behind)
             st.markdown(f"**{plain(part.title)}**", width="content")
             names = {key: f"{len(found):,} {its}" for key, (its, found) in part.lists.items()}
             list_switch("Listed", "side", names)
-    absent = [agent for (agent, _), runs in choice.runs.items() if not replayer(view, runs[0].about)]
+    absent = [agent for (agent, _), runs in choice.runs.items() if not view.opens(runs[0])]
     if absent:
         hint = plain(f"They cannot be opened: {listing(absent)} is not at hand with these runs' weights.")
     elif all(pick.condition != Condition() for pick in choice.picks):

@@ -15,7 +15,6 @@ from vlnviz.studies.tables.slices import SLICINGS
 from vlnviz.text.wording import listing
 from vlnviz.ui.compare.choosing import run_button
 from vlnviz.ui.export_menu import file_choices
-from vlnviz.ui.flipped import replayer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
 from vlnviz.ui.results import chooser, cluster_control
@@ -65,7 +64,7 @@ def failures(choice: CompareChoice, comparison: Comparison, chosen: str) -> None
     if comparison.has_moves:
         picture(draw_moves(comparison, _WIDTH, chosen), "compare_moves", _choose)
     pathless = {key: runs for key, runs in choice.runs.items() if any(run.is_shipped for run in runs)}
-    if absent := [agent for (agent, _), runs in pathless.items() if not replayer(choice.view, runs[0].about)]:
+    if absent := [agent for agent, _ in pathless if agent not in choice.runnable]:
         st.caption(
             plain(f"Failure classes need paths, and {listing(absent)} cannot run here: see the Data page.")
         )

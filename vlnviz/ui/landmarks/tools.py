@@ -9,6 +9,7 @@ from vlnviz.datasets.division import Division
 from vlnviz.datasets.episode import MAX_CHARACTERS
 from vlnviz.session.pairs import Pairs
 from vlnviz.storage.errors import InputError
+from vlnviz.text.wording import plural
 from vlnviz.text.words import split_words
 from vlnviz.ui.landmarks import revisions, workbench
 from vlnviz.ui.landmarks.absence import explain_absence
@@ -166,7 +167,7 @@ def _ask_about_draft(pairs: Pairs) -> None:
     revisions.notice()
     count = pairs.drafts[0].pairs
     st.info(
-        f"You have begun to split this episode, and the draft has {count} pair{'s' * (count != 1)}. "
+        f"You have begun to split this episode, and the draft has {count} {plural('pair', count)}. "
         "Finish it first, or set it aside: History keeps it."
     )
     with single_clicks("draft", horizontal=True, gap="xsmall"):

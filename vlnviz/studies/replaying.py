@@ -1,0 +1,43 @@
+"""Shows an episode of an agent that was run outside vlnviz, from its stored path."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.datasets.episode import Episode
+from vlnviz.navigation.replay import replay, with_reasoning
+from vlnviz.navigation.runner import Runner
+from vlnviz.navigation.trace import Trace
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.provenance import Condition, describe_split
+from vlnviz.studies.run import Run
+from vlnviz.studies.store import Store
+
+
+def run_under(runs: Iterable[Run], agent: str, ablation: Ablation) -> Run | None:
+    """An agent's current run under an ablation, on as many episodes as there is one."""
+    condition = Condition.of(ablation)
+    own = [
+        it for it in runs if (it.about.agent, it.about.condition) == (agent, condition) and not it.outdated
+    ]
+    if condition and condition.is_random:
+        own = [run for run in own if run.about.seed == ablation.seed]
+    return max(own, key=lambda it: (it.about.seed == ablation.seed, it.about.data.episodes), default=None)
+
+
+def replay_stored(runner: Runner, agent: str, episode: Episode, ablation: Ablation) -> Trace:
+    split = describe_split(runner.folder, episode.dataset, episode.split)
+    run = run_under(Store.of(runner).find_imported(split), agent, ablation)
+    ids = [key for _, key in run.about.data.sample] if run else []
+    if ids and episode.id not in ids:
+        raise InputError(f"{agent} was run on a sample without this episode. Choose one like {ids[0]}.")
+    if not (run and (stored := run.episode(episode.id))):
+        raise InputError(
+            f"{agent} was run outside vlnviz, and no result file has this episode with "
+            f"{ablation.describe()}. Add one on the Data page, or change the ablation."
+        )
+    # The files that `vlnviz ablate` writes are in the literal style.
+    literal = replace(ablation, mask_style="literal")
+    return with_reasoning(
+        replay(runner, agent, episode, literal, stored.path, stored.answer), stored.exchanges
+    )

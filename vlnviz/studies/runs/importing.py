@@ -1,0 +1,204 @@
+"""Stores users' result files as runs. A set of files is stored, or replaced, whole or not at all."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from uuid import uuid4
+
+import msgspec
+import pyarrow as pa
+
+from vlnviz.agents.registry import list_agents
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import write_bytes
+from vlnviz.studies.provenance import Condition, Data, Provenance
+from vlnviz.studies.run import Run, metrics_among, score_rows, walks_in
+from vlnviz.studies.runs import fingerprints
+from vlnviz.studies.runs.files import PENDING, imported_dir, write_runs
+from vlnviz.studies.runs.versions import newest_version
+from vlnviz.studies.scoring import Scored
+
+MAX_NAME = 60
+
+
+class NameInUse(InputError):
+    """The name is that of an agent which vlnviz can run."""
+
+
+class AlreadyStored(InputError):
+    """An import would replace these runs, and was not told to."""
+
+    runs: Sequence[Run] = ()
+
+
+@dataclass
+class Change:
+    """What was done to the imported runs, with all that it takes to undo it."""
+
+    runs: list[Run] = field(default_factory=list)  # those that were asked for, new or not
+    added: list[Path] = field(default_factory=list)  # one set
+    removed: dict[Path, bytes] = field(default_factory=dict)
+    outdated: list[Run] = field(default_factory=list)  # the agent's other runs, if it is now another
+
+    def undo(self) -> None:
+        if not all(file.exists() for file in self.added):
+            raise InputError("This cannot be undone: the run has been stored again since.")
+        for file, content in self.removed.items():  # these are older, and count only once the others go
+            write_bytes(file, content)
+        if self.added:
+            _withdraw(self.added[0].stem.rpartition(".")[2])
+
+    @property
+    def notes(self) -> list[str]:
+        """What became of the runs that the set did not replace."""
+        if not self.outdated:
+            return []
+        agent, count = self.outdated[0].about.agent, len(self.outdated)
+        return [
+            f"Vanilla's paths are not those that were stored, so {agent} is taken to be another version. "
+            f"Its other runs ({count}) are kept, and no longer stand beside these."
+        ]
+
+
+def checked_name(folder: DataFolder, agent: str) -> str:
+    agent = agent.strip()
+    if not (0 < len(agent) <= MAX_NAME and agent.isprintable()):
+        raise InputError(f"{agent[:80]!r} is no agent name. Give 1 to {MAX_NAME} printable characters.")
+    if agent.lower() in list_agents(folder):
+        raise NameInUse(f"vlnviz has its own agent {agent!r}. Choose another name, such as my-{agent}.")
+    return agent
+
+
+def as_imported(about: Provenance, agent: str, origin: str) -> Provenance:
+    notes = (*about.notes, f"{agent} was run outside vlnviz: these are the scores of its result files.")
+    return msgspec.structs.replace(about, agent=agent, result_file=origin, notes=notes).stamped()
+
+
+def imported_rows(it: Scored) -> pa.Table:
+    tally, convention = it.about.condition.kind.tally, it.about.convention
+    return score_rows(it.folder, it.episodes, it.paths, tally, it.answers, convention, it.reasoning)
+
+
+def refuse_to_replace(runs: Sequence[Run]) -> None:
+    if not runs:
+        return
+    about = runs[0].about
+    others = f", and {len(runs) - 1} more of its runs" if len(runs) > 1 else ""
+    error = AlreadyStored(
+        f"{about.label} is stored already, from {about.result_file or 'a study'}{others}. "
+        "Nothing was changed. Give --replace to replace it, or choose another name."
+    )
+    error.runs = runs
+    raise error
+
+
+def import_set(scored: Sequence[Scored], agent: str, stored: Sequence[Run], replace: bool) -> Change:
+    """Adds files to the runs that are `stored` of an agent. One that is there already is left as it is."""
+    incoming = _as_runs(scored, agent)
+    readable = newest_version(run for run in stored if not run.damage)
+    current = {_cell(run.about): run for run in readable if not run.outdated}
+    same = {cell for cell, new in incoming.items() if cell in current and _is_same(current[cell], *new)}
+    if not replace:
+        refuse_to_replace([current[cell] for cell in incoming if cell in current and cell not in same])
+
+    series = {run.about.data: run.about.series for run in current.values()}
+    changed = _with_another_vanilla(incoming, current)
+    series |= dict.fromkeys(changed, uuid4().hex)
+    kept = {cell: current[cell] for cell in same if current[cell].about.data not in changed}
+    new = [
+        (msgspec.structs.replace(about, series=series.get(about.data, "")), rows)
+        for cell, (about, rows) in incoming.items()
+        if cell not in kept
+    ]
+    replaced = [run.file for run in stored if _cell(run.about) in incoming.keys() - kept.keys()]
+    removed = _contents(replaced)
+    added = _write_set(new) if new else []
+    _delete(replaced)
+    outdated = [run for cell, run in current.items() if run.about.data in changed and cell not in incoming]
+    return Change([*kept.values(), *added], [run.file for run in added], removed, outdated)
+
+
+def forget(files: Iterable[Path]) -> Change:
+    change = Change(removed=_contents(files))
+    _delete(change.removed)
+    return change
+
+
+_Cell = tuple[str, Condition, int]
+
+
+def _cell(about: Provenance) -> _Cell:
+    """A run's place in its agent's tables."""
+    return about.data.fingerprint, about.condition, about.seed
+
+
+def _as_runs(scored: Sequence[Scored], agent: str) -> dict[_Cell, tuple[Provenance, pa.Table]]:
+    runs, files = {}, dict[_Cell, Path]()
+    for it in scored:
+        about = msgspec.structs.replace(
+            as_imported(it.about, agent, it.file.name),
+            graphs=fingerprints.graphs_fingerprint(it.folder, it.about.data),
+            goals=fingerprints.goals_fingerprint(it.folder, it.about.data),
+        )
+        if (other := files.setdefault(_cell(about), it.file)) != it.file:
+            raise InputError(
+                f"{other} and {it.file} would both be {about.label}. Give --manifest the folder that "
+                "`vlnviz ablate` wrote, or store them in turn, each with its --setting and --seed."
+            )
+        runs[_cell(about)] = (about, imported_rows(it))
+    return runs
+
+
+def _is_same(run: Run, about: Provenance, rows: pa.Table) -> bool:
+    stored = run.about
+    is_of_this_data = stored.graphs in ("", about.graphs) and stored.goals in ("", about.goals)
+    return is_of_this_data and stored.convention == about.convention and run.rows().equals(rows)
+
+
+def _with_another_vanilla(
+    incoming: dict[_Cell, tuple[Provenance, pa.Table]], current: dict[_Cell, Run]
+) -> set[Data]:
+    """The splits on which the agent now walks otherwise, and so is another version."""
+    return {
+        about.data
+        for cell, (about, rows) in incoming.items()
+        if about.condition == Condition() and cell in current
+        if walks_in(rows) != walks_in(current[cell].rows())
+    }
+
+
+def _write_set(runs: Sequence[tuple[Provenance, pa.Table]]) -> list[Run]:
+    """Writes runs that count only once all are there: deleting their marker adds them in one step."""
+    name = uuid4().hex[:12]
+    marker = imported_dir() / f"{name}{PENDING}"
+    write_bytes(marker, b"")
+    written = []
+    try:
+        for about, rows in runs:
+            write_runs(file := imported_dir() / f"{about.key}.{name}.parquet", [(about, rows)])
+            written.append(Run(about, file, metrics_among(rows.column_names), about.key))
+    except BaseException:
+        _delete([*(run.file for run in written), marker])
+        raise
+    _delete([marker])
+    return written
+
+
+def _withdraw(name: str) -> None:
+    """Takes a set away, at one stroke as readers see it."""
+    marker = imported_dir() / f"{name}{PENDING}"
+    write_bytes(marker, b"")
+    _delete([*imported_dir().glob(f"*.{name}.parquet"), marker])
+
+
+def _contents(files: Iterable[Path]) -> dict[Path, bytes]:
+    return {file: file.read_bytes() for file in files if file.exists()}
+
+
+def _delete(files: Iterable[Path]) -> None:
+    for file in files:
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(f"{file}: cannot be deleted ({error.strerror}). Check its folder.") from error

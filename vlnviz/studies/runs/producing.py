@@ -1,0 +1,135 @@
+"""Makes one run: says what it will depend on, walks its episodes and scores them."""
+
+import gc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+import pyarrow as pa
+import torch
+from msgspec.structs import replace
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.inputs import ablated_inputs
+from vlnviz.agents.interface import Agent
+from vlnviz.agents.spec import AgentSpec
+from vlnviz.datasets.dataset import Answer
+from vlnviz.datasets.episode import Episode
+from vlnviz.navigation.checks import caveats
+from vlnviz.navigation.rollout import Job
+from vlnviz.navigation.runner import BATCH_SIZE, Runner
+from vlnviz.studies.provenance import Provenance, episodes_of
+from vlnviz.studies.run import TALLY, Task, score_rows, walks_in
+from vlnviz.studies.runs import fingerprints
+from vlnviz.studies.runs.command import run_command
+from vlnviz.vision.opening import method_version
+
+Say = Callable[[str], None]
+
+_UNANSWERED = f"{TALLY}no valid answer"
+
+
+class Produced(NamedTuple):
+    about: Provenance
+    rows: pa.Table
+
+
+def describe(runner: Runner, task: Task) -> Provenance:
+    """What a run will depend on, but for its setting's edits, which are known once it is made."""
+    folder, data, ablation = runner.folder, task.data, task.condition.ablation(task.seed)
+    tagger_notes = [runner.tagger.note] if ablation.needs_tagger else []
+    about = Provenance(
+        data=data,
+        agent=task.agent.name,
+        condition=task.condition,
+        seed=task.seed,
+        weights=task.agent.version,
+        graphs=fingerprints.graphs_fingerprint(folder, data),
+        goals=fingerprints.goals_fingerprint(folder, data),
+        tagger=runner.tagger.fingerprint if ablation.needs_tagger else "",
+        was_held=task.agent.is_held,
+        notes=(*folder.notes, *data.notes, *tagger_notes),
+    )
+    if not task.agent.can_walk:
+        return about
+    agent = runner.load(task.agent)
+    views, sees = runner.views(agent), agent.traits.sees or ""
+    reads_scenes = ablation.needs_boxes or (views and views.reads_scenes)
+    return replace(
+        about,
+        encoder=sees,
+        features=getattr(views, "fingerprint", ""),
+        scenes=fingerprints.scenes_fingerprint(folder, data) if reads_scenes else "",
+        imagery=fingerprints.imagery_fingerprint(folder, data, sees),
+        method=method_version(sees, ablation.setting),
+        architecture=getattr(agent, "architecture", ""),
+        stand_in=agent.traits.stand_in,
+        sees=views.description if views else "",
+        notes=(*folder.notes, *data.notes, *caveats(agent, data.dataset), *tagger_notes),
+    )
+
+
+def produce(
+    runner: Runner, agent: AgentSpec, about: Provenance, vanilla: pa.Table | None, say: Say
+) -> Produced:
+    """Makes the run that `describe` described. Episodes that it leaves unedited take `vanilla`'s paths."""
+    folder, tagger, condition = runner.folder, runner.tagger, about.condition
+    episodes, ablation = condition.covered(episodes_of(folder, about.data)), condition.ablation(about.seed)
+    about = replace(about, edits=fingerprints.edits_fingerprint(folder, tagger, episodes, ablation))
+    if condition.kind.is_own:
+        first_seed = fingerprints.edits_fingerprint(folder, tagger, episodes, condition.ablation())
+        about = replace(about, setting_code=first_seed)
+    if agent.command:
+        return Produced(*run_command(folder, tagger, agent.command, about, say))
+    known = {} if vanilla is None else _walked_already(runner, episodes, ablation, vanilla)
+    rows = walk_and_score(runner, runner.load(agent), episodes, ablation, known=known)
+    return Produced(about.stamped(runner.device.type), rows)
+
+
+def walk_and_score(
+    runner: Runner,
+    agent: Agent,
+    episodes: Sequence[Episode],
+    ablation: Ablation,
+    batch_size: int = BATCH_SIZE,
+    known: Mapping[str, tuple[Sequence[str], Answer]] | None = None,
+) -> pa.Table:
+    """A run's rows. The episodes in `known`, which holds paths and answers by id, are not walked."""
+    walks = dict(known or {})
+    jobs = [Job(episode, ablation) for episode in episodes if episode.id not in walks]
+    with _repeatably(agent):
+        traces = runner.rollouts(agent, jobs, keep_steps=False, batch_size=batch_size)
+        walks |= {trace.episode.id: (trace.path, trace.chosen_object) for trace in traces}
+        unanswered = {trace.episode.id for trace in traces if trace.unanswered}
+        tallies = {}
+        if agent.traits.costly or unanswered:
+            tallies[_UNANSWERED] = [float(episode.id in unanswered) for episode in episodes]
+        paths, answers = zip(*(walks[episode.id] for episode in episodes), strict=True)
+        return score_rows(runner.folder, episodes, paths, ablation.setting.tally, answers, others=tallies)
+
+
+def _walked_already(
+    runner: Runner, episodes: Sequence[Episode], ablation: Ablation, vanilla: pa.Table
+) -> dict[str, tuple[Sequence[str], Answer]]:
+    """Vanilla's walks of the episodes whose input the ablation leaves as it is."""
+    if ablation.edits_views or ablation.mask_style == "literal":
+        return {}
+    inputs = ablated_inputs(runner.folder, runner.tagger, [(episode, ablation) for episode in episodes])
+    unedited = [
+        it.id for it, given in zip(episodes, inputs, strict=True) if given.text.text == it.instruction
+    ]
+    walks = walks_in(vanilla) if unedited else {}
+    return {episode_id: walks[episode_id] for episode_id in unedited}
+
+
+@contextmanager
+def _repeatably(agent: Agent) -> Iterator[None]:
+    """Walks on one thread, since threads change the order of sums, and so now and then a close decision."""
+    with ExitStack() as restore:
+        if not agent.traits.costly:
+            restore.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
+            if gc.isenabled():  # a run's many small objects would set off searches for cycles, in vain
+                restore.callback(gc.enable)
+                gc.disable()
+        yield
