@@ -16,6 +16,13 @@ from vlnviz.ablations import registry
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("VLNVIZ_TEST_MATERIAL", CHECKOUT.parent / "shared"))
+LONG_FILES = (
+    "tests/agents/language/test_real_models.py",
+    "tests/agents/test_reference_outputs.py",
+    "tests/api/test_lab.py",
+    "tests/api/test_notebooks.py",
+    "tests/text/test_taggers.py",
+)
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # or the workers fight over the cores
@@ -42,9 +49,24 @@ def pytest_collection():
         gc.enable()
 
 
+@pytest.hookimpl(trylast=True)  # once -k and -m have chosen
 def pytest_collection_modifyitems(items):
-    """Browser tests come first: they are the longest, and one worker then starts Chromium and the servers."""
-    items.sort(key=lambda item: item.get_closest_marker("browser") is None)
+    """Starts the long tests early, so that no worker waits for one at the end.
+
+    Each of two workers begins with one half of the list. The first gets the browser tests, so that Chromium
+    and the servers start once, and the second the other long tests.
+    """
+    in_browser, long, others = [], [], []
+    for item in items:
+        if item.get_closest_marker("browser"):
+            in_browser.append(item)
+        elif item.nodeid.startswith(LONG_FILES):
+            long.append(item)
+        else:
+            others.append(item)
+    middle = len(items) // 2
+    items[:] = in_browser + others
+    items[middle:middle] = long
 
 
 def pytest_runtest_setup(item):
