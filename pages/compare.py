@@ -23,8 +23,9 @@ if choosing.has_runs(choice):
     with menus:
         findings.options(comparison)
         findings.export_menu(choice, comparison)
-    st.markdown(f"**{plain(comparison.verdict)}**")
-    choosing.check_button(choice)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{plain(comparison.verdict)}**", width="stretch")
+        choosing.check_button(choice)
     left, right = st.columns(2, gap="medium")
     with left:
         findings.section(comparison, "all", part.name)

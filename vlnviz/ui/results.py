@@ -91,7 +91,7 @@ def column_controls(choice: TableChoice) -> None:
         _COLUMNS,
         format_func=_COLUMNS.__getitem__,
         help="Every agent, or the parts of one agent's episodes.",
-        width=145,
+        width=165,
         **chooser("columns", choice.chosen.columns),
     )
 

@@ -127,4 +127,4 @@ def has_runs(choice: CompareChoice) -> bool:
 def check_button(choice: CompareChoice) -> None:
     """Offers to run users' agents again, which may have changed unseen since the last click."""
     if doubted := [member for member in choice.members if choice.needs_check(member[0])]:
-        run_button(choice, doubted, "Check {} again")
+        run_button(choice, doubted, "Check again")
