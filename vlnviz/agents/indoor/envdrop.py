@@ -7,7 +7,10 @@ from torch import Tensor, nn
 from vlnviz.agents.interface import Decision, Observation, State
 from vlnviz.agents.layers.recurrent import AttentiveDecoder, dot, run_lstm
 from vlnviz.agents.layers.sight import action_rows, candidate_views
+from vlnviz.agents.layers.word_lstm import read_words
 from vlnviz.agents.network import Network
+
+_LARGE_BATCH = 32  # instructions
 
 
 class EnvDropConfig(msgspec.Struct, frozen=True):
@@ -31,7 +34,10 @@ class _Encoder(nn.Module):
         self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, ids: Tensor, real: Tensor) -> State:
-        context, _, cell = run_lstm(self.lstm, self.dropout(self.embedding(ids)), real)
+        if ids.is_cpu and len(ids) >= _LARGE_BATCH and not torch.is_grad_enabled() and not self.training:
+            context, cell = read_words(self.lstm, self.embedding, ids, real)
+        else:
+            context, _, cell = run_lstm(self.lstm, self.dropout(self.embedding(ids)), real)
         padding = torch.where(real, 0.0, -torch.inf).to(context)  # adding it is quicker than masking
         peak = (context + padding[..., None]).amax(1)
         attended = self.encoder2decoder(peak).tanh()

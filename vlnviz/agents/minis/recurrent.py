@@ -31,6 +31,7 @@ class _Nearby(nn.Conv1d):
 
 class EnvDropMini(EnvDrop, RecallsMove):
     mini = True
+    study_batch = 512  # its steps are so short that starting one costs much of their time
 
     def build(self, config: EnvDropConfig) -> None:
         super().build(config)
@@ -59,6 +60,7 @@ class FastMini(EnvDropMini, Searching):
     """FAST's search over envdrop-mini's policy, with a fixed rule in place of the reranker."""
 
     architecture = ""  # it has no file of its own
+    study_batch = 0
     # Both were chosen on held-out train houses.
     EXPANSIONS = 12
     PROGRESS_WEIGHT = 16.0
