@@ -17,15 +17,17 @@ import torch
 
 from benchmarks.harness import Figure, seconds
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.inputs import ablate_episodes
 from vlnviz.datasets.episode import Episode
-from vlnviz.navigation.runner import BATCH_SIZE, Runner
+from vlnviz.navigation.runner import Runner
 from vlnviz.studies.runs.producing import walk_and_score
 
 AGENT = "envdrop-mini"
 
 
-def run(runner: Runner, episodes: Sequence[Episode], batch_size: int = BATCH_SIZE) -> None:
-    walk_and_score(runner, runner.agent(AGENT), episodes, Ablation(words="control-direction"), batch_size)
+def run(runner: Runner, episodes: Sequence[Episode], batch_size: int = 0) -> None:
+    ablated = ablate_episodes(runner.folder, runner.tagger, episodes, Ablation(words="control-direction"))
+    walk_and_score(runner, runner.agent(AGENT), ablated, batch_size)
 
 
 def bookkeeping_share(

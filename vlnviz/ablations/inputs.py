@@ -21,6 +21,21 @@ class AblatedInput(NamedTuple):
     plan: ViewPlan
 
 
+class AblatedEpisodes(NamedTuple):
+    """The episodes of one run, with the input that its ablation yields for each."""
+
+    ablation: Ablation
+    episodes: Sequence[Episode]
+    inputs: Sequence[AblatedInput]
+
+
+def ablate_episodes(
+    folder: DataFolder, tagger: Tagger, episodes: Sequence[Episode], ablation: Ablation
+) -> AblatedEpisodes:
+    inputs = ablated_inputs(folder, tagger, [(episode, ablation) for episode in episodes])
+    return AblatedEpisodes(ablation, episodes, inputs)
+
+
 def ablated_inputs(
     folder: DataFolder, tagger: Tagger, wanted: Sequence[tuple[Episode, Ablation]]
 ) -> list[AblatedInput]:

@@ -38,7 +38,7 @@ class EditedText:
             pieces[next((at - 1 for at in range(1, len(pieces), 2) if pieces[at]), 0)] = ""
         return pieces
 
-    @property
+    @cached_property
     def text(self) -> str:
         """What the agent is given."""
         return "".join(self._pieces()) if self.changes or self.literal else self.source

@@ -94,7 +94,7 @@ def plan_views(
     if setting.needs_tagger:
         words = words_of_objects(instruction, tagger)
     key, target = (episode.id, episode.target) if episode else ("", "")
-    return ViewPlan(ablation, frozenset(map(concept, words)), key, target * setting.needs_target)
+    return ViewPlan(ablation, frozenset(map(concept, words)), key, target if setting.needs_target else "")
 
 
 def why_unsuited(ablation: Ablation, episode: Episode | None) -> str:

@@ -8,6 +8,7 @@ import typer
 from vlnviz.cli import explore, landmarks
 from vlnviz.cli.options import note
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.process import tune_process
 
 _COMMANDS = "doctor stats ablate run score compare submit study views features fetch export train"
 
@@ -19,6 +20,7 @@ app.add_typer(landmarks.app, name="landmarks")
 
 
 def main() -> None:
+    tune_process()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # tables hold − and ×, in any locale
     try:
         app(prog_name="vlnviz")

@@ -18,6 +18,7 @@ _PRESETS = (
     "paper, table-4, table-6 to table-12, figure-2, baselines, target, dialogue, dose-response, "
     "mask-style, or a .toml file."
 )
+_MOST_STARTED_EARLY = 7  # workers, before it is known how many runs there are to make
 _COMMAND = "Your own program, run without a shell for each setting. It reads {in}, and writes {out}."
 
 
@@ -67,6 +68,7 @@ def study(
     ship: Annotated[bool, typer.Option("--ship", hidden=True)] = False,
 ) -> None:
     """Run agents under ablations, and print the paper's tables with intervals."""
+    from vlnviz.studies.runs.processes import Processes
     from vlnviz.studies.tables.building import check_measures
 
     flags: dict[str, object] = {
@@ -88,6 +90,9 @@ def study(
     metric, cluster = metric.lower(), cluster.lower()
     check_measures(metric, cluster)
     reuse = Reuse.of(fresh, resume)
+    processes = context.with_resource(Processes())
+    if not (scheduler or command):
+        processes.start(min(workers - 1, _MOST_STARTED_EARLY))
     runner = options.open_runner(context, data, tagger, device)
 
     from vlnviz.export.report import report_study
@@ -106,7 +111,8 @@ def study(
     def carry_out() -> Study:
         with options.run_progress() as progress:
             terms = Terms(reuse, replace=replace)
-            return run_study(runner, plan, terms, Workers(workers, scheduler, device), options.note, progress)
+            where = Workers(workers, scheduler, device, processes)
+            return run_study(runner, plan, terms, where, options.note, progress)
 
     done = spending.paying(carry_out, yes, max_calls, concurrency, reuse)
     findings, reports = done.findings, report_study(done, metric, cluster)

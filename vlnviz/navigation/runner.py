@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.inputs import ablated_inputs
+from vlnviz.ablations.inputs import AblatedInput, ablated_inputs
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.network import Network
 from vlnviz.agents.plain import AnyAgent, PlainAgent, as_agent
@@ -96,15 +96,19 @@ class Runner:
         keep_steps: bool = True,
         batch_size: int = BATCH_SIZE,
         max_steps: int | None = None,
+        inputs: Sequence[AblatedInput] = (),
     ) -> list[Trace]:
-        """One trace for each job, in order. Without `keep_steps` they hold their paths alone."""
+        """One trace for each job, in order. Without `keep_steps` they hold their paths alone.
+
+        `inputs` are those of the jobs, if the caller has worked them out already.
+        """
         if not jobs:
             return []
         agent = as_agent(agent)
         check_agent(agent.traits, jobs[0].episode)
         world, views = self.world([job.episode for job in jobs]), self.views(agent)
         check_ablations(self.folder, views, jobs)
-        ablated = self.ablated_jobs(jobs)
+        ablated = self.ablated_jobs(jobs, inputs)
         limit = max_steps or agent.traits.max_steps
         is_plain = isinstance(agent, PlainAgent)
         if is_plain and not limit:
@@ -121,9 +125,11 @@ class Runner:
                 traces.update(zip(rows, roll_out(batch), strict=True))
         return [traces[row] for row in range(len(jobs))]
 
-    def ablated_jobs(self, jobs: Sequence[Job]) -> list[AblatedJob]:
+    def ablated_jobs(self, jobs: Sequence[Job], inputs: Sequence[AblatedInput] = ()) -> list[AblatedJob]:
         """Works out what each job's agent may read and see."""
-        inputs = ablated_inputs(self.folder, self.tagger, [(job.episode, job.ablation) for job in jobs])
+        inputs = inputs or ablated_inputs(
+            self.folder, self.tagger, [(job.episode, job.ablation) for job in jobs]
+        )
         return [AblatedJob(job, *given) for job, given in zip(jobs, inputs, strict=True)]
 
     @alone_on_mps

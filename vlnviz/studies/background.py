@@ -15,6 +15,7 @@ from vlnviz.agents.answers import again_if_changed
 from vlnviz.agents.spending import Allowance, OverBudget, allowed
 from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.process import tune_process
 from vlnviz.studies.planning import plan_study
 from vlnviz.studies.provenance import Data
 from vlnviz.studies.request import Request
@@ -94,6 +95,7 @@ def _work(channel: BinaryIO) -> None:
 
 
 def main() -> None:
+    tune_process()
     with os.fdopen(os.dup(1), "wb", buffering=0) as own_channel:
         os.dup2(2, 1)  # whatever an agent prints stays out of the channel
         _work(own_channel)

@@ -3,6 +3,7 @@
 import pyarrow as pa
 from msgspec.structs import replace
 
+from vlnviz.ablations.inputs import ablate_episodes
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.navigation.runner import Runner
 from vlnviz.studies.provenance import Provenance, episodes_of
@@ -19,7 +20,8 @@ def walks_as_before(runner: Runner, agent: AgentSpec, run: Run, count: int) -> b
     about = run.about
     episodes = about.condition.covered(episodes_of(runner.folder, about.data))
     chosen = episodes[:: max(len(episodes) // count, 1)][:count]
-    rows = walk_and_score(runner, runner.load(agent), chosen, about.condition.ablation(about.seed))
+    ablated = ablate_episodes(runner.folder, runner.tagger, chosen, about.condition.ablation(about.seed))
+    rows = walk_and_score(runner, runner.load(agent), ablated)
     return walks_in(rows).items() <= walks_in(run.rows()).items()
 
 

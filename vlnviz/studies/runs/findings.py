@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.run import Run, Task
+from vlnviz.studies.runs.processes import Processes
 from vlnviz.text.wording import listing
 
 Say = Callable[[str], None]
@@ -19,6 +20,7 @@ class Workers(NamedTuple):
     processes: int = 1  # on this machine, this one included; 0 chooses
     scheduler: str = ""
     device: str = "auto"  # each worker resolves it for itself
+    started: Processes | None = None  # by a caller that knew early how many it wants
 
 
 @dataclass

@@ -1,17 +1,12 @@
 """Digests of what a run reads from a data folder, and of what a setting makes of it."""
 
-from collections.abc import Sequence
-
 import msgspec
 
-from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.inputs import ablated_inputs
-from vlnviz.datasets.episode import Episode
+from vlnviz.ablations.inputs import AblatedEpisodes
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.memo import kept
 from vlnviz.studies.provenance import Data, episodes_of
-from vlnviz.text.taggers import Tagger
 from vlnviz.vision.opening import imagery_digest
 from vlnviz.world.kinds import WORLDS
 
@@ -50,16 +45,13 @@ def imagery_fingerprint(folder: DataFolder, data: Data, sees: str) -> str:
     return imagery_digest(folder, sees, _scans(folder, data)) if sees else ""
 
 
-def edits_fingerprint(
-    folder: DataFolder, tagger: Tagger, episodes: Sequence[Episode], ablation: Ablation
-) -> str:
+def edits_fingerprint(folder: DataFolder, ablated: AblatedEpisodes) -> str:
     """Of the input that an ablation yields: each episode's text, and what becomes of its views."""
-    if not ablation.edits_anything:
+    if not ablated.ablation.edits_anything:
         return ""
-    inputs = ablated_inputs(folder, tagger, [(episode, ablation) for episode in episodes])
     given = [
         (it.text.text, it.plan.key(folder, episode.scan))
-        for episode, it in zip(episodes, inputs, strict=True)
+        for episode, it in zip(ablated.episodes, ablated.inputs, strict=True)
     ]
     return content_key([repr(given)])
 

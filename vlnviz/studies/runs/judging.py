@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from vlnviz.ablations.inputs import ablate_episodes
 from vlnviz.agents.availability import runs_here
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.folder import DataFolder
@@ -67,8 +68,10 @@ class Judge:
         key = (about.data, about.condition, about.seed)
         if key not in self._edits:
             episodes = about.condition.covered(episodes_of(self.folder, about.data))
-            ablation = about.condition.ablation(about.seed)
-            self._edits[key] = fingerprints.edits_fingerprint(self.folder, self.tagger, episodes, ablation)
+            ablated = ablate_episodes(
+                self.folder, self.tagger, episodes, about.condition.ablation(about.seed)
+            )
+            self._edits[key] = fingerprints.edits_fingerprint(self.folder, ablated)
         return self._edits[key]
 
     def _why_data_differ(self, about: Provenance) -> str:

@@ -9,12 +9,10 @@ import pyarrow as pa
 import torch
 from msgspec.structs import replace
 
-from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.inputs import ablated_inputs
+from vlnviz.ablations.inputs import AblatedEpisodes, ablate_episodes
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.dataset import Answer
-from vlnviz.datasets.episode import Episode
 from vlnviz.navigation.checks import caveats
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import BATCH_SIZE, Runner
@@ -74,31 +72,35 @@ def produce(
 ) -> Produced:
     """Makes the run that `describe` described. Episodes that it leaves unedited take `vanilla`'s paths."""
     folder, tagger, condition = runner.folder, runner.tagger, about.condition
-    episodes, ablation = condition.covered(episodes_of(folder, about.data)), condition.ablation(about.seed)
-    about = replace(about, edits=fingerprints.edits_fingerprint(folder, tagger, episodes, ablation))
+    episodes = condition.covered(episodes_of(folder, about.data))
+    ablated = ablate_episodes(folder, tagger, episodes, condition.ablation(about.seed))
+    about = replace(about, edits=fingerprints.edits_fingerprint(folder, ablated))
     if condition.kind.is_own:
-        first_seed = fingerprints.edits_fingerprint(folder, tagger, episodes, condition.ablation())
-        about = replace(about, setting_code=first_seed)
+        first_seed = (
+            ablate_episodes(folder, tagger, episodes, condition.ablation()) if about.seed else ablated
+        )
+        about = replace(about, setting_code=fingerprints.edits_fingerprint(folder, first_seed))
     if agent.command:
         return Produced(*run_command(folder, tagger, agent.command, about, say))
-    known = {} if vanilla is None else _walked_already(runner, episodes, ablation, vanilla)
-    rows = walk_and_score(runner, runner.load(agent), episodes, ablation, known=known)
+    known = {} if vanilla is None else _walked_already(ablated, vanilla)
+    rows = walk_and_score(runner, runner.load(agent), ablated, known=known)
     return Produced(about.stamped(runner.device.type), rows)
 
 
 def walk_and_score(
     runner: Runner,
     agent: Agent,
-    episodes: Sequence[Episode],
-    ablation: Ablation,
-    batch_size: int = BATCH_SIZE,
+    ablated: AblatedEpisodes,
+    batch_size: int = 0,
     known: Mapping[str, tuple[Sequence[str], Answer]] | None = None,
 ) -> pa.Table:
     """A run's rows. The episodes in `known`, which holds paths and answers by id, are not walked."""
-    walks = dict(known or {})
-    jobs = [Job(episode, ablation) for episode in episodes if episode.id not in walks]
+    ablation, episodes, walks = ablated.ablation, ablated.episodes, dict(known or {})
+    rest = [at for at, episode in enumerate(episodes) if episode.id not in walks]
+    jobs, inputs = [Job(episodes[at], ablation) for at in rest], [ablated.inputs[at] for at in rest]
+    batch_size = batch_size or getattr(agent, "study_batch", 0) or BATCH_SIZE
     with _repeatably(agent):
-        traces = runner.rollouts(agent, jobs, keep_steps=False, batch_size=batch_size)
+        traces = runner.rollouts(agent, jobs, keep_steps=False, batch_size=batch_size, inputs=inputs)
         walks |= {trace.episode.id: (trace.path, trace.chosen_object) for trace in traces}
         unanswered = {trace.episode.id for trace in traces if trace.unanswered}
         tallies = {}
@@ -108,16 +110,12 @@ def walk_and_score(
         return score_rows(runner.folder, episodes, paths, ablation.setting.tally, answers, others=tallies)
 
 
-def _walked_already(
-    runner: Runner, episodes: Sequence[Episode], ablation: Ablation, vanilla: pa.Table
-) -> dict[str, tuple[Sequence[str], Answer]]:
+def _walked_already(ablated: AblatedEpisodes, vanilla: pa.Table) -> dict[str, tuple[Sequence[str], Answer]]:
     """Vanilla's walks of the episodes whose input the ablation leaves as it is."""
-    if ablation.edits_views or ablation.mask_style == "literal":
+    if ablated.ablation.edits_views or ablated.ablation.mask_style == "literal":
         return {}
-    inputs = ablated_inputs(runner.folder, runner.tagger, [(episode, ablation) for episode in episodes])
-    unedited = [
-        it.id for it, given in zip(episodes, inputs, strict=True) if given.text.text == it.instruction
-    ]
+    given = zip(ablated.episodes, ablated.inputs, strict=True)
+    unedited = [episode.id for episode, it in given if it.text.text == episode.instruction]
     walks = walks_in(vanilla) if unedited else {}
     return {episode_id: walks[episode_id] for episode_id in unedited}
 

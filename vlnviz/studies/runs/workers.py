@@ -1,7 +1,6 @@
 """Where runs are computed: in this process, in several, or on a Dask cluster."""
 
 import os
-import signal
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import (
@@ -9,29 +8,31 @@ from concurrent.futures import (
     CancelledError,
     Executor,
     Future,
-    ProcessPoolExecutor,
     ThreadPoolExecutor,
     as_completed,
 )
 from contextlib import ExitStack, contextmanager
 from copy import copy
 from functools import cached_property
-from multiprocessing import active_children, get_context, parent_process
+from queue import SimpleQueue
 from typing import NamedTuple
 
 import pyarrow as pa
 import torch
 from msgspec.structs import replace
 
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.inputs import ablate_episodes
 from vlnviz.ablations.registry import loaded_targets, open_targets
 from vlnviz.agents.registry import find_agent
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.provenance import Provenance, is_at_hand
+from vlnviz.studies.provenance import Provenance, episodes_of, is_at_hand
 from vlnviz.studies.run import Task
 from vlnviz.studies.runs.findings import Say, Workers
-from vlnviz.studies.runs.producing import Produced, describe, produce
+from vlnviz.studies.runs.processes import Processes
+from vlnviz.studies.runs.producing import Produced, describe, produce, walk_and_score
 from vlnviz.vision.features.choices import settled_choices
 
 Outcome = Produced | InputError
@@ -39,6 +40,7 @@ Outcome = Produced | InputError
 CONNECT_SECONDS = 10
 _MOST_WORKERS = 8  # unless the user asks for more: each holds its own agents and features
 _RUNS_WORTH_A_WORKER = 4
+_WARM_UP_EPISODES = 256
 _KEPT = "Finished runs are kept: start the study again to go on."
 
 _runners: dict[tuple[str, ...], Runner] = {}
@@ -69,34 +71,46 @@ class Pool(ExitStack):
     def __init__(self, runner: Runner, workers: Workers, say: Say) -> None:
         super().__init__()
         self._runner, self._workers, self._say = runner, workers, say
-        self._others: Executor | None = None
+        self._processes = workers.started or Processes()
+        self._idle: SimpleQueue[Executor] = SimpleQueue()
         self._feeders: Executor | None = None
+        self._cluster: Executor | None = None
 
     def expect(self, runs: int) -> None:
         """Starts the other workers, if so many runs are worth it. They load while this process works."""
-        if self._others or not runs:
+        if self._feeders or self._cluster or not runs:
             return
         if self._workers.scheduler:
-            self._others = self.enter_context(_cluster(self._workers.scheduler, self._say))
+            self._cluster = self.enter_context(_cluster(self._workers.scheduler, self._say))
         elif (count := self._count(runs) - 1) > 0:
             # Each thread hands one run at a time to a process, so that the rest can still be taken back.
             self._feeders = ThreadPoolExecutor(count)
             self.callback(self._feeders.shutdown, cancel_futures=True)
-            self._others = self.enter_context(_processes(count))
+            self.enter_context(_ended_afterwards(self._processes))
+            self._processes.start(count)
+            for executor in self._processes.executors[:count]:
+                self._idle.put(executor)
 
     def compute(self, orders: Mapping[Task, Order]) -> Iterator[tuple[Task, Outcome]]:
         """Each task with its outcome, as they finish."""
         self.expect(len(orders))
         tasks = list(orders)
-        if self._others is None:
-            yield from ((task, self._compute_here(task, orders[task])) for task in tasks)
-        elif self._feeders is None:
-            futures = {self._others.submit(_compute, self._setup, orders[task]): task for task in tasks}
+        if self._cluster:
+            futures = {self._cluster.submit(_compute, self._setup, orders[task]): task for task in tasks}
             yield from ((futures[future], future.result()) for future in as_completed(futures))
-        elif tasks:
+        elif self._feeders and tasks:
             futures = {self._feeders.submit(self._send, orders[task]): task for task in tasks[1:]}
+            if not futures and tasks[0].agent.is_pinned:
+                self._warm_up_others(orders[tasks[0]])
             yield tasks[0], self._compute_here(tasks[0], orders[tasks[0]])
             yield from self._share(futures, orders)
+        else:
+            yield from ((task, self._compute_here(task, orders[task])) for task in tasks)
+
+    def _warm_up_others(self, order: Order) -> None:
+        """Has the other processes load what an order needs, since the next orders will be like it."""
+        for executor in self._processes.executors:
+            executor.submit(_warm_up, self._setup, order)
 
     def _share(
         self, futures: dict[Future[Outcome], Task], orders: Mapping[Task, Order]
@@ -111,8 +125,11 @@ class Pool(ExitStack):
         yield from ((futures[future], future.result()) for future in as_completed(futures))
 
     def _send(self, order: Order) -> Outcome:
-        assert self._others
-        return self._others.submit(_compute, self._setup, order).result()
+        executor = self._idle.get()
+        try:
+            return executor.submit(_compute, self._setup, order).result()
+        finally:
+            self._idle.put(executor)
 
     def _compute_here(self, task: Task, order: Order) -> Outcome:
         try:
@@ -135,20 +152,34 @@ class Pool(ExitStack):
 
 
 def _compute(setup: _Setup, order: Order) -> Outcome:
-    """Runs on a worker, which keeps its runner from task to task while data and agent stay the same."""
-    about = order.about
-    read = (about.data.fingerprint, about.graphs, about.goals, about.imagery, about.weights, about.series)
-    key = (str(setup.folder.root), setup.tagger, setup.device, repr(setup.variables), *read)
+    """Makes a run on a worker."""
     with _one_at_a_time:
         try:
-            if key not in _runners:
-                _runners.clear()
-                os.environ.update(setup.variables)
-                _runners[key] = Runner(setup.folder, tagger=setup.tagger, device=setup.device)
-            open_targets(setup.settings)
-            return _produce_as_ordered(_runners[key], order)
+            return _produce_as_ordered(_runner_for(setup, order.about), order)
         except InputError as error:
             return error
+
+
+def _warm_up(setup: _Setup, order: Order) -> None:
+    """Walks a few episodes from all over the split. Any fault will show again in the run itself."""
+    runner, about = _runner_for(setup, order.about), order.about
+    agent = find_agent(order.source, runner.folder)
+    describe(runner, Task(agent, about.data))
+    episodes = episodes_of(runner.folder, about.data)
+    few = episodes[:: max(len(episodes) // _WARM_UP_EPISODES, 1)]
+    walk_and_score(runner, runner.load(agent), ablate_episodes(runner.folder, runner.tagger, few, Ablation()))
+
+
+def _runner_for(setup: _Setup, about: Provenance) -> Runner:
+    """A worker's runner, which it keeps from run to run while data and agent stay the same."""
+    read = (about.data.fingerprint, about.graphs, about.goals, about.imagery, about.weights, about.series)
+    key = (str(setup.folder.root), setup.tagger, setup.device, repr(setup.variables), *read)
+    if key not in _runners:
+        _runners.clear()
+        os.environ.update(setup.variables)
+        _runners[key] = Runner(setup.folder, tagger=setup.tagger, device=setup.device)
+    open_targets(setup.settings)
+    return _runners[key]
 
 
 def _produce_as_ordered(runner: Runner, order: Order) -> Produced:
@@ -160,41 +191,15 @@ def _produce_as_ordered(runner: Runner, order: Order) -> Produced:
     raise InputError("A worker's data, weights, tagger or vlnviz differ from the study's. Give all the same.")
 
 
-def _hold_ctrl_c(held: bool) -> None:
-    """In this thread, and in the processes that it starts. Windows has no such mask."""
-    if hasattr(signal, "pthread_sigmask"):
-        signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, [signal.SIGINT])
-
-
-def _follow_parent() -> None:
-    """Ends this worker when its study ends, even by a kill."""
-
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    _hold_ctrl_c(False)
-    threading.Thread(target=watch, daemon=True).start()
-
-
 @contextmanager
-def _processes(count: int) -> Iterator[Executor]:
-    pool, others = ProcessPoolExecutor(count, get_context("spawn"), _follow_parent), set(active_children())
+def _ended_afterwards(processes: Processes) -> Iterator[None]:
     try:
-        # A worker imports torch before it can ask to end quietly, so it starts with Ctrl-C held back.
-        with ThreadPoolExecutor(1, initializer=_hold_ctrl_c, initargs=(True,)) as starter:
-            starter.submit(lambda: [pool.submit(int) for _ in range(count)]).result()
-        yield pool
+        yield
+        processes.finish()
     except BrokenExecutor as error:
         raise InputError(f"A worker died, perhaps out of memory: try fewer --workers. {_KEPT}") from error
-    except KeyboardInterrupt:
-        for worker in set(active_children()) - others:
-            worker.terminate()
-        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        processes.kill()
 
 
 @contextmanager
