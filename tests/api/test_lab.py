@@ -1,6 +1,7 @@
 """The library as a notebook uses it."""
 
 import gc
+import importlib
 import json
 import pickle
 import re
@@ -9,6 +10,7 @@ import sys
 import weakref
 from dataclasses import fields, replace
 from html import unescape
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -220,9 +222,9 @@ def test_reprs_are_one_line_and_traces_stay_plain_data(lab):
 
 def test_long_work_shows_a_bar_in_a_notebook_alone(lab, capsys, monkeypatch):
     monkeypatch.setattr("vlnviz.api.work._QUIET_SECONDS", 0)
-    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    importlib.import_module("ipykernel")  # as some libraries do in any script
     lab.study(stay, "no-instruction", **SMALL)
     assert "%" not in "".join(capsys.readouterr())
-    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=object()))
     lab.study(wander, "no-instruction", **SMALL)
     assert "% |" in capsys.readouterr().out

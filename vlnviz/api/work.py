@@ -18,9 +18,15 @@ def note(text: str) -> None:
     tqdm.write(text, sys.stderr)
 
 
+def _in_notebook() -> bool:
+    """Whether a kernel runs this code. A script that merely imports IPython keeps its stdout clean."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
 @contextmanager
 def _bar(title: str) -> Iterator[Callable[[int, int, str], None]]:
-    in_notebook = "ipykernel" in sys.modules  # where a cleared bar on stderr leaves a red strip
+    in_notebook = _in_notebook()  # where a cleared bar on stderr leaves a red strip
     finished, runs = 0, 1
     with tqdm(
         desc=title,
