@@ -1,5 +1,6 @@
 """What every benchmark shares."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -23,6 +24,7 @@ def seconds(work: Callable[[], object], repeats: int = 1, warm_up: bool = False)
     """The median wall time of `work`."""
     if warm_up:
         work()
+    gc.collect()  # or a short job may pay for searching what earlier work left
     times = []
     for _ in range(repeats):
         started = time.perf_counter()
