@@ -32,11 +32,10 @@ def choices(trace):
     return [step.choice for step in trace.steps]
 
 
-def test_a_negative_choice_is_the_agents_and_one_too_large_ends_the_episode(tiny_runner, agent, episode):
-    jobs = [Job(episode, forced=forced) for forced in ((), (-1, -5), (-1, 99))]
-    free, left_alone, ended = tiny_runner.rollouts(agent, jobs)
+def test_a_negative_choice_is_the_agents(tiny_runner, agent, episode):
+    free, left_alone = tiny_runner.rollouts(agent, [Job(episode), Job(episode, forced=(-1, -5))])
     assert len(free.steps) > 2 and (left_alone.path, choices(left_alone)) == (free.path, choices(free))
-    assert (ended.path, len(ended.steps), ended.steps[1].chosen.viewpoint) == (free.path[:2], 2, None)
+    assert not any(step.forced for step in left_alone.steps) and left_alone.ablation == free.ablation
 
 
 def test_every_listed_action_can_be_forced(tiny_runner, agent, episode):
@@ -56,7 +55,7 @@ def test_no_forced_choice_passes_the_step_limit(tiny_runner, agent, episode):
 def test_a_costly_agent_pays_for_each_decision(tiny_runner, agent, episode, tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path))
     agent.traits = replace(agent.traits, costly=True)
-    jobs = [Job(episode, forced=(0, 99))]
+    jobs = [Job(episode, forced=(0, "stop"))]
     with allowed(Allowance(1)), pytest.raises(OverBudget, match="up to 4 more calls"):
         tiny_runner.rollouts(agent, jobs, max_steps=4)
     with allowed(Allowance(9)) as spent:

@@ -1,4 +1,4 @@
-"""An ablation: a small frozen value that says what an agent may not read or see."""
+"""An ablation: a small frozen value that says what an agent may not read or see, or must do."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
 from vlnviz.ablations.combining import combined
+from vlnviz.ablations.forced import ForcedMove
 from vlnviz.ablations.registry import SETTINGS, VISUAL_SETTINGS, WORD_SETTINGS, get_setting, open_setting
 from vlnviz.ablations.setting import VANILLA, Setting, VisualSetting, WordSetting
 from vlnviz.datasets.episode import Episode, check_instruction
@@ -32,6 +33,7 @@ class Ablation:
     masked_words: frozenset[int] = frozenset()  # by position
     masked_objects: frozenset[str] = frozenset()  # by id
     blank_views: frozenset[tuple[str, int]] = frozenset()  # by viewpoint and view
+    forced: tuple[ForcedMove, ...] = ()
     own: tuple[Setting, ...] = field(default=(), repr=False)
     """The user's settings that it was made with, since another function may take their names later."""
 
@@ -83,8 +85,12 @@ class Ablation:
         return self.vision != VANILLA or bool(self.masked_objects or self.blank_views)
 
     @property
+    def edits_moves(self) -> bool:
+        return bool(self.forced)
+
+    @property
     def edits_anything(self) -> bool:
-        return self.edits_words or self.edits_views
+        return self.edits_words or self.edits_views or self.edits_moves
 
     @property
     def settings(self) -> list[Setting]:
@@ -145,4 +151,8 @@ class Ablation:
         ):
             if chosen:
                 parts.append(f"{len(chosen)} chosen {plural(noun, len(chosen))} masked")
+        if len(self.forced) == 1:
+            parts.append(f"step {self.forced[0].step} forced")
+        elif self.forced:
+            parts.append(f"{len(self.forced)} steps forced")
         return " and ".join(parts) or SETTINGS[VANILLA].meaning

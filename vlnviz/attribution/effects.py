@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.forced import ForcedMove
 from vlnviz.agents.interface import Agent
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
@@ -29,7 +30,8 @@ def _probability(steps: Sequence[Step], index: int, original: Step) -> float:
 def _effects(runner: Runner, agent: Agent, trace: Trace, ablations: Sequence[Ablation], steps: int) -> Floats:
     """The effect of each ablation on each of the first `steps` decisions: [step, ablation]."""
     taken = trace.steps[:steps]
-    jobs = [Job(trace.episode, ablation, tuple(step.choice for step in taken)) for ablation in ablations]
+    led = tuple(ForcedMove(at, step.choice, step.viewpoint) for at, step in enumerate(taken, start=1))
+    jobs = [Job(trace.episode, replace(ablation, forced=led)) for ablation in ablations]
     runs = runner.rollouts(agent, jobs, max_steps=steps)
     return np.array(
         [

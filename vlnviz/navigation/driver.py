@@ -5,26 +5,18 @@ progress and the trace are the same for all, and are settled here.
 """
 
 from collections.abc import Container, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from dataclasses import replace
+from typing import Any, Generic, NamedTuple
 
 from vlnviz.agents.spending import OverBudget, allowance
 from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.navigation import progress
+from vlnviz.navigation.forcing import Action, Forcing, Offer
 from vlnviz.navigation.recording import cut_words, layer_names
-from vlnviz.navigation.rollout import AblatedJob, Batch, Job
+from vlnviz.navigation.rollout import AblatedJob, Batch
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.vision.surroundings import objects_in_view
 from vlnviz.world.views import start_view
-
-Action = TypeVar("Action")
-"""An action in a strategy's own terms, such as a column of the logits."""
-
-
-class Option(NamedTuple, Generic[Action]):
-    """An action that is on offer, and where it leads."""
-
-    action: Action
-    viewpoint: str | None  # None: the stop
 
 
 class Outcome(NamedTuple):
@@ -57,13 +49,16 @@ class Strategy(Generic[Action]):
         """Asks the agent, and gives the actions that it prefers."""
         raise NotImplementedError
 
-    def options(self) -> list[list[Option[Action]]]:
-        """All that could be done, in the order of `Step.actions`."""
+    def offers(self) -> list[Offer[Action]]:
+        """Where each row stands, and all that it could do."""
         raise NotImplementedError
 
     def describe(self, actions: list[Action]) -> list[Step]:
         """This step as a trace shows it, if `actions` are taken."""
         raise NotImplementedError
+
+    def halt(self, row: int) -> None:
+        """Makes the row's coming stop end it where it stands, if its agent would walk back to end."""
 
     def move(self, actions: list[Action], overruled: Container[int]) -> None:
         """Takes the actions and drops the rows that stop. In the `overruled` rows the agent had no say."""
@@ -74,10 +69,16 @@ class Strategy(Generic[Action]):
         raise NotImplementedError
 
 
+class _Forced(NamedTuple):
+    preferred: int | None  # as in `Step`
+    overrules: bool
+
+
 def drive(batch: Batch, strategy: Strategy[Any]) -> list[Trace]:
     """Rolls out the strategy's rows until each stops or reaches the step limit, and gives their traces."""
     steps: dict[int, list[Step]] = {row: [] for row in strategy.rows}
-    forced_steps = max([len(batch.jobs[row].job.forced) for row in strategy.rows])
+    forcings = {row: Forcing(batch.jobs[row].job) for row in strategy.rows}
+    to_force = [row for row, forcing in forcings.items() if not forcing.is_over]
     must_pay = batch.agent.traits.costly and not strategy.is_prepaid
 
     for step in range(batch.max_steps):
@@ -92,20 +93,29 @@ def drive(batch: Batch, strategy: Strategy[Any]) -> list[Trace]:
             _pay(batch, len(rows))
         actions = strategy.decide()
 
-        overruled = set()
         must_stop = strategy.must_end_with_stop and step + 1 == batch.max_steps
-        if step < forced_steps or must_stop:
-            for at, (row, options) in enumerate(zip(rows, strategy.options(), strict=True)):
-                actions[at], is_overruled = _force(batch.jobs[row].job, step, actions[at], options, must_stop)
-                if is_overruled:
-                    overruled.add(row)
+        forced: dict[int, _Forced] = {}
+        if to_force or must_stop:
+            for at, (row, offer) in enumerate(zip(rows, strategy.offers(), strict=True)):
+                preferred = offer.stop.action if must_stop else actions[at]
+                option = forcings[row].choose(step + 1, offer, must_stop)
+                actions[at] = option.action if option else preferred
+                if option:
+                    halts = forcings[row].halts_at(step + 1)
+                    forced[row] = _Forced(_position(preferred, offer), halts or option.action != preferred)
+                    if halts:
+                        strategy.halt(row)
 
         if batch.keep_steps:
             for row, described in zip(rows, strategy.describe(actions), strict=True):
-                steps[row].append(described)
-        strategy.move(actions, overruled)
+                steps[row].append(_marked(described, forced.get(row), must_stop))
+        strategy.move(actions, {row for row, it in forced.items() if it.overrules})
 
-    return [_trace(batch, row, strategy.finish(row, recorded)) for row, recorded in steps.items()]
+        for row in set(to_force).difference(strategy.rows):
+            forcings[row].check_all_came_up(step + 1)
+        to_force = [row for row in strategy.rows if not forcings[row].is_over] if to_force else []
+
+    return [_trace(batch, row, strategy.finish(row, steps[row]), forcings[row]) for row in steps]
 
 
 def _pay(batch: Batch, decisions: int) -> None:
@@ -115,31 +125,30 @@ def _pay(batch: Batch, decisions: int) -> None:
         raise OverBudget(batch.agent.traits.name, len(batch.jobs) * batch.max_steps) from None
 
 
-def _force(
-    job: Job, step: int, preferred: Action, options: Sequence[Option[Action]], must_stop: bool
-) -> tuple[Action, bool]:
-    """The action to take under `Job.forced` and the step limit, and whether the job overruled the agent."""
-    stop = next(option.action for option in options if option.viewpoint is None)
-    if must_stop:
-        preferred = stop
-    if step >= len(job.forced) or job.forced[step] < 0:
-        return preferred, False
-    if job.forced[step] >= len(options):
-        return stop, True
-    forced = options[job.forced[step]].action
-    return stop if must_stop else forced, forced != preferred
+def _position(action: Action, offer: Offer[Action]) -> int | None:
+    """In `Step.actions`. A plain agent's invalid answer has none."""
+    return next((at for at, option in enumerate(offer.options) if option.action == action), None)
 
 
-def _trace(batch: Batch, row: int, outcome: Outcome) -> Trace:
+def _marked(step: Step, forced: _Forced | None, must_stop: bool) -> Step:
+    if forced:
+        return replace(step, forced=True, preferred=forced.preferred, can_be_forced=not must_stop)
+    return replace(step, can_be_forced=False) if must_stop else step
+
+
+def _trace(batch: Batch, row: int, outcome: Outcome, forcing: Forcing) -> Trace:
     agent, ablated = batch.agent, batch.jobs[row]
     episode = ablated.job.episode
     chosen_object = outcome.chosen_object
     if chosen_object is None and agent.object_rule and dataset_of(episode).asks_for_object:
         chosen_object = _choose_object(batch, ablated, outcome)
+    ablation = ablated.job.ablation
+    if ablated.job.forced_moves:
+        ablation = replace(ablation, forced=tuple(forcing.taken))
     return Trace(
         agent=agent.traits.name,
         episode=episode,
-        ablation=ablated.job.ablation,
+        ablation=ablation,
         text=ablated.text,
         path=tuple(outcome.path),
         poses=tuple(outcome.poses),

@@ -6,6 +6,7 @@ that ends are kept.
 
 from functools import lru_cache, partial
 
+from vlnviz.ablations.forced import for_each_step
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.choice import Choice
 from vlnviz.agents.plain import PlainAgent
@@ -69,7 +70,14 @@ def _key(agent: PlainAgent, batch: Batch, row: int, look_around: LookAround) -> 
     ablated = batch.jobs[row]
     episode = ablated.job.episode
     start = look_around(batch.folder.terrain(episode.scan).start(episode.path[0], episode.heading))
-    given = (ablated.instruction.text, ablated.instruction.seed, ablated.job.forced, batch.max_steps)
+    forced = ablated.job.forced_moves
+    given: tuple[object, ...] = (
+        ablated.instruction.text,
+        ablated.instruction.seed,
+        ablated.job.forced or for_each_step(forced),
+        batch.max_steps,
+        *(it.origin for it in forced if it.origin and isinstance(it.move, str)),
+    )
     return agent.answers.key([repr(given), ablated.plan.key(batch.folder, episode.scan), start.key])
 
 

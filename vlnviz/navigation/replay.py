@@ -9,7 +9,7 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.reasoning import Exchange
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.navigation.trace import Trace
+from vlnviz.navigation.trace import Step, Trace
 
 _STEPS_A_MOVE = 4  # on the street, turns are steps too
 
@@ -25,14 +25,16 @@ def replay(
     """Result files hold neither the odds of moves nor attention: every candidate's probability is 0."""
     job = Job(replace(episode, path=tuple(path), has_goal=True), ablation)
     (led,) = runner.rollouts(runner.agent("shortest"), [job], max_steps=_STEPS_A_MOVE * len(path))
-    steps = tuple(
-        replace(step, candidates=tuple(replace(candidate, probability=0.0) for candidate in step.candidates))
-        for step in led.steps
-    )
+    steps = tuple(map(_as_recorded, led.steps))
     poses = (led.poses + led.poses[-1:] * len(path))[: len(path)]
     return replace(
         led, agent=agent, episode=episode, path=tuple(path), poses=poses, steps=steps, chosen_object=answer
     )
+
+
+def _as_recorded(step: Step) -> Step:
+    candidates = tuple(replace(candidate, probability=0.0) for candidate in step.candidates)
+    return replace(step, candidates=candidates, can_be_forced=False)
 
 
 def with_reasoning(trace: Trace, exchanges: Sequence[Exchange]) -> Trace:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.forced import ForcedMove, Move, from_first_step
 from vlnviz.ablations.text import EditedText
 from vlnviz.ablations.visual import ViewPlan
 from vlnviz.agents.interface import Agent, Instruction
@@ -21,9 +22,13 @@ from vlnviz.world.views import Floats
 class Job:
     episode: Episode
     ablation: Ablation = Ablation()
-    forced: tuple[int, ...] = ()
-    """The first steps' `Step.choice`, taken whatever the agent prefers. A negative one leaves that step to
-    the agent, and one past the last action ends the episode."""
+    forced: tuple[Move, ...] = ()
+    """A move for each of the first steps, taken whatever the agent prefers. A negative one leaves that step
+    to the agent. They take the place of the ablation's own."""
+
+    @property
+    def forced_moves(self) -> tuple[ForcedMove, ...]:
+        return from_first_step(self.forced) or self.ablation.forced
 
 
 @dataclass(frozen=True)

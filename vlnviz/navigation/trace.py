@@ -6,6 +6,7 @@ from functools import singledispatch
 from typing import Literal
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.forced import STOP
 from vlnviz.ablations.text import EditedText
 from vlnviz.agents.attention import AttentionLayer, numbered_layers
 from vlnviz.datasets.episode import Episode
@@ -27,6 +28,11 @@ class Candidate:
     distance: float = 0.0
     allowed: bool = True  # some agents may not return to a viewpoint
 
+    @property
+    def move(self) -> str:
+        """What forces it: its name or, where moves have none, its viewpoint."""
+        return self.action or self.viewpoint or STOP
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -47,6 +53,9 @@ class Step:
     reasoning: str = ""
     letters: Mapping[str | None, str] = field(default_factory=dict)  # the agent's own, by viewpoint
     stop_probability: float | None = None  # where a result file gives this, and no other odds
+    forced: bool = False  # `choice` was made for the agent
+    preferred: int | None = None  # at a forced step, the agent's own choice, if it gave a valid one
+    can_be_forced: bool = True  # not where the stop is all that is left
 
     def __repr__(self) -> str:
         return f"<Step: from {self.viewpoint} to {self.chosen.viewpoint or 'the stop'}>"

@@ -148,7 +148,7 @@ class Explorer:
     @property
     def whole_split(self) -> "Explorer":
         """Retyping and clicks belong to one episode, so they are left out."""
-        return self.showing(self.chosen.changed(text="", masked=(), objects=()))
+        return self.showing(self.chosen.changed(text="", masked=(), objects=(), forced=()))
 
     def runs(self) -> tuple[Trace, Trace]:
         runs = progress.in_turn(lambda side: self.run(*side), list(dict.fromkeys(self.sides)))

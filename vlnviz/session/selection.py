@@ -8,13 +8,14 @@ from urllib.parse import parse_qsl, urlencode
 import msgspec
 
 from vlnviz.ablations.ablation import Ablation, MaskStyle
+from vlnviz.ablations.forced import parse_forced
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.text.words import split_words
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
-_LISTS = ("masked", "objects")
-_OF_AN_EPISODE: dict[str, Any] = {"text": "", "masked": (), "objects": (), "step": 1}
+_LISTS = ("masked", "objects", "forced")
+_OF_AN_EPISODE: dict[str, Any] = {"text": "", "masked": (), "objects": (), "forced": (), "step": 1}
 _OF_AN_AGENT: dict[str, Any] = {"layer": 0, "head": 0}
 
 
@@ -34,6 +35,7 @@ class Selection(msgspec.Struct, frozen=True):
     text: str = ""  # the retyped instruction
     masked: tuple[_Count, ...] = ()  # clicked words
     objects: tuple[str, ...] = ()  # clicked objects
+    forced: tuple[str, ...] = ()  # clicked moves, as `ForcedMove.in_link` writes them
     step: _Count = 1
     layer: _Count = 0  # from 1; 0 is the last of the agent's own
     head: _Count = 0  # from 1; 0 is the mean of all
@@ -81,6 +83,7 @@ class Selection(msgspec.Struct, frozen=True):
             text=self.text or None,
             masked_words=frozenset(self.masked),
             masked_objects=frozenset(self.objects),
+            forced=tuple(map(parse_forced, self.forced)),
         )
 
     def under(self, ablation: Ablation) -> "Selection":
@@ -94,6 +97,7 @@ class Selection(msgspec.Struct, frozen=True):
             text=ablation.text or "",
             masked=tuple(sorted(ablation.masked_words)),
             objects=tuple(sorted(ablation.masked_objects)),
+            forced=tuple(it.in_link for it in ablation.forced),
         )
 
     def parameters(self) -> dict[str, str]:
@@ -109,7 +113,7 @@ class Selection(msgspec.Struct, frozen=True):
 
     @property
     def query(self) -> str:
-        return urlencode(self.parameters(), safe=",")
+        return urlencode(self.parameters(), safe=",:@")
 
     def changed(self, **changes: Any) -> "Selection":
         """Also drops whatever belonged to a choice that changes, unless `changes` gives it."""

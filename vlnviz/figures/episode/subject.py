@@ -15,3 +15,4 @@ class Subject(NamedTuple):
     titles: tuple[str, ...] = ("Original", "Ablated")  # over panels
     layer: int = 0  # of the attention, from 1; 0 is the last of the agent's own
     head: int = 0  # from 1; 0 is the mean of all
+    offers_moves: bool = False  # whether a click on a move forces it

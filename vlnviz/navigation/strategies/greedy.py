@@ -4,7 +4,8 @@ from collections.abc import Container
 
 import torch
 
-from vlnviz.navigation.driver import Option, Outcome, Strategy
+from vlnviz.navigation.driver import Outcome, Strategy
+from vlnviz.navigation.forcing import Offer
 from vlnviz.navigation.recording import record_steps
 from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.stepping import Rollouts, allowed_logits
@@ -34,9 +35,10 @@ class GreedyStrategy(Strategy[int]):
         self._logits = allowed_logits(agent, self._decision, self._observation)
         return self._logits.argmax(1).tolist()
 
-    def options(self) -> list[list[Option[int]]]:
+    def offers(self) -> list[Offer[int]]:
         moves = self._observation.moves
-        return [moves_then_stop(self._batch.world, nodes, moves.stop) for nodes in moves.node.tolist()]
+        standing = zip(self._rollouts.poses.node.tolist(), moves.node.tolist(), strict=True)
+        return [moves_then_stop(self._batch.world, here, nodes, moves.stop) for here, nodes in standing]
 
     def describe(self, actions: list[int]) -> list[Step]:
         nodes = self._rollouts.poses.node

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from vlnviz.navigation.driver import Option, Outcome
+from vlnviz.navigation.driver import Outcome
+from vlnviz.navigation.forcing import Offer, Option
 from vlnviz.navigation.trace import Step
 from vlnviz.world.moves import Poses, World
 
@@ -18,10 +19,11 @@ def viewpoints(world: World, nodes: Sequence[int]) -> tuple[str, ...]:
     return tuple([world.place(node)[1] for node in nodes])
 
 
-def moves_then_stop(world: World, nodes: Sequence[int], stop: int) -> list[Option[int]]:
+def moves_then_stop(world: World, here: int, nodes: Sequence[int], stop: int) -> Offer[int]:
     """The options of an agent that can only go to the next `nodes`, whose padding is left out."""
-    moves = [Option(move, world.place(node)[1]) for move, node in enumerate(nodes) if node >= 0]
-    return [*moves, Option(stop, None)]
+    names = world.action_names or ("",) * len(nodes)
+    moves = [Option(move, world.place(node)[1], names[move]) for move, node in enumerate(nodes) if node >= 0]
+    return Offer(world.place(here)[1], [*moves, Option(stop, None)])
 
 
 def outcome_along(

@@ -13,7 +13,8 @@ from torch import Tensor
 
 from vlnviz.agents.layers.sight import pick
 from vlnviz.agents.mapping import MapDecision, MapObservation, Mapping
-from vlnviz.navigation.driver import Option, Outcome, Strategy
+from vlnviz.navigation.driver import Outcome, Strategy
+from vlnviz.navigation.forcing import Offer, Option
 from vlnviz.navigation.maps import MapRollouts, Maps
 from vlnviz.navigation.recording import record_steps
 from vlnviz.navigation.rollout import Batch
@@ -37,6 +38,7 @@ class MapStrategy(Strategy[int]):
         self._starts = node_poses(batch.world, self._rollouts.poses)
         self._ways: list[list[list[NodePose]]] = [[] for _ in batch.jobs]  # by row and step
         self._objects: list[dict[int, str | None]] = [{} for _ in batch.jobs]  # the best at each node
+        self._halted: set[int] = set()
         self.rows = self._rollouts.rows
 
     def observe(self) -> None:
@@ -51,12 +53,14 @@ class MapStrategy(Strategy[int]):
             self._objects[row][node] = best
         return self._logits.argmax(1).tolist()
 
-    def options(self) -> list[list[Option[int]]]:
+    def offers(self) -> list[Offer[int]]:
         world, moves = self._batch.world, self._observation.moves
-        return [
-            [Option(it, None if it == moves.stop else world.place(nodes[it])[1]) for it in listed]
-            for listed, nodes in zip(_listed(self._observation), moves.node.tolist(), strict=True)
-        ]
+        columns = self._rollouts.poses.node.tolist(), _listed(self._observation), moves.node.tolist()
+        offers = []
+        for here, listed, nodes in zip(*columns, strict=True):
+            options = [Option(it, None if it == moves.stop else world.place(nodes[it])[1]) for it in listed]
+            offers.append(Offer(world.place(here)[1], options))
+        return offers
 
     def describe(self, actions: list[int]) -> list[Step]:
         observation, decision = self._observation, self._decision
@@ -65,13 +69,16 @@ class MapStrategy(Strategy[int]):
         steps = record_steps(self._batch.world, nodes, observation, decision, self._logits, actions, shares)
         return list(_near_and_elsewhere(steps, observation, decision, actions))
 
+    def halt(self, row: int) -> None:
+        self._halted.add(row)
+
     def move(self, actions: list[int], overruled: Container[int]) -> None:
         world, rollouts, observation = self._batch.world, self._rollouts, self._observation
         action = torch.tensor(actions, device=world.device)
         ending = self._decision.endings.masked_fill(observation.chart.visits == 0, -torch.inf).argmax(1)
         targets = ending.where(action == observation.moves.stop, action)
         for row, way in zip(self.rows, _ways(world, rollouts.maps, rollouts.here, targets), strict=True):
-            self._ways[row].append(way)
+            self._ways[row].append([] if row in self._halted else way)
         rollouts.move(self._decision, observation, action)
         self.rows = rollouts.rows
 

@@ -12,7 +12,8 @@ from vlnviz.agents.choice import Choice
 from vlnviz.agents.plain import Act, checked_choice
 from vlnviz.agents.situation import Situation
 from vlnviz.datasets.catalogue import dataset_of
-from vlnviz.navigation.driver import Option, Outcome, Strategy
+from vlnviz.navigation.driver import Outcome, Strategy
+from vlnviz.navigation.forcing import Offer, Option
 from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.trace import Candidate, Step
 from vlnviz.storage.errors import InputError
@@ -83,8 +84,9 @@ class PlainStrategy(Strategy[Target]):
         self._objects[self._pose.viewpoint] = choice.chosen_object
         return [Target(choice.viewpoint)]
 
-    def options(self) -> list[list[Option[Target]]]:
-        return [[Option(Target(viewpoint), viewpoint) for viewpoint in self._listed(self._known())]]
+    def offers(self) -> list[Offer[Target]]:
+        options = [Option(Target(viewpoint), viewpoint) for viewpoint in self._listed(self._known())]
+        return [Offer(self._pose.viewpoint, options)]
 
     def describe(self, actions: list[Target]) -> list[Step]:
         target = actions[0].viewpoint

@@ -18,7 +18,8 @@ import torch
 from torch import Tensor
 
 from vlnviz.agents.interface import Decision, Endings, Observation, Searching, State
-from vlnviz.navigation.driver import Option, Outcome, Strategy
+from vlnviz.navigation.driver import Outcome, Strategy
+from vlnviz.navigation.forcing import Offer
 from vlnviz.navigation.recording import record_steps
 from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.stepping import allowed_logits, observe
@@ -64,11 +65,11 @@ class SearchStrategy(Strategy[int]):
         self._decisions = [self._expand(group) for group in self._groups]
         return [self.trees[row].preferred_action() for row in self.rows]
 
-    def options(self) -> list[list[Option[int]]]:
+    def offers(self) -> list[Offer[int]]:
         expansions = [self.trees[row].expansions[-1] for row in self.rows]
         return [
-            moves_then_stop(self._world, [move.trail[-1] for move in expansion.moves], expansion.stop)
-            for expansion in expansions
+            moves_then_stop(self._world, it.node, [move.trail[-1] for move in it.moves], it.stop)
+            for it in expansions
         ]
 
     def describe(self, actions: list[int]) -> list[Step]:
@@ -107,7 +108,8 @@ class SearchStrategy(Strategy[int]):
         path.go_to(best.node)
         if steps and best is not last:
             backtrack = viewpoints(self._world, path.way(last.node, best.node)[1:-1])
-            steps.append(replace(steps[best.index], choice=best.stop, backtrack=backtrack, scores={}))
+            ending = replace(steps[best.index], forced=False, preferred=None, can_be_forced=False)
+            steps.append(replace(ending, choice=best.stop, backtrack=backtrack, scores={}))
 
         for index, (step, following) in enumerate(pairwise(steps)):
             if step.chosen.viewpoint is None:  # it left the branch

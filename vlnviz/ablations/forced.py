@@ -1,0 +1,58 @@
+"""Moves that an agent is made to take, whatever it prefers."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import NamedTuple
+
+from vlnviz.storage.errors import InputError
+
+STOP = "stop"
+UNFORCED = -1
+
+Move = int | str | None
+"""A `Step.choice`, a viewpoint's id, or an action's name such as "left". None is the stop."""
+
+
+class ForcedMove(NamedTuple):
+    step: int  # from 1
+    move: int | str
+    origin: str = ""
+    """How the id begins of the viewpoint where it is meant. An agent that is elsewhere at this step has
+    taken another route, and is spared this move and all later ones. If empty, it is meant anywhere."""
+
+    @property
+    def in_link(self) -> str:
+        return f"{self.step}:{self.move}@{self.origin}".removesuffix("@")
+
+
+def parse_forced(text: str) -> ForcedMove:
+    """Reads what `ForcedMove.in_link` writes."""
+    step, _, rest = text.strip().partition(":")
+    move, _, origin = rest.partition("@")
+    if not (step.isdecimal() and len(step) < 6 and int(step) > 0 and move):
+        raise InputError(f"“{text[:80]}” is no forced move. Write a step from 1 and a move, as in 3:stop.")
+    return ForcedMove(int(step), move, origin)
+
+
+def from_first_step(moves: Iterable[Move]) -> tuple[ForcedMove, ...]:
+    """Numbers a move for each step. A negative one leaves its step to the agent."""
+    if isinstance(moves, str | Integral):
+        raise InputError(f"forced takes a move for each step. Write forced=({moves!r},).")
+    forced = []
+    for step, move in enumerate(moves, start=1):
+        if move is None or isinstance(move, str):
+            forced.append(ForcedMove(step, STOP if move is None else move))
+        elif not isinstance(move, Integral):
+            raise InputError(
+                f"The forced move of step {step} is a {type(move).__name__}. Give a viewpoint's id, an "
+                f"action's name or number, or {UNFORCED} to leave the step to the agent."
+            )
+        elif move >= 0:
+            forced.append(ForcedMove(step, int(move)))
+    return tuple(forced)
+
+
+def for_each_step(forced: Iterable[ForcedMove]) -> tuple[int | str, ...]:
+    """The moves as `from_first_step` takes them."""
+    by_step = {it.step: it.move for it in forced}
+    return tuple(by_step.get(step, UNFORCED) for step in range(1, max(by_step, default=0) + 1))
