@@ -7,7 +7,7 @@ import pytest
 from vlnviz import Ablation, InputError
 from vlnviz.export.episode_runs import EpisodeRuns, NamedRun
 from vlnviz.export.figures import draw_figure
-from vlnviz.figures.episode.decisions import pin_name
+from vlnviz.figures.episode.move_names import pin_name
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation.replay import replay
 

@@ -10,7 +10,7 @@ from vlnviz.ablations.text import edit_text
 from vlnviz.ablations.visual import NO_EDIT, plan_views, street_edit
 from vlnviz.datasets.catalogue import dataset_of, score_path, world_of
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.trace import Trace, parting_step
+from vlnviz.navigation.trace import Step, Trace, parting_step
 from vlnviz.text.taggers import Tagger
 from vlnviz.text.words import split_words
 
@@ -36,6 +36,11 @@ def ending(folder: DataFolder, trace: Trace) -> str:
     return (
         f"{ends} {dataset_of(trace.episode).ending(folder, trace.episode, trace.path, trace.chosen_object)}"
     )
+
+
+def would_leave_branch(step: Step) -> bool:
+    """Whether a search that prefers the stop at a forced step would go on elsewhere, and not end."""
+    return step.preferred == len(step.candidates) - 1 and bool(step.scores.get("search"))
 
 
 def _decision(trace: Trace, index: int) -> str:

@@ -9,7 +9,7 @@ from vlnviz.ablations.setting import VANILLA
 from vlnviz.attribution.effects import object_effects, view_effects, word_effects
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.figures.episode.causal import CausalMap, object_map, view_map, word_map
-from vlnviz.figures.episode.decisions import action_name
+from vlnviz.figures.episode.move_names import action_name
 from vlnviz.navigation.story import ending
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer

@@ -7,9 +7,8 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.inputs import ablated_inputs
 from vlnviz.agents.language.replies import Reply
 from vlnviz.figures import colours
-from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.reasoning import Part, draw_marked_text, has_text, marked_text, part_title
-from vlnviz.figures.episode.runs import draw_own_map
+from vlnviz.figures.episode.runs import draw_odds, draw_own_map
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace
@@ -72,18 +71,16 @@ def unpaid_panels(view: Explorer, side: int) -> list[Panel]:
     return [Panel(f"title{side}", title), Panel(f"words{side}", attended_words(view, unwalked, side))]
 
 
-def _odds(trace: Trace, side: int, index: int) -> Element:
-    return draw_probabilities([trace.step_at(index)], 180, colours.RUNS[side:])
-
-
 def own_maps(subject: Subject, runs: Sequence[Trace]) -> Row:
     """Each run's map and odds under its panorama, since two frontiers would crowd one map."""
     row: list[tuple[float, Sequence[Panel]]] = []
-    for side, run in enumerate(runs):
+    for side in range(len(runs)):
         draw = partial(draw_own_map, subject, runs, side, width=350, height=270)
         above = Panel(f"map{side}", draw, "The agent's map", _MAP_TIP)
         tip = "The likeliest six. Letters name the pins in the panorama, and the places on the map."
-        odds = Panel(f"probabilities{side}", partial(_odds, run, side), "Action probabilities", tip)
+        odds = Panel(
+            f"probabilities{side}", partial(draw_odds, subject, runs, side=side), "Action probabilities", tip
+        )
         row += [(350, [above]), (180, [odds])]
     if len(runs) == 1:
         row.append((530, []))

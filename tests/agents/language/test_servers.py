@@ -12,7 +12,7 @@ from vlnviz import Ablation, InputError, Job
 from vlnviz.agents.answers import AnswersChanged
 from vlnviz.agents.language.naming import language_agent
 from vlnviz.agents.spending import Allowance, ServerFault, allowed
-from vlnviz.figures.episode.decisions import candidate_letter
+from vlnviz.figures.episode.move_names import candidate_letter
 from vlnviz.navigation.plain_rollouts import EpisodesLost
 from vlnviz.storage.cache import content_key
 

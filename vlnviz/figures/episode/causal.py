@@ -12,8 +12,8 @@ from vlnviz.attribution.effects import agreement
 from vlnviz.datasets.scenes import SceneObject
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import chosen_attention, head_name, shading_name
-from vlnviz.figures.episode.decisions import turn_name
 from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
+from vlnviz.figures.episode.move_names import turn_name
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.runs import word_heat
 from vlnviz.figures.episode.scenery import panorama_at

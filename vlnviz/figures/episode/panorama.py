@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from vlnviz.figures import colours
 from vlnviz.figures.episode import panorama_objects as objects
+from vlnviz.figures.episode.offers import NO_OFFERS, Offers
 from vlnviz.figures.episode.panorama_frame import (
     FOOT_HEIGHT,
     MIRROR,
@@ -47,7 +48,8 @@ def caption_line(panorama: Panorama, step: Step | None) -> str:
     moving = step is not None and step.chosen in step.candidates[:-1]
     slot = step.chosen.view if step and moving else views.start_view(panorama.heading)
     caption = _caption(panorama, slot) if slot in panorama.edit.blank else f"“{_caption(panorama, slot)}”"
-    return f"{'Chosen view' if moving else 'Ahead'}: {caption}" if panorama.captions else ""
+    name = ("View of the forced move" if step.forced else "Chosen view") if step and moving else "Ahead"
+    return f"{name}: {caption}" if panorama.captions else ""
 
 
 def _photo(frame: Frame, photo: NDArray[np.uint8]) -> Element:
@@ -121,6 +123,7 @@ def draw_panorama(
     mentions: objects.Mentions | None = None,
     most_labels: int = 14,
     shading: str = "",
+    offers: Offers = NO_OFFERS,
 ) -> Element:
     """With no labels, only the objects that `mentions` names get one. An object's click is "object:<id>".
 
@@ -129,7 +132,7 @@ def draw_panorama(
     frame = Frame(width, panorama.heading)
     peak = max(float(attention.max()), least_peak) if attention is not None else 1.0
     pins, is_photo = (
-        place_pins(frame, step) if step else {},
+        place_pins(frame, step, offers) if step else {},
         panorama.photo is not None and not panorama.is_blank,
     )
     if panorama.is_blank:
@@ -160,7 +163,7 @@ def draw_panorama(
         *([mirror_line(frame, MIRROR)] if panorama.edit.flip else ()),
         direction_axis(frame, 2.5 if is_photo else 0.0),
         *over,
-        *([draw_pins(frame, step, pins, colour)] if step else ()),
+        *([draw_pins(frame, step, pins, colour, offers)] if step else ()),
         width=width,
         height=frame.height,
         style=colours.ON_PHOTO if is_photo else "",

@@ -5,7 +5,10 @@ from itertools import product
 from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
-from vlnviz.figures.episode.decisions import candidate_name, odds_text, pin_name
+from vlnviz.figures.episode.decisions import has_pin, odds_text, pin_text
+from vlnviz.figures.episode.forced import is_featured, pin_look
+from vlnviz.figures.episode.move_names import candidate_name
+from vlnviz.figures.episode.offers import NO_OFFERS, Offers
 from vlnviz.figures.episode.panorama_frame import Frame, Spot, word
 from vlnviz.figures.episode.sketch.arrangement import EYE_HEIGHT
 from vlnviz.figures.svg import element, rect
@@ -13,6 +16,7 @@ from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.trace import Candidate, Step
 
 _WORTH_A_NUMBER = 0.05
+_HIT = 2  # around a pin on offer, a click still hits it
 _HALF_PATH = 0.22  # metres
 _NUDGES = sorted(product(range(-18, 19), range(-15, 4)), key=lambda by: 2 * by[0] ** 2 + by[1] ** 2)
 
@@ -24,21 +28,20 @@ def _foot(frame: Frame, step: Step, move: Candidate) -> tuple[float, float]:
 
 
 def _text(step: Step, index: int) -> str:
-    move = step.candidates[index]
-    name = pin_name(step, index)
-    return f"{name} {odds_text(step, move)}".strip() if move.probability >= _WORTH_A_NUMBER else name
+    return pin_text(step, index, step.candidates[index].probability >= _WORTH_A_NUMBER)
 
 
-def place_pins(frame: Frame, step: Step) -> dict[int, Spot]:
-    """By candidate. A pin makes way for likelier ones. Stop has one only where it is chosen or likely."""
+def place_pins(frame: Frame, step: Step, offers: Offers = NO_OFFERS) -> dict[int, Spot]:
+    """By candidate. A pin makes way for likelier ones."""
     spots: dict[int, Spot] = {}
-    height = frame.type_size + 7
+    around = 2 * _HIT if offers else 0
+    height = frame.type_size + 7 + around
     for index, move in sorted(
-        enumerate(step.candidates), key=lambda it: (it[0] != step.choice, -it[1].probability)
+        enumerate(step.candidates), key=lambda it: (not is_featured(step, it[0]), -it[1].probability)
     ):
-        if move.viewpoint is not None or index == step.choice or move.probability >= _WORTH_A_NUMBER:
+        if has_pin(step, index, offers):
             text = _text(step, index)
-            width = height if len(text) == 1 else 1.08 * text_width(text, frame.type_size) + 13
+            width = height if len(text) == 1 else 1.08 * text_width(text, frame.type_size) + 13 + around
             wanted = Spot(*_foot(frame, step, move), width, height).inside(frame)
             nudged = (
                 Spot(wanted.x + across * height / 3, wanted.y + down * height / 3, width, height).inside(
@@ -66,25 +69,28 @@ def draw_paths(frame: Frame, step: Step, colour: str) -> Element:
     return element("g", *paths, fill=colour, pointer_events="none")
 
 
-def draw_pins(frame: Frame, step: Step, spots: dict[int, Spot], colour: str) -> Element:
+def draw_pins(frame: Frame, step: Step, spots: dict[int, Spot], colour: str, offers: Offers) -> Element:
     """Their letters are in ink or white, since the runs' colours are faint as text on a dark ground."""
-    pins = []
+    pins, inset = [], 1 + _HIT if offers else 1
     for index, (x, y, width, height) in spots.items():
-        move, chosen = step.candidates[index], index == step.choice
-        fill, ink, edge = (colour, "white", "white") if chosen else (colours.PAPER, colours.INK, colour)
-        name = "stop" if move.viewpoint is None else candidate_name(move)
-        pill = rect(
-            x - width / 2 + 1, y - height / 2 + 1, width - 2, height - 2, fill, rx=height / 2 - 1, stroke=edge
-        )
+        move, (shape, ink) = step.candidates[index], pin_look(step, index, colour)
+        left, top = x - width / 2, y - height / 2
+        box = {"x": left + inset, "y": top + inset, "width": width - 2 * inset, "height": height - 2 * inset}
+        pill = element("rect", **(box | {"rx": height / 2 - inset} | shape))  # type: ignore[arg-type]
+        offer = offers.get(index)
+        name = offer["tip"] if offer else candidate_name(move)
+        is_coloured = index == step.choice and not step.forced
         pins.append(
             element(
                 "g",
+                *([rect(left, top, width, height, "transparent")] if offer else ()),
                 pill,
                 word(x, y, _text(step, index), frame.type_size, fill=ink),
                 tip=" · ".join(filter(None, [name, odds_text(step, move)])),
+                click=offer["click"] if offer else "",
                 data_candidate=str(index),
-                opacity=1 if move.allowed else 0.45,
-                style=colours.ON_PHOTO * chosen,  # dark slides would lighten its colour under white letters
+                opacity=1 if move.allowed or index == step.choice else 0.45,
+                style=colours.ON_PHOTO * is_coloured,  # dark slides would lighten it under white letters
             )
         )
     return element(

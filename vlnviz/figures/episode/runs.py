@@ -1,6 +1,7 @@
 """The figures of one run at one step, for pages, slides and exports alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -8,7 +9,10 @@ import numpy as np
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import chosen_attention, owner_of, shading_name
 from vlnviz.figures.episode.branches import draw_branches
+from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
+from vlnviz.figures.episode.move_names import forced_note
+from vlnviz.figures.episode.offers import offers_at
 from vlnviz.figures.episode.scenery import floors_map, scenery_of
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import stacked
@@ -34,7 +38,9 @@ def run_status(trace: Trace, index: int) -> str:
     if step is None:
         return f"ended at step {len(trace.steps)}"
     status = f"step {index + 1} of {len(trace.steps)}"
-    if step.backtrack:
+    if step.forced:
+        status += f", {forced_note(step)}"
+    elif step.backtrack:
         status += ", after a backtrack"
     if trace.unanswered and step is trace.steps[-1]:
         status += ", no valid answer"
@@ -42,7 +48,17 @@ def run_status(trace: Trace, index: int) -> str:
 
 
 def run_tracks(subject: Subject, runs: Sequence[Trace], index: int | None = None) -> list[Track]:
-    return [track_of(*run, index) for run in zip(runs, subject.run_names, colours.RUNS, strict=False)]
+    tracks = [track_of(*run, index) for run in zip(runs, subject.run_names, colours.RUNS, strict=False)]
+    return [replace(it, offers=offers_at(subject, it.step, side)) for side, it in enumerate(tracks)]
+
+
+def draw_odds(
+    subject: Subject, runs: Sequence[Trace], index: int, width: float = 180, side: int | None = None
+) -> Element:
+    """One side's action probabilities at a step, or else each run's, one under the other."""
+    steps = {at: run.step_at(index) for at, run in enumerate(runs) if side in (None, at)}
+    offers = [offers_at(subject, step, at) for at, step in steps.items()]
+    return draw_probabilities(list(steps.values()), width, [colours.RUNS[at] for at in steps], offers)
 
 
 def draw_own_map(
@@ -51,7 +67,7 @@ def draw_own_map(
     """One run's map at a step, over its branches' odds. Without a height, the paths decide the map's."""
     track = run_tracks(subject, runs, index)[side]
     drawn = floors_map(subject.folder, subject.episode, [track], width, height)
-    return stacked([drawn, draw_branches(runs[side], index, track.colour, width)], 2)
+    return stacked([drawn, draw_branches(runs[side], index, track.colour, width, track.offers)], 2)
 
 
 def draw_surroundings(subject: Subject, trace: Trace, side: int, index: int, width: float = 540) -> Element:

@@ -19,6 +19,7 @@ from vlnviz.datasets.results import checked_paths, read_results
 from vlnviz.datasets.scenes import Scene
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import shading_name
+from vlnviz.figures.episode.offers import offers_at
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.panorama_frame import Panorama
 from vlnviz.figures.episode.street_view import StreetView, draw_street_view
@@ -111,6 +112,7 @@ def _house_surroundings(
         mentions=mentions(subject, panorama.scene, trace.text.source),
         most_labels=0 if panorama.photo is not None else round(width / 40),
         shading=shading_name(trace, subject, "views"),
+        offers=offers_at(subject, trace.step_at(index), side),
     )
 
 
@@ -139,7 +141,9 @@ def _street_surroundings(
     subject: Subject, trace: Trace, side: int, index: int, attention: Floats | None, width: float
 ) -> Element:
     street = street_view_at(subject, *trace.stand_at(index), trace.ablation)
-    return draw_street_view(street, width, step=trace.step_at(index), colour=colours.RUNS[side])
+    step = trace.step_at(index)
+    offers = offers_at(subject, step, side)
+    return draw_street_view(street, width, step=step, colour=colours.RUNS[side], offers=offers)
 
 
 def _street_before_or_after(

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
-from vlnviz.figures.episode.decisions import pin_name
+from vlnviz.figures.episode.forced import OWN_CHOICE
+from vlnviz.figures.episode.move_names import pin_name
 from vlnviz.figures.maps.names import Names
 from vlnviz.figures.svg import Point, circle, element, haloed, lines
 from vlnviz.figures.typeset import text_width
@@ -29,6 +30,10 @@ class Chart:
     ever_likely: Sequence[str]  # in the whole run, so that it keeps its scale from step to step
     keys: Sequence[str]  # likewise, the names of the signs that it needs
 
+    @property
+    def likely(self) -> set[str | None]:
+        return {at for at, it in self.odds.items() if it >= _WORTH_A_NUMBER}
+
     def within(self, viewpoints: Container[str]) -> "Chart":
         """Without the frontier that lies off a map, such as on a floor that it leaves out."""
         return replace(self, odds={at: it for at, it in self.odds.items() if at is None or at in viewpoints})
@@ -42,6 +47,8 @@ def _odds(step: Step) -> Mapping[str | None, float]:
     """A search goes on by a score of its own, and not by the odds of the next move."""
     if len(step.scores) == 1:
         return next(iter(step.scores.values()))
+    if step.forced and step.preferred is None:
+        return {it.viewpoint: 0 for it in step.actions}
     return {it.viewpoint: it.probability for it in step.actions if it.allowed}
 
 
@@ -115,7 +122,9 @@ def _wording(chart: Chart, step: Step, place: str | None) -> str:
     """What stands beside a place: its letter and odds."""
     index = next((at for at, it in enumerate(step.actions) if it.viewpoint == place), None)
     name = "" if index is None else pin_name(step, index)
-    odds = "chosen" if step.is_hard and not step.scores else f"{chart.odds[place]:.0%}"
+    odds = f"{chart.odds[place]:.0%}"
+    if step.is_hard and not step.scores:
+        odds = OWN_CHOICE if step.forced else "chosen"
     return f"{name} {odds}".strip()
 
 

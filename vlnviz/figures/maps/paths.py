@@ -1,8 +1,8 @@
 """Paths seen from above, to scale, with north up."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby, pairwise
 from xml.etree.ElementTree import Element
@@ -10,12 +10,14 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from vlnviz.figures import colours
+from vlnviz.figures.episode.offers import Offers
 from vlnviz.figures.maps.charts import Chart, Key, chart_keys, chart_of, draw_chart, jump_course
 from vlnviz.figures.maps.ground import Ground
+from vlnviz.figures.maps.moves import Sheet, draw_forced, draw_offers, forced_keys
 from vlnviz.figures.maps.names import Names
 from vlnviz.figures.svg import Point, canvas, circle, element, haloed, label, lines, rect
 from vlnviz.figures.typeset import shortened, text_width
-from vlnviz.navigation.trace import Trace
+from vlnviz.navigation.trace import Step, Trace
 from vlnviz.world.views import Floats
 
 _LEGEND = 18
@@ -31,6 +33,9 @@ class Track:
     here: tuple[str, float] | None = None  # a viewpoint and a heading, drawn as an arrow
     backtracks: Sequence[Sequence[str]] = ()  # drawn dashed
     chart: Chart | None = None  # the agent's own map
+    forced: Mapping[int, Step] = field(default_factory=dict)  # by their numbers
+    step: Step | None = None  # the one that is shown
+    offers: Offers = field(default_factory=dict)  # at that step
 
 
 def viewpoints_on(reference: Sequence[str], tracks: Sequence[Track]) -> list[str]:
@@ -41,13 +46,16 @@ def viewpoints_on(reference: Sequence[str], tracks: Sequence[Track]) -> list[str
 
 def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> Track:
     """A run's track, with the agent shown at `step` or, past its last one, where it ended."""
-    here = None if step is None else trace.stand_at(step)
     backtracks = [
         (before.viewpoint, *after.backtrack, after.viewpoint)
         for before, after in pairwise(trace.steps)
         if after.backtrack
     ]
-    return Track(name, trace.path, colour, here, backtracks, None if step is None else chart_of(trace, step))
+    forced = {number: it for number, it in enumerate(trace.steps, start=1) if it.forced}
+    if step is None:
+        return Track(name, trace.path, colour, backtracks=backtracks, forced=forced)
+    here, chart = trace.stand_at(step), chart_of(trace, step)
+    return Track(name, trace.path, colour, here, backtracks, chart, forced, trace.step_at(step))
 
 
 def _extent(ground: Ground, shown: Sequence[str]) -> tuple[Floats, Floats]:
@@ -134,7 +142,7 @@ def _midpoint(at: Point, names: Names) -> list[Element]:
 
 
 def _track(
-    track: Track, ground: Ground, place: Projection, shift: float, known: Sequence[Element]
+    track: Track, ground: Ground, place: Projection, shift: float, known: Sequence[Element], sheet: Sheet
 ) -> list[Element]:
     back = [[place(viewpoint, shift) for viewpoint in walk] for walk in track.backtracks]
     x, y = place(track.path[-1], shift)
@@ -144,6 +152,7 @@ def _track(
         lines(back, colours.PAPER, 3, stroke_dasharray="3 4", stroke_linecap="butt", tip="backtrack"),
         rect(x - 4, y - 4, 8, 8, track.colour, tip=f"{track.name} ends here"),
         *known,
+        *(draw_forced(number, step, sheet, track.colour) for number, step in track.forced.items()),
     ]
     if track.here:
         parts.append(agent_arrow(place(track.here[0], shift), track.here[1], track.colour))
@@ -185,6 +194,15 @@ def _legend(keys: Sequence[Key], width: float) -> tuple[list[Element], float]:
     return parts, y + _LEGEND / 2 - 1
 
 
+def _offers(tracks: Sequence[Track], sheet: Sheet, names: Names) -> list[Element]:
+    """Those of the last run that has any, since two runs' would cover each other."""
+    for track in reversed(tracks):
+        if track.step and track.offers:
+            ringed = track.chart.likely if track.chart else ()
+            return [draw_offers(track.step, track.offers, sheet, track.colour, names, ringed)]
+    return []
+
+
 def draw_map(
     ground: Ground,
     reference: Sequence[str],
@@ -199,6 +217,7 @@ def draw_map(
     keys += [(track.name, track.colour) for track in tracks]
     signs: list[Key] = [(name, [lines([[(-5, 0), (5, 0)]], colour, 3.5)]) for name, colour in keys]
     charts = [(track.chart, track.colour) for track in tracks if track.chart]
+    signs += forced_keys([(step, track.colour) for track in tracks for step in track.forced.values()])
     legend, legend_height = _legend(signs + (chart_keys(charts) if charts else []), width)
     inner = height - legend_height
     place = Projection(ground, viewpoints_on(reference, tracks), width, inner)
@@ -211,6 +230,8 @@ def draw_map(
     names.reserve((25, inner - 14), 38, 20)  # the scale bar's
     for end in (start, goal):
         names.reserve(end, 14, 14)
+    sheet = Sheet(place, ground.positions, place.scale, width, inner)
+    offered = _offers(tracks, sheet, names)
     written = [names.write("start", _beside(start, 17))]
     written += [names.write("goal", _beside(goal, -16))] if has_goal else []
     written += _midpoint(place(ground.midpoint), names) if ground.midpoint else []
@@ -234,7 +255,7 @@ def draw_map(
             chart = track.chart.within(ground.positions)
             known, odds = draw_chart(chart, track.colour, partial(place, shift=shift), names, most)
             written += odds
-        parts += _track(track, ground, place, shift, known)
-    parts += [*written, *on_top]
+        parts += _track(track, ground, place, shift, known, replace(sheet, place=partial(place, shift=shift)))
+    parts += [*written, *on_top, *offered]
     picture = element("svg", *parts, *scale_bar(metres, place.scale, inner), width=width, height=inner)
     return canvas(width, height, "Map", picture, element("g", *legend, transform=f"translate(0 {inner:g})"))
