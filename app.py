@@ -4,11 +4,9 @@ import streamlit as st
 
 from vlnviz.session.opening import complete
 from vlnviz.ui.browser import answer_clicks, apply_style, messenger
-from vlnviz.ui.copying import copy_control
 from vlnviz.ui.costs import take_receipt
 from vlnviz.ui.explorer import current_runner, follow_edits
 from vlnviz.ui.notices import advice, plain, shown_errors
-from vlnviz.ui.saving import save_control
 from vlnviz.ui.selection import read_url, stamped_step, store, write_url
 from vlnviz.ui.server import current_launch
 from vlnviz.ui.sidebar import sidebar
@@ -49,10 +47,8 @@ with top, shown_errors():
     write_url()
     for problem in unreadable + absent:
         st.warning(advice(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")
-    sidebar(view)
-    with st.sidebar.container(key="top_row", horizontal=True, gap="small"):
-        save_control(view, page.title)
-        copy_control(view, page.title)
+    if page.title != "Walkthrough":  # which draws its picture first
+        sidebar(view, page.title.lower())
     has_selection = True
 if has_selection:
     messenger(stamped_step())

@@ -6,7 +6,7 @@ from vlnviz.ui import controls, panorama
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu, is_exporting
 from vlnviz.ui.sidebar import stand_in_notes
-from vlnviz.ui.stage import stage
+from vlnviz.ui.stage import Stage
 
 view = explorer()
 stand_in_notes(view)
@@ -22,4 +22,4 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     export_menu(view, "panorama")
 
 if runs:
-    stage(panorama.rows(view, runs), runs, steps)
+    Stage(panorama.rows(view, runs), runs, steps).show()

@@ -1,4 +1,4 @@
-"""Why did the agent go there? Two runs of one episode, step by step."""
+"""Why did the agent go there, and what if it had not? Two runs of one episode, step by step."""
 
 import streamlit as st
 
@@ -6,16 +6,22 @@ from vlnviz.export.figures import CAUSAL_FIGURES
 from vlnviz.ui import causes, controls, walkthrough
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu, is_exporting
-from vlnviz.ui.reasoning import unpaid_panels
-from vlnviz.ui.sidebar import stand_in_notes
-from vlnviz.ui.stage import stage
+from vlnviz.ui.notices import shown_errors
+from vlnviz.ui.sidebar import sidebar, stand_in_notes
 
 view = explorer()
 runs = controls.headline(view)
-stand_in_notes(view)  # a language model knows only after a run whether it sampled
 steps = max((len(run.steps) for run in runs), default=1)
+bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="bar")
 
-with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+# After a click the user waits for the picture, so it goes to the browser ahead of every control.
+stage = None
+with shown_errors():
+    stage = walkthrough.open_stage(runs, steps)
+
+sidebar(explorer(), "walkthrough")
+stand_in_notes(view)  # a language model knows only after a run whether it sampled
+with bar:
     step = controls.step_control(steps, on_stage=True, live=bool(view.chosen.cause) or is_exporting())
     controls.target_control(view, runs)
     controls.class_toggles()
@@ -24,8 +30,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
     walkthrough.compare_control(view, runs)
     export_menu(view, CAUSAL_FIGURES.get(view.chosen.cause, "episode"))
 
+if stage:
+    stage.send_other_steps()
 if runs:
-    stage(walkthrough.rows(view, runs), runs, steps)
     causes.causes_panel(view, runs[0], step)
-elif unpaid := unpaid_panels(view, 0):
-    stage([[(1, unpaid), (1, unpaid_panels(view, 1))]], runs, steps)

@@ -30,8 +30,8 @@ def pictures_of(monkeypatch):
         def draw(figure, key, *_, **__):
             drawn[key] = keep(figure)
 
-        def draw_stage(rows, runs, steps):
-            for panel in (panel for row in rows for _, column in row for panel in column):
+        def draw_stage(shown):
+            for panel in shown._panels:
                 figure = panel.figure(selection().step - 1) if callable(panel.figure) else panel.figure
                 if figure is not None:
                     draw(figure, panel.key)
@@ -39,7 +39,8 @@ def pictures_of(monkeypatch):
         for module in modules:
             monkeypatch.setattr(module, "picture", draw, raising=False)
         if {walkthrough, panorama, streets}.intersection(modules):
-            monkeypatch.setattr(stage, "stage", draw_stage)
+            monkeypatch.setattr(stage.Stage, "send_present_step", draw_stage)
+            monkeypatch.setattr(stage.Stage, "send_other_steps", lambda _: None)
         return drawn
 
     return record

@@ -16,6 +16,7 @@ from vlnviz.session.selection import carried_positions
 from vlnviz.session.target import GUIDE, at_target
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.browser import answer_clicks, component
+from vlnviz.ui.forced_moves import drop_lapsed_moves, dropped_notice
 from vlnviz.ui.notices import plain, shown_errors
 from vlnviz.ui.selection import select, selection, stamped_step
 from vlnviz.ui.waiting import waiting
@@ -24,9 +25,16 @@ from vlnviz.ui.waiting import waiting
 def headline(view: Explorer) -> list[Trace]:
     """Says what happened, or why a run cannot be had. Gives those that can: both, the original, or none."""
     runs: dict[int, Trace] = {}  # by side, since the second may be made where the first waits to be paid for
+
+    def run(side: int) -> None:
+        if side:
+            drop_lapsed_moves(view)
+        runs[side] = view.run(*view.sides[side])
+
     with st.container(), shown_errors():
         with waiting("Running the agent…"):
-            progress.in_turn(lambda side: runs.update({side: view.run(*view.sides[side])}), range(2))
+            progress.in_turn(run, range(2))
+        dropped_notice(view)
         st.markdown(f"**{plain(tell(view.folder, runs[0], runs[1], view.runner.tagger))}**")
     return list(runs.values()) if 0 in runs else []
 
@@ -108,14 +116,14 @@ def target_control(view: Explorer, runs: Sequence[Trace]) -> None:
 def undo_control() -> None:
     def undo() -> None:
         answer_clicks()  # or one that a busy server has yet to answer would mask its word afterwards
-        select(text="", masked=(), objects=())
+        select(text="", masked=(), objects=(), forced=())
 
     chosen = selection()
     st.button(
         "",
         icon=":material/undo:",
         key="undo",
-        help="Undo retyping and clicks on words and objects",
-        disabled=not (chosen.text or chosen.masked or chosen.objects),
+        help="Undo retyping, forced moves, and clicks on words and objects",
+        disabled=not (chosen.text or chosen.masked or chosen.objects or chosen.forced),
         on_click=undo,
     )

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.figures.svg import markup
 from vlnviz.ui.browser import component, listen
+from vlnviz.ui.forced_moves import force, release
 from vlnviz.ui.selection import select, selection
 
 
@@ -16,6 +17,10 @@ def edit_selection(click: str) -> None:
         select(objects=tuple(sorted({*selection().objects} ^ {target})))
     elif kind == "step":
         select(step=int(target) + 1)
+    elif kind == "force":
+        force(target)
+    elif kind == "release":
+        release(target)
 
 
 def picture(

@@ -19,8 +19,11 @@ from vlnviz.datasets.dataset import Dataset
 from vlnviz.navigation.devices import available_devices
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
+from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
+from vlnviz.ui.copying import copy_control
 from vlnviz.ui.notices import plain
+from vlnviz.ui.saving import save_control
 from vlnviz.ui.selection import bound, select, selection
 
 _LISTED = 100
@@ -49,8 +52,7 @@ def _word_box() -> None:
     st.session_state["own_words"] = ", ".join(listed_words(selection().words)[0])
     st.text_input(
         "Your own words",
-        placeholder="or mask your own words: door, stairs",
-        label_visibility="collapsed",
+        placeholder="to mask, such as door, stairs",
         key="own_words",
         on_change=choose,
     )
@@ -114,7 +116,34 @@ def _has_long_titles(dataset: Dataset) -> bool:
     return any(len(it.title) > _HALF_WIDTH_LETTERS for it in DATASETS.values() if it.world == dataset.world)
 
 
-def sidebar(view: Explorer) -> None:
+def _finer_choices(view: Explorer) -> None:
+    """Folded away. The label names those that are not as usual, so that none acts unseen."""
+    chosen, usual = view.chosen, Selection()
+    unusual = [
+        f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
+        for name in ("rate", "seed", "style")
+        if (value := getattr(chosen, name)) != getattr(usual, name)
+    ]
+    with st.expander(f"More: {', '.join(unusual)}" if unusual else "More", key="more", type="compact"):
+        _word_box()
+        left, right = st.columns(2)
+        left.number_input(
+            "Rate", 0.0, 1.0, step=0.1, format="%g", help="The share that is edited.", **bound("rate")
+        )
+        right.number_input("Seed", 0, 10**9, help="Fixes random choices, as in a study.", **bound("seed"))
+        left, right = st.columns(2)
+        left.selectbox("Mask style", MASK_STYLES, help=_STYLE_HELP, **bound("style"))
+        st.session_state["device_picker"] = view.runner.device.type
+        right.selectbox(
+            "Device",
+            available_devices(),
+            help="Where agents run.",
+            key="device_picker",
+            on_change=_choose_device,
+        )
+
+
+def sidebar(view: Explorer, page: str) -> None:
     splits, chosen = found_splits(view.folder), view.chosen
     load_installed()
     with st.sidebar:
@@ -142,25 +171,13 @@ def sidebar(view: Explorer) -> None:
                 on_click=lambda: select(versus=""),
             )
         _setting_picker("Word ablation", "words", WORD_SETTINGS, view.dataset)
-        _word_box()
         _setting_picker("Visual ablation", "vision", VISUAL_SETTINGS, view.dataset)
         if not view.dataset.world_traits.has_boxes:
             st.caption(f"Object masks are off: {NO_BOXES}.")
-        left, right = st.columns(2)
-        left.number_input(
-            "Rate", 0.0, 1.0, step=0.1, format="%g", help="The share that is edited.", **bound("rate")
-        )
-        right.number_input("Seed", 0, 10**9, help="Fixes random choices, as in a study.", **bound("seed"))
-        left, right = st.columns(2)
-        left.selectbox("Mask style", MASK_STYLES, help=_STYLE_HELP, **bound("style"))
-        st.session_state["device_picker"] = view.runner.device.type
-        right.selectbox(
-            "Device",
-            available_devices(),
-            help="Where agents run.",
-            key="device_picker",
-            on_change=_choose_device,
-        )
+        _finer_choices(view)
+        with st.container(key="top_row", horizontal=True, gap="small"):
+            save_control(view, page)
+            copy_control(view, page)
 
 
 def stand_in_notes(view: Explorer) -> None:

@@ -17,14 +17,14 @@ from vlnviz.ui.picture import edit_selection
 from vlnviz.ui.selection import selection, stamped_step
 
 _STEPS_A_CHUNK = 4
-_HEAD_START = 0.15  # seconds
+_HEAD_START = 0.05  # seconds
 
 
 class Panel(NamedTuple):
     key: str
     figure: Element | Callable[[int], Element | None] | None  # a function is given each step, from 0
     title: str = ""
-    tip: str = ""  # of the title
+    tip: str = ""  # of the title or, without one, of the figure
     tallest: str = ""  # CSS. Past it the panel scrolls, to the step's element with `data-follow`.
     linked: str = ""  # panels with the same name here scroll together
 
@@ -41,6 +41,8 @@ def _slot(panel: Panel) -> Element:
     title = [element("div", text=panel.title, tip=panel.tip, class_="heading")] if panel.title else []
     style = f"max-height:{panel.tallest}" if panel.tallest else ""
     figure = element("div", class_="figure", data_key=panel.key, data_linked=panel.linked, style=style)
+    if panel.tip and not panel.title:
+        figure.set("data-tip", panel.tip)
     return element("div", *title, figure, class_=f"panel st-key-{panel.key}")
 
 
@@ -79,23 +81,36 @@ def _send(key: str, content: dict[str, Any]) -> None:
     component("stage", "figures", css="figures")(key=key, data=msgspec.json.encode(content))
 
 
-def stage(rows: Sequence[Row], runs: Sequence[Trace], steps: int) -> None:
+class Stage:
     """The panels' functions may depend on the step, the selection and `runs`, and on nothing else."""
-    panels = [panel for row in rows for _, column in row for panel in column]
-    layout, chosen = markup(_layout(rows)), selection()
-    shows = (layout, tuple(runs), chosen.changed(step=1, cause=""))
-    cache = st.session_state.get("frame_cache")
-    if cache is None or cache.shows != shows:
-        cache = st.session_state["frame_cache"] = _FrameCache(shows)
-    index, is_new = min(max(chosen.step, 1), steps) - 1, not cache.frames
-    fixed = {panel.key: markup(panel.figure) for panel in panels if isinstance(panel.figure, Element)}
-    listen("stage", edit_selection)
-    first = cache.chunk(panels, [index])
-    _send("stage", first | stamped_step() | {"layout": layout, "fixed": fixed, "steps": steps})
-    if is_new:
-        time.sleep(_HEAD_START)  # drawing on at once would hold up the thread that sends, and the browser
-    with st.container(key="chunks"):
-        for start in sorted(
-            range(0, steps, _STEPS_A_CHUNK), key=lambda at: (index - at) // _STEPS_A_CHUNK != 0
-        ):
-            _send(f"chunk{start}", cache.chunk(panels, range(start, min(start + _STEPS_A_CHUNK, steps))))
+
+    def __init__(self, rows: Sequence[Row], runs: Sequence[Trace], steps: int) -> None:
+        self._panels = [panel for row in rows for _, column in row for panel in column]
+        self._layout, self._steps = markup(_layout(rows)), steps
+        self._index = min(max(selection().step, 1), steps) - 1
+        shows = (self._layout, tuple(runs), selection().changed(step=1, cause=""))
+        cache = st.session_state.get("frame_cache")
+        if cache is None or cache.shows != shows:
+            cache = st.session_state["frame_cache"] = _FrameCache(shows)
+        self._cache: _FrameCache = cache
+
+    def send_present_step(self) -> None:
+        is_new = not self._cache.frames
+        fixed = {it.key: markup(it.figure) for it in self._panels if isinstance(it.figure, Element)}
+        listen("stage", edit_selection)
+        first = self._cache.chunk(self._panels, [self._index])
+        whole = {"layout": self._layout, "fixed": fixed, "steps": self._steps}
+        _send("stage", first | stamped_step() | whole)
+        if is_new:
+            time.sleep(_HEAD_START)  # going on at once would hold up the thread that sends, and the browser
+
+    def send_other_steps(self) -> None:
+        starts = range(0, self._steps, _STEPS_A_CHUNK)
+        with st.container(key="chunks"):
+            for start in sorted(starts, key=lambda at: (self._index - at) // _STEPS_A_CHUNK != 0):
+                indices = range(start, min(start + _STEPS_A_CHUNK, self._steps))
+                _send(f"chunk{start}", self._cache.chunk(self._panels, indices))
+
+    def show(self) -> None:
+        self.send_present_step()
+        self.send_other_steps()

@@ -8,6 +8,7 @@ import streamlit as st
 
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import attention_note, layer_label, most_heads, most_layers
+from vlnviz.figures.episode.branches import draw_branches
 from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.instruction import draw_class_legend
 from vlnviz.figures.episode.panorama import caption_line
@@ -17,27 +18,36 @@ from vlnviz.figures.episode.runs import (
     run_status,
     run_tracks,
 )
-from vlnviz.figures.episode.scenery import episode_map, panorama_at
+from vlnviz.figures.episode.scenery import episode_map, floors_map, panorama_at
+from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.maps.charts import keeps_a_map
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.session.explorer import Explorer
+from vlnviz.ui.explorer import explorer
 from vlnviz.ui.menus import lazy_menu
-from vlnviz.ui.reasoning import own_maps, text_panels, unpaid_panels
+from vlnviz.ui.reasoning import text_panels, unpaid_panels
 from vlnviz.ui.selection import bound, select, selection
-from vlnviz.ui.stage import Panel, Row, note
+from vlnviz.ui.stage import Panel, Row, Stage, note
 from vlnviz.ui.words import attended_words, word_notes
 
 _BADGE = "margin-left:auto;padding:0 8px;border-radius:1em;border:1px solid;font-size:85%"
-_WORDS_HEIGHT = "max(6.6rem, 100vh - 46rem)"  # what the figures leave of the window
+_WORDS_HEIGHT = "max(6.8rem, 100vh - 55rem)"  # what the figures leave of the window
+_MAP_TIP = (
+    "Dots are where it has stood, and rings where it may go, larger if likelier. The arrow is a jump. "
+    "The dashed circle is where a stop counts as success."
+)
+_ODDS_TIP = "The likeliest. Letters name the pins in the panorama, and the places on the map."
 _ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
 
 
-def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
+def _layers_and_heads(runs: Sequence[Trace]) -> tuple[int, int]:
     layers = most_layers(runs)
-    heads = most_heads(runs, *range(1, layers + 1))
-    if selection().layer > layers or selection().head > heads:
-        select(layer=0, head=0)
+    return layers, most_heads(runs, *range(1, layers + 1))
+
+
+def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
+    layers, heads = _layers_and_heads(runs)
     menu = lazy_menu("Compare", "compare_menu", icon=":material/tune:")
     if not menu.open:
         return
@@ -73,12 +83,25 @@ def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
         )
 
 
+def _subject(view: Explorer) -> Subject:
+    """A click on either run forces the second, so its agent must be one that can be run."""
+    second, _ = view.sides[1]
+    return view.subject._replace(offers_moves=view.is_live(second))
+
+
+def _odds_title(subject: Subject) -> str:
+    return "Click a move to force it" if subject.offers_moves else "Action probabilities"
+
+
 def _title(view: Explorer, runs: Sequence[Trace], side: int, index: int) -> Element:
     title = view.run_titles[side]
     parts = [
         element("b", text=title, tip=title, style=f"color:{colours.RUNS[side]};{_ONE_LINE}"),
         element("span", text=run_status(runs[side], index), style="opacity:.7"),
     ]
+    if side and any(it.step == index + 1 for it in view.chosen.ablation.forced):
+        tip = "Leaves this step to the agent again."
+        parts.append(element("span", text="✕ unforce", tip=tip, style=_BADGE, click=f"release:{index + 1}"))
     if side and (parting := parting_step(*runs)) is not None:
         here = index == parting
         text = "the runs part here" if here else f"they part at step {parting + 1} ›"
@@ -102,7 +125,7 @@ def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]
     caption = partial(_caption, view, trace) if view.dataset.world_traits.has_view_ring else None
     return [
         Panel(f"title{side}", partial(_title, view, runs, side)),
-        Panel(f"panorama{side}", partial(draw_surroundings, view.subject, trace, side)),
+        Panel(f"panorama{side}", partial(draw_surroundings, _subject(view), trace, side)),
         Panel(f"caption{side}", caption),
         Panel(
             f"words{side}", partial(attended_words, view, runs, side), tallest=_WORDS_HEIGHT, linked="words"
@@ -118,42 +141,81 @@ def _attention_note(view: Explorer, trace: Trace) -> str:
     return attention_note(view.subject, [trace], "words")
 
 
-def _heatmaps(view: Explorer, runs: Sequence[Trace], width: float) -> list[Panel]:
+def _heatmaps(view: Explorer, runs: Sequence[Trace], width: float, height: float) -> list[Panel]:
     title = "Attention on each word at each step"
     panels = [
         Panel(f"heatmap{at}", heatmap, title if at == 0 else "", "Click a row to go to that step.", "26rem")
-        for at, heatmap in enumerate(draw_attention(view.subject, runs, None, width))
+        for at, heatmap in enumerate(draw_attention(view.subject, runs, None, width, height))
     ]
     notes = dict.fromkeys(_attention_note(view, run) for run in runs)
     return [*panels, Panel("heatmap_notes", note(" ".join(filter(None, notes))))]
 
 
-def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
-    subject = view.subject
+def _one_map(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
+    subject = _subject(view)
     above = Panel(
         "map",
-        lambda index: episode_map(subject, run_tracks(subject, runs, index), 320, 238),
+        lambda index: episode_map(subject, run_tracks(subject, runs, index), 320, 280),
         "From above",
         "A stop within a dashed circle counts as success.",
     )
     odds = Panel(
         "probabilities",
         lambda index: draw_probabilities([run.step_at(index) for run in runs]),
-        "Action probabilities",
-        "The likeliest six. Letters name the pins in the panorama.",
+        _odds_title(subject),
+        _ODDS_TIP,
     )
-    middle: list[Row] = (
-        [own_maps(subject, runs), [(1, _heatmaps(view, runs, 1060))]]
-        if any(map(keeps_a_map, runs))
-        else [[(320, [above]), (180, [odds]), (520, _heatmaps(view, runs, 520))]]
-    )
+    return [[(320, [above]), (180, [odds]), (520, _heatmaps(view, runs, 520, 280))]]
+
+
+def _own_map(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> Element:
+    return floors_map(subject.folder, subject.episode, [run_tracks(subject, runs, index)[side]], 350, 195)
+
+
+def _own_odds(trace: Trace, side: int, index: int) -> Element:
+    return draw_probabilities([trace.step_at(index)], 180, colours.RUNS[side:])
+
+
+def _two_maps(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
+    """Each run's map and odds under its panorama, since two frontiers would crowd one map."""
+    subject = _subject(view)
+    maps: list[tuple[float, Sequence[Panel]]] = []
+    branches: list[tuple[float, Sequence[Panel]]] = []
+    for side, run in enumerate(runs):
+        above = Panel(f"map{side}", partial(_own_map, subject, runs, side), tip=_MAP_TIP)
+        odds = Panel(f"probabilities{side}", partial(_own_odds, run, side), _odds_title(subject), _ODDS_TIP)
+        table = Panel(f"branches{side}", partial(draw_branches, run, colour=colours.RUNS[side], width=530))
+        maps += [(350, [above]), (180, [odds])]
+        branches.append((530, [table]))
+    gap: list[tuple[float, Sequence[Panel]]] = [(530, [])] if len(runs) == 1 else []
+    return [maps + gap, [(1, _heatmaps(view, runs, 1060, 140))], branches + gap]
+
+
+def _rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
+    maps = _two_maps(view, runs) if any(map(keeps_a_map, runs)) else _one_map(view, runs)
     return [
         [
             (1, _run_panels(view, runs, side) if side < len(runs) else unpaid_panels(view, side))
             for side in range(2)
         ],
-        middle[0],
+        maps[0],
         [(1, text_panels(runs, side, "prompt")) for side in range(2)],
-        *middle[1:],
+        *maps[1:],
         [(1, [Panel("legend", draw_class_legend(view.runner.tagger.label, view.chosen.ablation))])],
     ]
+
+
+def open_stage(runs: Sequence[Trace], steps: int) -> Stage | None:
+    """Shows the present step of the runs or, until they are paid for, their instructions."""
+    layers, heads = _layers_and_heads(runs)
+    if selection().layer > layers or selection().head > heads:
+        select(layer=0, head=0)
+    view = explorer()
+    if runs:
+        stage = Stage(_rows(view, runs), runs, steps)
+    elif unpaid := unpaid_panels(view, 0):
+        stage = Stage([[(1, unpaid), (1, unpaid_panels(view, 1))]], runs, steps)
+    else:
+        return None
+    stage.send_present_step()
+    return stage

@@ -23,8 +23,14 @@ function animate(root, key) {
   root.innerHTML ||= '<div></div><div class="tip" hidden></div>';
   const [body, tip] = root.children;
   body.onclick = (event) => {
-    const click = event.target.closest("[data-click]")?.dataset.click;
+    let click = event.target.closest("[data-click]")?.dataset.click;
     if (!click) return;
+    if (click.startsWith("force:")) {
+      // A double click's second half would land on a move of the next step.
+      if (event.detail > 1 || body.classList.contains("awaited")) return;
+      pause();
+      click += `:${body.step}`;
+    }
     if (shared.steps && click.startsWith("step:")) return pause(), goTo(Number(click.slice(5)) + 1);
     shared.clicks = [...shared.clicks, [++shared.count, key, click]];
     shared.tell?.();

@@ -56,6 +56,7 @@ export default function ({ data, parentElement }) {
     body.classList.toggle("awaited", !frame);
     if (!frame || body.showing === `${sent.cache} ${index}`) return;
     body.showing = `${sent.cache} ${index}`;
+    body.step = index + 1;
     for (const figure of figures) paint(figure, sent.fixed[figure.dataset.key] ?? frame(figure.dataset.key));
     body.querySelectorAll(".present").forEach((row) => row.classList.remove("present"));
     body.querySelectorAll(`[data-click="step:${index}"][fill=transparent]`).forEach((row) => row.classList.add("present"));
