@@ -9,7 +9,7 @@ from vlnviz.ui.explorer import explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.results import listed_notes
 
-view = explorer()
+view = explorer().in_dataset
 with st.container():
     choice = choosing.compare_choice(view)
 with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):

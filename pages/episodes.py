@@ -9,7 +9,7 @@ from vlnviz.ui.notices import shown_errors
 from vlnviz.ui.selection import bound, open_page
 from vlnviz.ui.sidebar import stand_in_notes
 
-view = explorer()
+view = explorer().in_dataset
 listing, preview = st.columns([5, 3], gap="medium")
 with listing, shown_errors():
     episodes.searchable_table(view)
@@ -18,7 +18,7 @@ with preview:
     runs = controls.headline(view)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Walk through it", type="primary", icon=":material/footprint:"):
-            open_page("walkthrough")
+            open_page("walkthrough", episode=view.chosen.episode)
         export_menu(view, "map")
         controls.undo_control()
         st.toggle("Pan and zoom", **bound("zoom"))

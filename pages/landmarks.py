@@ -10,7 +10,7 @@ from vlnviz.ui.landmarks.absence import explain_absence
 from vlnviz.ui.notices import plain
 from vlnviz.ui.sidebar import stand_in_notes
 
-view = explorer()
+view = explorer().in_dataset
 pairs = Pairs(view)
 stand_in_notes(view)
 

@@ -11,7 +11,7 @@ from vlnviz.ui.flipped import flipped_episodes
 from vlnviz.ui.study_runner import study_form, study_status
 from vlnviz.ui.ticks import tick_controls
 
-view = explorer()
+view = explorer().in_dataset
 choice = results.table_choice(view)
 layout = choice.layout
 has_runs = layout.name not in COUNT_TABLES and bool(choice.splits)

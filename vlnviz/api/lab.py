@@ -28,6 +28,7 @@ from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.own_episode import own_episode
 from vlnviz.datasets.sample import Sample
 from vlnviz.demo.tour import tour_of
 from vlnviz.export.comparisons import export_comparison
@@ -39,7 +40,7 @@ from vlnviz.navigation.checks import most_calls
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.navigation.trace import Trace
-from vlnviz.session.offers import found_splits
+from vlnviz.session.offers import datasets_for, found_splits
 from vlnviz.session.opening import telling_episode
 from vlnviz.session.selection import selection_of
 from vlnviz.storage.errors import InputError, unknown_name
@@ -87,6 +88,30 @@ class Lab:
         if found := next((episode for episode in episodes if episode.id == str(id)), None):
             return found
         raise InputError(f"{episodes[0].split} has no episode {id}. Give an id like {episodes[0].id}.")
+
+    def own_episode(
+        self,
+        house: str,
+        start: str,
+        instruction: str,
+        *,
+        heading: float = 0.0,
+        goal: str = "",
+        dataset: str = "",
+        split: str = "",
+    ) -> Episode:
+        """An episode of the program's own. Its reference path is the shortest way to the goal, if any."""
+        lender = get_dataset(self._dataset(dataset or next(iter(datasets_for(self.folder, house)), "")))
+        return own_episode(
+            self.folder,
+            lender,
+            lender.split_named(self.folder, split),
+            house=house,
+            start=start,
+            instruction=instruction,
+            heading=heading,
+            goal=goal,
+        )
 
     def agent(self, name: str) -> Agent:
         """An agent of the program's own, so that training it changes nothing that runs by this name."""

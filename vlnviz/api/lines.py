@@ -1,11 +1,12 @@
 """The lines of Python that make what a page shows."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from msgspec.structs import asdict
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.forced import for_each_step
 from vlnviz.agents.answers import ASKED_AGAIN
 from vlnviz.agents.language.naming import chosen_keywords, is_language_model
 from vlnviz.attribution.smallest_edit import most_walks
@@ -18,7 +19,7 @@ from vlnviz.navigation.trace import Trace
 from vlnviz.session.compare_choice import CompareChoice
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.pairs import Pairs
-from vlnviz.session.selection import Selection
+from vlnviz.session.selection import NO_GOAL, Selection, whole_degrees
 from vlnviz.session.table_choice import TableChoice, ticked
 from vlnviz.studies.tables.counts import COUNT_TABLES
 from vlnviz.world.views import VIEWS
@@ -39,11 +40,12 @@ def _agent(source: str) -> str:
     return repr(source)
 
 
-def _allowing(view: Explorer, walks: int) -> dict[str, int]:
-    """The keyword that lets the first agent walk so often, and check its kept answers, if it is costly."""
-    if not (walks and view.agents[view.chosen.agent].costly):
+def _allowing(view: Explorer, walks: int, agent: str = "") -> dict[str, int]:
+    """The keyword that lets a costly agent, by default the first, walk so often and check its answers."""
+    agent = agent or view.chosen.agent
+    if not (walks and view.agents[agent].costly):
         return {}
-    return {"max_calls": (walks + ASKED_AGAIN) * most_calls(view.folder, view.agent, [view.episode])}
+    return {"max_calls": (walks + ASKED_AGAIN) * most_calls(view.folder, view.load(agent), [view.episode])}
 
 
 def _walks_of_pairs(divisions: Iterable[Division | None]) -> int:
@@ -64,20 +66,40 @@ def _own_settings(view: Explorer) -> list[str]:
     return lines
 
 
+def _episode(view: Explorer) -> str:
+    chosen, episode = view.chosen, view.episode
+    if not episode.is_own:
+        given = _call("lab.episode", *map(repr, (chosen.episode, chosen.dataset, chosen.split)))
+        return f"{given}.without_goal()" if chosen.goal == NO_GOAL else given
+    arguments = [*map(repr, (chosen.play, chosen.start, chosen.told))]
+    arguments.append(f"heading=math.radians({whole_degrees(episode.heading)})")
+    goal = {"goal": chosen.goal} if chosen.goal else {}
+    return _call("lab.own_episode", *arguments, **goal, dataset=chosen.dataset, split=chosen.split)
+
+
+def _rollout(view: Explorer, name: str, written: str, agent: str, ablation: Ablation) -> list[str]:
+    """The lines that make the trace `name`, with the agent as it is `written` in them."""
+    given = _ablation(replace(ablation, forced=()))
+    lines = [f"ablation = {it}" for it in given]
+    arguments = ["episode", "ablation"] if given else ["episode"]
+    # A link may also hold moves of a route that the agent has left. The trace knows which were taken.
+    if not (ablation.forced and (taken := view.run(agent, ablation).ablation.forced)):
+        return [*lines, _call(f"{name} = lab.rollout", written, *arguments)]
+    lines.append(_call("job = vlnviz.Job", *arguments, forced=for_each_step(taken)))
+    return [*lines, _call(f"[{name}] = lab.rollouts", written, "[job]", **_allowing(view, 1, agent))]
+
+
 def _runs(view: Explorer) -> tuple[list[str], list[str]]:
     """The lines, and the names of their traces."""
-    chosen, names = view.chosen, ["original", "other" if view.chosen.versus else "ablated"]
-    lines = [_call("episode = lab.episode", *map(repr, (chosen.episode, chosen.dataset, chosen.split)))]
+    names = ["original", "other" if view.chosen.versus else "ablated"]
+    lines = [f"episode = {_episode(view)}"]
     for name, (agent, ablation) in zip(names := names[: 1 + view.is_comparison], view.sides, strict=False):
         written = _agent(source := view.agents[agent].source or agent)
         if written != repr(source):
             if f"model = {written}" not in lines:
                 lines.append(f"model = {written}")
             written = "model"
-        given = _ablation(ablation)
-        lines += [f"ablation = {it}" for it in given]
-        arguments = ["episode", "ablation"] if given else ["episode"]
-        lines.append(_call(f"{name} = lab.rollout", written, *arguments))
+        lines += _rollout(view, name, written, agent, ablation)
     return [*_own_settings(view), *lines], names
 
 
@@ -150,4 +172,6 @@ def python_lines(view: Explorer, page: str) -> str:
     """In a notebook, the last line shows it."""
     data = "vlnviz.open_demo()" if view.folder.stand_in else repr(str(view.folder.root.resolve()))
     opening = _call("lab = vlnviz.Lab", data, tagger=view.runner.tagger.name)
-    return "\n".join(["import vlnviz", "", opening, *PAGE_LINES[page](view)])
+    view = view.on_page(page)
+    imports = ["import math", "", "import vlnviz"] if view.chosen.play else ["import vlnviz"]
+    return "\n".join([*imports, "", opening, *PAGE_LINES[page](view)])

@@ -42,7 +42,8 @@ def get_dataset(name: str) -> Dataset:
 
 
 def dataset_of(episode: Episode) -> Dataset:
-    if episode.dataset in DATASETS:
+    """The dataset whose rules score an episode. One of the user's own has a goal alone, as in R2R."""
+    if episode.dataset in DATASETS and not episode.is_own:
         return DATASETS[episode.dataset]
     return DATASETS[world_of_scan(episode.scan).usual_dataset]
 
@@ -64,7 +65,10 @@ def score_path(
     """Every metric of the episode's dataset. The first is its measure of success."""
     if not episode.has_goal:
         raise InputError(
-            f"The {episode.split} split has no goals, so it cannot be scored. Use the leaderboard."
+            "Your own episode has no goal, so it cannot be scored. Give it one."
+            if episode.is_own
+            else f"Episode {episode.id} of {episode.split} has no goal, so it cannot be scored. "
+            "For a test split, use the leaderboard."
         )
     dataset = dataset_of(episode)
     return dataset.score(folder, episode, path, answer, dataset.convention_named(convention))

@@ -1,6 +1,6 @@
 """One instruction and the route that it describes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from textwrap import shorten
 
@@ -24,14 +24,25 @@ class Episode(Route):
     midpoint: str = ""  # where a round trip turns back
     goal_region: tuple[str, ...] = ()  # where a dialogue's target is; `path` may end short of it
     player_path: tuple[str, ...] = ()  # what the person who held the dialogue walked next
+    is_own: bool = False  # the user made it up; `dataset` and `split` only lend it their object words
+
+    def without_goal(self) -> "Episode":
+        """The same start and instruction with nothing to score against, as in a test split."""
+        return replace(
+            self, path=self.path[:1], has_goal=False, target="", midpoint="", goal_region=(), player_path=()
+        )
+
+    @property
+    def _source(self) -> str:
+        return "your own" if self.is_own else f"{self.dataset} {self.split}"
 
     def __repr__(self) -> str:
         start = shorten(self.instruction, 60, placeholder="…")
-        return f"<Episode {self.id} of {self.dataset} {self.split}: {start}>"
+        return f"<Episode {self.id} of {self._source}: {start}>"
 
     def _repr_html_(self) -> str:
         route = f"{len(self.path)} viewpoints" if self.has_goal else "no goal"
-        about = escape(f"{self.dataset} {self.split}, {self.scan}, {route}")
+        about = escape(f"{self._source}, {self.scan}, {route}")
         text = f"<b>{escape(self.id)}</b> <small>{about}</small><br>{escape(self.instruction)}"
         return f'<p class="tex2jax_ignore mathjax_ignore" style="max-width: 60em">{text}</p>'
 

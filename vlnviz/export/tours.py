@@ -49,7 +49,7 @@ def work_out(
             with progress.part(done, len(views)):
                 check_data(saved, runner)
                 view = open_link(demo() if saved.demo else runner, saved.link, own_agents)
-                stops.append(_slides_of(saved).draw(view, saved.name))
+                stops.append(_slides_of(saved).draw(view.on_page(saved.page), saved.name))
             links.append(saved.link)
         except InputError as error:
             which = f"The view “{saved.name}”" if saved.name else "The view"

@@ -21,8 +21,8 @@ def open_link(runner: Runner, link: str, own_agents: tuple[str, ...] = ()) -> Ex
 
 def open_for_a_figure(runner: Runner, link: str, own_agents: tuple[str, ...] = ()) -> Explorer:
     """The view in a link. If the link names no episode, it is one that the ablation changes."""
-    view = open_link(runner, link, own_agents)
-    if not parse_link(link).episode and changes_nothing(view.subject, view.runs()[-1]):
+    view, asked = open_link(runner, link, own_agents), parse_link(link)
+    if not (asked.episode or asked.play) and changes_nothing(view.subject, view.runs()[-1]):
         raise InputError(
             f"With {view.chosen.ablation.describe()}, nothing changes in the episodes of {view.data.label} "
             "that were tried. Name one in --view, as episode=ID, or choose another setting."

@@ -56,6 +56,8 @@ class EpisodePairs:
     def why_absent(self) -> str:
         """Why the episode has no pairs."""
         episode = self.episode
+        if episode.is_own:
+            return "An episode of your own has no sub-instructions. Choose one of the dataset's."
         if not self.given:
             return how_to_get(self.folder, episode.dataset, episode.split)
         if fault := self.given.faults.get(episode.id):

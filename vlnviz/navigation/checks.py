@@ -22,7 +22,8 @@ def check_agent(traits: Traits, episode: Episode) -> None:
         )
     if traits.knows_route and not episode.has_goal:
         raise InputError(
-            f"Agent {traits.name} needs the goals, and {episode.split} has none. Choose another."
+            f"Agent {traits.name} needs the goals, and this episode has none. Choose another agent, or an "
+            "episode with a goal."
         )
 
 

@@ -1,6 +1,7 @@
 """Turns a selection into things: an episode, agents and their runs."""
 
 import dataclasses
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,15 +11,16 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.spec import AgentSpec
-from vlnviz.datasets.catalogue import DATASETS
+from vlnviz.datasets.catalogue import DATASETS, dataset_of
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.own_episode import own_episode
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation import progress
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
-from vlnviz.session.selection import Selection
+from vlnviz.session.selection import NO_GOAL, Selection
 from vlnviz.storage.memo import kept
 from vlnviz.studies.agents import agents_at_hand
 from vlnviz.studies.provenance import Condition, Data, describe_split
@@ -28,6 +30,8 @@ from vlnviz.studies.store import Store
 from vlnviz.vision.sources import Views
 
 T = TypeVar("T")
+
+_PAGES_OF_ONE_RUN = ("walkthrough", "panorama")
 
 
 @kept(8)
@@ -72,9 +76,23 @@ class Explorer:
     def episodes(self) -> dict[str, Episode]:
         return _by_id(self.runner, self.chosen.dataset, self.chosen.split)
 
-    @property
+    @cached_property
     def episode(self) -> Episode:
-        return self.episodes[self.chosen.episode]
+        """The user's own in free play, and otherwise the dataset's."""
+        chosen = self.chosen
+        if chosen.play:
+            return own_episode(
+                self.folder,
+                self.dataset,
+                chosen.split,
+                house=chosen.play,
+                start=chosen.start,
+                instruction=chosen.told,
+                heading=math.radians(chosen.heading),
+                goal=chosen.goal,
+            )
+        episode = self.episodes[chosen.episode]
+        return episode.without_goal() if chosen.goal == NO_GOAL else episode
 
     @property
     def data(self) -> Data:
@@ -146,9 +164,18 @@ class Explorer:
         return (chosen.agent, Ablation(seed=chosen.seed)), (chosen.versus or chosen.agent, chosen.ablation)
 
     @property
+    def in_dataset(self) -> "Explorer":
+        """The dataset's episode as it is given: without free play or forced moves, and with its goal."""
+        return self.showing(self.chosen.changed(episode=self.chosen.episode))
+
+    def on_page(self, page: str) -> "Explorer":
+        """What a page shows, by the name of its script."""
+        return self if page in _PAGES_OF_ONE_RUN else self.in_dataset
+
+    @property
     def whole_split(self) -> "Explorer":
         """Retyping and clicks belong to one episode, so they are left out."""
-        return self.showing(self.chosen.changed(text="", masked=(), objects=(), forced=()))
+        return self.showing(self.in_dataset.chosen.changed(text="", masked=(), objects=()))
 
     def runs(self) -> tuple[Trace, Trace]:
         runs = progress.in_turn(lambda side: self.run(*side), list(dict.fromkeys(self.sides)))
@@ -184,7 +211,7 @@ class Explorer:
 
     def stand_ins(self) -> list[str]:
         notes = (
-            self.runner.stand_ins(self.load(agent), ablation, self.chosen.dataset)
+            self.runner.stand_ins(self.load(agent), ablation, dataset_of(self.episode).name)
             if self.is_live(agent)
             else next(run.about.notes for run in self._imported if run.about.agent == agent)
             for agent, ablation in self.sides

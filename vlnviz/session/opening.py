@@ -17,7 +17,8 @@ from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import effective_ablation, succeeded
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
-from vlnviz.session.offers import found_splits
+from vlnviz.session.free_play import first_episode_in, settle_play
+from vlnviz.session.offers import datasets_for, found_splits
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
@@ -77,7 +78,8 @@ def complete(
     splits = found_splits(runner.folder)
     if not splits:
         raise InputError(f"{runner.folder.root}: holds no dataset. The Data page says what to put where.")
-    chosen = replace(wanted, dataset=settle("dataset", wanted.dataset.lower(), list(splits)))
+    datasets = datasets_for(runner.folder, wanted.play) if wanted.play else list(splits)
+    chosen = replace(wanted, dataset=settle("dataset", wanted.dataset.lower(), datasets))
     chosen = replace(chosen, split=settle("split", chosen.split.lower(), splits[chosen.dataset]))
     view = Explorer(runner, chosen, own_agents)
     aliases = {
@@ -100,13 +102,17 @@ def complete(
     if chosen.episode not in view.episodes:
         if chosen.episode:
             problems.append(f"{chosen.split} has no episode “{chosen.episode[:80]}”.")
-            chosen = chosen.changed(episode="")
+            if not chosen.play:
+                chosen = chosen.changed(episode="")
         chosen = replace(chosen, episode=_first_look(view.showing(chosen)).id)
-    return view.showing(chosen), problems
+    chosen, unplayable = settle_play(view.showing(chosen))
+    return view.showing(chosen), problems + unplayable
 
 
 def _first_look(view: Explorer) -> Episode:
     chosen, first = view.chosen, next(iter(view.episodes.values()))
+    if chosen.play:  # the episode is only the way back, and not worth a search
+        return first_episode_in(view, chosen.play) or first
     if not (view.is_live(chosen.agent) and (chosen.ablation.edits_anything or first.target)):
         return first
     try:

@@ -1,5 +1,6 @@
 """A selection: everything that a page shows depends on, in a form that fits a URL."""
 
+import math
 from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
 from typing import Annotated, Any, Literal
@@ -10,12 +11,16 @@ import msgspec
 from vlnviz.ablations.ablation import Ablation, MaskStyle
 from vlnviz.ablations.forced import parse_forced
 from vlnviz.ablations.setting import VANILLA
+from vlnviz.datasets.episode import Episode
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.text.words import split_words
+
+NO_GOAL = "none"
 
 _Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
 _LISTS = ("masked", "objects", "forced")
 _OF_AN_EPISODE: dict[str, Any] = {"text": "", "masked": (), "objects": (), "forced": (), "step": 1}
+_OF_A_HOUSE: dict[str, Any] = {"start": "", "heading": 0, "goal": ""}
 _OF_AN_AGENT: dict[str, Any] = {"layer": 0, "head": 0}
 
 
@@ -36,6 +41,12 @@ class Selection(msgspec.Struct, frozen=True):
     masked: tuple[_Count, ...] = ()  # clicked words
     objects: tuple[str, ...] = ()  # clicked objects
     forced: tuple[str, ...] = ()  # clicked moves, as `ForcedMove.in_link` writes them
+    # Free play, which stands in the place of `episode`:
+    play: str = ""  # the house
+    start: str = ""
+    heading: Annotated[int, msgspec.Meta(ge=-360, le=360)] = 0  # in degrees from north, turning right
+    told: str = ""  # the instruction
+    goal: str = ""  # a viewpoint; or `NO_GOAL`, which takes the goal from a dataset's episode too
     step: _Count = 1
     layer: _Count = 0  # from 1; 0 is the last of the agent's own
     head: _Count = 0  # from 1; 0 is the mean of all
@@ -100,6 +111,19 @@ class Selection(msgspec.Struct, frozen=True):
             forced=tuple(it.in_link for it in ablation.forced),
         )
 
+    def of_episode(self, episode: Episode) -> "Selection":
+        """With the choices that name an episode, be it a dataset's or the user's own."""
+        chosen = self.changed(dataset=episode.dataset, split=episode.split)
+        if not episode.is_own:
+            return chosen.changed(episode=episode.id, goal="" if episode.has_goal else NO_GOAL)
+        return chosen.changed(
+            play=episode.scan,
+            start=episode.path[0],
+            heading=whole_degrees(episode.heading),
+            told=episode.instruction,
+            goal=episode.path[-1] if episode.has_goal else "",
+        )
+
     def parameters(self) -> dict[str, str]:
         """Those that differ from their defaults."""
         defaults = msgspec.structs.asdict(Selection())
@@ -117,14 +141,20 @@ class Selection(msgspec.Struct, frozen=True):
 
     def changed(self, **changes: Any) -> "Selection":
         """Also drops whatever belonged to a choice that changes, unless `changes` gives it."""
+        split = (changes.get("dataset", self.dataset), changes.get("split", self.split))
+        # An episode that is chosen comes as its dataset gives it, even if it is the present one.
+        if "episode" in changes or split != (self.dataset, self.split):
+            changes = {"play": "", "goal": "", "forced": ()} | changes
         differing = {name for name, value in changes.items() if getattr(self, name) != value}
         dropped: dict[str, Any] = {}
         if "text" in differing:
             dropped |= {"masked": ()}
         if differing & {"agent", "versus"}:
             dropped |= _OF_AN_AGENT
-        if differing & {"dataset", "split", "episode"}:
+        if differing & {"dataset", "split", "episode", "play", "start", "heading", "told"}:
             dropped |= _OF_AN_EPISODE
+        if "play" in differing:
+            dropped |= _OF_A_HOUSE if changes["play"] else _OF_A_HOUSE | {"told": ""}
         if differing & {"dataset", "split"}:
             dropped |= {"episode": "", "measured": "", "earlier": "", "house": ""}
         if "dataset" in differing:
@@ -138,6 +168,11 @@ class Selection(msgspec.Struct, frozen=True):
                 "b_under": "",
             }
         return msgspec.structs.replace(self, **(dropped | changes))
+
+
+def whole_degrees(heading: float) -> int:
+    """A heading in radians, as a link holds it."""
+    return round(math.degrees(heading)) % 360
 
 
 def carried_positions(positions: Collection[int], before: str, after: str) -> tuple[int, ...]:

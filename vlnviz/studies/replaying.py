@@ -26,6 +26,11 @@ def run_under(runs: Iterable[Run], agent: str, ablation: Ablation) -> Run | None
 
 
 def replay_stored(runner: Runner, agent: str, episode: Episode, ablation: Ablation) -> Trace:
+    if episode.is_own:
+        raise InputError(
+            f"{agent} was run outside vlnviz, so it cannot walk an episode of your own. "
+            "Choose an agent that can run here."
+        )
     split = describe_split(runner.folder, episode.dataset, episode.split)
     run = run_under(Store.of(runner).find_imported(split), agent, ablation)
     ids = [key for _, key in run.about.data.sample] if run else []

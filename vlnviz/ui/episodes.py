@@ -17,7 +17,7 @@ from vlnviz.session.listing import listed_episodes
 from vlnviz.session.outcomes import OUTCOMES, measure_outcomes, outcome_note, outcomes
 from vlnviz.ui.costs import is_paid_for
 from vlnviz.ui.notices import plain, shown_errors
-from vlnviz.ui.picture import picture
+from vlnviz.ui.picture import edit_selection, picture
 from vlnviz.ui.selection import bound, select, selection
 from vlnviz.ui.waiting import waiting
 from vlnviz.ui.words import attended_words
@@ -117,12 +117,17 @@ def searchable_table(view: Explorer) -> None:
         st.caption(plain(outcome_note(view)))
 
 
+def _mask_word(click: str) -> None:
+    select(episode=selection().episode)  # the word is of this one, so free play ends
+    edit_selection(click)
+
+
 def preview(view: Explorer, runs: Sequence[Trace]) -> None:
     where = view.dataset.place_name(view.episode)
     st.markdown(f"**Episode {plain(view.episode.id)}** in {plain(where)}")
     if not runs:
         return
-    picture(attended_words(view, runs, len(runs) - 1), "instruction", tallest="10rem")
+    picture(attended_words(view, runs, len(runs) - 1), "instruction", _mask_word, tallest="10rem")
     picture(draw_class_legend(view.runner.tagger.label, view.chosen.ablation), "legend")
     tracks = run_tracks(view.subject, runs)
     if view.chosen.zoom:

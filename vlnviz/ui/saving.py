@@ -19,7 +19,7 @@ def last_view(view: Explorer) -> SavedView:
     """The selection, on the last page that the user saw it on."""
     page = st.session_state.get("last_page", view.chosen.came_from)
     page = page if page in PAGE_SLIDES else _USUAL_PAGE
-    query = replace(PAGE_SLIDES[page].settled(view), came_from=_USUAL_PAGE).query
+    query = replace(PAGE_SLIDES[page].settled(view.on_page(page)), came_from=_USUAL_PAGE).query
     return SavedView("", query, bool(view.folder.stand_in), page)
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -80,6 +81,24 @@ class StreetGraph:
 
     def nodes(self, path: Sequence[str]) -> list[int]:
         return [self.index[panoid] for panoid in path]
+
+    def way(self, start: str, end: str) -> list[str]:
+        """That of the fewest links, with both ends; the start alone if there is none.
+
+        It keeps off the border of the map, which no agent can enter.
+        """
+        first, last = self.nodes([start, end])
+        came_from, waiting = {first: first}, deque([first])
+        while waiting and last not in came_from:
+            node = waiting.popleft()
+            for target in self.links[node]:
+                if target not in came_from and len(self.links[target]) > 1:
+                    came_from[target] = node
+                    waiting.append(target)
+        way = [last if last in came_from else first]
+        while way[-1] != first:
+            way.append(came_from[way[-1]])
+        return [self.panoids[node] for node in reversed(way)]
 
     def check_path(self, path: Sequence[str], place: str) -> None:
         """Refuses a path that an agent could not have walked. Staying on the spot is allowed."""

@@ -28,6 +28,7 @@ def _toggle_mask(view: Explorer, division: Division, click: str) -> None:
     words = words_of_pair(division, int(click))
     text = division.episode.instruction
     select(
+        episode=view.episode.id,  # the words are of this one, so free play ends
         text="" if text == view.episode.instruction else text,
         masked=tuple(sorted(masked - words if words <= masked else masked | words)),
     )
