@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 from uuid import uuid4
 
 import msgspec
@@ -54,7 +54,9 @@ class _Desk:
 
 
 def _desk() -> _Desk:
-    return st.session_state.setdefault("desk", _Desk())
+    if "desk" not in st.session_state:
+        st.session_state["desk"] = _Desk()
+    return cast(_Desk, st.session_state["desk"])
 
 
 def listen(key: str, on_click: Callable[[str], None]) -> None:

@@ -8,20 +8,14 @@ from vlnviz.ablations.inputs import ablated_inputs
 from vlnviz.agents.language.replies import Reply
 from vlnviz.figures import colours
 from vlnviz.figures.episode.reasoning import Part, draw_marked_text, has_text, marked_text, part_title
-from vlnviz.figures.episode.runs import draw_odds, draw_own_map
-from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
-from vlnviz.ui.stage import Panel, Row
+from vlnviz.ui.stage import Panel
 from vlnviz.ui.words import attended_words
 
 _TEXT_TIP = "Shaded: words that the other run lacks at this step."
 _OTHER_LETTERS = " Letters in this text are not those of the pins."
-_MAP_TIP = (
-    "Dots are where it has stood, and rings where it may go, larger if likelier. The arrow is a jump. "
-    "The dashed circle is where a stop counts as success."
-)
 _TALLEST = {"reasoning": "max(5rem, 100vh - 52rem)", "prompt": "20rem"}
 
 
@@ -69,19 +63,3 @@ def unpaid_panels(view: Explorer, side: int) -> list[Panel]:
     name = element("b", text=view.run_titles[side], style=f"color:{colours.RUNS[side]};margin-right:.7em")
     title = element("div", name, element("span", text="not run yet", style="opacity:.7"))
     return [Panel(f"title{side}", title), Panel(f"words{side}", attended_words(view, unwalked, side))]
-
-
-def own_maps(subject: Subject, runs: Sequence[Trace]) -> Row:
-    """Each run's map and odds under its panorama, since two frontiers would crowd one map."""
-    row: list[tuple[float, Sequence[Panel]]] = []
-    for side in range(len(runs)):
-        draw = partial(draw_own_map, subject, runs, side, width=350, height=270)
-        above = Panel(f"map{side}", draw, "The agent's map", _MAP_TIP)
-        tip = "The likeliest six. Letters name the pins in the panorama, and the places on the map."
-        odds = Panel(
-            f"probabilities{side}", partial(draw_odds, subject, runs, side=side), "Action probabilities", tip
-        )
-        row += [(350, [above]), (180, [odds])]
-    if len(runs) == 1:
-        row.append((530, []))
-    return row

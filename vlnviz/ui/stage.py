@@ -27,6 +27,7 @@ class Panel(NamedTuple):
     tip: str = ""  # of the title or, without one, of the figure
     tallest: str = ""  # CSS. Past it the panel scrolls, to the step's element with `data-follow`.
     linked: str = ""  # panels with the same name here scroll together
+    depends_on: object = None  # all that its function needs, where that is less than the stage's: it is kept
 
 
 Row = Sequence[tuple[float, Sequence[Panel]]]
@@ -53,6 +54,11 @@ def _layout(rows: Sequence[Row]) -> Element:
     return element("div", *(element("div", *(column(*it) for it in row), class_="row") for row in rows))
 
 
+class _Drawings(NamedTuple):
+    depends_on: object
+    by_step: dict[int, str]
+
+
 @dataclass
 class _FrameCache:
     """What has been drawn of the runs on screen, so that a rerun draws nothing twice."""
@@ -60,6 +66,18 @@ class _FrameCache:
     shows: object
     number: int = field(default_factory=lambda: time.time_ns() // 1000)
     frames: dict[int, dict[str, str]] = field(default_factory=dict)
+    drawings: dict[str, _Drawings] = field(default_factory=dict)  # by panel, and passed on to the next cache
+
+    def _drawn(self, panel: Panel, index: int) -> str:
+        assert callable(panel.figure)
+        depends_on = self.shows if panel.depends_on is None else panel.depends_on
+        if panel.key not in self.drawings or self.drawings[panel.key].depends_on != depends_on:
+            self.drawings[panel.key] = _Drawings(depends_on, {})
+        by_step = self.drawings[panel.key].by_step
+        if index not in by_step:
+            figure = panel.figure(index)
+            by_step[index] = "" if figure is None else markup(figure)
+        return by_step[index]
 
     def chunk(self, panels: Sequence[Panel], indices: Iterable[int]) -> dict[str, Any]:
         """Some steps' frames, to send. A tag that several have, such as a photo, is sent once."""
@@ -68,8 +86,7 @@ class _FrameCache:
         for index in indices:
             if index not in self.frames:
                 st.session_state.get("frame_cache")  # Streamlit takes a newer click only when it is called
-                drawn = {panel.key: panel.figure(index) for panel in panels if callable(panel.figure)}
-                self.frames[index] = {key: markup(it) for key, it in drawn.items() if it is not None}
+                self.frames[index] = {it.key: self._drawn(it, index) for it in panels if callable(it.figure)}
             frames[index] = {
                 key: [pieces.setdefault(tag, len(pieces)) for tag in re.findall("<[^<]*", written)]
                 for key, written in self.frames[index].items()
@@ -91,7 +108,8 @@ class Stage:
         shows = (self._layout, tuple(runs), selection().changed(step=1, cause=""))
         cache = st.session_state.get("frame_cache")
         if cache is None or cache.shows != shows:
-            cache = st.session_state["frame_cache"] = _FrameCache(shows)
+            drawings = cache.drawings if cache else {}
+            cache = st.session_state["frame_cache"] = _FrameCache(shows, drawings=drawings)
         self._cache: _FrameCache = cache
 
     def send_present_step(self) -> None:

@@ -1,6 +1,7 @@
 """The parts of the Walkthrough page."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from xml.etree.ElementTree import Element
 
@@ -9,11 +10,11 @@ import streamlit as st
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import attention_note, layer_label, most_heads, most_layers
 from vlnviz.figures.episode.branches import draw_branches
-from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.instruction import draw_class_legend
 from vlnviz.figures.episode.panorama import caption_line
 from vlnviz.figures.episode.runs import (
     draw_attention,
+    draw_odds,
     draw_surroundings,
     run_status,
     run_tracks,
@@ -89,15 +90,20 @@ def _subject(view: Explorer) -> Subject:
     return view.subject._replace(offers_moves=view.is_live(second))
 
 
+def _of_one_run(subject: Subject, trace: Trace) -> object:
+    """What a figure of one run depends on. The original's then outlast a change to the other."""
+    return trace, subject.layer, subject.head, subject.offers_moves
+
+
 def _odds_title(subject: Subject) -> str:
-    return "Click a move to force it" if subject.offers_moves else "Action probabilities"
+    return "Probabilities: click to force" if subject.offers_moves else "Action probabilities"
 
 
 def _title(view: Explorer, runs: Sequence[Trace], side: int, index: int) -> Element:
-    title = view.run_titles[side]
+    title, status = view.run_titles[side], run_status(runs[side], index)
     parts = [
         element("b", text=title, tip=title, style=f"color:{colours.RUNS[side]};{_ONE_LINE}"),
-        element("span", text=run_status(runs[side], index), style="opacity:.7"),
+        element("span", text=status, tip=status, style=f"opacity:.7;{_ONE_LINE}"),
     ]
     if side and any(it.step == index + 1 for it in view.chosen.ablation.forced):
         tip = "Leaves this step to the agent again."
@@ -121,14 +127,19 @@ def _caption(view: Explorer, trace: Trace, index: int) -> Element | None:
 
 def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]:
     """One run's column, from the top. A function of the step that gives None takes no room."""
-    trace = runs[side]
+    trace, subject = runs[side], _subject(view)
+    alone = _of_one_run(subject, trace)
     caption = partial(_caption, view, trace) if view.dataset.world_traits.has_view_ring else None
     return [
         Panel(f"title{side}", partial(_title, view, runs, side)),
-        Panel(f"panorama{side}", partial(draw_surroundings, _subject(view), trace, side)),
-        Panel(f"caption{side}", caption),
+        Panel(f"panorama{side}", partial(draw_surroundings, subject, trace, side), depends_on=alone),
+        Panel(f"caption{side}", caption, depends_on=alone),
         Panel(
-            f"words{side}", partial(attended_words, view, runs, side), tallest=_WORDS_HEIGHT, linked="words"
+            f"words{side}",
+            partial(attended_words, view, runs, side),
+            tallest=_WORDS_HEIGHT,
+            linked="words",
+            depends_on=(alone, replace(view.chosen.ablation, forced=())),
         ),
         Panel(f"word_notes{side}", note(word_notes(trace))),
         *text_panels(runs, side, "reasoning"),
@@ -161,7 +172,7 @@ def _one_map(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
     )
     odds = Panel(
         "probabilities",
-        lambda index: draw_probabilities([run.step_at(index) for run in runs]),
+        partial(draw_odds, subject, runs),
         _odds_title(subject),
         _ODDS_TIP,
     )
@@ -172,8 +183,9 @@ def _own_map(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> 
     return floors_map(subject.folder, subject.episode, [run_tracks(subject, runs, index)[side]], 350, 195)
 
 
-def _own_odds(trace: Trace, side: int, index: int) -> Element:
-    return draw_probabilities([trace.step_at(index)], 180, colours.RUNS[side:])
+def _branches(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> Element:
+    track = run_tracks(subject, runs, index)[side]
+    return draw_branches(runs[side], index, track.colour, 530, track.offers)
 
 
 def _two_maps(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
@@ -181,10 +193,16 @@ def _two_maps(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
     subject = _subject(view)
     maps: list[tuple[float, Sequence[Panel]]] = []
     branches: list[tuple[float, Sequence[Panel]]] = []
-    for side, run in enumerate(runs):
-        above = Panel(f"map{side}", partial(_own_map, subject, runs, side), tip=_MAP_TIP)
-        odds = Panel(f"probabilities{side}", partial(_own_odds, run, side), _odds_title(subject), _ODDS_TIP)
-        table = Panel(f"branches{side}", partial(draw_branches, run, colour=colours.RUNS[side], width=530))
+    for side in range(len(runs)):
+        named = _of_one_run(subject, runs[side]), subject.run_names[side]
+        above = Panel(f"map{side}", partial(_own_map, subject, runs, side), tip=_MAP_TIP, depends_on=named)
+        odds = Panel(
+            f"probabilities{side}",
+            partial(draw_odds, subject, runs, side=side),
+            _odds_title(subject),
+            _ODDS_TIP,
+        )
+        table = Panel(f"branches{side}", partial(_branches, subject, runs, side))
         maps += [(350, [above]), (180, [odds])]
         branches.append((530, [table]))
     gap: list[tuple[float, Sequence[Panel]]] = [(530, [])] if len(runs) == 1 else []
