@@ -75,15 +75,12 @@ def run(
         raise InputError(f"{lost} {_write_finished(out, dataset, lost.finished)}") from None
     _write(out, dataset, traces)
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
-    options.notes(
-        sample.notes(runner.folder, dataset, split) + describe_episodes(runner.folder, chosen).notes
-    )
+    notes = sample.notes(runner.folder, dataset, split) + describe_episodes(runner.folder, chosen).notes
     if unanswered := sum(trace.unanswered for trace in traces):
-        options.note(f"{unanswered:,} of them ended with no valid answer.")
+        notes.append(f"{unanswered:,} of them ended with no valid answer.")
     if cut := count_cut(walker, traces):
-        options.note(cut_note(walker, cut, len(traces)))
-    for stand_in in runner.stand_ins(walker, ablation, dataset):
-        options.note(stand_in)
+        notes.append(cut_note(walker, cut, len(traces)))
+    options.notes(notes + runner.stand_ins(walker, ablation, dataset))
 
 
 def _write(out: Path, dataset: str, traces: Sequence["Trace"]) -> None:

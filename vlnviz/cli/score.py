@@ -14,6 +14,7 @@ from vlnviz.storage.outputs import check_output
 
 if TYPE_CHECKING:
     from vlnviz.studies.scoring import Scored
+    from vlnviz.studies.skill_scores import SkillScore
 
 _MANIFEST = "The folder that `vlnviz ablate` wrote, if the files lie elsewhere. It gives their settings."
 
@@ -84,6 +85,7 @@ def score(
     notes = chosen.notes(folder, scored[0].about.data.dataset, split) + [
         note for it in scored for note in it.notes
     ]
+    notes += [note for it in scored if it.skills for note in it.skills.left_out_notes]
     if per_episode:
         from vlnviz.export.text_tables import as_csv
 
@@ -98,8 +100,11 @@ def score(
         notes += change.notes
     if as_json:
         options.print_json(printed[0] if len(files) == 1 else {"files": printed})
+    elif len(scored) == 1 or scored[0].skills:  # a mean over skills would hide what the tests are for
+        for it in scored:
+            _print_one(it, names_setting=len(scored) > 1)
     else:
-        (_print_one if len(scored) == 1 else _print_several)(scored)
+        _print_several(scored)
     options.notes(notes)
 
 
@@ -113,14 +118,23 @@ def _fields(scored: "Scored") -> dict[str, object]:
     }
     fields |= {"file": str(scored.file), "split": about.data.split, "sample": bool(about.data.sample)}
     fields |= {"dataset": about.data.dataset, "convention": about.convention or "official"}
+    if scored.skills:
+        fields["skills"] = {key: _skill_fields(it) for key, it in scored.skills.skills.items()}
+        fields["skills_left_out"] = scored.skills.left_out
     return fields | {"setting": about.condition.setting, "seed": about.seed, "left_out": scored.left_out}
 
 
-def _print_one(scored: list["Scored"]) -> None:
+def _skill_fields(skill: "SkillScore") -> dict[str, object]:
+    value, low, high = (None if math.isnan(it) else it for it in skill.score.interval)
+    return {"value": value, "low": low, "high": high, "n": len(skill.episodes), "sides": skill.shares}
+
+
+def _print_one(scored: "Scored", names_setting: bool) -> None:
     from vlnviz.studies.tables.score_table import score_table
 
-    table = score_table(scored[0])
-    options.print_table(table.title, table.header, table.rows)
+    table, about = score_table(scored), scored.about
+    title = f"{table.title}, {about.condition.label}, seed {about.seed}" if names_setting else table.title
+    options.print_table(title, table.header, table.rows)
 
 
 def _print_several(scored: list["Scored"]) -> None:

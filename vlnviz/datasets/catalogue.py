@@ -12,6 +12,7 @@ from vlnviz.datasets.r2r_back import R2RBack
 from vlnviz.datasets.r4r import R4R
 from vlnviz.datasets.reverie import Reverie
 from vlnviz.datasets.rxr import RxR
+from vlnviz.datasets.skills.dataset import IndoorSkills, SkillTests, StreetSkills
 from vlnviz.datasets.streets import Map2Seq, Touchdown, TouchdownFromItsHeading
 from vlnviz.metrics.names import Scores
 from vlnviz.storage.errors import InputError, unknown_name
@@ -29,6 +30,8 @@ DATASETS: dict[str, Dataset] = {
         Touchdown(),
         TouchdownFromItsHeading(),
         Map2Seq(),
+        IndoorSkills(),
+        StreetSkills(),
     )
 }
 
@@ -39,6 +42,10 @@ def get_dataset(name: str) -> Dataset:
     if name.lower() not in DATASETS:
         raise unknown_name("dataset", name, DATASETS)
     return DATASETS[name.lower()]
+
+
+def skill_tests_for(world: str) -> SkillTests:
+    return next(it for it in DATASETS.values() if isinstance(it, SkillTests) and it.world == world)
 
 
 def dataset_of(episode: Episode) -> Dataset:

@@ -1,6 +1,8 @@
 """What a dataset owns: its files, its ids, and how a path through it is checked and scored."""
 
+import random
 from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -59,6 +61,7 @@ class Dataset(ABC):
 
     name: str
     title: str  # as the papers' tables write it
+    demo_title: str = "Demo"  # on made-up data, which must not pass for the real dataset
     places: tuple[str, ...]  # of its files in a data folder, our own first
     file_name: str  # the usual one, with <split> in it
     source: str = ""  # a name for `vlnviz fetch`, or where to get it; none if it shares another's files
@@ -69,6 +72,7 @@ class Dataset(ABC):
     asks_for_object = False  # as its answer
     needs_answer: bool = False  # a result file that gives none then passes on each
     caveat: str = ""  # a sentence on how the agents that vlnviz runs are scored
+    stand_in: str = ""  # sentences on what is generated in it, which belong wherever its output shows
     id_field: str = "instr_id"  # of its results
     is_studied_unasked: bool = True  # by a study that names no dataset
     conventions: Mapping[str, str] = MappingProxyType({})  # other scorers, each with how it differs
@@ -76,6 +80,9 @@ class Dataset(ABC):
     @property
     def world_traits(self) -> WorldTraits:
         return WORLDS[self.world]
+
+    def title_in(self, folder: DataFolder) -> str:
+        return self.demo_title if folder.stand_in else self.title
 
     def place_name(self, episode: Episode) -> str:
         """Where an episode lies, as in "Episode 12 in …"."""
@@ -108,6 +115,30 @@ class Dataset(ABC):
         """What result files may call an episode."""
         return (episode.id, episode.alias) if episode.alias else (episode.id,)
 
+    def twin_id(self, key: str) -> str:
+        """The id of the episode without which this one means nothing, if there is such."""
+        return ""
+
+    def spread(self, episodes: Sequence[Episode], limit: int) -> list[Episode]:
+        """A sample: one episode of each house, and then of each in proportion. A higher limit adds to it.
+
+        Paths give their first instruction before any gives its second, so that an R2R file, whose ids count
+        positions, can hold exactly the sample.
+        """
+        houses: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
+        told: Counter[str] = Counter()
+        for episode in sorted(episodes, key=lambda episode: episode.id):
+            draw = random.Random(f"sample/{episode.path_id}").random()
+            houses[episode.scan].append((told[episode.path_id], draw, episode.id))
+            told[episode.path_id] += 1
+        ranked = sorted(
+            (at / len(house), draw, key)
+            for house in houses.values()
+            for at, (_, draw, key) in enumerate(sorted(house))
+        )
+        chosen = {key for _, _, key in ranked[:limit]}
+        return [episode for episode in episodes if episode.id in chosen]
+
     def convention_named(self, name: str) -> str:
         """A key of `conventions`, or nothing for the official rule."""
         if (name := name.strip().lower()) not in ("", "official", *self.conventions):
@@ -127,6 +158,12 @@ class Dataset(ABC):
             house.distances.item(house.index[episode.path[-1]], at) < SUCCESS_RADIUS
             for at in house.nodes(path)
         ]
+
+    def failed_leg(
+        self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer, convention: str
+    ) -> tuple[tuple[str, ...], slice]:
+        """The route that a failed path is judged against, and the part of the path that was to follow it."""
+        return episode.path, slice(0, None)
 
     def goal_viewpoints(self, folder: DataFolder, episode: Episode) -> tuple[str, ...]:
         """Where a stop succeeds, if that is not simply near the path's end."""

@@ -26,6 +26,7 @@ LAYOUT = {
     "captions": ("captions", "img_features/r2r_blip_DETR_vis2text"),
     "foreground": ("REVERIE/BBox", "tasks/REVERIE/data/BBox", "BBox"),
     "objects": ("objects",),
+    "labels": ("labels",),
     "photos": ("v1/scans", "data/v1/scans"),
     "features": ("img_features", "R2R/features", "rxr/data/img_features"),
     "encoders": ("encoders",),

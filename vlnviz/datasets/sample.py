@@ -1,7 +1,5 @@
 """A sample: some of a dataset's episodes, for agents that cost too much to run on a whole split."""
 
-import random
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
@@ -31,12 +29,13 @@ class Sample(msgspec.Struct, frozen=True):
         split = get_dataset(dataset).split_named(folder, split)
         chosen = list(split_episodes(folder, dataset, split))
         ids = self._dataset_ids(self.matches(folder, dataset, split))
+        ids += list(filter(None, map(get_dataset(dataset).twin_id, ids)))
         if ids and not (chosen := locate(folder, dataset, split, ids)):
             raise InputError(
                 f"{self.source}: no id in it, such as {self.ids[0][:80]!r}, is in a split of "
                 f"{get_dataset(dataset).title} here. Check --dataset and --data."
             )
-        return _spread(chosen, self.limit) if self.limit else chosen
+        return get_dataset(dataset).spread(chosen, self.limit) if self.limit else chosen
 
     def notes(self, folder: DataFolder, dataset: str, split: str) -> list[str]:
         """Says how many of the ids no split holds, and where the texts speak against the ids."""
@@ -92,24 +91,3 @@ def _readable_splits(folder: DataFolder, dataset: str, first: str) -> Iterator[S
     for split in dict.fromkeys([first, *others]):
         with suppress(InputError):  # another split's fault is not this sample's
             yield split_episodes(folder, dataset, split)
-
-
-def _spread(episodes: Sequence[Episode], limit: int) -> list[Episode]:
-    """One episode of each house, and then of each in proportion. A higher limit adds to a lower one's.
-
-    Paths give their first instruction before any gives its second, so that an R2R file, whose ids count
-    positions, can hold exactly the sample.
-    """
-    houses: dict[str, list[tuple[int, float, str]]] = defaultdict(list)
-    told: Counter[str] = Counter()
-    for episode in sorted(episodes, key=lambda episode: episode.id):
-        draw = random.Random(f"sample/{episode.path_id}").random()
-        houses[episode.scan].append((told[episode.path_id], draw, episode.id))
-        told[episode.path_id] += 1
-    ranked = sorted(
-        (at / len(house), draw, key)
-        for house in houses.values()
-        for at, (_, draw, key) in enumerate(sorted(house))
-    )
-    chosen = {key for _, _, key in ranked[:limit]}
-    return [episode for episode in episodes if episode.id in chosen]

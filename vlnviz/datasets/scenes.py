@@ -73,6 +73,16 @@ class _Captioned(msgspec.Struct):
     dense_cap: list[_Detection] = []
 
 
+class _ViewCaption(msgspec.Struct):
+    global_cap: str
+
+
+def read_view_captions(path: Path) -> dict[str, dict[int, str]]:
+    """A house's captions by viewpoint and view. Without their detections, they are quick to read."""
+    listed = read_json(path, dict[str, dict[_View, _ViewCaption]])
+    return {at.lower(): {view: it.global_cap for view, it in views.items()} for at, views in listed.items()}
+
+
 def _box(view: int, rectangle: _Rectangle, place: str, caption: str = "") -> Box:
     """The part of a rectangle that lies in its view."""
     x, y, width, height = rectangle

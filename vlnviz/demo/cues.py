@@ -72,6 +72,12 @@ def landmarks(house: House, here: Viewpoint, there: Viewpoint) -> tuple[str, ...
     return tuple(sorted(names))
 
 
+def in_sight(house: House, here: Viewpoint) -> list[Item]:
+    """The furniture that is near enough to be named, in this room or plainly through a doorway."""
+    near = (it for it in house.items if math.dist(here.point, it.footprint.centre) < _FARTHEST_LANDMARK)
+    return [item for item in near if _in_sight(house, here, item, -0.08)]
+
+
 def beside(house: House, here: Viewpoint) -> list[str]:
     """Furniture within reach."""
 

@@ -33,12 +33,13 @@ def open_demo() -> DataFolder:
 
 
 def write_splits(root: Path, splits: dict[str, list[str]], paths_per_house: int) -> None:
-    """Writes the graphs and episodes of these houses, unless they are all there and whole."""
+    """Writes the graphs, labels and episodes of these houses, unless they are all there and whole."""
     graphs = {
         scan: root / "connectivity" / f"{scan}_connectivity.json"
         for scans in splits.values()
         for scan in scans
     }
+    labels = {scan: root / "labels" / f"{scan}.json" for scan in graphs}
     episodes = {
         (kind, split): root / kind / f"{kind}_{split}.json" for kind in ("R2R", "FGR2R") for split in splits
     }
@@ -50,6 +51,7 @@ def write_splits(root: Path, splits: dict[str, list[str]], paths_per_house: int)
             for scan in scans:
                 house = generate_house(scan)
                 write_json(graphs[scan], records.connectivity(house))
+                write_json(labels[scan], records.labels(house))
                 listed += islice(records.episodes(house, first_path_id), paths_per_house)
                 first_path_id += paths_per_house
             write_json(episodes["FGR2R", split], listed)
@@ -57,7 +59,7 @@ def write_splits(root: Path, splits: dict[str, list[str]], paths_per_house: int)
                 episodes["R2R", split], [records.without_sub_instructions(record) for record in listed]
             )
 
-    keep_whole(root, "splits", [*graphs.values(), *episodes.values()], write)
+    keep_whole(root, "splits", [*graphs.values(), *labels.values(), *episodes.values()], write)
 
 
 def photo_path(root: Path, scan: str, viewpoint: str) -> Path:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from vlnviz.demo.cues import landmarks
-from vlnviz.demo.house import EYE_HEIGHT, House, Viewpoint
+from vlnviz.demo.cues import in_sight, landmarks
+from vlnviz.demo.house import EYE_HEIGHT, House, Viewpoint, bearing
 from vlnviz.demo.instructions import NoCue, describe
 from vlnviz.demo.plan import HALLWAY
 from vlnviz.world.views import RING, TURN
@@ -34,6 +34,20 @@ def connectivity(house: House) -> list[Record]:
         flags = {"included": True, "visible": linked, "unobstructed": linked}
         records.append({"image_id": viewpoint.id, "pose": pose, **flags, "height": EYE_HEIGHT})
     return records
+
+
+def labels(house: House) -> Record:
+    """Each viewpoint's room and objects, for the skill tests. Boxes would have to be rendered first."""
+    return {
+        here.id: {
+            "room": here.room.kind,
+            "objects": [
+                (item.name, round(math.degrees(bearing(here.point, item.footprint.centre)), 1))
+                for item in in_sight(house, here)
+            ],
+        }
+        for here in house.viewpoints
+    }
 
 
 def _shortest_paths(house: House) -> list[list[Viewpoint]]:

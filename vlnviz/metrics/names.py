@@ -16,8 +16,10 @@ METRICS = {
     "rgspl": "RGS weighted by the shortest path's share of the length walked.",
     "gp": "Goal progress: how many metres nearer to the target's region the agent ends than it started.",
     "opsr": "Oracle path success rate: the agent comes within 3 m of the end of the planner's path.",
+    "told": "In a skill test, the agent does as it is told.",
+    "twin": "In a skill test, the agent does what the other instruction of the pair asks.",
 }
-COSTS = frozenset({"ne", "tl", "spd"})
+COSTS = frozenset({"ne", "tl", "spd", "twin"})
 """Metrics of which less is better."""
 DISTANCES = {"ne": "m", "tl": "m", "gp": "m", "spd": "links"}
 """Metrics that are not rates from 0 to 1, with their units."""

@@ -150,7 +150,8 @@ class Runner:
         agent, notes = as_agent(agent), self.folder.notes
         if agent.traits.stand_in:
             notes.append(f"{agent.traits.name} is {agent.traits.stand_in}.")
-        notes += caveats(agent, dataset) if dataset else []
+        if dataset:
+            notes += filter(None, [get_dataset(dataset).stand_in, *caveats(agent, dataset)])
         if views := self.views(agent):
             notes.append(f"It sees {views.description}.")
         if ablation.needs_tagger:

@@ -119,7 +119,7 @@ class Data(msgspec.Struct, frozen=True):
 
     @property
     def _split_label(self) -> str:
-        return f"{'Demo' if self.stand_in else self.title} {self.split}"
+        return f"{get_dataset(self.dataset).demo_title if self.stand_in else self.title} {self.split}"
 
     @property
     def label(self) -> str:
@@ -127,9 +127,9 @@ class Data(msgspec.Struct, frozen=True):
 
     @property
     def notes(self) -> list[str]:
-        """The sentence that names a sample, if this is one."""
+        """The sentences that name a sample, and a generated dataset."""
         sample = f"A sample: only {self.episodes:,} of the episodes of {self._split_label}."
-        return [sample] if self.sample else []
+        return list(filter(None, [sample if self.sample else "", get_dataset(self.dataset).stand_in]))
 
     def is_within(self, other: "Data") -> bool:
         """Whether `other` has every episode of this."""

@@ -16,12 +16,14 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.reasoning import Exchange, as_columns
 from vlnviz.datasets.results import Results, checked_paths, read_results, refuse_by_ids
 from vlnviz.datasets.sample import Sample
+from vlnviz.datasets.skills.dataset import SkillTests
 from vlnviz.metrics.names import Scores, is_rate
 from vlnviz.metrics.statistics import Clusters, Interval
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.process import without_collections
 from vlnviz.studies.manifest import NAME, read_manifest
 from vlnviz.studies.provenance import Condition, Provenance, describe_episodes, episodes_of
+from vlnviz.studies.skill_scores import SkillScores, skill_scores_of
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,14 @@ class Scored:
             metric: clusters.mean([row[metric] for row in self.scores], is_rate(metric))
             for metric in self.scores[0]
         }
+
+    @cached_property
+    def skills(self) -> SkillScores | None:
+        """The score of each skill, if these are skill tests."""
+        if not isinstance(get_dataset(self.about.data.dataset), SkillTests):
+            return None
+        scores = {it.id: own for it, own in zip(self.episodes, self.scores, strict=True)}
+        return skill_scores_of(self.folder, self.episodes, scores)
 
     @property
     def notes(self) -> list[str]:
@@ -89,6 +99,15 @@ def score_episodes(
     return Scored(folder, file, about, covered, paths, answers, left_out, said, notes)
 
 
+def _with_twins(file: Path, results: Results, dataset: str) -> tuple[str, ...]:
+    """The results' ids, without those whose twin has no result: half of a pair says nothing."""
+    twin_id = get_dataset(dataset).twin_id
+    if ids := tuple(key for key in results if (twin_id(key) or key) in results):
+        return ids
+    key = next(iter(results))
+    raise InputError(f"{file}: holds no whole pair. Beside {key}, run its twin {twin_id(key)}.")
+
+
 @without_collections()
 def score_files(
     folder: DataFolder,
@@ -108,7 +127,9 @@ def score_files(
     for file in files:
         results = read_results(file, dataset, repeats)
         results.renumber(matches, sample.source)
-        own = Sample(sample.limit, tuple(results), str(file)) if partial and not sample.ids else sample
+        own = sample
+        if partial and not sample.ids:
+            own = Sample(sample.limit, _with_twins(file, results, dataset), str(file))
         if partial:
             refuse_by_ids(folder, file, results, dataset, get_dataset(dataset).split_named(folder, split))
         episodes = own.episodes(folder, dataset, split)
@@ -140,7 +161,9 @@ def score_study(
     episodes = episodes_of(folder, listed.data)
     if describe_episodes(folder, episodes).fingerprint != listed.data.fingerprint:
         raise InputError(f"{manifest}: was written from another {listed.data.label}. Give the same --data.")
-    ids = sample.ids or tuple(key for results in read.values() for key in results if partial)
+    ids = sample.ids
+    if partial and not ids:
+        ids = tuple(key for it in read.items() for key in _with_twins(*it, listed.data.dataset))
     if ids or sample.limit:
         own = replace(sample, ids=ids or tuple(it.id for it in episodes), source=str(files[0]))
         episodes = own.episodes(folder, listed.data.dataset, episodes[0].split)

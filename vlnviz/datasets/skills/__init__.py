@@ -1,0 +1,1 @@
+"""Skill tests: minimal pairs of instructions, generated from the graphs of a split."""
