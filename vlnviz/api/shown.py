@@ -9,7 +9,7 @@ from vlnviz.export.commands import figure_command
 from vlnviz.export.episode_files import export_episode, formats_of
 from vlnviz.export.episode_runs import EpisodeRuns, LiveAgent, NamedRun
 from vlnviz.export.figures import FIGURES
-from vlnviz.figures.episode.subject import Subject
+from vlnviz.figures.episode.subject import Subject, run_name
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace, as_html
 from vlnviz.session.selection import Selection
@@ -68,11 +68,22 @@ def _episode_runs(origins: dict[Trace, Origin], step: int = 1, layer: int = 0, h
     first, last = runs[0], runs[-1]
     if len(runs) > 1 and (first.agent, first.ablation) == (last.agent, last.ablation):
         runs[-1] = last = last._replace(agent=f"{last.agent} (second)")
-    names = ("original", "ablated") if first.agent == last.agent else (first.agent, last.agent)
     origin = origins[first.trace]
-    subject = Subject(origin.folder, origin.tagger, first.trace.episode, names, _titles(runs), layer, head)
+    subject = Subject(
+        origin.folder, origin.tagger, first.trace.episode, _names(runs), _titles(runs), layer, head
+    )
     stand_ins = dict.fromkeys(note for each in origins.values() for note in each.stand_ins)
     return EpisodeRuns(subject, tuple(runs), tuple(stand_ins), step)
+
+
+def _names(runs: Sequence[NamedRun]) -> tuple[str, str]:
+    """What keys call the runs."""
+    first, last = runs[0], runs[-1]
+    if first.agent != last.agent:
+        return first.agent, last.agent
+    if not first.ablation.edits_moves:
+        return "original", run_name(last.ablation)
+    return (run_name(first.ablation), "") if len(runs) == 1 else ("first run", "second run")
 
 
 def _titles(runs: Sequence[NamedRun]) -> tuple[str, ...]:
@@ -81,7 +92,7 @@ def _titles(runs: Sequence[NamedRun]) -> tuple[str, ...]:
     if len(runs) == 1:
         return (first.agent, first.agent)
     if first.agent == last.agent and not first.ablation.edits_anything:
-        return ("Original", "Ablated")
+        return tuple(name.capitalize() for name in _names(runs))
     if first.ablation.edits_anything or last.ablation.edits_anything:
         return tuple(f"{run.agent}, {run.ablation.describe()}" for run in runs)
     return (first.agent, last.agent)

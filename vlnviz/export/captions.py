@@ -1,12 +1,16 @@
 """What an exported figure says of itself: its episode, and each run's agent and ablation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.export.episode_runs import NamedRun
 from vlnviz.figures.episode.subject import Subject
+from vlnviz.navigation.move_words import forced_move, forced_moves, forced_steps
 from vlnviz.navigation.story import effective_ablation
 from vlnviz.navigation.trace import Trace
+
+_MOST_TOLD = 3  # forced moves, one by one
 
 
 def episode_caption(subject: Subject) -> str:
@@ -21,7 +25,20 @@ def changes_nothing(subject: Subject, trace: Trace) -> bool:
     return trace.ablation.edits_anything and not left.edits_anything
 
 
+def _forced(trace: Trace) -> str:
+    steps = forced_steps(trace)
+    if len(steps) > _MOST_TOLD:
+        return f"forced {forced_moves(trace)}"
+    return "forced " + ", and ".join(forced_move(number, step) for number, step in steps.items())
+
+
 def _describe(subject: Subject, run: NamedRun) -> str:
+    """Forced moves are told as the run took them, since it may never come to one that was asked for."""
+    ablated = _ablated(subject, run._replace(ablation=replace(run.ablation, forced=())))
+    return f"{ablated}, {_forced(run.trace)}" if forced_steps(run.trace) else ablated
+
+
+def _ablated(subject: Subject, run: NamedRun) -> str:
     ablation = run.ablation
     if not ablation.edits_anything:
         return f"{run.agent} with no ablation"

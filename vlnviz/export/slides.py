@@ -18,14 +18,17 @@ def story(shown: EpisodeRuns) -> str:
 
 
 def key_steps(runs: Sequence[Trace], wanted: int) -> list[int]:
-    """Every step of a short route. Of a long one, `wanted`, the start, the parting, the ends and turns."""
+    """Every step of a short route. Of a long one, `wanted`, the start, the parting, the ends, turns
+    and what was forced.
+    """
     count = max(len(run.steps) for run in runs)
     ends = [len(run.steps) - 1 for run in runs]
     turns = [
         at for run in runs for at, step in enumerate(run.steps) if step.chosen.action in ("left", "right")
     ]
+    forced = [at for run in runs for at, step in enumerate(run.steps) if step.forced]
     spread = [count * part // MOST_SLIDES for part in range(MOST_SLIDES)]
-    ranked = [wanted, 0, parting_step(runs[0], runs[-1]) or 0, *ends, *sorted(turns)[:4], *spread]
+    ranked = [wanted, 0, parting_step(runs[0], runs[-1]) or 0, *ends, *forced, *sorted(turns)[:4], *spread]
     return sorted(list(dict.fromkeys(ranked))[:MOST_SLIDES])
 
 

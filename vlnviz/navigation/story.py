@@ -1,6 +1,5 @@
 """What happened in a pair of runs, in a sentence."""
 
-import math
 from collections import defaultdict
 from dataclasses import replace
 
@@ -10,11 +9,12 @@ from vlnviz.ablations.text import edit_text
 from vlnviz.ablations.visual import NO_EDIT, plan_views, street_edit
 from vlnviz.datasets.catalogue import dataset_of, score_path, world_of
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.trace import Step, Trace, parting_step
+from vlnviz.navigation.move_words import decision, forced_moves, forced_steps, reaction
+from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.text.taggers import Tagger
+from vlnviz.text.wording import plural
 from vlnviz.text.words import split_words
 
-_STREET_ACTIONS = {"forward": "goes forward", "left": "turns left", "right": "turns right", "stop": "stops"}
 _TRIED_SEEDS = 10
 
 
@@ -32,31 +32,11 @@ def ending(folder: DataFolder, trace: Trace) -> str:
     if trace.unanswered:
         ends += ", with no valid answer,"
     if not trace.episode.has_goal:
-        return f"{ends} after {len(trace.path) - 1} moves"
+        moves = len(trace.path) - 1
+        return f"{ends} after {moves} {plural('move', moves)}" if moves else f"{ends} where it started"
     return (
         f"{ends} {dataset_of(trace.episode).ending(folder, trace.episode, trace.path, trace.chosen_object)}"
     )
-
-
-def would_leave_branch(step: Step) -> bool:
-    """Whether a search that prefers the stop at a forced step would go on elsewhere, and not end."""
-    return step.preferred == len(step.candidates) - 1 and bool(step.scores.get("search"))
-
-
-def _decision(trace: Trace, index: int) -> str:
-    step, chosen, is_last = trace.steps[index], trace.steps[index].chosen, index + 1 == len(trace.steps)
-    if is_last and trace.unanswered:
-        return "gives no valid answer"
-    if step.jump and chosen.viewpoint:
-        return f"jumps {chosen.distance:.1f} m to a place seen earlier"
-    if step.jump:
-        return "goes back to stop at an earlier place" if is_last else "jumps back to another branch"
-    if chosen.action:
-        return _STREET_ACTIONS.get(chosen.action, chosen.action)
-    degrees = math.degrees(chosen.heading)
-    side = "right" if degrees > 0 else "left"
-    kinds = ((20, "goes straight on"), (50, f"bears {side}"), (140, f"turns {side}"))
-    return next((kind for limit, kind in kinds if abs(degrees) < limit), "turns around")
 
 
 def _edits_no_view(folder: DataFolder, trace: Trace, ablation: Ablation, tagger: Tagger) -> bool:
@@ -104,6 +84,20 @@ def _why_idle(folder: DataFolder, trace: Trace, name: str, tagger: Tagger) -> st
     return "there was nothing to mask or edit"
 
 
+def _tell_forced(folder: DataFolder, first: Trace, second: Trace, ablation: Ablation) -> str:
+    """For a second run with forced steps. `ablation` is what else was done to it."""
+    same_agent = first.agent == second.agent
+    opening = f"With {ablation.describe()}, and forced" if ablation.edits_anything else "Forced"
+    outcome = " and ".join(filter(None, [reaction(second), ending(folder, second)]))
+    sentence = f"{opening} {forced_moves(second)}, {'the agent' if same_agent else second.agent} {outcome}."
+    if same_agent and (first.path, first.chosen_object) == (second.path, second.chosen_object):
+        return sentence
+    baseline = "Otherwise it" if same_agent else f"Left alone, {first.agent}"
+    if first.ablation.edits_anything:
+        baseline = f"With {first.ablation.describe()}, {'it' if same_agent else first.agent}"
+    return f"{sentence} {baseline} {ending(folder, first)}."
+
+
 def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str:
     """How `second` differs from `first`."""
     ablation, idle = effective_ablation(folder, second, tagger)
@@ -113,6 +107,10 @@ def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str
     note = "".join(
         f"In this episode {' and '.join(names)} changed nothing: {why}. " for why, names in by_reason.items()
     )
+    if forced_steps(second):
+        return note + _tell_forced(folder, first, second, replace(ablation, forced=()))
+    if forced_steps(first):
+        return note + _tell_forced(folder, second, first, replace(first.ablation, forced=()))
     same_agent, same_path = first.agent == second.agent, first.path == second.path
     if same_agent and same_path and (ablation == first.ablation or not ablation.edits_anything):
         subject = "The agent" if idle else f"With {ablation.describe()}, the agent"
@@ -132,7 +130,7 @@ def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str
             return f"{sentence} {baseline} {ending(folder, first)}."
         return sentence if first.chosen_object is None else f"{sentence} {baseline} makes the same choice."
     step = parting_step(first, second)
-    decision = "takes another path" if step is None else f"{_decision(second, step)} at step {step + 1}"
+    parting = "takes another path" if step is None else f"{decision(second, step)} at step {step + 1}"
     if step is not None and step + 1 == len(second.steps):  # the decision has said why it ended
         second = replace(second, unanswered=False)
-    return f"{note}{subject} {decision} and {ending(folder, second)}. {baseline} {ending(folder, first)}."
+    return f"{note}{subject} {parting} and {ending(folder, second)}. {baseline} {ending(folder, first)}."

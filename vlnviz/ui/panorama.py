@@ -8,6 +8,7 @@ import streamlit as st
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import with_flip
 from vlnviz.figures import colours
+from vlnviz.figures.episode.forced import forced_there
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.panorama_frame import Panorama
 from vlnviz.figures.episode.panorama_objects import Mentions, draw_object_list
@@ -79,6 +80,7 @@ def _after(view: Explorer, runs: Sequence[Trace], step: Step) -> Element | None:
     figure = draw_panorama(
         after,
         _WIDTH,
+        step=forced_there(runs[-1], step),
         colour=colours.ABLATED,
         mentions=named,
         most_labels=0 if after.photo is not None else 24,

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import NO_BOXES
 from vlnviz.figures import colours
+from vlnviz.figures.episode.forced import forced_there
 from vlnviz.figures.episode.scenery import street_view_at
 from vlnviz.figures.episode.street_view import draw_street_view
 from vlnviz.figures.svg import element
@@ -18,10 +19,11 @@ from vlnviz.ui.words import attended_words
 _WIDE = 780
 
 
-def _street(view: Explorer, original: Trace, side: int, index: int) -> Element:
-    step, ablation = original.steps[index], (Ablation(), view.chosen.ablation)[side]
+def _street(view: Explorer, runs: Sequence[Trace], side: int, index: int) -> Element:
+    step, ablation = runs[0].steps[index], (Ablation(), view.chosen.ablation)[side]
     shown = street_view_at(view.subject, step.viewpoint, step.heading, ablation)
-    return draw_street_view(shown, _WIDE, step=None if side else step, colour=colours.RUNS[side])
+    pinned = forced_there(runs[side], step) if side else step
+    return draw_street_view(shown, _WIDE, step=pinned, colour=colours.RUNS[side])
 
 
 def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
@@ -30,7 +32,7 @@ def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
     for side, title in enumerate(("Before", "After")[: len(runs)]):
         pictures += [
             Panel(f"street_title_{title}", element("b", text=title, style=f"color:{colours.RUNS[side]}")),
-            Panel(f"street_{title}", partial(_street, view, runs[0], side)),
+            Panel(f"street_{title}", partial(_street, view, runs, side)),
         ]
     details = [
         Panel("instruction", attended_words(view, runs, len(runs) - 1), tallest="22rem"),

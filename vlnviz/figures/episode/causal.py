@@ -13,7 +13,7 @@ from vlnviz.datasets.scenes import SceneObject
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import chosen_attention, head_name, shading_name
 from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
-from vlnviz.figures.episode.move_names import turn_name
+from vlnviz.figures.episode.move_names import forced_note, forced_notes, turn_name
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.runs import word_heat
 from vlnviz.figures.episode.scenery import panorama_at
@@ -54,6 +54,8 @@ def _effect_title(is_hard: bool, edit: str, aside: str = " (grey: a rise)") -> s
 
 def _verdict(step: Step, attention: Floats | None, effects: Floats, items: str, names: Sequence[str]) -> str:
     largest = _largest(step, effects, items, names)
+    if step.forced:
+        largest = f"This step is {forced_note(step)}, and effects are on the forced move. {largest}"
     if attention is None:
         return f"{largest} This agent has no attention on {items}."
     correlation = agreement(attention, effects)
@@ -66,18 +68,18 @@ def _verdict(step: Step, attention: Floats | None, effects: Floats, items: str, 
 def word_map(subject: Subject, trace: Trace, index: int, effects: Floats, width: float) -> CausalMap:
     """`effects` is [step, word]."""
     words, attention = split_words(trace.text.source), word_heat(trace, subject)
-    heats = {}
+    heats, heat = {}, partial(Heat, forced=forced_notes(trace))
     if attention is not None:
         title = f"Attention on each word ({head_name(trace, subject, 'words')})"
-        heats[title] = Heat(attention, colours.ORIGINAL, f"of the {shading_name(trace, subject, 'words')}")
+        heats[title] = heat(attention, colours.ORIGINAL, f"of the {shading_name(trace, subject, 'words')}")
     is_hard = all(step.is_hard for step in trace.steps)
     meaning = "another choice" if is_hard else "less likely"
-    heats[_effect_title(is_hard, "the word masked")] = Heat(
+    heats[_effect_title(is_hard, "the word masked")] = heat(
         effects, colours.ABLATED, meaning, least_peak=_LEAST_PEAK, is_hard=is_hard
     )
     is_long = len(effects) > _MOST_THICK_ROWS
     draw = partial(draw_heatmaps, words, beside=list(heats.values()), with_bars=is_long)
-    panels = [(title, draw([heat], index, width, 260 if is_long else 200)) for title, heat in heats.items()]
+    panels = [(title, draw([it], index, width, 260 if is_long else 200)) for title, it in heats.items()]
     names = [f"“{word}” (word {at + 1})" for at, word in enumerate(words)]
     at_step = None if attention is None else attention[index]
     return CausalMap(panels, _verdict(trace.steps[index], at_step, effects[index], "words", names))

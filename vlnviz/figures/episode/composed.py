@@ -26,7 +26,8 @@ def run_heading(subject: Subject, trace: Trace, side: int, index: int, width: fl
     title, status = subject.titles[side], run_status(trace, index)
     breadth = min(text_width(title, size, bold=True) + 1, width)
     name = draw_paragraph(title, breadth, size, bold=True, colour=colours.RUNS[side])
-    return in_rows([name, draw_paragraph(status, text_width(status, size) + 1, size, opacity=0.7)], width)
+    said = draw_paragraph(status, min(text_width(status, size) + 1, width), size, opacity=0.7)
+    return in_rows([name, said], width)
 
 
 def _words(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:

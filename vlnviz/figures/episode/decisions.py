@@ -10,7 +10,7 @@ from vlnviz.figures.episode.move_names import action_name, candidate_letter, pin
 from vlnviz.figures.episode.offers import NO_OFFERS, Offer, Offers
 from vlnviz.figures.svg import canvas, element, label, rect
 from vlnviz.figures.typeset import shortened, text_width
-from vlnviz.navigation.story import would_leave_branch
+from vlnviz.navigation.move_words import would_leave_branch
 from vlnviz.navigation.trace import Candidate, Step
 
 _ROW = 19

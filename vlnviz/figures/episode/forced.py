@@ -5,7 +5,7 @@ that step is a dashed outline in its colour. Both are named too, so that neither
 """
 
 from vlnviz.figures import colours
-from vlnviz.navigation.trace import Step
+from vlnviz.navigation.trace import Step, Trace
 
 FORCED, OWN_CHOICE = "forced", "own choice"
 DASHES = "4 2"
@@ -23,6 +23,12 @@ def role_of(step: Step, index: int) -> str:
 def is_featured(step: Step, index: int) -> bool:
     """Whether an action must show, however unlikely."""
     return index in (step.choice, step.preferred)
+
+
+def forced_there(run: Trace, step: Step) -> Step | None:
+    """A run's forced step at the very pose of another run's `step`, if it has one."""
+    pose = step.viewpoint, step.heading
+    return next((it for it in run.steps if it.forced and (it.viewpoint, it.heading) == pose), None)
 
 
 def pin_look(step: Step, index: int, colour: str) -> tuple[dict[str, str | float], str]:

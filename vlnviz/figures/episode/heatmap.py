@@ -5,14 +5,15 @@ width and their names, and the others are narrowed.
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from vlnviz.figures import colours
+from vlnviz.figures.episode.forced import FORCED
 from vlnviz.figures.layout import in_rows, placed, size_of
 from vlnviz.figures.svg import canvas, element, label, lines, rect
 from vlnviz.figures.typeset import shortened, text_width
@@ -35,6 +36,7 @@ class Heat:
     least_peak: float = 1e-9  # the fullest shade is the largest value, or this
     name: str = ""  # in the key
     is_hard: bool = False  # each value is 0 or 1, and then `meaning` says all
+    forced: Mapping[int, str] = field(default_factory=dict)  # a note on each forced step, by its number
 
     @property
     def peak(self) -> float:
@@ -111,10 +113,26 @@ def _grid(heat: Heat, columns: _Columns, top: float, row: float, peak: float) ->
     parts = [rect(_LEFT, top, edges[-1] - _LEFT, row * steps, colours.NEUTRAL, opacity=0.08)]
     for step in range(steps):
         parts += _row(heat, step, columns, top + step * row, row, peak)
-    return parts + [
-        label(_LEFT - 6, top + (step - 0.5) * row, str(step), "end", font_size=_TYPE, fill=heat.colour)
-        for step in range(every, steps + 1, every)
-    ]
+    for number in range(every, steps + 1, every):
+        if every > 1 or number not in heat.forced:
+            y = top + (number - 0.5) * row
+            parts.append(label(_LEFT - 6, y, str(number), "end", font_size=_TYPE, fill=heat.colour))
+    return parts + [_forced(number, note, top, row) for number, note in heat.forced.items()]
+
+
+def _forced(number: int, note: str, top: float, row: float) -> Element:
+    """The step's number on ink or, where the row is too thin for that, a tick."""
+    y = top + (number - 0.5) * row
+    if row >= _TYPE:
+        height = min(row - 0.6, _TYPE + 3)
+        marks = [
+            rect(_LEFT - 20, y - height / 2, 17, height, colours.INK, rx=2),
+            label(_LEFT - 6, y, str(number), "end", font_size=_TYPE, font_weight=700, fill=colours.PAPER),
+        ]
+    else:
+        height = max(row, 2)
+        marks = [rect(_LEFT - 5, y - height / 2, 5, height, colours.INK)]
+    return element("g", *marks, tip=f"Step {number}: {note}", click=f"step:{number - 1}", class_="forced")
 
 
 def _names(columns: _Columns, edited: frozenset[int]) -> Element:
@@ -146,7 +164,11 @@ def _key(columns: _Columns, heats: Sequence[Heat], peak: float, more: str, width
     count, named = len(columns.words), len(columns.named)
     axis = f"word ({named} of {count} widened and named){more}" if named < count else f"word{more}"
     name = canvas(text_width(axis, _TYPE), 12, "", label(0, 6, axis, font_size=_TYPE, opacity=0.7))
-    return in_rows([name, in_rows([_ramp(heat, peak, width) for heat in heats], width)], width)
+    keys = [_ramp(heat, peak, width) for heat in heats]
+    if any(heat.forced for heat in heats):
+        swatch, text = rect(0, 2, 10, 8, colours.INK, rx=2), f"{FORCED} step"
+        keys.append(canvas(13 + text_width(text, _TYPE), 12, "", swatch, label(13, 6, text, font_size=_TYPE)))
+    return in_rows([name, in_rows(keys, width)], width)
 
 
 def draw_heatmaps(

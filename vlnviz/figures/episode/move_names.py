@@ -4,8 +4,8 @@ import math
 from string import ascii_uppercase
 
 from vlnviz.figures.episode.forced import FORCED, OWN_CHOICE
-from vlnviz.navigation.story import would_leave_branch
-from vlnviz.navigation.trace import Candidate, Step
+from vlnviz.navigation.move_words import forced_steps, would_leave_branch
+from vlnviz.navigation.trace import Candidate, Step, Trace
 
 
 def candidate_letter(step: Step, index: int) -> str:
@@ -72,3 +72,8 @@ def forced_note(step: Step) -> str:
     if step.preferred is None:
         return f"{FORCED} ({own_choice_name(step)})"
     return f"{FORCED} ({OWN_CHOICE}: {own_choice_name(step)})"
+
+
+def forced_notes(trace: Trace) -> dict[int, str]:
+    """By the steps' numbers."""
+    return {number: forced_note(step) for number, step in forced_steps(trace).items()}

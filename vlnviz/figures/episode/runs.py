@@ -11,7 +11,7 @@ from vlnviz.figures.episode.attention import chosen_attention, owner_of, shading
 from vlnviz.figures.episode.branches import draw_branches
 from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
-from vlnviz.figures.episode.move_names import forced_note
+from vlnviz.figures.episode.move_names import forced_note, forced_notes
 from vlnviz.figures.episode.offers import offers_at
 from vlnviz.figures.episode.scenery import floors_map, scenery_of
 from vlnviz.figures.episode.subject import Subject
@@ -85,7 +85,8 @@ def draw_attention(
         if (values := word_heat(run, subject)) is not None:
             shading = shading_name(run, subject, "words")
             key = f"{name} ({shading})" if owner_of(run, subject, "words") else name
-            heat = Heat(values, colour, f"of the {shading}", frozenset(run.text.changes), name=key)
+            edited, forced = frozenset(run.text.changes), forced_notes(run)
+            heat = Heat(values, colour, f"of the {shading}", edited, name=key, forced=forced)
             by_text.setdefault(run.text.source, []).append(heat)
     return [
         draw_heatmaps(split_words(text), heats, index, width, height / len(by_text))

@@ -19,6 +19,7 @@ from vlnviz.datasets.results import checked_paths, read_results
 from vlnviz.datasets.scenes import Scene
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import shading_name
+from vlnviz.figures.episode.forced import forced_there
 from vlnviz.figures.episode.offers import offers_at
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.panorama_frame import Panorama
@@ -123,7 +124,7 @@ def _house_before_or_after(
     figure = draw_panorama(
         panorama,
         width,
-        step=None if side else step,
+        step=forced_there(run, step) if side else step,
         colour=colours.RUNS[side],
         mentions=mentions(subject, panorama.scene, run.ablation.text or subject.episode.instruction),
         most_labels=0 if side and panorama.photo is not None else 18,
@@ -150,7 +151,9 @@ def _street_before_or_after(
     subject: Subject, run: Trace, side: int, step: Step, filled: bool, width: float
 ) -> Element:
     street = street_view_at(subject, step.viewpoint, step.heading, run.ablation)
-    return draw_street_view(street, width, step=None if side else step, colour=colours.RUNS[side])
+    return draw_street_view(
+        street, width, step=forced_there(run, step) if side else step, colour=colours.RUNS[side]
+    )
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.text.taggers import Tagger
@@ -16,3 +17,10 @@ class Subject(NamedTuple):
     layer: int = 0  # of the attention, from 1; 0 is the last of the agent's own
     head: int = 0  # from 1; 0 is the mean of all
     offers_moves: bool = False  # whether a click on a move forces it
+
+
+def run_name(ablation: Ablation) -> str:
+    """What keys and titles call a run beside the same agent's original one."""
+    if not ablation.edits_moves:
+        return "ablated"
+    return "ablated, forced run" if ablation.edits_words or ablation.edits_views else "forced run"

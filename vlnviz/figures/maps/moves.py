@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
 from vlnviz.figures.episode.forced import DASHES, FORCED, OWN_CHOICE
-from vlnviz.figures.episode.move_names import candidate_letter, forced_note
+from vlnviz.figures.episode.move_names import candidate_letter, forced_note, short_name
 from vlnviz.figures.episode.offers import Offers
 from vlnviz.figures.maps.charts import Key
 from vlnviz.figures.maps.names import Names
@@ -106,11 +106,11 @@ def forced_keys(steps: Sequence[tuple[Step, str]]) -> list[Key]:
         if step.chosen.viewpoint is None and not step.jump:
             keys[f"{FORCED} stop"] = _forced_stop((0, 0), 10)
         else:
-            keys[FORCED] = _forced_arrow(course)
+            keys[f"{FORCED} move"] = _forced_arrow(course)
         if step.preferred is None or step.preferred == step.choice:
             continue
         if step.actions[step.preferred].viewpoint is None:
-            keys[f"{OWN_CHOICE}: no move"] = _own_stop((0, 0), colour, 9)
+            keys[f"{OWN_CHOICE}: {short_name(step, step.preferred)}"] = _own_stop((0, 0), colour, 9)
         else:
             keys[OWN_CHOICE] = _own_arrow(course, colour)
     return list(keys.items())

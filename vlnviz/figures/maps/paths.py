@@ -17,6 +17,7 @@ from vlnviz.figures.maps.moves import Sheet, draw_forced, draw_offers, forced_ke
 from vlnviz.figures.maps.names import Names
 from vlnviz.figures.svg import Point, canvas, circle, element, haloed, label, lines, rect
 from vlnviz.figures.typeset import shortened, text_width
+from vlnviz.navigation.move_words import forced_steps
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.world.views import Floats
 
@@ -51,7 +52,7 @@ def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> T
         for before, after in pairwise(trace.steps)
         if after.backtrack
     ]
-    forced = {number: it for number, it in enumerate(trace.steps, start=1) if it.forced}
+    forced = forced_steps(trace)
     if step is None:
         return Track(name, trace.path, colour, backtracks=backtracks, forced=forced)
     here, chart = trace.stand_at(step), chart_of(trace, step)
