@@ -101,10 +101,8 @@ def _titles(runs: Sequence[NamedRun]) -> tuple[str, ...]:
 def _selection(shown: EpisodeRuns) -> Selection:
     """The link that comes nearest to these runs, for the command in a figure's file."""
     subject, first, last = shown.subject, shown.first, shown.last
-    return Selection(
-        dataset=subject.episode.dataset,
-        split=subject.episode.split,
-        episode=subject.episode.id,
+    opened = Selection().of_episode(subject.episode)
+    return opened.changed(
         agent=first.agent,
         versus="" if last.agent == first.agent else last.agent,
         step=shown.step,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vlnviz.datasets.catalogue import dataset_of
+from vlnviz.datasets.catalogue import dataset_of, world_of
 from vlnviz.export.episode_runs import NamedRun
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation.move_words import forced_move, forced_moves, forced_steps
@@ -15,6 +15,9 @@ _MOST_TOLD = 3  # forced moves, one by one
 
 def episode_caption(subject: Subject) -> str:
     episode = subject.episode
+    if episode.is_own:
+        house = f"in {'demo ' if subject.folder.stand_in else ''}house {episode.scan}"
+        return f"The user's own episode, {house if world_of(episode).has_houses else 'on the street'}."
     dataset = "Demo" if subject.folder.stand_in else dataset_of(episode).title
     return f"{dataset} {episode.split}, episode {episode.id}."
 
@@ -34,8 +37,10 @@ def _forced(trace: Trace) -> str:
 
 def _describe(subject: Subject, run: NamedRun) -> str:
     """Forced moves are told as the run took them, since it may never come to one that was asked for."""
-    ablated = _ablated(subject, run._replace(ablation=replace(run.ablation, forced=())))
-    return f"{ablated}, {_forced(run.trace)}" if forced_steps(run.trace) else ablated
+    run = run._replace(ablation=replace(run.ablation, forced=()))
+    if not forced_steps(run.trace):
+        return _ablated(subject, run)
+    return f"{_ablated(subject, run) if run.ablation.edits_anything else run.agent}, {_forced(run.trace)}"
 
 
 def _ablated(subject: Subject, run: NamedRun) -> str:

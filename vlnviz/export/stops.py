@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from vlnviz.ablations.setting import VANILLA
+from vlnviz.ablations.ablation import Ablation
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.export.comparisons import export_choice
 from vlnviz.export.episode_runs import with_tagger_note
@@ -55,13 +55,14 @@ def _walkthrough(view: Explorer, title: str) -> Stop:
     chosen = view.chosen
     if chosen.cause in CAUSAL_FIGURES:
         name = CAUSAL_FIGURES[chosen.cause]
-        sentence = f"{FIGURES[name].title}: what {chosen.agent} depends on in episode {chosen.episode}."
+        where = "this episode" if view.episode.is_own else f"episode {view.episode.id}"
+        sentence = f"{FIGURES[name].title}: what {chosen.agent} depends on in {where}."
         return _still(view, title, sentence, draw_figure(name, episode_runs(view), live_agent(view), _NARROW))
     if chosen.cause == "edit":
         if not (found := smallest_edit(view.runner, view.agent, view.runs()[0])):
             raise InputError("No masking of words that was tried makes the agent end anywhere else.")
         masked = tuple(sorted(found.ablation.masked_words))
-        unedited = chosen.changed(words=VANILLA, vision=VANILLA, text="", objects=(), style="token")
+        unedited = chosen.under(Ablation(seed=chosen.seed))
         view = view.showing(unedited.changed(masked=masked, versus=""))
     return _steps(view, title)
 
@@ -131,7 +132,8 @@ def _landmarks(view: Explorer, title: str) -> Stop:
 
 def _of_an_episode(chosen: Selection) -> str:
     analysis = {"": "", "edit": "smallest edit"}.get(chosen.cause, f"causal map of {chosen.cause}")
-    facts = [chosen.episode, chosen.agent, chosen.versus, chosen.ablation.describe()]
+    where = f"free play in {chosen.play}" if chosen.play else chosen.episode
+    facts = [where, chosen.agent, chosen.versus, chosen.ablation.describe()]
     if chosen.step > 1:
         facts.append(f"step {chosen.step}")
     return ", ".join(filter(None, [*facts, analysis]))

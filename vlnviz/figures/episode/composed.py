@@ -9,7 +9,7 @@ from vlnviz.figures.episode.decisions import draw_probabilities, probabilities_h
 from vlnviz.figures.episode.runs import (
     draw_attention,
     draw_surroundings,
-    run_status,
+    fitting_status,
     run_tracks,
     word_attention,
 )
@@ -23,7 +23,7 @@ from vlnviz.navigation.trace import Trace
 
 
 def run_heading(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
-    title, status = subject.titles[side], run_status(trace, index)
+    title, status = subject.titles[side], fitting_status(trace, index, width, size)
     breadth = min(text_width(title, size, bold=True) + 1, width)
     name = draw_paragraph(title, breadth, size, bold=True, colour=colours.RUNS[side])
     said = draw_paragraph(status, min(text_width(status, size) + 1, width), size, opacity=0.7)

@@ -59,19 +59,18 @@ def short_name(step: Step, index: int) -> str:
     return "jump" if index >= len(step.candidates) else move.action or turn_name(move.heading)
 
 
-def own_choice_name(step: Step) -> str:
-    """What the agent would have done at a forced step, such as "A, ahead"."""
-    if step.preferred is None:
-        return "no valid answer"
-    return ", ".join(filter(None, [candidate_letter(step, step.preferred), short_name(step, step.preferred)]))
+def lettered_name(step: Step, index: int) -> str:
+    """Such as "A, ahead"."""
+    return ", ".join(filter(None, [candidate_letter(step, index), short_name(step, index)]))
 
 
 def forced_note(step: Step) -> str:
     if step.preferred == step.choice:
         return f"{FORCED}, and its {OWN_CHOICE}"
     if step.preferred is None:
-        return f"{FORCED} ({own_choice_name(step)})"
-    return f"{FORCED} ({OWN_CHOICE}: {own_choice_name(step)})"
+        return f"{FORCED} (no valid answer)"
+    own = candidate_letter(step, step.preferred) or short_name(step, step.preferred)
+    return f"{FORCED} ({OWN_CHOICE}: {own})"
 
 
 def forced_notes(trace: Trace) -> dict[int, str]:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
 from vlnviz.figures.episode.composed import run_heading
-from vlnviz.figures.episode.move_names import action_name, own_choice_name
+from vlnviz.figures.episode.move_names import action_name, lettered_name
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import column_width, in_columns, stacked
 from vlnviz.figures.svg import canvas, element, label, rect
@@ -40,8 +40,12 @@ def part_title(trace: Trace, index: int, part: Part) -> str:
     if trace.unanswered and step is trace.steps[-1]:
         return "Reply, which names no valid move"
     if step.forced and step.preferred != step.choice:
-        own = "names no valid move" if step.preferred is None else f"chose {own_choice_name(step)}"
-        return f"Reply, which {own}. Forced instead: {action_name(step, step.choice)}"
+        own = (
+            "names no valid move"
+            if step.preferred is None
+            else f"chose {lettered_name(step, step.preferred)}"
+        )
+        return f"Reply, which {own}. Forced instead: {lettered_name(step, step.choice)}"
     if step.forced:
         return f"Reply, which chose the forced move: {action_name(step, step.choice)}"
     return f"Reply, which led to: {action_name(step, step.choice)}"

@@ -10,6 +10,7 @@ from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import chosen_attention, owner_of, shading_name
 from vlnviz.figures.episode.branches import draw_branches
 from vlnviz.figures.episode.decisions import draw_probabilities
+from vlnviz.figures.episode.forced import FORCED
 from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
 from vlnviz.figures.episode.move_names import forced_note, forced_notes
 from vlnviz.figures.episode.offers import offers_at
@@ -17,6 +18,7 @@ from vlnviz.figures.episode.scenery import floors_map, scenery_of
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import stacked
 from vlnviz.figures.maps.paths import Track, track_of
+from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.trace import Trace
 from vlnviz.text.words import split_words
 from vlnviz.world.views import Floats
@@ -33,18 +35,24 @@ def word_heat(trace: Trace, subject: Subject) -> Floats | None:
     return np.stack(rows) if rows else None
 
 
-def run_status(trace: Trace, index: int) -> str:
+def run_status(trace: Trace, index: int, is_brief: bool = False) -> str:
+    """A brief one leaves the agent's own choice at a forced step to the figure beneath it."""
     step = trace.step_at(index)
     if step is None:
         return f"ended at step {len(trace.steps)}"
     status = f"step {index + 1} of {len(trace.steps)}"
     if step.forced:
-        status += f", {forced_note(step)}"
+        status += f", {FORCED if is_brief else forced_note(step)}"
     elif step.backtrack:
         status += ", after a backtrack"
     if trace.unanswered and step is trace.steps[-1]:
         status += ", no valid answer"
     return status
+
+
+def fitting_status(trace: Trace, index: int, width: float, size: float) -> str:
+    status = run_status(trace, index)
+    return status if text_width(status, size) < width else run_status(trace, index, is_brief=True)
 
 
 def run_tracks(subject: Subject, runs: Sequence[Trace], index: int | None = None) -> list[Track]:

@@ -6,13 +6,19 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.text import EditedText, marked_classes
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities
-from vlnviz.figures.episode.runs import draw_surroundings, run_status, run_tracks, word_attention
+from vlnviz.figures.episode.runs import (
+    draw_surroundings,
+    fitting_status,
+    run_status,
+    run_tracks,
+    word_attention,
+)
 from vlnviz.figures.episode.scenery import episode_map, scenery_of
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import abreast, fitted, placed, size_of, stacked
 from vlnviz.figures.slide import HEIGHT, WIDTH
 from vlnviz.figures.svg import canvas, label, rect
-from vlnviz.figures.typeset import draw_class_key, draw_marked_words, text_width
+from vlnviz.figures.typeset import draw_class_key, draw_marked_words, shortened, text_width
 from vlnviz.navigation.trace import Trace
 from vlnviz.text.words import word_spans
 
@@ -20,10 +26,14 @@ _TYPE_SIZES = (24, 20, 17, 15, 14)
 _GAP, _BARS, _WIDE, _KEY = 14, 200, 620, 18
 
 
+def _title_width(title: str) -> float:
+    return text_width(title, 15, bold=True) + 8
+
+
 def _heading(title: str, side: int, status: str, width: float, aside: str = "") -> Element:
     parts = [
         label(0, 9, title, font_size=15, font_weight=700, fill=colours.RUNS[side]),
-        label(text_width(title, 15) * 1.1 + 8, 9, status, font_size=15, opacity=0.7),
+        label(_title_width(title), 9, status, font_size=15, opacity=0.7),
         label(width, 9, aside, "end", opacity=0.7),
     ]
     return canvas(width, 18, "", *parts)
@@ -61,7 +71,10 @@ def _run(subject: Subject, trace: Trace, side: int, index: int, width: float, he
     """What it sees, over what it reads."""
     sight = draw_surroundings(subject, trace, side, index, width)
     words, which = draw_words(subject, trace, side, index, width, height - size_of(sight)[1] - 24)
-    heading = _heading(subject.titles[side], side, run_status(trace, index), width, which)
+    title, room = subject.titles[side], width - text_width(which, 12) - _GAP
+    status = fitting_status(trace, index, room - _title_width(title), 15)
+    title = shortened(title, room - text_width(status, 15) - 8, 15, bold=True)
+    heading = _heading(title, side, status, width, which)
     return stacked([heading, sight, words], 3)
 
 

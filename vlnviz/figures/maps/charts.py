@@ -34,6 +34,9 @@ class Chart:
     def likely(self) -> set[str | None]:
         return {at for at, it in self.odds.items() if it >= _WORTH_A_NUMBER}
 
+    def agrees_with(self, other: "Chart | None") -> bool:
+        return bool(other and other.step and self.odds == other.odds)
+
     def within(self, viewpoints: Container[str]) -> "Chart":
         """Without the frontier that lies off a map, such as on a floor that it leaves out."""
         return replace(self, odds={at: it for at, it in self.odds.items() if at is None or at in viewpoints})

@@ -101,7 +101,7 @@ def draw_forced(number: int, step: Step, sheet: Sheet, colour: str) -> Element:
 
 def forced_keys(steps: Sequence[tuple[Step, str]]) -> list[Key]:
     """For forced steps with their runs' colours."""
-    keys, course = dict[str, Sequence[Element]](), [(-7, 0), (8, 0)]
+    keys, course = dict[str, Sequence[Element]](), [(-7, 0), (7, 0)]
     for step, colour in steps:
         if step.chosen.viewpoint is None and not step.jump:
             keys[f"{FORCED} stop"] = _forced_stop((0, 0), 10)

@@ -253,6 +253,8 @@ def draw_map(
         known: list[Element] = []
         if track.chart:
             most = max(min(round(inner / 50), 5) // len(charts), 1)
+            if any(track.chart.agrees_with(later.chart) for later in tracks[number + 1 :]):
+                most = 0  # the later run's labels say the same
             chart = track.chart.within(ground.positions)
             known, odds = draw_chart(chart, track.colour, partial(place, shift=shift), names, most)
             written += odds
