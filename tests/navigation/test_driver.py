@@ -16,11 +16,12 @@ def onward(observation):
     return observation.candidates[0].viewpoint if observation.step < 3 else None
 
 
-@pytest.fixture(
-    params=[Listener, Roamer, Lured, lambda: PlainAgent(onward)], ids=["greedy", "map", "search", "plain"]
-)
+AGENTS = {"greedy": Listener, "map": Roamer, "search": Lured, "plain": lambda: PlainAgent(onward)}
+
+
+@pytest.fixture(params=AGENTS)
 def agent(request):
-    return request.param()
+    return AGENTS[request.param]()
 
 
 @pytest.fixture

@@ -5,16 +5,34 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import itemgetter
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from vlnviz.ablations.combining import combined
-from vlnviz.ablations.forced import ForcedMove
-from vlnviz.ablations.registry import SETTINGS, VISUAL_SETTINGS, WORD_SETTINGS, get_setting, open_setting
-from vlnviz.ablations.setting import VANILLA, Setting, VisualSetting, WordSetting
+from vlnviz.ablations.forced import ForcedMove, in_order
+from vlnviz.ablations.registry import (
+    MOVE_SETTINGS,
+    SETTINGS,
+    VISUAL_SETTINGS,
+    WORD_SETTINGS,
+    get_setting,
+    open_setting,
+)
+from vlnviz.ablations.setting import (
+    VANILLA,
+    MoveEdit,
+    MoveSetting,
+    Setout,
+    Setting,
+    VisualSetting,
+    WordSetting,
+)
 from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.text.wording import plural
 from vlnviz.text.words import has_number
+
+if TYPE_CHECKING:  # it loads numpy
+    from vlnviz.world.terrain import Terrain
 
 T = TypeVar("T")
 MaskStyle = Literal["token", "literal"]
@@ -26,14 +44,15 @@ MASK_STYLES: tuple[MaskStyle, ...] = ("token", "literal")
 class Ablation:
     words: str = VANILLA
     vision: str = VANILLA
-    rate: float = 1.0  # the share of the words, objects or viewpoints that the settings touch
+    moves: str = VANILLA
+    rate: float = 1.0  # the share of the words, objects, viewpoints or episodes that the settings touch
     seed: int = 0
     mask_style: MaskStyle = "token"
     text: str | None = None  # takes the instruction's place before any other edit
     masked_words: frozenset[int] = frozenset()  # by position
     masked_objects: frozenset[str] = frozenset()  # by id
     blank_views: frozenset[tuple[str, int]] = frozenset()  # by viewpoint and view
-    forced: tuple[ForcedMove, ...] = ()
+    forced: tuple[ForcedMove, ...] = ()  # each wins over the move setting at its step
     own: tuple[Setting, ...] = field(default=(), repr=False)
     """The user's settings that it was made with, since another function may take their names later."""
 
@@ -41,8 +60,9 @@ class Ablation:
         for side in ("words", "vision"):
             if callable(given := getattr(self, side)):
                 object.__setattr__(self, side, open_setting(given).name)
-        sides = (self.word_setting, self.visual_setting)
+        sides = (self.word_setting, self.visual_setting, self.move_setting)
         object.__setattr__(self, "own", tuple(setting for setting in sides if setting.is_own))
+        object.__setattr__(self, "forced", in_order(self.forced))
         if self.mask_style not in MASK_STYLES:
             raise unknown_name("mask style", self.mask_style, MASK_STYLES)
         if not 0 <= self.rate <= 1:
@@ -58,9 +78,9 @@ class Ablation:
     def named(
         cls, setting: str | Callable[..., Any], rate: float = 1.0, seed: int = 0, mask_style: str = "token"
     ) -> "Ablation":
-        """The ablation of a setting of either kind, by its name or its function."""
-        words, vision = (get_setting(setting) if isinstance(setting, str) else open_setting(setting)).sides
-        return cls(words=words, vision=vision, rate=rate, seed=seed, mask_style=mask_style)  # type: ignore[arg-type]
+        """The ablation of a setting of any kind, by its name or its function."""
+        sides = (get_setting(setting) if isinstance(setting, str) else open_setting(setting)).sides
+        return cls(**sides._asdict(), rate=rate, seed=seed, mask_style=mask_style)  # type: ignore[arg-type]
 
     @property
     def word_setting(self) -> WordSetting:
@@ -77,6 +97,10 @@ class Ablation:
         return VISUAL_SETTINGS[self.vision]
 
     @property
+    def move_setting(self) -> MoveSetting:
+        return MOVE_SETTINGS[self.moves]
+
+    @property
     def edits_words(self) -> bool:
         return self.words != VANILLA or self.text is not None or bool(self.masked_words)
 
@@ -86,7 +110,7 @@ class Ablation:
 
     @property
     def edits_moves(self) -> bool:
-        return bool(self.forced)
+        return self.moves != VANILLA or bool(self.forced)
 
     @property
     def edits_anything(self) -> bool:
@@ -95,7 +119,8 @@ class Ablation:
     @property
     def settings(self) -> list[Setting]:
         """Those that are on."""
-        return [it for it in (self.word_setting, self.visual_setting) if it.name != VANILLA]
+        sides = (self.word_setting, self.visual_setting, self.move_setting)
+        return [it for it in sides if it.name != VANILLA]
 
     @property
     def setting(self) -> Setting:
@@ -122,6 +147,11 @@ class Ablation:
     def is_random(self) -> bool:
         """Whether the seed matters."""
         return any(self.rate < 1 or setting.is_random for setting in self.settings)
+
+    def move_edit(self, episode: Episode, terrain: "Terrain") -> MoveEdit | None:
+        """The move that its setting forces in an episode, if any."""
+        edit = self.move_setting.edit(Setout(episode, self, terrain))
+        return edit if edit and self.strikes(episode.id, "moves") else None
 
     def strikes(self, *about: str) -> bool:
         """True with the rate as its chance."""

@@ -1,10 +1,19 @@
-"""Two settings on together: a word setting with a visual one, or a visual one with the flip."""
+"""Settings on together: a word setting, a visual one, the flip and a move setting, or some of those."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from vlnviz.ablations.setting import VANILLA, Setting, Sight, ViewEdit, VisualSetting, WordSetting
+from vlnviz.ablations.setting import (
+    VANILLA,
+    MoveSetting,
+    Setting,
+    Sides,
+    Sight,
+    ViewEdit,
+    VisualSetting,
+    WordSetting,
+)
 from vlnviz.ablations.settings.flip import FLIP
 from vlnviz.storage.errors import InputError
 
@@ -15,11 +24,24 @@ class _WordsAndViews(Setting):
     views: VisualSetting
 
     @property
-    def sides(self) -> tuple[str, str]:
-        return self.words.name, self.views.name
+    def sides(self) -> Sides:
+        return Sides(self.words.name, self.views.name)
 
     def why_not(self, world: str, has_pixels: bool = True) -> str:
         return self.views.why_not(world, has_pixels)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WithMoves(Setting):
+    rest: Setting
+    moves: MoveSetting
+
+    @property
+    def sides(self) -> Sides:
+        return self.rest.sides._replace(moves=self.moves.name)
+
+    def why_not(self, world: str, has_pixels: bool = True) -> str:
+        return self.rest.why_not(world, has_pixels)
 
 
 def _control(first: Setting, second: Setting) -> str:
@@ -58,15 +80,23 @@ def _flipped(mask: VisualSetting) -> VisualSetting:
     return replace(mask, edit=edit, on_street=street, only_blanks=False, **_joined(mask, FLIP))
 
 
+def _forces(setting: Setting) -> bool:
+    return isinstance(setting, MoveSetting | _WithMoves)
+
+
 @lru_cache(maxsize=256)
 def combined(*both: Setting) -> Setting:
-    first, second = sorted(both, key=lambda it: (not isinstance(it, WordSetting), it is FLIP))
-    if isinstance(second, VisualSetting) and VANILLA not in (first.name, second.name):
-        if isinstance(first, WordSetting):
+    first, second = sorted(both, key=lambda it: (_forces(it), not isinstance(it, WordSetting), it is FLIP))
+    if VANILLA not in (first.name, second.name) and not _forces(first):
+        if isinstance(second, MoveSetting):
+            return _WithMoves(rest=first, moves=second, **_joined(first, second))
+        if isinstance(second, _WithMoves):
+            return combined(combined(first, second.rest), second.moves)
+        if isinstance(first, WordSetting) and isinstance(second, VisualSetting):
             return _WordsAndViews(words=first, views=second, **_joined(first, second))
         if isinstance(first, VisualSetting) and second is FLIP and first is not FLIP:
             return _flipped(first)
     raise InputError(
         f"{first.label} and {second.label} cannot be on together. Join a word setting with a visual one, "
-        "or a visual one with flip."
+        "or a visual one with flip. One move setting may join any of those."
     )

@@ -17,7 +17,10 @@ _ViewCheck = Callable[[ViewPlan, str, str], bool]
 
 
 def edited_episodes(folder: DataFolder, ablated: AblatedEpisodes) -> list[bool]:
-    """Whether the ablation changes each episode: a word of it, or a view along its reference path."""
+    """Whether the ablation changes each episode: a word of it, or a view along its reference path.
+
+    Whether a move is forced shows only on the walk.
+    """
     is_view_edited = cache(partial(_is_view_edited, folder))
     return [
         _is_edited(episode, given, is_view_edited)
@@ -42,7 +45,8 @@ def _is_view_edited(folder: DataFolder, plan: ViewPlan, scan: str, viewpoint: st
 
 
 def why_idle(folder: DataFolder, tagger: Tagger, ablation: Ablation, episodes: Sequence[Episode]) -> str:
-    """Empty unless it leaves every instruction as it is, and every view along the reference paths.
+    """Empty unless it leaves every instruction as it is, and every view along the reference paths, and
+    has no move to force.
 
     Built-in settings that need a tagger or boxes are not tried: they say themselves what they lack.
     """
@@ -53,6 +57,8 @@ def why_idle(folder: DataFolder, tagger: Tagger, ablation: Ablation, episodes: S
     if not ablation.settings or setting.needs_tagger or (ablation.edits_views and not is_own_view):
         return ""
     for episode in episodes:  # one by one, since the first usually settles it
+        if ablation.move_edit(episode, folder.terrain(episode.scan)):
+            return ""
         if any(edited_episodes(folder, ablate_episodes(folder, tagger, [episode], ablation))):
             return ""
     return f"{setting.label} changes nothing in any of these {len(episodes):,} episodes."

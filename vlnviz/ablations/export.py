@@ -40,6 +40,8 @@ def authors_folder(ablation: Ablation) -> Path:
 
 
 def why_not_written(ablation: Ablation) -> str:
+    if ablation.moves != VANILLA:
+        return f"{ablation.moves} forces a move, which no file can hold. It needs an agent that vlnviz runs."
     advice = "edits views, not words. Write it with `vlnviz features`."
     return f"{ablation.vision} {advice}" if ablation.edits_views else ""
 

@@ -1,6 +1,6 @@
 """Moves that an agent is made to take, whatever it prefers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Sized
 from numbers import Integral
 from typing import NamedTuple
 
@@ -21,6 +21,15 @@ class ForcedMove(NamedTuple):
     taken another route, and is spared this move and all later ones. If empty, it is meant anywhere."""
 
     @property
+    def is_number(self) -> bool:
+        return isinstance(self.move, int) or (self.move.isdecimal() and len(self.move) < 6)
+
+    @property
+    def insists(self) -> bool:
+        """Whether it is an error if the run ends first. Numbers are often another, longer run's choices."""
+        return not (self.origin or self.is_number or self.move == STOP)
+
+    @property
     def in_link(self) -> str:
         return f"{self.step}:{self.move}@{self.origin}".removesuffix("@")
 
@@ -34,10 +43,24 @@ def parse_forced(text: str) -> ForcedMove:
     return ForcedMove(int(step), move, origin)
 
 
-def from_first_step(moves: Iterable[Move]) -> tuple[ForcedMove, ...]:
+def in_order(forced: Iterable[ForcedMove]) -> tuple[ForcedMove, ...]:
+    """Sorts moves by their steps, and refuses two for one step."""
+    by_step: dict[int, ForcedMove] = {}
+    for it in forced:
+        if not (isinstance(it, ForcedMove) and it.step > 0):
+            raise InputError(
+                f"{it!r:.80} is no forced move. Give ForcedMove(step, move) with a step from 1, or give "
+                "Job(forced=…) a move for each step."
+            )
+        if by_step.setdefault(it.step, it) != it:
+            raise InputError(f"Step {it.step} is forced twice. Keep one of its moves.")
+    return tuple(by_step[step] for step in sorted(by_step))
+
+
+def from_first_step(moves: Sequence[Move]) -> tuple[ForcedMove, ...]:
     """Numbers a move for each step. A negative one leaves its step to the agent."""
-    if isinstance(moves, str | Integral):
-        raise InputError(f"forced takes a move for each step. Write forced=({moves!r},).")
+    if isinstance(moves, str) or not isinstance(moves, Sized):
+        raise InputError(f"forced takes a tuple or list, with a move for each step, and not {moves!r:.80}.")
     forced = []
     for step, move in enumerate(moves, start=1):
         if move is None or isinstance(move, str):

@@ -16,7 +16,15 @@ from typing import Any, TypeVar
 from vlnviz.ablations import settings
 from vlnviz.ablations.combining import combined
 from vlnviz.ablations.own import setting_of
-from vlnviz.ablations.setting import VANILLA, Setting, StreetEdit, ViewEdit, VisualSetting, WordSetting
+from vlnviz.ablations.setting import (
+    VANILLA,
+    MoveSetting,
+    Setting,
+    StreetEdit,
+    ViewEdit,
+    VisualSetting,
+    WordSetting,
+)
 from vlnviz.ablations.settings.word_lists import entries_of, word_class
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import read_text
@@ -46,10 +54,11 @@ class _Registry(dict[str, Kind]):
 SETTINGS = _Registry(Setting, "setting")
 WORD_SETTINGS = _Registry(WordSetting, "word setting")
 VISUAL_SETTINGS = _Registry(VisualSetting, "visual setting")
+MOVE_SETTINGS = _Registry(MoveSetting, "move setting")
 
 
 def _register(setting: Setting) -> Setting:
-    registries: list[_Registry[Any]] = [SETTINGS, WORD_SETTINGS, VISUAL_SETTINGS]
+    registries: list[_Registry[Any]] = [SETTINGS, WORD_SETTINGS, VISUAL_SETTINGS, MOVE_SETTINGS]
     for registry in registries:
         if isinstance(setting, registry.kind):
             registry[setting.name] = setting
@@ -58,6 +67,7 @@ def _register(setting: Setting) -> Setting:
     return setting
 
 
+_register(MoveSetting(name=VANILLA, meaning="nothing changed", edit=lambda _: None))
 _register(WordSetting(name=VANILLA, meaning="nothing changed", edit=lambda _: {}))
 _register(
     VisualSetting(
@@ -87,7 +97,7 @@ def _word_list(name: str, title: str, listed: str) -> tuple[WordSetting, WordSet
 
 def _spelt_out(name: str) -> Setting | None:
     first, *others = name.split("+", 1)
-    if others and name.count("+") < 3:
+    if others and name.count("+") < 4:
         return combined(SETTINGS[first], SETTINGS[others[0]])
     if match := _WORD_LIST.fullmatch(name):
         return _word_list(*match.groups()[1:])[match[1] == "control"]

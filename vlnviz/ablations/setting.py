@@ -1,4 +1,4 @@
-"""A setting: one way to change what an agent reads or sees, with all that is known about it."""
+"""A setting: one way to change what an agent reads, sees or does, with all that is known about it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # `vlnviz --help` lists the settings, and must start at once
     from vlnviz.datasets.folder import DataFolder
     from vlnviz.datasets.scenes import SceneObject
     from vlnviz.text.taggers import Tagger
+    from vlnviz.world.terrain import Terrain
 
 VANILLA = "vanilla"
 NO_BOXES = "there are no object boxes outdoors"
@@ -59,6 +60,29 @@ class StreetEdit(NamedTuple):
     flip: bool = False  # the view is mirrored about the agent's heading
 
 
+class Setout(NamedTuple):
+    """What a move setting edits: an episode that is about to start."""
+
+    episode: "Episode"
+    ablation: "Ablation"
+    terrain: "Terrain"
+
+
+class MoveEdit(NamedTuple):
+    """One move to force."""
+
+    after: int  # moves of the agent's own
+    target: Callable[[str], str | None]  # the neighbour to go to from a viewpoint; None waits for the next
+
+
+class Sides(NamedTuple):
+    """The setting of each kind that is on."""
+
+    words: str = VANILLA
+    vision: str = VANILLA
+    moves: str = VANILLA
+
+
 Tally = Callable[["DataFolder", "Episode", Sequence[str]], dict[str, bool]]
 """What a path shows beside its scores, each named by words that complete "The agent …". It may be nothing."""
 
@@ -88,8 +112,8 @@ class Setting:
         return self.title or self.name
 
     @property
-    def sides(self) -> tuple[str, str]:
-        """The word setting and the visual setting that it comes to."""
+    def sides(self) -> Sides:
+        """The word, visual and move settings that it comes to."""
         raise InputError(
             f"Setting {self.name} is only a label of stored runs. To run it, give --setting its function."
         )
@@ -109,8 +133,8 @@ class WordSetting(Setting):
     members: Callable[[str], list[int]] | None = None  # the positions of its own class of words in a text
 
     @property
-    def sides(self) -> tuple[str, str]:
-        return self.name, VANILLA
+    def sides(self) -> Sides:
+        return Sides(words=self.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,8 +146,8 @@ class VisualSetting(Setting):
     only_blanks: bool = False  # and so works on features too
 
     @property
-    def sides(self) -> tuple[str, str]:
-        return VANILLA, self.name
+    def sides(self) -> Sides:
+        return Sides(vision=self.name)
 
     def why_not(self, world: str, has_pixels: bool = True) -> str:
         from vlnviz.world.kinds import WORLDS  # it loads numpy
@@ -131,3 +155,14 @@ class VisualSetting(Setting):
         if not WORLDS[world].has_view_ring and isinstance(self.on_street, str):
             return self.on_street
         return "the agent sees words, not pixels" if self.needs_pixels and not has_pixels else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MoveSetting(Setting):
+    """It needs the reference path. The rate is the chance that an episode gets it."""
+
+    edit: Callable[[Setout], MoveEdit | None]  # None where the episode has no such move
+
+    @property
+    def sides(self) -> Sides:
+        return Sides(moves=self.name)

@@ -5,7 +5,7 @@ from itertools import product
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import VISUAL_SETTINGS
-from vlnviz.ablations.setting import NO_BOXES, Sight, StreetEdit, ViewEdit
+from vlnviz.ablations.setting import NO_BOXES, VANILLA, Sight, StreetEdit, ViewEdit
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
@@ -108,6 +108,11 @@ def why_unsuited(ablation: Ablation, episode: Episode | None) -> str:
     if ablation.visual_setting.needs_target and episode and not episode.target:
         return (
             f"{ablation.vision} needs the targets, and {episode.split} withholds them. Choose another split."
+        )
+    if ablation.moves != VANILLA and episode and not episode.has_goal:
+        return (
+            f"{ablation.moves} needs the reference path, and episode {episode.id} has no goal. "
+            "Choose a split with goals, or another setting."
         )
     return ""
 

@@ -36,7 +36,10 @@ def smallest_edit(runner: Runner, agent: Agent, trace: Trace) -> Trace | None:
         ranked = np.argsort(-word_effects(runner, agent, trace).max(0), kind="stable").tolist()
     rounds = [list(combinations(ranked[:pool], size)) for size, pool in _POOLS.items()]
     rounds.append([tuple(ranked[:size]) for size in range(len(_POOLS) + 1, min(len(ranked), _POOLS[1]) + 1)])
-    base, as_goal = trace.ablation, replace(trace.episode, path=trace.path, has_goal=True)
+    as_goal = replace(trace.episode, path=trace.path, has_goal=True)
+    # An edit may change the route, and a forced move is then dropped rather than refused as illegal.
+    pinned = tuple(it._replace(origin=trace.steps[it.step - 1].viewpoint) for it in trace.ablation.forced)
+    base = replace(trace.ablation, forced=pinned)
     for done, edits in enumerate(rounds, start=1):
         jobs = [
             Job(trace.episode, replace(base, masked_words=base.masked_words.union(words))) for words in edits

@@ -36,10 +36,11 @@ def views(
     """Write a viewpoint's 36 views as an agent gets them."""
 
     ablation = Ablation.named(setting, rate, seed)
+    choices = f"Choose from: {', '.join(VISUAL_SETTINGS)}."
     if ablation.edits_words:
-        raise InputError(
-            f"{ablation.words} edits words, not views. Choose from: {', '.join(VISUAL_SETTINGS)}."
-        )
+        raise InputError(f"{ablation.words} edits words, not views. {choices}")
+    if ablation.edits_moves:
+        raise InputError(f"{ablation.moves} forces a move, and edits no view. {choices}")
     if why := why_unsuited(ablation, None):
         raise InputError(why)
     if ablation.needs_tagger:

@@ -54,9 +54,10 @@ def _story(folder: DataFolder, run: Diagnosis) -> str:
         deed = "stops early" if run.whole.steps[step].chosen.viewpoint is None else "leaves the path"
         whole = f"{deed} at step {step + 1}, on {_listed(run.alignment.due[step])}, and {ends}"
     lost = [pair for pair, leg in enumerate(run.legs) if leg.lost]
+    in_turn = "In turn, with no move forced" if run.whole.ablation.edits_moves else "In turn"
     if len(lost) > _MOST_LISTED:
-        return f"{whole}. In turn, it gets lost {len(lost)} times, first on {_listed(lost[:1])}."
-    return f"{whole}. In turn, it {f'gets lost on {_listed(lost)}' if lost else 'never gets lost'}."
+        return f"{whole}. {in_turn}, it gets lost {len(lost)} times, first on {_listed(lost[:1])}."
+    return f"{whole}. {in_turn}, it {f'gets lost on {_listed(lost)}' if lost else 'never gets lost'}."
 
 
 def _ablated_subject(division: Division, ablation: Ablation) -> str:

@@ -74,7 +74,11 @@ def stand_still(parts: Sequence[Episode]) -> list[WalkedPath]:
 def agent_legs(
     runner: Runner, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
 ) -> list[list[Leg]]:
-    """Words are edited in the whole instruction, so each part reads just as it does there."""
+    """Words are edited in the whole instruction, so each part reads just as it does there.
+
+    Forced moves belong to the steps of the whole walk, so no part gets them.
+    """
+    ablation = replace(ablation, moves=VANILLA, forced=())
     ablated_jobs = runner.ablated_jobs(
         [Job(division.episode, replace(ablation, text=None)) for division in divisions]
     )

@@ -79,7 +79,12 @@ def _whole_scores(folder: DataFolder, episode: Episode, path: Sequence[str]) -> 
 def landmark_report(
     runner: Runner, agent: Agent, divisions: Sequence[Division], ablation: Ablation = Ablation()
 ) -> LandmarkReport:
-    ablation = replace(ablation, text=None, masked_words=frozenset())
+    ablation = replace(ablation, text=None, masked_words=frozenset(), forced=())
+    if ablation.edits_moves:
+        raise InputError(
+            f"{ablation.moves} forces a move of the whole walk, and these scores are of sub-instructions "
+            "walked one by one. Choose a word or visual setting."
+        )
     notes = runner.stand_ins(agent, ablation)
     if ablation.is_numeric:
         divisions = [division for division in divisions if ablation.covers(division.episode)]

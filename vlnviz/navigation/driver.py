@@ -4,14 +4,14 @@ Greedy, map, search and plain agents differ only in their `Strategy`. Prices, fo
 progress and the trace are the same for all, and are settled here.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Generic, NamedTuple
 
 from vlnviz.agents.spending import OverBudget, allowance
 from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.navigation import progress
-from vlnviz.navigation.forcing import Action, Forcing, Offer
+from vlnviz.navigation.forcing import Action, Forced, Forcing, Offer
 from vlnviz.navigation.recording import cut_words, layer_names
 from vlnviz.navigation.rollout import AblatedJob, Batch
 from vlnviz.navigation.trace import Step, Trace
@@ -57,11 +57,8 @@ class Strategy(Generic[Action]):
         """This step as a trace shows it, if `actions` are taken."""
         raise NotImplementedError
 
-    def halt(self, row: int) -> None:
-        """Makes the row's coming stop end it where it stands, if its agent would walk back to end."""
-
-    def move(self, actions: list[Action], overruled: Container[int]) -> None:
-        """Takes the actions and drops the rows that stop. In the `overruled` rows the agent had no say."""
+    def move(self, actions: list[Action], forced: Mapping[int, Forced[Action]]) -> None:
+        """Takes the actions and drops the rows that stop. `forced` has the rows that had no say."""
         raise NotImplementedError
 
     def finish(self, row: int, steps: list[Step]) -> Outcome:
@@ -69,16 +66,10 @@ class Strategy(Generic[Action]):
         raise NotImplementedError
 
 
-class _Forced(NamedTuple):
-    preferred: int | None  # as in `Step`
-    overrules: bool
-
-
 def drive(batch: Batch, strategy: Strategy[Any]) -> list[Trace]:
     """Rolls out the strategy's rows until each stops or reaches the step limit, and gives their traces."""
     steps: dict[int, list[Step]] = {row: [] for row in strategy.rows}
-    forcings = {row: Forcing(batch.jobs[row].job) for row in strategy.rows}
-    to_force = [row for row, forcing in forcings.items() if not forcing.is_over]
+    forcings = _forcings(batch, strategy.rows)
     must_pay = batch.agent.traits.costly and not strategy.is_prepaid
 
     for step in range(batch.max_steps):
@@ -94,28 +85,46 @@ def drive(batch: Batch, strategy: Strategy[Any]) -> list[Trace]:
         actions = strategy.decide()
 
         must_stop = strategy.must_end_with_stop and step + 1 == batch.max_steps
-        forced: dict[int, _Forced] = {}
-        if to_force or must_stop:
-            for at, (row, offer) in enumerate(zip(rows, strategy.offers(), strict=True)):
-                preferred = offer.stop.action if must_stop else actions[at]
-                option = forcings[row].choose(step + 1, offer, must_stop)
-                actions[at] = option.action if option else preferred
-                if option:
-                    halts = forcings[row].halts_at(step + 1)
-                    forced[row] = _Forced(_position(preferred, offer), halts or option.action != preferred)
-                    if halts:
-                        strategy.halt(row)
+        if must_stop:
+            actions = [offer.stop.action for offer in strategy.offers()]
+        forced = _force(strategy, forcings, actions, must_stop)
+        if forced:
+            actions = [
+                forced[row].action if row in forced else it for row, it in zip(rows, actions, strict=True)
+            ]
 
         if batch.keep_steps:
             for row, described in zip(rows, strategy.describe(actions), strict=True):
                 steps[row].append(_marked(described, forced.get(row), must_stop))
-        strategy.move(actions, {row for row, it in forced.items() if it.overrules})
+        strategy.move(actions, forced)
 
-        for row in set(to_force).difference(strategy.rows):
-            forcings[row].check_all_came_up(step + 1)
-        to_force = [row for row in strategy.rows if not forcings[row].is_over] if to_force else []
+    for forcing in forcings.values():
+        forcing.check_all_came_up()
+    return [_trace(batch, row, strategy.finish(row, steps[row]), forcings.get(row)) for row in steps]
 
-    return [_trace(batch, row, strategy.finish(row, steps[row]), forcings[row]) for row in steps]
+
+def _forcings(batch: Batch, rows: Sequence[int]) -> dict[int, Forcing]:
+    """Only for the rows that have something to force, so that the others lose no time."""
+    jobs = {row: batch.jobs[row].job for row in rows}
+    return {
+        row: Forcing(job, batch.folder.terrain(job.episode.scan))
+        for row, job in jobs.items()
+        if job.is_forced
+    }
+
+
+def _force(
+    strategy: Strategy[Action], forcings: Mapping[int, Forcing], actions: Sequence[Action], must_stop: bool
+) -> dict[int, Forced[Action]]:
+    """What is forced at this step, by row. `actions` are the agent's own."""
+    waiting = {row for row, forcing in forcings.items() if not forcing.is_over}
+    if waiting.isdisjoint(strategy.rows):
+        return {}
+    forced = {}
+    for row, offer, preferred in zip(strategy.rows, strategy.offers(), actions, strict=True):
+        if row in waiting and (move := forcings[row].choose(offer, preferred, must_stop)):
+            forced[row] = move
+    return forced
 
 
 def _pay(batch: Batch, decisions: int) -> None:
@@ -125,25 +134,20 @@ def _pay(batch: Batch, decisions: int) -> None:
         raise OverBudget(batch.agent.traits.name, len(batch.jobs) * batch.max_steps) from None
 
 
-def _position(action: Action, offer: Offer[Action]) -> int | None:
-    """In `Step.actions`. A plain agent's invalid answer has none."""
-    return next((at for at, option in enumerate(offer.options) if option.action == action), None)
-
-
-def _marked(step: Step, forced: _Forced | None, must_stop: bool) -> Step:
+def _marked(step: Step, forced: Forced[Any] | None, must_stop: bool) -> Step:
     if forced:
         return replace(step, forced=True, preferred=forced.preferred, can_be_forced=not must_stop)
     return replace(step, can_be_forced=False) if must_stop else step
 
 
-def _trace(batch: Batch, row: int, outcome: Outcome, forcing: Forcing) -> Trace:
+def _trace(batch: Batch, row: int, outcome: Outcome, forcing: Forcing | None) -> Trace:
     agent, ablated = batch.agent, batch.jobs[row]
     episode = ablated.job.episode
     chosen_object = outcome.chosen_object
     if chosen_object is None and agent.object_rule and dataset_of(episode).asks_for_object:
         chosen_object = _choose_object(batch, ablated, outcome)
     ablation = ablated.job.ablation
-    if ablated.job.forced_moves:
+    if forcing:
         ablation = replace(ablation, forced=tuple(forcing.taken))
     return Trace(
         agent=agent.traits.name,
@@ -157,6 +161,7 @@ def _trace(batch: Batch, row: int, outcome: Outcome, forcing: Forcing) -> Trace:
         unanswered=outcome.unanswered,
         chosen_object=chosen_object,
         layer_names=layer_names(agent, outcome.steps) if batch.keep_steps else {},
+        steered_at=forcing.steered_at if forcing else None,
     )
 
 

@@ -68,16 +68,18 @@ def _key(agent: PlainAgent, batch: Batch, row: int, look_around: LookAround) -> 
     """Names an episode's kept choices by all that the agent is given, so that a mask which changes nothing
     costs nothing. Any change to it loses answers that users have paid for."""
     ablated = batch.jobs[row]
-    episode = ablated.job.episode
-    start = look_around(batch.folder.terrain(episode.scan).start(episode.path[0], episode.heading))
-    forced = ablated.job.forced_moves
+    job, episode = ablated.job, ablated.job.episode
+    terrain = batch.folder.terrain(episode.scan)
+    start = look_around(terrain.start(episode.path[0], episode.heading))
     given: tuple[object, ...] = (
         ablated.instruction.text,
         ablated.instruction.seed,
-        ablated.job.forced or for_each_step(forced),
+        job.forced if len(job.forced) else for_each_step(job.forced_moves),
         batch.max_steps,
-        *(it.origin for it in forced if it.origin and isinstance(it.move, str)),
+        *(it.in_link for it in job.forced_moves if it.origin and isinstance(it.move, str)),
     )
+    if job.ablation.move_edit(episode, terrain):
+        given += ((job.ablation.moves, episode.path),)
     return agent.answers.key([repr(given), ablated.plan.key(batch.folder, episode.scan), start.key])
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, groupby, repeat
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.reasoning import Exchange
 from vlnviz.navigation.rollout import Job
@@ -23,12 +24,19 @@ def replay(
     answer: str | None = None,
 ) -> Trace:
     """Result files hold neither the odds of moves nor attention: every candidate's probability is 0."""
-    job = Job(replace(episode, path=tuple(path), has_goal=True), ablation)
+    job = Job(replace(episode, path=tuple(path), has_goal=True), replace(ablation, moves=VANILLA, forced=()))
     (led,) = runner.rollouts(runner.agent("shortest"), [job], max_steps=_STEPS_A_MOVE * len(path))
     steps = tuple(map(_as_recorded, led.steps))
     poses = (led.poses + led.poses[-1:] * len(path))[: len(path)]
     return replace(
-        led, agent=agent, episode=episode, path=tuple(path), poses=poses, steps=steps, chosen_object=answer
+        led,
+        agent=agent,
+        episode=episode,
+        ablation=ablation,
+        path=tuple(path),
+        poses=poses,
+        steps=steps,
+        chosen_object=answer,
     )
 
 

@@ -22,13 +22,19 @@ from vlnviz.world.views import Floats
 class Job:
     episode: Episode
     ablation: Ablation = Ablation()
-    forced: tuple[Move, ...] = ()
+    forced: Sequence[Move] = ()
     """A move for each of the first steps, taken whatever the agent prefers. A negative one leaves that step
     to the agent. They take the place of the ablation's own."""
 
     @property
     def forced_moves(self) -> tuple[ForcedMove, ...]:
-        return from_first_step(self.forced) or self.ablation.forced
+        own = from_first_step(self.forced)
+        return own if len(self.forced) else self.ablation.forced
+
+    @property
+    def is_forced(self) -> bool:
+        """Whether any move may be forced, by the user or by a setting."""
+        return self.ablation.edits_moves or bool(self.forced_moves)
 
 
 @dataclass(frozen=True)

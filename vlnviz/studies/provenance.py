@@ -53,6 +53,7 @@ class Condition(msgspec.Struct, frozen=True):
             or ablation.masked_words
             or ablation.masked_objects
             or ablation.blank_views
+            or ablation.forced
         ):
             return None
         return cls.named(ablation.setting.name, ablation.rate, ablation.mask_style)
@@ -74,8 +75,8 @@ class Condition(msgspec.Struct, frozen=True):
         return Condition(self.kind.control, self.rate, self.mask_style) if self.kind.control else None
 
     def ablation(self, seed: int = 0) -> Ablation:
-        words, vision = self.kind.sides
-        return Ablation(words=words, vision=vision, rate=self.rate, seed=seed, mask_style=self.mask_style)  # type: ignore[arg-type]
+        sides = self.kind.sides._asdict()
+        return Ablation(**sides, rate=self.rate, seed=seed, mask_style=self.mask_style)  # type: ignore[arg-type]
 
     @property
     def is_random(self) -> bool:

@@ -1,11 +1,11 @@
 """Agents that take their best-scored move until they stop. An action is a column of the logits."""
 
-from collections.abc import Container
+from collections.abc import Mapping
 
 import torch
 
 from vlnviz.navigation.driver import Outcome, Strategy
-from vlnviz.navigation.forcing import Offer
+from vlnviz.navigation.forcing import Forced, Offer
 from vlnviz.navigation.recording import record_steps
 from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.stepping import Rollouts, allowed_logits
@@ -36,9 +36,9 @@ class GreedyStrategy(Strategy[int]):
         return self._logits.argmax(1).tolist()
 
     def offers(self) -> list[Offer[int]]:
-        moves = self._observation.moves
-        standing = zip(self._rollouts.poses.node.tolist(), moves.node.tolist(), strict=True)
-        return [moves_then_stop(self._batch.world, here, nodes, moves.stop) for here, nodes in standing]
+        world, poses, moves = self._batch.world, self._rollouts.poses, self._observation.moves
+        standing = zip(poses.node.tolist(), poses.facing.tolist(), moves.node.tolist(), strict=True)
+        return [moves_then_stop(world, here, facing, nodes, moves.stop) for here, facing, nodes in standing]
 
     def describe(self, actions: list[int]) -> list[Step]:
         nodes = self._rollouts.poses.node
@@ -47,7 +47,7 @@ class GreedyStrategy(Strategy[int]):
             self._batch.world, nodes, self._observation, self._decision, self._logits, actions, shares
         )
 
-    def move(self, actions: list[int], overruled: Container[int]) -> None:
+    def move(self, actions: list[int], forced: Mapping[int, Forced[int]]) -> None:
         world, stop = self._batch.world, self._observation.moves.stop
         self._rollouts.move(self._decision, self._observation, torch.tensor(actions, device=world.device))
         self.rows = self._rollouts.rows

@@ -19,11 +19,11 @@ def viewpoints(world: World, nodes: Sequence[int]) -> tuple[str, ...]:
     return tuple([world.place(node)[1] for node in nodes])
 
 
-def moves_then_stop(world: World, here: int, nodes: Sequence[int], stop: int) -> Offer[int]:
+def moves_then_stop(world: World, here: int, facing: int, nodes: Sequence[int], stop: int) -> Offer[int]:
     """The options of an agent that can only go to the next `nodes`, whose padding is left out."""
     names = world.action_names or ("",) * len(nodes)
     moves = [Option(move, world.place(node)[1], names[move]) for move, node in enumerate(nodes) if node >= 0]
-    return Offer(world.place(here)[1], [*moves, Option(stop, None)])
+    return Offer(world.place(here)[1], facing, [*moves, Option(stop, None)])
 
 
 def outcome_along(

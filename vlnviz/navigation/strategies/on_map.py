@@ -4,7 +4,8 @@ A chosen node is reached by the shortest known way, with no look around. On stop
 the visited node that it likes best as an ending, which is the last step's jump.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections import abc
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -14,7 +15,7 @@ from torch import Tensor
 from vlnviz.agents.layers.sight import pick
 from vlnviz.agents.mapping import MapDecision, MapObservation, Mapping
 from vlnviz.navigation.driver import Outcome, Strategy
-from vlnviz.navigation.forcing import Offer, Option
+from vlnviz.navigation.forcing import Forced, Offer, Option
 from vlnviz.navigation.maps import MapRollouts, Maps
 from vlnviz.navigation.recording import record_steps
 from vlnviz.navigation.rollout import Batch
@@ -38,7 +39,6 @@ class MapStrategy(Strategy[int]):
         self._starts = node_poses(batch.world, self._rollouts.poses)
         self._ways: list[list[list[NodePose]]] = [[] for _ in batch.jobs]  # by row and step
         self._objects: list[dict[int, str | None]] = [{} for _ in batch.jobs]  # the best at each node
-        self._halted: set[int] = set()
         self.rows = self._rollouts.rows
 
     def observe(self) -> None:
@@ -54,12 +54,12 @@ class MapStrategy(Strategy[int]):
         return self._logits.argmax(1).tolist()
 
     def offers(self) -> list[Offer[int]]:
-        world, moves = self._batch.world, self._observation.moves
-        columns = self._rollouts.poses.node.tolist(), _listed(self._observation), moves.node.tolist()
+        world, poses, moves = self._batch.world, self._rollouts.poses, self._observation.moves
+        columns = poses.node.tolist(), poses.facing.tolist(), _listed(self._observation), moves.node.tolist()
         offers = []
-        for here, listed, nodes in zip(*columns, strict=True):
+        for here, facing, listed, nodes in zip(*columns, strict=True):
             options = [Option(it, None if it == moves.stop else world.place(nodes[it])[1]) for it in listed]
-            offers.append(Offer(world.place(here)[1], options))
+            offers.append(Offer(world.place(here)[1], facing, options))
         return offers
 
     def describe(self, actions: list[int]) -> list[Step]:
@@ -69,16 +69,13 @@ class MapStrategy(Strategy[int]):
         steps = record_steps(self._batch.world, nodes, observation, decision, self._logits, actions, shares)
         return list(_near_and_elsewhere(steps, observation, decision, actions))
 
-    def halt(self, row: int) -> None:
-        self._halted.add(row)
-
-    def move(self, actions: list[int], overruled: Container[int]) -> None:
+    def move(self, actions: list[int], forced: abc.Mapping[int, Forced[int]]) -> None:
         world, rollouts, observation = self._batch.world, self._rollouts, self._observation
         action = torch.tensor(actions, device=world.device)
         ending = self._decision.endings.masked_fill(observation.chart.visits == 0, -torch.inf).argmax(1)
         targets = ending.where(action == observation.moves.stop, action)
         for row, way in zip(self.rows, _ways(world, rollouts.maps, rollouts.here, targets), strict=True):
-            self._ways[row].append([] if row in self._halted else way)
+            self._ways[row].append([] if row in forced and forced[row].halts else way)
         rollouts.move(self._decision, observation, action)
         self.rows = rollouts.rows
 

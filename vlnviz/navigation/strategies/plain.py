@@ -3,7 +3,7 @@
 The way to a viewpoint that is no neighbour follows known edges, and is one decision.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from vlnviz.agents.plain import Act, checked_choice
 from vlnviz.agents.situation import Situation
 from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.navigation.driver import Outcome, Strategy
-from vlnviz.navigation.forcing import Offer, Option
+from vlnviz.navigation.forcing import Forced, Offer, Option
 from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.trace import Candidate, Step
 from vlnviz.storage.errors import InputError
@@ -86,7 +86,7 @@ class PlainStrategy(Strategy[Target]):
 
     def offers(self) -> list[Offer[Target]]:
         options = [Option(Target(viewpoint), viewpoint) for viewpoint in self._listed(self._known())]
-        return [Offer(self._pose.viewpoint, options)]
+        return [Offer(self._pose.viewpoint, self._pose.facing, options)]
 
     def describe(self, actions: list[Target]) -> list[Step]:
         target = actions[0].viewpoint
@@ -128,7 +128,7 @@ class PlainStrategy(Strategy[Target]):
         )
         return [step]
 
-    def move(self, actions: list[Target], overruled: Container[int]) -> None:
+    def move(self, actions: list[Target], forced: Mapping[int, Forced[Target]]) -> None:
         target = actions[0]
         if target.viewpoint is None:
             self._unanswered = not target.is_answer

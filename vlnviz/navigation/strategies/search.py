@@ -9,7 +9,7 @@ with the search change nothing; one that differs starts it afresh from there.
 """
 
 from collections import defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from torch import Tensor
 
 from vlnviz.agents.interface import Decision, Endings, Observation, Searching, State
 from vlnviz.navigation.driver import Outcome, Strategy
-from vlnviz.navigation.forcing import Offer
+from vlnviz.navigation.forcing import Forced, Offer
 from vlnviz.navigation.recording import record_steps
 from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.stepping import allowed_logits, observe
@@ -68,7 +68,9 @@ class SearchStrategy(Strategy[int]):
     def offers(self) -> list[Offer[int]]:
         expansions = [self.trees[row].expansions[-1] for row in self.rows]
         return [
-            moves_then_stop(self._world, it.node, [move.trail[-1] for move in it.moves], it.stop)
+            moves_then_stop(
+                self._world, it.node, it.branch.facing, [move.trail[-1] for move in it.moves], it.stop
+            )
             for it in expansions
         ]
 
@@ -85,9 +87,9 @@ class SearchStrategy(Strategy[int]):
                 steps[row] = replace(step, scores={"search": self._priorities(self.trees[row].frontier)})
         return [steps[row] for row in self.rows]
 
-    def move(self, actions: list[int], overruled: Container[int]) -> None:
+    def move(self, actions: list[int], forced: Mapping[int, Forced[int]]) -> None:
         for row, action in zip(self.rows, actions, strict=True):
-            if row in overruled:
+            if row in forced and forced[row].overrules:
                 self.trees[row].overrule(action)
             else:
                 self.trees[row].go_on()

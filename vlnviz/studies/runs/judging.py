@@ -127,6 +127,8 @@ def _edited_ids(folder: DataFolder, tagger: Tagger, about: Provenance) -> list[s
     if condition.kind.is_label or not is_at_hand(folder, about.data):
         return None
     ablation = condition.ablation(about.seed)
+    if ablation.edits_moves:  # only the walk showed where a move was forced
+        return None
     if ablation.needs_tagger and about.tagger != tagger.fingerprint:
         return None
     if ablation.edits_views and (about.result_file or _have_scenes_changed(folder, about)):

@@ -100,6 +100,9 @@ def produce(
         about, rows = _walk(runner, agent, about, ablated, vanilla)
     is_edited = dict(zip((it.id for it in episodes), edited_episodes(folder, ablated), strict=True))
     edited = [is_edited[episode_id] for episode_id in rows["episode"].to_pylist()]
+    if EDITED in rows.column_names:  # the walk has marked where a move was forced
+        edited = [it or forced for it, forced in zip(edited, rows[EDITED].to_pylist(), strict=True)]
+        rows = rows.drop_columns(EDITED)
     return Produced(about, rows.append_column(EDITED, pa.array(edited)))
 
 
@@ -134,16 +137,20 @@ def walk_and_score(
         traces = runner.rollouts(agent, jobs, keep_steps=False, batch_size=batch_size, inputs=inputs)
         walks |= {trace.episode.id: (trace.path, trace.chosen_object) for trace in traces}
         unanswered = {trace.episode.id for trace in traces if trace.unanswered}
-        tallies = {}
+        others: dict[str, Sequence[object]] = {}
         if agent.traits.costly or unanswered:
-            tallies[_UNANSWERED] = [float(episode.id in unanswered) for episode in episodes]
+            others[_UNANSWERED] = [float(episode.id in unanswered) for episode in episodes]
+        if ablation.edits_moves:
+            steered = {trace.episode.id for trace in traces if trace.steered_at}
+            others[EDITED] = [episode.id in steered for episode in episodes]
         paths, answers = zip(*(walks[episode.id] for episode in episodes), strict=True)
-        return score_rows(runner.folder, episodes, paths, ablation.setting.tally, answers, others=tallies)
+        return score_rows(runner.folder, episodes, paths, ablation.setting.tally, answers, others=others)
 
 
 def _walked_already(ablated: AblatedEpisodes, vanilla: pa.Table) -> dict[str, tuple[Sequence[str], Answer]]:
     """Vanilla's walks of the episodes whose input the ablation leaves as it is."""
-    if ablated.ablation.edits_views or ablated.ablation.mask_style == "literal":
+    ablation = ablated.ablation
+    if ablation.edits_views or ablation.edits_moves or ablation.mask_style == "literal":
         return {}
     given = zip(ablated.episodes, ablated.inputs, strict=True)
     unedited = [episode.id for episode, it in given if it.text.text == episode.instruction]

@@ -25,11 +25,11 @@ _VIEWPOINTS_AT_ONCE = 8
 
 
 def check_setting(ablation: Ablation) -> None:
-    if ablation.words != VANILLA or ablation.vision not in IN_FEATURE_FILES:
-        raise InputError(
-            f"A feature file cannot hold {ablation.vision if ablation.words == VANILLA else ablation.words}. "
-            f"Choose from: {', '.join(IN_FEATURE_FILES)}."
-        )
+    for setting in ablation.settings:
+        if setting.name not in IN_FEATURE_FILES:
+            raise InputError(
+                f"A feature file cannot hold {setting.name}. Choose from: {', '.join(IN_FEATURE_FILES)}."
+            )
 
 
 def target_file(out: Path, encoder: Encoder, ablation: Ablation, suffix: str) -> Path:
