@@ -7,7 +7,7 @@ from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import VISUAL_SETTINGS
 from vlnviz.ablations.setting import NO_BOXES, VANILLA, Sight, StreetEdit, ViewEdit
 from vlnviz.ablations.text import words_of_objects
-from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.catalogue import dataset_of, get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.scenes import Scene
@@ -99,15 +99,17 @@ def plan_views(
 
 def why_unsuited(ablation: Ablation, episode: Episode | None) -> str:
     """Empty unless a setting edits what this episode, or a view without any, does not have."""
+    dataset = dataset_of(episode).name if episode else ""
     for setting in ablation.settings:
-        if setting.only_on not in ("", episode and episode.dataset):
+        if setting.only_on not in ("", dataset):
             title = get_dataset(setting.only_on).title
             return f"{setting.label} applies to {title}'s episodes alone. Choose another setting."
-        if episode and setting.not_on and setting.not_on == episode.dataset:
+        if setting.not_on and setting.not_on == dataset:
             return f"{setting.label} does not apply to {get_dataset(setting.not_on).title}. Choose another."
     if ablation.visual_setting.needs_target and episode and not episode.target:
         return (
-            f"{ablation.vision} needs the targets, and {episode.split} withholds them. Choose another split."
+            f"{ablation.vision} needs a target, and episode {episode.id} has no goal. "
+            "Choose a split with goals, or another setting."
         )
     if ablation.moves != VANILLA and episode and not episode.has_goal:
         return (

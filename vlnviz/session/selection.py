@@ -34,6 +34,7 @@ class Selection(msgspec.Struct, frozen=True):
     versus: str = ""  # a second agent, which then runs under the ablation
     words: str = VANILLA
     vision: str = VANILLA
+    moves: str = VANILLA
     rate: float = 1.0
     seed: _Count = 0
     style: MaskStyle = "token"
@@ -88,6 +89,7 @@ class Selection(msgspec.Struct, frozen=True):
         return Ablation(
             words=self.words,
             vision=self.vision,
+            moves=self.moves,
             rate=self.rate,
             seed=self.seed,
             mask_style=self.style,
@@ -102,6 +104,7 @@ class Selection(msgspec.Struct, frozen=True):
             self,
             words=ablation.words,
             vision=ablation.vision,
+            moves=ablation.moves,
             rate=ablation.rate,
             seed=ablation.seed,
             style=ablation.mask_style,

@@ -33,6 +33,11 @@ def replay_stored(runner: Runner, agent: str, episode: Episode, ablation: Ablati
         )
     split = describe_split(runner.folder, episode.dataset, episode.split)
     run = run_under(Store.of(runner).find_imported(split), agent, ablation)
+    if ablation.edits_moves and not run:
+        raise InputError(
+            f"{agent} was run outside vlnviz, so none of its moves can be forced. "
+            "Choose an agent that can run here."
+        )
     ids = [key for _, key in run.about.data.sample] if run else []
     if ids and episode.id not in ids:
         raise InputError(f"{agent} was run on a sample without this episode. Choose one like {ids[0]}.")

@@ -154,7 +154,7 @@ def options() -> None:
 def chosen_cell(view: Explorer, effects: Effects) -> tuple[Column, Condition] | None:
     """The link's cell, or else the one nearest to the sidebar's selection."""
     chosen = view.chosen
-    setting = chosen.words if chosen.ablation.edits_words else chosen.vision
+    setting = next((it.name for it in chosen.ablation.settings), "")
     return max(
         ((column, row) for column in effects.columns for row in column.cells if row != Condition()),
         key=lambda it: (cell_name(*it) == chosen.cell, it[0].title == chosen.agent, it[1].setting == setting),

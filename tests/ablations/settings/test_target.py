@@ -70,7 +70,7 @@ def test_no_object_is_chosen_where_none_is_asked_for(runner):
 
 def test_it_is_refused_where_there_is_no_target(runner, cli, tmp_path):
     withheld = replace(runner.episodes("reverie", "val_unseen")[0], target="", has_goal=False, split="test")
-    with pytest.raises(InputError, match="test withholds them"):
+    with pytest.raises(InputError, match=r"needs a target, and episode .* has no goal"):
         runner.rollout(runner.agent("envdrop-mini"), withheld, Ablation.named("mask-target"))
     done = cli(
         "views", "house3", "e", "--setting", "mask-target", "--data", runner.folder.root, "--out", tmp_path
