@@ -86,6 +86,14 @@ def test_only_the_stop_is_left_at_the_step_limit(run, kind):
     assert forced_steps(run(kind(), clicked=["1:b@a", "2:e@b"], max_steps=2)) == [1]
 
 
+def test_a_search_may_go_back_on_a_named_move_and_not_on_a_number(run):
+    agent = Lured()
+    by_name = run(agent, (-1, "c"))
+    by_number = run(agent, (-1, by_name.steps[1].choice))
+    assert "".join(by_name.path) == "abcbadg"
+    assert by_number.path[:3] == tuple("abc") and "a" not in by_number.path[1:]
+
+
 def test_a_move_meant_for_elsewhere_is_dropped_with_all_later_ones(run, agent):
     trace = run(agent, clicked=["1:d@a", "2:c@b", "3:stop"])
     assert trace.path == run(agent, ("d",)).path

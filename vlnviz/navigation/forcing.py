@@ -50,8 +50,9 @@ class Forced(NamedTuple, Generic[Action]):
 
     action: Action
     preferred: int | None  # as in `Step`. A plain agent's invalid answer has no position.
+    differs: bool  # from what the agent would have done
+    is_number: bool  # it was given as a `Step.choice`, and not by its name
     halts: bool  # the stop was forced by its name, which ends the episode on the spot
-    overrules: bool  # the agent would have done something else
 
 
 class IllegalMove(InputError):
@@ -88,15 +89,16 @@ class Forcing:
         self._viewpoint = offer.viewpoint
         target = self._settings_target()
         if option := self._users_option(offer, must_stop):
-            halts = self.taken[-1].move == STOP
+            is_number = self.taken[-1].move not in (option.move, option.viewpoint)
             if target:  # the user's move takes the place of the setting's
                 self._edit = None
         elif target and not must_stop:
-            option, halts = self._steer(target, offer), False
+            option, is_number = self._steer(target, offer), False
         else:
             return None
         position = next((at for at, it in enumerate(offer.options) if it.action == preferred), None)
-        return Forced(option.action, position, halts, overrules=halts or option.action != preferred)
+        halts = option.viewpoint is None and not is_number
+        return Forced(option.action, position, option.action != preferred, is_number, halts)
 
     def check_all_came_up(self) -> None:
         """Refuses a move by name that the finished run stopped short of."""

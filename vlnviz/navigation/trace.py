@@ -6,7 +6,7 @@ from functools import singledispatch
 from typing import Literal
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.forced import STOP
+from vlnviz.ablations.forced import STOP, ForcedMove
 from vlnviz.ablations.text import EditedText
 from vlnviz.agents.attention import AttentionLayer, numbered_layers
 from vlnviz.datasets.episode import Episode
@@ -111,6 +111,18 @@ class Trace:
         """The positions of the layers that are the agent's own, or else of those of its last network."""
         owners = [layer.owner for layer in self.layers_on(items)]
         return [at for at, owner in enumerate(owners) if owner == ("" if "" in owners else owners[-1])]
+
+    def retracing(self, steps: int) -> tuple[ForcedMove, ...]:
+        """The moves that lead an agent through this run's first steps again.
+
+        A move that was forced by its name keeps it, since a search takes names and numbers differently.
+        """
+        numbered = {it.step for it in self.ablation.forced if it.is_number}
+        moves = []
+        for at, step in enumerate(self.steps[:steps], start=1):
+            is_named = step.forced and at not in numbered
+            moves.append(ForcedMove(at, step.chosen.move if is_named else step.choice, step.viewpoint))
+        return tuple(moves)
 
     def step_at(self, index: int) -> Step | None:
         """None once the run has ended."""

@@ -60,6 +60,7 @@ class Selection(msgspec.Struct, frozen=True):
     outcome: str = ""
     sort: str = ""  # a column; downwards with "-" before it
     zoom: bool = False
+    jumps: bool = False  # only those in which the first agent jumps
     # Results:
     table: str = ""
     measured: str = ""  # how a split's fingerprint starts, where that is not the split above

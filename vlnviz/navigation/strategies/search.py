@@ -5,7 +5,8 @@ Each viewpoint reached so is a possible ending. At last the agent ranks the endi
 
 A trace's steps are the expansions, and then the chosen ending once more if the agent had to go back to it. An
 action is a `Step.choice`, and is the stop wherever the search leaves the branch. Forced choices that agree
-with the search change nothing; one that differs starts it afresh from there.
+with the search change nothing. One that differs is tried next, and the search may then go back on it, unless
+it was given as a number: that starts the search afresh from there.
 """
 
 from collections import defaultdict
@@ -89,10 +90,13 @@ class SearchStrategy(Strategy[int]):
 
     def move(self, actions: list[int], forced: Mapping[int, Forced[int]]) -> None:
         for row, action in zip(self.rows, actions, strict=True):
-            if row in forced and forced[row].overrules:
-                self.trees[row].overrule(action)
+            tree, made = self.trees[row], forced.get(row)
+            if not (made and (made.differs or made.halts)):
+                tree.go_on()
+            elif made.is_number or made.halts:
+                tree.overrule(action)
             else:
-                self.trees[row].go_on()
+                tree.try_first(action)
         self.rows = [row for row in self.rows if self.trees[row].next is not None]
         del self._groups, self._decisions  # so that two steps' panoramas are never held at once
 

@@ -79,6 +79,12 @@ class Tree:
         """Turns to the best waiting move, wherever it lies."""
         self.next = heapq.heappop(self._frontier)[2] if self._frontier else None
 
+    def try_first(self, move: int) -> None:
+        """Turns to a move of the last expansion, ahead of all that wait."""
+        self.next = self.expansions[-1].moves[move]
+        self._frontier = [waiting for waiting in self._frontier if waiting[2] is not self.next]
+        heapq.heapify(self._frontier)
+
     def overrule(self, action: int) -> None:
         """Takes `action` at the last expansion. What the search had found so far no longer counts."""
         last = self.expansions[-1]

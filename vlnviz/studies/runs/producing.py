@@ -32,6 +32,7 @@ from vlnviz.vision.surroundings import noting_looks
 Say = Callable[[str], None]
 
 _UNANSWERED = f"{TALLY}no valid answer"
+_STEERED = f"{TALLY}a move was forced"
 
 
 class Produced(NamedTuple):
@@ -143,6 +144,8 @@ def walk_and_score(
         if ablation.edits_moves:
             steered = {trace.episode.id for trace in traces if trace.steered_at}
             others[EDITED] = [episode.id in steered for episode in episodes]
+            if len(ablation.settings) > 1:  # the others' edits will count as well
+                others[_STEERED] = [float(episode.id in steered) for episode in episodes]
         paths, answers = zip(*(walks[episode.id] for episode in episodes), strict=True)
         return score_rows(runner.folder, episodes, paths, ablation.setting.tally, answers, others=others)
 
