@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.harness import measured_in, report
+from benchmarks.harness import report
 
 TOPICS = [
     module.name
@@ -25,7 +25,5 @@ if __name__ == "__main__":
     )
     arguments = parser.parse_args()
     for name in arguments.only:
-        job = (name, arguments.data, arguments.device)
-        earlier = measured_in(arguments.beside, *job) if arguments.beside else {}
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            process.submit(report, *job, earlier).result()
+            process.submit(report, name, arguments.data, arguments.device, arguments.beside).result()

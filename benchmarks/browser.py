@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 _OFFLINE = [
     "--disable-background-networking",
@@ -37,6 +37,19 @@ _UNWANTED_FEATURES = [
     "PreconnectToSearch",
 ]
 _PATIENCE = 180  # seconds
+_TIME_REDRAW = """async (act) => {
+  const root = document.querySelector(".st-key-stage [data-testid=stBidiComponentIsolated]").shadowRoot;
+  const options = {childList: true, subtree: true};
+  const changed = new Promise((done) => new MutationObserver(done).observe(root, options));
+  const started = performance.now();
+  const isKey = typeof act === "string";
+  if (isKey) document.body.dispatchEvent(new KeyboardEvent("keydown", {key: act, bubbles: true}));
+  else act.dispatchEvent(new MouseEvent("click", {bubbles: true}));
+  await changed;
+  await new Promise(requestAnimationFrame);
+  return performance.now() - started;
+}"""
+_HAS_FINISHED = "!!document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')"
 
 
 @dataclass(frozen=True)
@@ -93,6 +106,19 @@ def laptop_page(browser: Browser) -> Page:
     context = browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
     context.set_default_timeout(_PATIENCE * 1000)
     return context.new_page()
+
+
+def wait_for_rest(page: Page) -> None:
+    """Waits until the server has nothing more to say."""
+    page.wait_for_timeout(300)
+    page.wait_for_function(_HAS_FINISHED, polling=25)
+
+
+def redraw_time(page: Page, act: str | Locator) -> float:
+    """Milliseconds from a key press or a click to the first frame that has the stage's new picture."""
+    wait_for_rest(page)
+    page.wait_for_timeout(300)
+    return page.evaluate(_TIME_REDRAW, act if isinstance(act, str) else act.element_handle())
 
 
 @contextmanager

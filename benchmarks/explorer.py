@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import psutil
 from playwright.sync_api import Page
 
-from benchmarks.browser import Server, browsing, serving
+from benchmarks.browser import Server, browsing, redraw_time, serving
 from benchmarks.harness import Figure, seconds
 from vlnviz import Ablation, Job
 from vlnviz.attribution.effects import word_effects
@@ -19,24 +19,6 @@ from vlnviz.export.views import export_view, open_link
 from vlnviz.navigation.runner import Runner
 
 _VIEW = "agent=envdrop-mini&words=mask-direction"
-# Times a key press or a click in the browser, up to the frame after the last figure to change has changed.
-_TIME_REDRAW = """async ([figure, key, target]) => {
-  const root = document.querySelector(`.st-key-${figure} [data-testid=stBidiComponentIsolated]`).shadowRoot;
-  const options = {childList: true, subtree: true};
-  const changed = new Promise((done) => new MutationObserver(done).observe(root, options));
-  const started = performance.now();
-  if (target) target.click();
-  else document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
-  await changed;
-  await new Promise(requestAnimationFrame);
-  return performance.now() - started;
-}"""
-
-
-def _redraw(page: Page, key: str = "", button: str = "") -> float:
-    page.wait_for_timeout(700)  # lets the last redraw finish
-    target = page.get_by_text(button, exact=True).element_handle() if button else None
-    return page.evaluate(_TIME_REDRAW, ["stage", key, target])
 
 
 def _library(data: Path, device: str) -> Iterator[Figure]:
@@ -81,10 +63,9 @@ def measure(data: Path, device: str) -> Iterator[Figure]:
         yield Figure("start to first page", waited, "s", 10)
         page.goto(f"{server.address}/?{_VIEW}")
         page.locator(".st-key-heatmap0 svg").wait_for()
-        steps = [_redraw(page, key=key) for key in ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"] * 4]
+        keys = ["ArrowRight", "ArrowRight", "ArrowLeft", "ArrowLeft"] * 4
+        steps = [redraw_time(page, key) for key in keys]
         yield Figure("a step, from key press to picture", median(steps), "ms", 50)
-        toggles = [_redraw(page, button=f"mask {name}") for name in ["object", "direction"] * 5]
-        yield Figure("a whole page after a toggle", median(toggles), "ms", 180)
         page.get_by_role("link", name="Results").click()
         page.wait_for_timeout(10_000)
         memory = psutil.Process(server.process_id).memory_info().rss

@@ -42,8 +42,15 @@ def measured_in(checkout: Path, topic: str, data: Path, device: str) -> dict[str
     return {row[1]: float(row[2].split()[0]) for row in rows}
 
 
-def report(topic: str, data: Path, device: str, earlier: dict[str, float]) -> None:
-    for figure in import_module(f"benchmarks.{topic}").measure(data, device):
+def report(topic: str, data: Path, device: str, beside: Path | None) -> None:
+    """A topic that has `measure_beside` drives the other checkout itself, in turn with this one."""
+    module, earlier = import_module(f"benchmarks.{topic}"), {}
+    if beside and hasattr(module, "measure_beside"):
+        figures = module.measure_beside(data, device, beside)
+    else:
+        earlier = measured_in(beside, topic, data, device) if beside else {}
+        figures = module.measure(data, device)
+    for figure in figures:
         verdicts = []
         if figure.limit is not None:
             verdicts.append(

@@ -50,6 +50,7 @@ def test_pages_spend_nothing_until_a_price_is_accepted(page, tiny_data, tmp_path
 
 def test_a_word_list_goes_from_the_sidebar_to_a_ticked_table_and_to_python(page, tiny_server):
     page.goto(f"{tiny_server.address}/?episode=1_0")
+    page.locator(".st-key-more summary").click()
     page.get_by_role("textbox", name="Your own words").fill("Left,  RIGHT")
     page.keyboard.press("Enter")
     expect_link(page, words="mask-words:=left,right")

@@ -12,7 +12,7 @@ from vlnviz.navigation import progress
 from vlnviz.navigation.story import tell
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
-from vlnviz.session.selection import carried_positions
+from vlnviz.session.selection import NO_GOAL, carried_positions
 from vlnviz.session.target import GUIDE, at_target
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.browser import answer_clicks, component
@@ -64,6 +64,11 @@ def step_control(steps: int, on_stage: bool = False, live: bool = True) -> int:
     return current - 1
 
 
+def _restore_goal() -> None:
+    if selection().goal == NO_GOAL:
+        select(goal="")
+
+
 def retype_control(view: Explorer) -> None:
     """What is typed stays in the box, for each episode, until the tab is closed."""
     given, episode = view.episode.instruction, (view.chosen.dataset, view.episode.id)
@@ -82,7 +87,12 @@ def retype_control(view: Explorer) -> None:
             st.toast(f"Clicked masks that went with their words: {lost}.", icon=":material/info:")
         select(text="" if text.strip() == given.strip() else text, masked=masked)
 
+    def without_goal() -> None:
+        retype(st.session_state[key])
+        select(goal="" if view.chosen.play else NO_GOAL)
+
     def start_again() -> None:
+        _restore_goal()
         drafts.pop(episode, None)
         st.session_state["restored"] = key  # the next key is new, and so is the box
         retype(given)
@@ -100,6 +110,9 @@ def retype_control(view: Explorer) -> None:
             st.button(
                 "Run", type="primary", on_click=lambda: retype(st.session_state[key]), shortcut="Mod+Enter"
             )
+            if view.episode.has_goal:
+                hint = "Runs the text with no goal and no score, since it may lead somewhere else."
+                st.button("Run with no goal", help=hint, on_click=without_goal)
             st.button("Restore the original", type="tertiary", on_click=start_again)
 
 
@@ -117,13 +130,15 @@ def undo_control() -> None:
     def undo() -> None:
         answer_clicks()  # or one that a busy server has yet to answer would mask its word afterwards
         select(text="", masked=(), objects=(), forced=())
+        _restore_goal()
 
     chosen = selection()
+    is_edited = chosen.text or chosen.masked or chosen.objects or chosen.forced
     st.button(
         "",
         icon=":material/undo:",
         key="undo",
         help="Undo retyping, forced moves, and clicks on words and objects",
-        disabled=not (chosen.text or chosen.masked or chosen.objects or chosen.forced),
+        disabled=not (is_edited or chosen.goal == NO_GOAL),
         on_click=undo,
     )

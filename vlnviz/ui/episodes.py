@@ -1,6 +1,7 @@
 """The parts of the Episodes page."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from xml.etree.ElementTree import Element
 
 import streamlit as st
@@ -13,6 +14,7 @@ from vlnviz.figures.maps.zoom import draw_zoom_map
 from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
+from vlnviz.session.jumps import can_jump, find_jumps
 from vlnviz.session.listing import listed_episodes
 from vlnviz.session.outcomes import OUTCOMES, measure_outcomes, outcome_note, outcomes
 from vlnviz.ui.costs import is_paid_for
@@ -24,7 +26,7 @@ from vlnviz.ui.words import attended_words
 
 _A_PAGE = 100
 _MEASURING = "Running every episode…"
-_WIDTHS = {"Episode": "5.5rem", "House": "7.5rem", "Outcome": "8rem", "Instruction": "auto"}
+_WIDTHS = {"Episode": "5.5rem", "House": "7.5rem", "Outcome": "8rem", "Jump": "4.5rem", "Instruction": "auto"}
 
 
 def _filter(field: str, options: Sequence[str], help: str | None = None) -> None:
@@ -63,6 +65,18 @@ def _filters(view: Explorer, measured: Mapping[str, str]) -> None:
             st.rerun()
 
 
+def _jump_filter(view: Explorer) -> dict[str, int] | None:
+    """The step of each episode's first jump, while the list is kept to those that have one."""
+    if not can_jump(view):
+        return None
+    hint = "Runs every episode, and lists those in which the original run jumps to a place seen earlier."
+    if not st.toggle("Only with a jump", help=hint, **bound("jumps")):
+        return None
+    with shown_errors(), waiting("Looking for jumps…"):
+        return find_jumps(view)
+    return None
+
+
 def _table(view: Explorer, rows: Sequence[Mapping[str, str]]) -> Element:
     """A click is "episode:<id>" or "sort:<order>", so it means the same whatever the list holds by then."""
     columns = [name for name in rows[0] if name != "House" or view.dataset.world_traits.has_houses]
@@ -80,17 +94,20 @@ def _table(view: Explorer, rows: Sequence[Mapping[str, str]]) -> Element:
     return table
 
 
-def _choose(click: str) -> None:
+def _choose(jumps: Mapping[str, int], click: str) -> None:
     field, _, value = click.partition(":")
     select(**{field: value})
+    if field == "episode" and value in jumps:
+        select(step=jumps[value])
 
 
 def searchable_table(view: Explorer) -> None:
     measured, chosen = outcomes(view), view.chosen
     _filters(view, measured)
-    rows = listed_episodes(view, measured)
+    jumps = _jump_filter(view)
+    rows = listed_episodes(view, measured, jumps)
     if not rows:
-        st.info("No episode matches. Shorten the search, or clear the house or the outcome.")
+        st.info("No episode matches. Shorten the search, or clear a filter.")
         return
     table = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -112,7 +129,7 @@ def searchable_table(view: Explorer) -> None:
         )
     with table:
         shown = _table(view, rows[(page - 1) * _A_PAGE : page * _A_PAGE])
-        picture(shown, "episode_list", _choose, tallest="max(20rem, 100vh - 15.5rem)")
+        picture(shown, "episode_list", partial(_choose, jumps or {}), tallest="max(20rem, 100vh - 17.5rem)")
     if measured:
         st.caption(plain(outcome_note(view)))
 

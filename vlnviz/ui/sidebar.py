@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
+from textwrap import shorten
 
 import streamlit as st
 
@@ -18,6 +20,7 @@ from vlnviz.datasets.catalogue import DATASETS
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.navigation.devices import available_devices
 from vlnviz.session.explorer import Explorer
+from vlnviz.session.listing import matching_episodes
 from vlnviz.session.offers import found_splits
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
@@ -74,26 +77,44 @@ def _setting_picker(title: str, field: str, settings: Mapping[str, Setting], dat
     )
 
 
+def _choose_episode(view: Explorer) -> None:
+    """Takes an id, or words to search for."""
+    if not (typed := str(st.session_state["selection.episode"] or "").strip()):
+        return
+    if typed in view.episodes:
+        select(episode=typed)
+    elif found := matching_episodes(view.showing(view.chosen.changed(search=typed, house=""))):
+        select(episode=found[0].id, search=typed, house="")
+    else:
+        st.toast(plain(f"{view.chosen.split} has no episode “{typed[:80]}”."), icon=":material/error:")
+
+
 def _episode_picker(view: Explorer) -> None:
     """It lists the neighbours alone: thousands of options would be drawn again after every click."""
-
-    def choose() -> None:
-        if (typed := str(st.session_state["selection.episode"]).strip()) in view.episodes:
-            select(episode=typed)
-        else:
-            st.toast(plain(f"{view.chosen.split} has no episode “{typed[:80]}”."), icon=":material/error:")
-
-    ids = list(view.episodes)
-    first = max(min(ids.index(view.chosen.episode) - _LISTED // 4, len(ids) - _LISTED), 0)
+    chosen = view.chosen
+    ids = [episode.id for episode in matching_episodes(view)]
+    at = ids.index(chosen.episode) if chosen.episode in ids else 0
+    first = max(min(at - _LISTED // 4, len(ids) - _LISTED), 0)
+    st.session_state["selection.episode"] = None if chosen.play else chosen.episode
     st.selectbox(
         "Episode",
-        ids[first : first + _LISTED],
-        help="Choose one nearby, or type any id. The Episodes page lists and searches them all.",
+        dict.fromkeys([*ids[first : first + _LISTED], chosen.episode]),
+        placeholder="your own",
+        help="Choose one, or type any id. Type words, such as “piano”, to list the episodes that have them.",
         accept_new_options=True,
         filter_mode="prefix",
-        key=bound("episode")["key"],
-        on_change=choose,
+        key="selection.episode",
+        on_change=partial(_choose_episode, view),
     )
+    if wanted := f"{chosen.search} {chosen.house}".strip():
+        st.button(
+            plain(f"{len(ids):,} with “{shorten(wanted, 24, placeholder='…')}”"),
+            icon=":material/close:",
+            type="tertiary",
+            help="Lists all episodes again.",
+            key="clear_search",
+            on_click=lambda: select(search="", house=""),
+        )
 
 
 def _choose_dataset() -> None:

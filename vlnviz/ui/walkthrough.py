@@ -139,7 +139,7 @@ def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]
             partial(attended_words, view, runs, side),
             tallest=_WORDS_HEIGHT,
             linked="words",
-            depends_on=(alone, replace(view.chosen.ablation, forced=())),
+            depends_on=(alone, replace(view.chosen.ablation, forced=()), len(runs)),
         ),
         Panel(f"word_notes{side}", note(word_notes(trace))),
         *text_panels(runs, side, "reasoning"),
