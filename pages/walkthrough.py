@@ -8,6 +8,7 @@ from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu, is_exporting
 from vlnviz.ui.notices import shown_errors
 from vlnviz.ui.sidebar import sidebar, stand_in_notes
+from vlnviz.ui.twin import twin_control
 
 view = explorer()
 runs = controls.headline(view)
@@ -24,6 +25,7 @@ stand_in_notes(view)  # a language model knows only after a run whether it sampl
 with bar:
     step = controls.step_control(steps, on_stage=True, live=bool(view.chosen.cause) or is_exporting())
     controls.target_control(view, runs)
+    twin_control(view)
     controls.class_toggles()
     controls.retype_control(view)
     controls.undo_control()

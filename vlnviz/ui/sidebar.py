@@ -9,6 +9,7 @@ import streamlit as st
 
 from vlnviz.ablations.ablation import MASK_STYLES
 from vlnviz.ablations.registry import (
+    MOVE_SETTINGS,
     VISUAL_SETTINGS,
     WORD_SETTINGS,
     listed_words,
@@ -68,11 +69,12 @@ def _setting_picker(title: str, field: str, settings: Mapping[str, Setting], dat
     usable = list(
         dict.fromkeys([*usable, *([mask.name, mask.control] if (mask := _word_list(chosen)) else []), chosen])
     )
+    has_controls = any(settings[name].control for name in usable)
     st.selectbox(
         title,
         usable,
         format_func=lambda name: "none" if name == VANILLA else settings[name].label,
-        help="\n".join([_CONTROL_HELP, *meanings]),
+        help="\n".join([_CONTROL_HELP, *meanings] if has_controls else meanings),
         **bound(field),
     )
 
@@ -145,8 +147,10 @@ def _finer_choices(view: Explorer) -> None:
         for name in ("rate", "seed", "style")
         if (value := getattr(chosen, name)) != getattr(usual, name)
     ]
+    unusual += [chosen.moves] if chosen.moves != VANILLA else []
     with st.expander(f"More: {', '.join(unusual)}" if unusual else "More", key="more", type="compact"):
         _word_box()
+        _setting_picker("Forced move", "moves", MOVE_SETTINGS, view.dataset)
         left, right = st.columns(2)
         left.number_input(
             "Rate", 0.0, 1.0, step=0.1, format="%g", help="The share that is edited.", **bound("rate")
@@ -172,7 +176,7 @@ def sidebar(view: Explorer, page: str) -> None:
         left.selectbox(
             "Dataset",
             list(splits),
-            format_func=lambda name: "Demo" if view.folder.stand_in else DATASETS[name].title,
+            format_func=lambda name: DATASETS[name].title_in(view.folder),
             help="Those in the data folder. The Data page says how to get others.",
             key=bound("dataset")["key"],
             on_change=_choose_dataset,

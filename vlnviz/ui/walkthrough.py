@@ -36,7 +36,7 @@ _BADGE = "margin-left:auto;padding:0 8px;border-radius:1em;border:1px solid;font
 _WORDS_HEIGHT = "max(6.8rem, 100vh - 55rem)"  # what the figures leave of the window
 _MAP_TIP = (
     "Dots are where it has stood, and rings where it may go, larger if likelier. The arrow is a jump. "
-    "The dashed circle is where a stop counts as success."
+    "Dashed circles mark what counts as success."
 )
 _ODDS_TIP = "The likeliest. Letters name the pins in the panorama, and the places on the map."
 _ONE_LINE = "white-space:nowrap;overflow:hidden;text-overflow:ellipsis"
@@ -168,7 +168,7 @@ def _one_map(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         "map",
         lambda index: episode_map(subject, run_tracks(subject, runs, index), 320, 280),
         "From above",
-        "A stop within a dashed circle counts as success.",
+        "Dashed circles mark what counts as success.",
     )
     odds = Panel(
         "probabilities",
