@@ -52,7 +52,8 @@ def test_moves_after_a_change_of_route_are_dropped_and_the_page_says_so():
 @pytest.mark.parametrize(
     ("forced", "message"),
     [
-        ("2:99", r"step 2: “99” cannot be forced\. The legal moves at e are (\w, ){4}stop"),
+        ("2:99", r"step 2: move 99 cannot be forced\. The legal moves at e are 0 \(h\), .* 4 \(stop\)"),
+        ("2:i", "step 2: “i” cannot be forced. The legal moves at e are h, f, b, d, stop"),
         ("9:a", "step 9: “a” cannot be forced. The run ends at step 4"),
         ("left", "“left” is no forced move"),
     ],

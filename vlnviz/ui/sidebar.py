@@ -122,7 +122,11 @@ def _episode_picker(view: Explorer) -> None:
 def _choose_dataset() -> None:
     dataset = st.session_state["selection.dataset"]
     same_world = DATASETS[dataset].world == DATASETS[selection().dataset].world
-    sides = {"words": WORD_SETTINGS[selection().words], "vision": VISUAL_SETTINGS[selection().vision]}
+    sides = {
+        "words": WORD_SETTINGS[selection().words],
+        "vision": VISUAL_SETTINGS[selection().vision],
+        "moves": MOVE_SETTINGS[selection().moves],
+    }
     cleared = {side: VANILLA for side, it in sides.items() if not it.suits(DATASETS[dataset])}
     select(
         dataset=dataset,
