@@ -52,9 +52,16 @@ def headings_at(view: Explorer, start: str) -> list[int]:
 def starting_at(view: Explorer, start: str) -> Changes:
     """Keeps the heading as nearly as the new start allows, and the goal if a way still leads there."""
     chosen = view.chosen
+    check_viewpoint(view.folder, chosen.play, start, "start")
     heading = min(headings_at(view, start), key=lambda it: abs(wrap(math.radians(it - chosen.heading))))
     is_cut_off = chosen.goal and _refusal(way_to_goal, view.folder, chosen.play, start, chosen.goal)
     return {"start": start, "heading": heading, "goal": "" if is_cut_off else chosen.goal}
+
+
+def turning(view: Explorer, side: int) -> Changes:
+    """To the next heading on the right, for 1, or on the left, for -1."""
+    headings, present = headings_at(view, view.chosen.start), whole_degrees(view.episode.heading)
+    return {"heading": min(headings, key=lambda it: (side * (it - present) - 1) % 360)}
 
 
 def ending_at(view: Explorer, goal: str) -> Changes:

@@ -1,0 +1,150 @@
+"""Free play on Walkthrough: a button that turns it on, and the panel where the user makes an episode."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from vlnviz.datasets.episode import MAX_CHARACTERS, check_instruction
+from vlnviz.datasets.own_episode import houses_of
+from vlnviz.figures.episode.runs import run_tracks
+from vlnviz.figures.start_map import Role, draw_start_map
+from vlnviz.navigation.trace import Trace
+from vlnviz.session import free_play
+from vlnviz.session.explorer import Explorer
+from vlnviz.storage.errors import InputError
+from vlnviz.ui.explorer import explorer
+from vlnviz.ui.notices import plain
+from vlnviz.ui.picture import picture
+from vlnviz.ui.selection import select, selection
+
+_MAP = (680, 236)
+_ROLES: tuple[Role, ...] = ("start", "goal")
+
+
+def button(view: Explorer) -> None:
+    is_on = bool(view.chosen.play)
+    st.button(
+        "",
+        icon=":material/explore:",
+        type="primary" if is_on else "secondary",
+        key="free_play",
+        help="Leave free play" if is_on else "Free play: start anywhere, with an instruction of your own",
+        on_click=_leave if is_on else _enter,
+    )
+
+
+def _enter() -> None:
+    select(**free_play.entering(explorer()))
+
+
+def _leave() -> None:
+    select(episode=selection().episode)
+
+
+def _refuse(error: InputError) -> None:
+    st.toast(plain(str(error)), icon=":material/error:")
+
+
+def _answer_click(click: str) -> None:
+    field, _, value = click.partition(":")
+    view = explorer()
+    if not view.chosen.play:  # it was left before the server came to this click
+        return
+    try:
+        if field == "heading":
+            select(heading=int(value))
+        elif field == "start":
+            select(**free_play.starting_at(view, value))
+        else:
+            select(**free_play.ending_at(view, value))
+    except InputError as error:
+        _refuse(error)
+
+
+def _house_picker(view: Explorer) -> None:
+    of_the_split = {episode.scan for episode in view.episodes.values()}
+    houses = sorted(houses_of(view.folder, view.dataset.world_traits), key=lambda it: it not in of_the_split)
+    key = f"play.house.{view.chosen.play}"
+    st.selectbox(
+        "House",
+        houses,
+        houses.index(view.chosen.play),
+        lambda house: f"{house} ({view.chosen.split})" if house in of_the_split else house,
+        key=key,
+        label_visibility="collapsed",
+        on_change=lambda: select(**free_play.in_house(explorer(), st.session_state[key])),
+    )
+
+
+def _instruction_box(view: Explorer) -> None:
+    def tell() -> None:
+        try:
+            check_instruction(st.session_state[key], "Free play")
+            select(told=st.session_state[key])
+        except InputError as error:
+            _refuse(error)
+
+    key = f"play.told.{hash(view.chosen.told)}"  # so that Back brings the earlier text into the box
+    st.text_area(
+        "Your instruction",
+        view.chosen.told,
+        key=key,
+        max_chars=MAX_CHARACTERS,
+        height=96,
+        label_visibility="collapsed",
+        on_change=tell,
+    )
+
+
+def _turn_button(side: str, turns: int) -> None:
+    st.button(
+        "",
+        icon=f":material/rotate_{side}:",
+        key=f"play_{side}",
+        help=f"Turn {side} at the start",
+        on_click=lambda: select(**free_play.turning(explorer(), turns)),
+    )
+
+
+def _controls(view: Explorer) -> Role:
+    """Gives what a click on the map sets."""
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if view.dataset.world_traits.has_houses:
+            _house_picker(view)
+        back = plain(f"Back to {view.chosen.episode}")
+        st.button(back, icon=":material/close:", type="tertiary", key="play_leave", on_click=_leave)
+    _instruction_box(view)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("Run", key="play_run")  # the box sends its text as it loses the focus
+        _turn_button("left", -1)
+        _turn_button("right", 1)
+        role = st.segmented_control(
+            "A click on the map sets",
+            _ROLES,
+            default="start",
+            required=True,
+            format_func=str.capitalize,
+            key="play_role",
+            label_visibility="collapsed",
+        )
+        if view.chosen.goal:
+            st.button("No goal", type="tertiary", key="play_no_goal", on_click=lambda: select(goal=""))
+    if role == "goal":
+        st.caption("Click a dot for the goal. Without one there is no score.")
+    else:
+        st.caption("Click a dot for the start, and its ring for the heading.")
+    return role
+
+
+def panel(view: Explorer, runs: Sequence[Trace]) -> None:
+    """Takes no room while free play is off."""
+    if not view.chosen.play:
+        return
+    controls, chart = st.container(border=True, key="play_panel").columns([4, 7], vertical_alignment="center")
+    with controls:
+        role = _controls(view)
+    tracks = run_tracks(view.subject, runs if view.is_comparison else runs[:1])
+    headings = free_play.headings_at(view, view.chosen.start)
+    figure = draw_start_map(view.folder, view.episode, tracks, headings, role, *_MAP)
+    with chart:
+        picture(figure, "start_map", _answer_click)
