@@ -7,6 +7,7 @@ import base64
 import io
 import re
 from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
@@ -21,15 +22,28 @@ Point = tuple[float, float]
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+@cache
+def _name(name: str) -> str:
+    return name.rstrip("_").replace("_", "-")
+
+
+@lru_cache(maxsize=2**12)
+def _number(value: float) -> str:
+    """Figures repeat their numbers, and writing one takes longer than finding it."""
+    return f"{round(float(value), 2):zg}"
+
+
 def element(
     tag: str, *children: Element, text: str = "", tip: str = "", click: str = "", **attributes: str | float
 ) -> Element:
     """Underscores in attribute names become hyphens, and a trailing one is dropped."""
-    named = attributes | {key: value for key, value in (("data-tip", tip), ("data-click", click)) if value}
     written = {
-        name.rstrip("_").replace("_", "-"): value if isinstance(value, str) else f"{round(value, 2):g}"
-        for name, value in named.items()
+        _name(name): value if isinstance(value, str) else _number(value) for name, value in attributes.items()
     }
+    if tip:
+        written["data-tip"] = tip
+    if click:
+        written["data-click"] = click
     made = Element(tag, written)
     made.text = text
     made.extend(children)

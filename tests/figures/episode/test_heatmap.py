@@ -31,7 +31,9 @@ def test_a_long_text_fits_whole_and_its_strong_and_edited_words_are_named():
 def test_nothing_dark_lies_on_a_thin_current_row_and_its_bar_is_full():
     figure = draw_heatmaps(WORDS, [long_heat()], 21, with_bars=True)
     (band,), (bar,) = figure.findall("g[@class='current']/rect"), figure.findall("g[@class='bars']/rect")
-    cell = next(it for it in figure.iterfind("rect[@data-tip]") if "Step 22" in it.get("data-tip"))
+    cell = next(
+        it for it in figure.iterfind("g[@data-click]/rect[@data-tip]") if "Step 22" in it.get("data-tip")
+    )
     assert box(band)[1::2] == box(cell)[1::2] and not band.get("stroke") and float(band.get("opacity")) <= 0.1
     assert box(bar)[0::2] == box(cell)[0::2] and box(bar)[3] >= 20 and "30%" in figure.itertext()
 
@@ -39,7 +41,10 @@ def test_nothing_dark_lies_on_a_thin_current_row_and_its_bar_is_full():
 def test_two_runs_share_one_scale():
     strong, weak = (Heat(np.full((1, 1), share), "red", "of it") for share in (0.8, 0.2))
     figure = draw_heatmaps(["go"], [strong, weak], None)
-    assert [cell.get("fill-opacity") for cell in figure.iterfind("rect[@data-tip]")] == ["1", "0.25"]
+    assert [cell.get("fill-opacity") for cell in figure.iterfind("g[@data-click]/rect[@data-tip]")] == [
+        "1",
+        "0.25",
+    ]
 
 
 @pytest.mark.parametrize(("steps", "count"), [(1, 1), (7, 31), (16, 32), (55, 70), (120, 600)])

@@ -71,13 +71,18 @@ def _seen(heat: Heat, step: int, columns: _Columns, peak: float) -> Iterator[tup
         yield at, abs(value) / peak, heat.colour if value > 0 else colours.NEUTRAL, tip
 
 
-def _row(heat: Heat, step: int, columns: _Columns, y: float, height: float, peak: float) -> list[Element]:
+def _row(heat: Heat, step: int, columns: _Columns, y: float, height: float, peak: float) -> Element:
+    """Its cells share their click and colour, which keeps the markup small."""
     click, edges = f"step:{step}", columns.edges
-    parts = [rect(_LEFT, y, edges[-1] - _LEFT, height, "transparent", click=click)]
+    cells = [rect(_LEFT, y, edges[-1] - _LEFT, height, "transparent", click=click)]
     for at, share, fill, tip in _seen(heat, step, columns, peak):
-        box = edges[at], y, edges[at + 1] - edges[at], height
-        parts.append(rect(*box, fill, fill_opacity=share, tip=tip, click=click))
-    return parts
+        width = edges[at + 1] - edges[at]
+        cells.append(
+            element("rect", x=edges[at], y=y, width=width, height=height, fill_opacity=share, tip=tip)
+        )
+        if fill != heat.colour:
+            cells[-1].set("fill", fill)
+    return element("g", *cells, fill=heat.colour, click=click)
 
 
 def _bars(heat: Heat, step: int, columns: _Columns, top: float) -> list[Element]:
@@ -112,7 +117,7 @@ def _grid(heat: Heat, columns: _Columns, top: float, row: float, peak: float) ->
     every = next((count for count in (1, 2, 5, 10, 20, 50) if count * row >= _TYPE), 100)
     parts = [rect(_LEFT, top, edges[-1] - _LEFT, row * steps, colours.NEUTRAL, opacity=0.08)]
     for step in range(steps):
-        parts += _row(heat, step, columns, top + step * row, row, peak)
+        parts.append(_row(heat, step, columns, top + step * row, row, peak))
     for number in range(every, steps + 1, every):
         if every > 1 or number not in heat.forced:
             y = top + (number - 0.5) * row

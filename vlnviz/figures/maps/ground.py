@@ -75,7 +75,7 @@ def floors_apart(house: House, visited: Sequence[str], aspect: float) -> Ground:
     names = house.viewpoints
     linked = house.linked & shown & shown[:, None] & (floor_of == floor_of[:, None])
     return Ground(
-        {names[node]: (flat[node, 0], flat[node, 1]) for node in shown.nonzero()[0]},
+        {names[node]: (flat.item(node, 0), flat.item(node, 1)) for node in shown.nonzero()[0]},
         [(names[a], names[b]) for a, b in zip(*np.triu(linked).nonzero(), strict=True)],
         _WALKWAY,
         SUCCESS_RADIUS,

@@ -33,18 +33,16 @@ class Names:
         """Reserves room of this size: at the least covered spot, and of those one that is off the paths."""
         wide, high = across / 2, down / 2
 
-        def covered(at: Point) -> float:
-            return sum(
-                max(wide + its_wide - abs(at[0] - x), 0) * max(high + its_high - abs(at[1] - y), 0)
-                for x, y, its_wide, its_high in self._taken
-            )
-
         inside = [
             (min(max(x, wide), self._width - wide), min(max(y, high), self._height - high)) for x, y in spots
         ]
-        outside = np.abs(np.array(inside)[:, None] - self._paths) - (wide, high)
-        room = outside.max(2).min(1).clip(max=_OFF_A_PATH)
-        best = min((inside[at] for at in np.argsort(-room, kind="stable")), key=covered)
+        middles = np.array(inside)[:, None]
+        outside = np.abs(middles - self._paths) - (wide, high)
+        room = np.maximum(outside[..., 0], outside[..., 1]).min(1).clip(max=_OFF_A_PATH)
+        taken = np.array(self._taken).reshape(-1, 4)
+        overlaps = taken[:, 2:] + (wide, high) - np.abs(middles - taken[:, :2])
+        covered = overlaps.clip(min=0).prod(2).sum(1)
+        best = inside[np.lexsort((-room, covered))[0]]
         self.reserve(best, across, down)
         return best
 

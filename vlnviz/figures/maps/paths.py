@@ -79,7 +79,8 @@ class Projection:
 
     def __init__(self, ground: Ground, shown: Sequence[str], width: float, height: float) -> None:
         self._positions, self._middle = ground.positions, (width / 2, height / 2)
-        self._centre, spans = _extent(ground, shown)
+        centre, spans = _extent(ground, shown)
+        self._centre: list[float] = centre.tolist()
         rise = np.ptp([ground.positions[viewpoint][1] for viewpoint in shown])
         labelled = (height - _LABEL_ROOM) / max(rise, 1)  # binds on long street routes
         self.scale = float(min(width / spans[0], height / spans[1], labelled))  # pixels a metre
@@ -93,13 +94,18 @@ class Projection:
 
 
 def _floor(ground: Ground, place: Projection, width: float, height: float) -> list[Element]:
-    def in_sight(point: Point) -> bool:
-        return abs(point[0] - width / 2) < width and abs(point[1] - height / 2) < height
+    breadth = max(ground.walkway * place.scale, 3)
 
-    edges = [ends for a, b in ground.edges if any(map(in_sight, ends := (place(a), place(b))))]
+    def in_sight(start: Point, end: Point) -> bool:
+        """Whether the box around an edge meets the picture."""
+        (x, y), (u, v) = start, end
+        across, down = abs(x - u) + width + breadth, abs(y - v) + height + breadth
+        return abs(x + u - width) < across and abs(y + v - height) < down
+
+    edges = [ends for a, b in ground.edges if in_sight(*(ends := (place(a), place(b))))]
     dots = [(point, point) for point in sorted({end for ends in edges for end in ends})]
     return [
-        lines(edges, colours.NEUTRAL, max(ground.walkway * place.scale, 3), opacity=0.13),
+        lines(edges, colours.NEUTRAL, breadth, opacity=0.13),
         lines(edges, colours.NEUTRAL, 0.6, opacity=0.3),
         lines(dots, colours.NEUTRAL, 3, opacity=0.5),
     ]
