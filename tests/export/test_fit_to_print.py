@@ -20,6 +20,7 @@ from vlnviz.export.views import export_view, open_link
 from vlnviz.figures.layout import fitted
 from vlnviz.figures.svg import canvas, element, haloed, label
 from vlnviz.figures.typeset import draw_paragraph
+from vlnviz.navigation.move_words import forced_steps
 from vlnviz.navigation.runner import Runner
 from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
@@ -121,6 +122,24 @@ def test_a_figure_is_legible_and_names_its_episode_and_agent(request, case, figu
         return  # it needs a house, and says so
     assert not flaws(pdf)
     assert f"episode {view.episode.id}. {view.chosen.agent} with " in printed_text(pdf)
+
+
+FORCED = {
+    "house": ("made_up_runner", "episode=3_0&agent=duet-mini&forced=1:stop"),
+    "street": ("made_up_runner", "dataset=touchdown&agent=arc-mini&episode=1&forced=1:left,2:right"),
+    "real house": ("real_runner", "episode=5039_1&agent=duet-mini&moves=wrong-step&words=mask-direction"),
+}
+
+
+@pytest.mark.parametrize("figure", ["episode", "map", "heatmap", "probabilities"])
+@pytest.mark.parametrize("case", FORCED)
+def test_a_forced_step_is_legible_and_named_in_one_column(request, case, figure):
+    runner, link = FORCED[case]
+    view = open_link(request.getfixturevalue(runner), link)
+    number, step = forced_steps(view.runs()[1]).popitem()
+    pdf = export_view(view.showing(view.chosen.changed(step=number)), figure, "pdf", "one-column")
+    assert not flaws(pdf)
+    assert f"at step {number}, {'as' if step.preferred == step.choice else 'where'} it " in printed_text(pdf)
 
 
 @pytest.mark.parametrize("vision", ["no-vision", "flip", "mask-visible"])

@@ -18,8 +18,7 @@ def episode_caption(subject: Subject) -> str:
     if episode.is_own:
         house = f"in {'demo ' if subject.folder.stand_in else ''}house {episode.scan}"
         return f"The user's own episode, {house if world_of(episode).has_houses else 'on the street'}."
-    dataset = "Demo" if subject.folder.stand_in else dataset_of(episode).title
-    return f"{dataset} {episode.split}, episode {episode.id}."
+    return f"{dataset_of(episode).title_in(subject.folder)} {episode.split}, episode {episode.id}."
 
 
 def changes_nothing(subject: Subject, trace: Trace) -> bool:

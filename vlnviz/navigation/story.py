@@ -59,14 +59,30 @@ def effective_ablation(folder: DataFolder, trace: Trace, tagger: Tagger) -> tupl
         idle, ablation = [ablation.words], replace(ablation, words=VANILLA)
     if ablation.vision != VANILLA and _edits_no_view(folder, trace, ablation, tagger):
         idle, ablation = [*idle, ablation.vision], replace(ablation, vision=VANILLA)
+    if ablation.moves != VANILLA and not trace.steered_at:
+        idle, ablation = [*idle, ablation.moves], replace(ablation, moves=VANILLA)
     if ablation.masked_words and not clicked:
         idle.append("the choice of words")
     return replace(ablation, masked_words=clicked), idle
 
 
+def _why_unforced(folder: DataFolder, trace: Trace) -> str:
+    """Why a move setting forced nothing."""
+    ablation, terrain = trace.ablation, folder.terrain(trace.episode.scan)
+    if not trace.episode.has_goal:
+        return "without a goal, there is no route to follow or leave"
+    if ablation.move_edit(trace.episode, terrain):
+        return "its move never came up"
+    if replace(ablation, rate=1).move_edit(trace.episode, terrain):
+        return f"the rate of {ablation.rate:g} passed over it"
+    return "there was no such move to force"
+
+
 def _why_idle(folder: DataFolder, trace: Trace, name: str, tagger: Tagger) -> str:
     """Tells a setting that found nothing from one whose rate or draw passed over what it found."""
     ablation = replace(trace.ablation, masked_words=frozenset(), blank_views=frozenset())
+    if name == ablation.moves:
+        return _why_unforced(folder, trace)
 
     def edits(other: Ablation) -> bool:
         if name == ablation.vision:
@@ -85,7 +101,8 @@ def _why_idle(folder: DataFolder, trace: Trace, name: str, tagger: Tagger) -> st
 
 
 def _tell_forced(folder: DataFolder, first: Trace, second: Trace, ablation: Ablation) -> str:
-    """For a second run with forced steps. `ablation` is what else was done to it."""
+    """For a second run with forced steps. `ablation` is what had any effect on it."""
+    ablation = replace(ablation, moves=VANILLA, forced=())  # the steps tell these
     same_agent = first.agent == second.agent
     opening = f"With {ablation.describe()}, and forced" if ablation.edits_anything else "Forced"
     outcome = " and ".join(filter(None, [reaction(second), ending(folder, second)]))
@@ -108,9 +125,9 @@ def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str
         f"In this episode {' and '.join(names)} changed nothing: {why}. " for why, names in by_reason.items()
     )
     if forced_steps(second):
-        return note + _tell_forced(folder, first, second, replace(ablation, forced=()))
+        return note + _tell_forced(folder, first, second, ablation)
     if forced_steps(first):
-        return note + _tell_forced(folder, second, first, replace(first.ablation, forced=()))
+        return note + _tell_forced(folder, second, first, first.ablation)
     same_agent, same_path = first.agent == second.agent, first.path == second.path
     if same_agent and same_path and (ablation == first.ablation or not ablation.edits_anything):
         subject = "The agent" if idle else f"With {ablation.describe()}, the agent"

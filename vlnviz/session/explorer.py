@@ -16,7 +16,7 @@ from vlnviz.datasets.dataset import Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.own_episode import own_episode
-from vlnviz.figures.episode.subject import Subject
+from vlnviz.figures.episode.subject import Subject, run_name
 from vlnviz.navigation import progress
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
@@ -188,12 +188,13 @@ class Explorer:
 
     @property
     def run_names(self) -> tuple[str, str]:
-        return (self.chosen.agent, self.chosen.versus) if self.chosen.versus else ("original", "ablated")
+        chosen = self.chosen
+        return (chosen.agent, chosen.versus) if chosen.versus else ("original", run_name(chosen.ablation))
 
     @property
     def run_titles(self) -> tuple[str, ...]:
         if not self.chosen.versus:
-            return ("Original", "Ablated")
+            return tuple(name.capitalize() for name in self.run_names)
         is_ablated = self.chosen.ablation.edits_anything
         return tuple(f"{name}, {it.describe()}" if is_ablated else name for name, it in self.sides)
 

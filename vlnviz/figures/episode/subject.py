@@ -23,4 +23,4 @@ def run_name(ablation: Ablation) -> str:
     """What keys and titles call a run beside the same agent's original one."""
     if not ablation.edits_moves:
         return "ablated"
-    return "ablated, forced run" if ablation.edits_words or ablation.edits_views else "forced run"
+    return "ablated and forced" if ablation.edits_words or ablation.edits_views else "forced run"
