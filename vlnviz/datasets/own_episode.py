@@ -25,7 +25,7 @@ def check_house(folder: DataFolder, dataset: Dataset, house: str) -> None:
         return
     if not dataset.world_traits.has_houses:
         raise InputError(f"{dataset.title} has no house {house[:80]!r}. Its episodes lie in {STREETS!r}.")
-    if house == STREETS:
+    if not world_of_scan(house).has_houses:
         raise InputError(f"{dataset.title} lies indoors. For {STREETS!r}, choose a dataset of streets.")
     raise unknown_name("house", house, houses_of(folder, dataset.world_traits))
 
