@@ -36,7 +36,7 @@ page = st.navigation(
 )
 
 has_selection = False
-top = st.container()
+top = st.container(key="notices")
 with top, shown_errors():
     answer_clicks()
     follow_edits(with_data=page.title in ("Results", "Compare"))
