@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.copies import edit_copies, encoder_of, holds_prose, holds_token_ids
@@ -74,7 +76,8 @@ def write_ablated(
         if target != out:
             notes.append(f"Wrote {target.name} too, from {listing(it.name for it in files.values())}.")
         edited = list(_edited_records(folder, episodes, files, ablation, tagger, mask))
-        notes += _write(folder, dataset, edited, target)
+        split = episodes[0].split
+        notes += _write(folder, dataset, edited, dataset.source_records(folder, split, files[split]), target)
     return notes
 
 
@@ -143,9 +146,12 @@ def _records(folder: DataFolder, episodes: Sequence[Episode], whole: int, file: 
             yield Record(dataset.shortened(fields, count), its[:count])
 
 
-def _write(folder: DataFolder, dataset: Dataset, edited: Sequence[Edited], out: Path) -> list[str]:
+def _write(
+    folder: DataFolder, dataset: Dataset, edited: Sequence[Edited], source: Iterator[Record], out: Path
+) -> list[str]:
     texts = [dataset.text_fields(fields, [it.text for it in edits], out) for fields, edits in edited]
     notes = [*_edit_text_copies(edited, texts), *_encode_again(folder, edited)]
+    notes += _encode_like(folder, edited, source)
     dataset.write_records(out, [fields | own for (fields, _), own in zip(edited, texts, strict=True)])
     return notes
 
@@ -172,20 +178,36 @@ def _encode_again(folder: DataFolder, edited: Sequence[Edited]) -> Iterator[str]
             for name in (name for name, value in fields.items() if holds_token_ids(name, value)):
                 holders[name].append((fields, edits))
     for name, records in holders.items():
-        is_nested = isinstance(records[0][0][name][0], list)  # a list of ids for each instruction
-        examples = [
-            (its[0].source, it[name][0] if is_nested else it[name]) for it, its in records[:_EXAMPLES]
-        ]
-        encode = encoder_of(folder, examples)
-        for fields, edits in records:
-            if encode:
-                fields[name] = [encode(it.text) for it in edits] if is_nested else encode(edits[0].text)
-            else:
-                del fields[name]
-        yield (
-            f"Wrote `{name[:40]}` anew."
-            if encode
-            else f"Dropped `{name[:40]}`: no vocabulary here gives the file's own token ids. To have them "
-            f"written anew, save bert-base-uncased's vocab.txt as {folder.root / 'vocab' / 'bert.txt'}, or "
-            "xlm-roberta-base's tokenizer.json as xlmr.json beside it. Or tokenize the text in your program."
-        )
+        models = [(edits[0].source, fields[name]) for fields, edits in records[:_EXAMPLES]]
+        yield _encode(folder, records, name, models)
+
+
+def _encode_like(folder: DataFolder, edited: Sequence[Edited], source: Iterator[Record]) -> Iterator[str]:
+    """Gives generated records the token ids that their source's have, since its programs read no text."""
+    models: dict[str, list[tuple[str, Any]]] = defaultdict(list)
+    for fields, episodes in islice(source, _EXAMPLES):
+        for name, value in fields.items():
+            if episodes and holds_token_ids(name, value) and isinstance(value[0], list):
+                models[name].append((episodes[0].instruction, value))
+    for name, its in models.items():
+        yield _encode(folder, edited, name, its)
+
+
+def _encode(
+    folder: DataFolder, records: Sequence[Edited], name: str, models: Sequence[tuple[str, Any]]
+) -> str:
+    """Writes a field of token ids, and says so. `models` are first instructions, each with its field."""
+    is_nested = isinstance(models[0][1][0], list)  # a list of ids for each instruction
+    encode = encoder_of(folder, [(text, ids[0] if is_nested else ids) for text, ids in models])
+    for fields, edits in records:
+        if encode:
+            fields[name] = [encode(it.text) for it in edits] if is_nested else encode(edits[0].text)
+        else:
+            fields.pop(name, None)
+    if encode:
+        return f"Wrote `{name[:40]}` anew."
+    return (
+        f"Dropped `{name[:40]}`: no vocabulary here gives the file's own token ids. To have them "
+        f"written anew, save bert-base-uncased's vocab.txt as {folder.root / 'vocab' / 'bert.txt'}, or "
+        "xlm-roberta-base's tokenizer.json as xlmr.json beside it. Or tokenize the text in your program."
+    )

@@ -100,6 +100,10 @@ class Dataset(ABC):
     @abstractmethod
     def records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]: ...
 
+    def source_records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]:
+        """Of a generated dataset, the records of the file that it stands in for. Others have none."""
+        return iter(())
+
     @abstractmethod
     def text_fields(self, fields: Fields, texts: Sequence[str], out: Path) -> Fields:
         """The fields that give a record other instructions, in the file `out`."""

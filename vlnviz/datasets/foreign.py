@@ -24,9 +24,11 @@ _MARKS = {
 
 
 def foreign_dataset(dataset: str, why: str, place: object, title: str = "") -> InputError:
+    title = title or _TITLES[dataset]
+    owner = f"of {title}" if title.endswith("s") else f"{title}'s"
     return InputError(
-        f"{place}: {why}, so this file is {title or _TITLES[dataset]}'s, and another dataset's rules would "
-        f"give it wrong scores. Give --dataset {dataset}."
+        f"{place}: {why}, so this file is {owner}, and another dataset's rules would give it wrong scores. "
+        f"Give --dataset {dataset}."
     )
 
 

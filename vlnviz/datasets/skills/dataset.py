@@ -178,8 +178,11 @@ class IndoorSkills(SkillTests, LikeR2R):
     name, title = "skills", "Skills"
     demo_title = "Demo skills"
     skills, sources = INDOOR_SKILLS, (R2R(),)
-    places, file_name = ("skills",), R2R.file_name
+    places, file_name = R2R.places, R2R.file_name
     stand_in = f"{_GENERATED} In real houses their rooms are model-labelled, from captions."
+
+    def source_records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]:
+        return R2R().records(folder, split, file)
 
     def _side_records(
         self, folder: DataFolder, split: str, key: str, test: Test, side: Side
@@ -200,7 +203,6 @@ class IndoorSkills(SkillTests, LikeR2R):
 class StreetSkills(SkillTests, Touchdown):
     name, title = "street-skills", "Street skills"
     skills, sources = STREET_SKILLS, (Touchdown(), Map2Seq())
-    places = ("street-skills",)
     stand_in = _GENERATED
 
     def _side_records(

@@ -83,7 +83,7 @@ def side_of_file(
     paths = checked_paths(folder, file, episodes, results)
     rows = score_rows(folder, episodes, paths, answers=results.answers_to(episodes))
     unknown = len(results) - len(found)
-    notes = list(results.notes)
+    notes = [*split.notes, *results.notes]
     if unknown > 0:
         notes.append(f"{file.name}: left out {unknown:,} results that name no episode.")
     by_id = {episode.id: episode for episode in episodes}
