@@ -4,7 +4,7 @@ from tests.tiny_world import write
 
 REFERENCES = {1: "abcf", 2: "adgh", 3: "behi", 4: "ihed"}
 GOOD = REFERENCES | {4: "ih"}  # which stops early
-POOR = REFERENCES | {1: "adg", 2: "ada", 4: "ihedab"}  # a wrong first step, a loop, and past the goal
+POOR = REFERENCES | {1: "adg", 2: "ada", 4: "ihedab"}  # a wrong first step, turning back, and past the goal
 
 
 def write_results(file, paths):

@@ -55,10 +55,12 @@ def test_failures_move_between_classes(compare):
     assert moved == {
         ("success", "success"): 3,
         ("wrong first step", "success"): 3,
-        ("loop", "success"): 3,
+        ("later wrong turn", "success"): 3,
         ("passed the goal", "stopped early"): 3,
     }
-    assert (found["failures"]["loop"]["a"], found["failures"]["loop"]["difference"]) == (0, -0.25)
+    turns = found["failures"]["later wrong turn"]
+    assert (turns["a"], turns["difference"], found["failures"]["out of steps"]["b"]) == (0, -0.25, 0)
+    assert (found["wandering"]["a"], found["wandering"]["b"]) == (0, 0.125)  # half of every fourth walk
     with open("each.csv") as listed:  # noqa: PTH123
         row = next(it for it in csv.DictReader(listed) if it["episode"] == "4_0")
     assert [row[it] for it in ("outcome_a", "step_a", "outcome_b", "step_b")] == [
@@ -157,7 +159,8 @@ def test_shipped_runs_give_the_studies_figures_and_say_why_failures_are_missing(
     assert found["verdict"].startswith(
         "prevalent_repo_val_unseen is better than envdrop-mini: SR 60.2% against"
     )
-    assert found["moves"] is None and found["failures"]["loop"]["a"] is None
+    assert found["moves"] is None and found["failures"]["stopped early"]["a"] is None
+    assert found["wandering"]["a"] is None and found["wandering"]["b"] is not None
     assert sum(it["b"] for it in found["failures"].values()) == pytest.approx(1 - found["sr"]["b"])
     assert "shipped runs keep no paths" in found["notes"][-1]
 

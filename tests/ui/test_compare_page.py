@@ -6,7 +6,6 @@ from streamlit.testing.v1 import AppTest
 from tests.compared import GOOD, POOR, REFERENCES, write_results
 from tests.stored_runs import carry_out, save_run, ship_in
 from vlnviz.export.stops import PAGE_SLIDES
-from vlnviz.metrics.failures import OUTCOMES
 from vlnviz.session.explorer import Explorer
 from vlnviz.studies import store
 from vlnviz.studies.compare.behind import behind
@@ -51,6 +50,14 @@ def test_shipped_runs_are_compared_at_once_and_run_for_their_paths_on_request(ti
     assert {"Title", "SR by instruction length", "passed the goal"} <= set(slide.itertext())
 
 
+@pytest.mark.parametrize("part", ["failure/loop", "loop/success"])
+def test_a_view_that_names_a_class_of_an_earlier_release_opens_on_all_episodes(tiny_runner, part):
+    app = open_compare(a="random", b="shortest", part=part)
+    assert not app.main.button[0].click().run().exception
+    assert any("All episodes" in it.value for it in app.markdown)
+    assert PAGE_SLIDES["compare"].draw(Explorer(tiny_runner, app.session_state["selection"]), "Title").slides
+
+
 def test_a_link_names_no_file_and_what_is_not_stored_waits_to_be_run(tmp_path, pictures):
     app = open_compare(a=str(write_results(tmp_path / "good.json", GOOD)), b="shortest")
     assert "nothing to compare for a" in app.warning[0].value and not pictures
@@ -63,14 +70,16 @@ def test_every_number_leads_to_the_episodes_that_it_counts(tiny_runner, tmp_path
         str(write_results(tmp_path / f"{at}.json", it)) for at, it in enumerate((GOOD, REFERENCES, POOR))
     )
     found = compare(store.Store.of(tiny_runner), CompareRequest(a=[poor], b=[good], by=list(SLICINGS)))
-    for line in found.lines:
+    *counted, wandering = found.lines
+    assert [len(cases) for _, cases in behind(found, wandering.name).lists.values()] == [3, 0]
+    for line in counted:
         counts = [len(cases) for _, cases in behind(found, line.name).lists.values()]
         assert counts == (
             [line.group.wins, line.group.losses] if line.group else [12 * it for it in line.found[:2]]
         )
-    assert tuple(found.moves) == OUTCOMES
+    assert list(found.moves) == found.outcomes and len(found.outcomes) == 6
     for of_b, row in found.moves.items():
-        assert [len(behind(found, f"{of_b}/{of_a}").lists["a"][1]) for of_a in OUTCOMES] == list(row.values())
+        assert [len(behind(found, f"{of_b}/{of_a}").lists["a"][1]) for of_a in row] == list(row.values())
     seeds = compare(store.Store.of(tiny_runner), CompareRequest(a=[f"{good},{exact}"], b=[poor]))
     case = next(it for it in behind(seeds, "").lists["a"][1] if it.episode == "4_0")
     assert (case.a.seed, case.b.seed) == (1, 0)  # the seed that wins it

@@ -7,38 +7,41 @@ probability of the action that it took. All the masks of a map run as one batch.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.forced import ForcedMove
 from vlnviz.agents.interface import Agent
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.navigation.trace import Step, Trace
+from vlnviz.navigation.trace import Trace
 from vlnviz.storage.memo import kept
 from vlnviz.world.views import VIEWS, Floats
 
 
-def _probability(steps: Sequence[Step], index: int, original: Step) -> float:
-    # A search may expand other viewpoints once its scores change; then the decision never comes up.
-    if index >= len(steps) or steps[index].viewpoint != original.viewpoint:
-        return 0.0
-    return steps[index].actions[original.choice].probability
+def falls(trace: Trace, led: Trace) -> list[float]:
+    """How far the probability of each of the trace's choices falls, in a run that was led along them.
+
+    A search may expand other viewpoints once its scores change. The list then ends there.
+    """
+    alike = takewhile(
+        lambda pair: pair[0].viewpoint == pair[1].viewpoint, zip(trace.steps, led.steps, strict=False)
+    )
+    return [step.chosen.probability - other.actions[step.choice].probability for step, other in alike]
 
 
 def _effects(runner: Runner, agent: Agent, trace: Trace, ablations: Sequence[Ablation], steps: int) -> Floats:
     """The effect of each ablation on each of the first `steps` decisions: [step, ablation]."""
-    taken = trace.steps[:steps]
-    led = tuple(ForcedMove(at, step.choice, step.viewpoint) for at, step in enumerate(taken, start=1))
+    led = trace.retracing(steps)
     jobs = [Job(trace.episode, replace(ablation, forced=led)) for ablation in ablations]
     runs = runner.rollouts(agent, jobs, max_steps=steps)
-    return np.array(
-        [
-            [step.chosen.probability - _probability(run.steps, at, step) for run in runs]
-            for at, step in enumerate(taken)
-        ]
-    )
+    # A decision that never comes up loses all of its probability.
+    effects = np.array([[step.chosen.probability] * len(runs) for step in trace.steps[:steps]])
+    for column, run in enumerate(runs):
+        found = falls(trace, run)[:steps]
+        effects[: len(found), column] = found
+    return effects
 
 
 @kept(32)

@@ -32,14 +32,12 @@ def compare(
     repeats: options.Repeats = "",
     metric: Annotated[str, typer.Option(help="Of the verdict and the slices: success, spl, …")] = "success",
     cluster: Annotated[str, typer.Option(help="What intervals take as independent: path or house.")] = "path",
-    run: Annotated[
-        bool, typer.Option("--run", help="Run shipped agents, for their failure classes.")
-    ] = False,
+    run: Annotated[bool, typer.Option("--run", help="Run shipped agents, for their first mistakes.")] = False,
     out: Annotated[Path | None, typer.Option(help="Also write it as tex, csv, md, pdf, svg or png.")] = None,
     part: Annotated[str, typer.Option(help="For --out: only the metrics, slices, failures or moves.")] = "",
     size: Annotated[str, typer.Option(help="one-column, two-column or slide.")] = "two-column",
     per_episode: Annotated[
-        Path | None, typer.Option(help="A CSV of each episode's scores and failure.")
+        Path | None, typer.Option(help="A CSV of each episode's scores and first mistake.")
     ] = None,
     endpoint: spending.Endpoint = None,
     prompt: spending.Prompt = None,
@@ -54,7 +52,7 @@ def compare(
     device: options.Device = "auto",
     as_json: options.AsJson = False,
 ) -> None:
-    """Compare two agents episode by episode: A minus B, with intervals, slices and failure classes."""
+    """Compare two agents episode by episode: A minus B, with intervals, slices and first mistakes."""
     from vlnviz.export.comparisons import COMPARISONS, export_comparison
     from vlnviz.export.files import SIZES, STILL_FORMATS
     from vlnviz.export.tables import TEXT_FORMATS, table_file
@@ -135,4 +133,4 @@ def compare(
             options.print_table(moves.title, moves.header, moves.rows)
         typer.echo("\n".join(table.notes))
     if not found.has_moves:
-        options.note("Add --run to run the shipped agents here, for their failure classes.")
+        options.note("Add --run to run the shipped agents here, for their first mistakes.")

@@ -110,6 +110,12 @@ def _distances(house: House, goals: Sequence[str], path: Sequence[str]) -> list[
     return list(house.distances.take(house.nodes(goals), 0).take(house.nodes(path), 1).min(0).tolist())
 
 
+def _route(episode: Episode, convention: str) -> tuple[str, ...]:
+    """The planner's path or the player's: whichever ends at the convention's goal."""
+    is_trusted = convention == "trusted_path" and episode.path[-1] in episode.player_path[1:]
+    return episode.player_path if is_trusted or convention == "player_path" else episode.path
+
+
 class NDH(Dataset):
     name, title, source = "ndh", "NDH", "ndh"
     places = ("NDH", "tasks/NDH/data", "CVDN/annotations/ndh", "annotations/ndh")
@@ -187,9 +193,7 @@ class NDH(Dataset):
                 "HAMT's NDH files lack the planner's path, whose end is the official goal. "
                 "Run `vlnviz fetch ndh`, or give `vlnviz score` --convention hamt."
             )
-        is_trusted = convention == "trusted_path" and episode.path[-1] in episode.player_path[1:]
-        goal = episode.player_path[-1:] if is_trusted or convention == "player_path" else episode.path[-1:]
-        errors = _distances(house, goal, path)
+        errors = _distances(house, _route(episode, convention)[-1:], path)
         success = float(errors[-1] < SUCCESS_RADIUS)
         return {
             "sr": success,
@@ -198,6 +202,16 @@ class NDH(Dataset):
             "osr": float(min(errors) < SUCCESS_RADIUS),
             "opsr": float(min(_distances(house, episode.path[-1:], path)) < SUCCESS_RADIUS),
         } | shared
+
+    def failed_leg(
+        self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer, convention: str
+    ) -> tuple[tuple[str, ...], slice]:
+        """By HAMT's convention, the route is the shortest way into the target's region."""
+        if convention != "hamt":
+            return _route(episode, convention), slice(0, None)
+        house = folder.house(episode.scan)
+        nearest = min(episode.goal_region, key=lambda goal: length_of(house, (path[0], goal)))
+        return tuple(house.way(path[0], nearest)), slice(0, None)
 
     def ending(self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer) -> str:
         first, *_, last = _distances(folder.house(episode.scan), episode.goal_region, (path[0], path[-1]))

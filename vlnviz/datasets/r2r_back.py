@@ -80,6 +80,18 @@ class R2RBack(LikeR2R):
         weight = efficiency(length_of(house, episode.path), scores["tl"], LEAST_LENGTH)
         return scores | {"sr": success, "spl": success * weight, "sdtw": success * scores["ndtw"]}
 
+    def failed_leg(
+        self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer, convention: str
+    ) -> tuple[tuple[str, ...], slice]:
+        """The way out if the midstop misses, and otherwise the way back."""
+        turn = episode.path.index(episode.midpoint)
+        midstop = turning_point(path) if answer is None else answer
+        stopped = path.index(midstop) if midstop in path else len(path) - 1
+        miss = self._miss(folder, episode, path, answer)
+        if miss is None or miss > SUCCESS_RADIUS:
+            return episode.path[: turn + 1], slice(0, stopped + 1)
+        return episode.path[turn:], slice(stopped, None)
+
     def ending(self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer) -> str:
         where, miss = super().ending(folder, episode, path, answer), self._miss(folder, episode, path, answer)
         if miss is None:

@@ -22,8 +22,8 @@ COMPARISONS = {
     "comparison": ("Everything", (*SECTIONS, _MOVES)),
     "comparison-metrics": ("Metrics", ("all",)),
     "comparison-slices": ("Slices", tuple(SLICINGS)),
-    "comparison-failures": ("Failure classes", ("failure",)),
-    "comparison-moves": ("Moves between classes", (_MOVES,)),
+    "comparison-failures": ("First mistakes", ("failure", "wandering")),
+    "comparison-moves": ("Moves between outcomes", (_MOVES,)),
 }
 """Each export's title, and the sections that it holds."""
 
@@ -59,7 +59,7 @@ def export_comparison(comparison: Comparison, name: str, command: Sequence[str])
     """Makes one of `COMPARISONS` as a table with its plot. `command` makes it again."""
     if not (sections := sections_of(comparison, name)):
         raise InputError(
-            f"There is nothing for {name}. Slices need `--by`. Failure classes need paths, which shipped "
+            f"There is nothing for {name}. Slices need `--by`. First mistakes need paths, which shipped "
             "runs do not keep: run their agents on the Compare page, or with `vlnviz compare --run`."
         )
     if sections == [_MOVES]:

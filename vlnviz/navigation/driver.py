@@ -38,6 +38,8 @@ class Strategy(Generic[Action]):
     """What progress is measured against. With 0, the caller reports it."""
     must_end_with_stop = False
     """Whether the last step that the limit allows can only be the stop."""
+    can_run_out = True
+    """Whether the step limit cuts a walk short. A search uses all its steps, and then chooses its ending."""
     is_prepaid = False
     """Whether a costly agent's decisions are paid for already, or counted by the agent itself."""
 
@@ -71,6 +73,7 @@ def drive(batch: Batch, strategy: Strategy[Any]) -> list[Trace]:
     steps: dict[int, list[Step]] = {row: [] for row in strategy.rows}
     forcings = _forcings(batch, strategy.rows)
     must_pay = batch.agent.traits.costly and not strategy.is_prepaid
+    unwilling: set[int] = set()  # the rows that were made to stop at the limit
 
     for step in range(batch.max_steps):
         rows = strategy.rows
@@ -86,7 +89,9 @@ def drive(batch: Batch, strategy: Strategy[Any]) -> list[Trace]:
 
         must_stop = strategy.must_end_with_stop and step + 1 == batch.max_steps
         if must_stop:
-            actions = [offer.stop.action for offer in strategy.offers()]
+            stops = [offer.stop.action for offer in strategy.offers()]
+            unwilling = {row for row, own, stop in zip(rows, actions, stops, strict=True) if own != stop}
+            actions = stops
         forced = _force(strategy, forcings, actions, must_stop)
         if forced:
             actions = [
@@ -100,7 +105,11 @@ def drive(batch: Batch, strategy: Strategy[Any]) -> list[Trace]:
 
     for forcing in forcings.values():
         forcing.check_all_came_up()
-    return [_trace(batch, row, strategy.finish(row, steps[row]), forcings.get(row)) for row in steps]
+    ran_out = unwilling.union(strategy.rows) if strategy.can_run_out else set()
+    return [
+        _trace(batch, row, strategy.finish(row, steps[row]), forcings.get(row), row in ran_out)
+        for row in steps
+    ]
 
 
 def _forcings(batch: Batch, rows: Sequence[int]) -> dict[int, Forcing]:
@@ -140,7 +149,7 @@ def _marked(step: Step, forced: Forced[Any] | None, must_stop: bool) -> Step:
     return replace(step, can_be_forced=False) if must_stop else step
 
 
-def _trace(batch: Batch, row: int, outcome: Outcome, forcing: Forcing | None) -> Trace:
+def _trace(batch: Batch, row: int, outcome: Outcome, forcing: Forcing | None, ran_out: bool) -> Trace:
     agent, ablated = batch.agent, batch.jobs[row]
     episode = ablated.job.episode
     chosen_object = outcome.chosen_object
@@ -162,6 +171,7 @@ def _trace(batch: Batch, row: int, outcome: Outcome, forcing: Forcing | None) ->
         chosen_object=chosen_object,
         layer_names=layer_names(agent, outcome.steps) if batch.keep_steps else {},
         steered_at=forcing.steered_at if forcing else None,
+        ran_out=ran_out,
     )
 
 

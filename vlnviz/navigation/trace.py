@@ -91,6 +91,7 @@ class Trace:
     chosen_object: str | None = None  # the id of the object that it picked where it ended, if it picks any
     layer_names: Mapping[Items, Sequence[AttentionLayer]] = field(default_factory=dict)  # the agent's own
     steered_at: int | None = None  # the step, from 1, of the move that a move setting forced, if it did
+    ran_out: bool = False  # the step limit ended it, and not the agent's own stop
 
     def __repr__(self) -> str:
         ran = f"{self.agent} on {self.episode.id} with {self.ablation.describe()}"

@@ -32,7 +32,12 @@ TALLY = "tally: "
 EDITED = "edited"
 """The column that says whether the setting changed an episode. Older and imported runs lack it."""
 
-_NO_METRICS = (EDITED, "path", "answer", *COLUMNS, "run")
+RAN_OUT = "ran_out"
+"""The column that says whether the step limit ended an episode. Older and imported runs lack it."""
+
+UNANSWERED = f"{TALLY}no valid answer"
+
+_NO_METRICS = (EDITED, RAN_OUT, "path", "answer", *COLUMNS, "run")
 
 
 class Task(NamedTuple):

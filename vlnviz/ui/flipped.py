@@ -5,7 +5,8 @@ from typing import Any
 import streamlit as st
 
 from vlnviz.figures.results.heat_table import cell_name
-from vlnviz.metrics.failures import Failure
+from vlnviz.metrics.mistakes import Mistake
+from vlnviz.navigation.mistakes import decision_of
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import parting_step
 from vlnviz.session.explorer import Explorer
@@ -30,7 +31,7 @@ def _split_at_hand(runner: Runner, dataset: str, split: str) -> Data | None:
 
 
 def walk_through(
-    view: Explorer, about: Provenance, episode: str, failed: tuple[int, Failure] | None, **fields: Any
+    view: Explorer, about: Provenance, episode: str, failed: tuple[int, Mistake] | None, **fields: Any
 ) -> None:
     """Opens an episode of a stored run where the first or second run `failed`, or else where they part."""
     ablation = about.condition.ablation(about.seed)
@@ -42,12 +43,12 @@ def walk_through(
     } | fields
     fields |= {"words": ablation.words, "vision": ablation.vision, "style": ablation.mask_style}
     fields |= {"rate": ablation.rate, "seed": ablation.seed, "text": "", "masked": (), "objects": ()}
+    fields |= {"moves": ablation.moves, "forced": ()}
     runs = view.showing(view.chosen.changed(**fields)).runs()
     step = (parting_step(*runs) or 0) + 1
-    if failed:  # turns on the spot and a search's backtracking make a run's steps differ from its moves
-        side, failure = failed
-        there = (at for at, it in enumerate(runs[side].steps, start=1) if it.viewpoint == failure.viewpoint)
-        step = min(there, key=lambda at: abs(at - failure.step), default=step)
+    if failed:
+        side, mistake = failed
+        step = decision_of(runs[side], mistake)
     open_page("walkthrough", step=step, **fields)
 
 

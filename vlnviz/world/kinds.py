@@ -11,6 +11,7 @@ from typing import Protocol
 from vlnviz.world.house import House
 from vlnviz.world.street_graph import STREETS, StreetGraph
 from vlnviz.world.terrain import Indoors, Outdoors, Terrain
+from vlnviz.world.views import Floats
 
 
 class Graphs(Protocol):
@@ -37,7 +38,18 @@ class WorldTraits:
     graph_folder: str  # the kind of a data folder's files that holds its graphs
     graph: Callable[[Graphs, str], House | StreetGraph]  # of a scan
     terrain: Callable[[Graphs, str], Terrain]  # of a scan
+    distances: Callable[[Graphs, str, Sequence[str], Sequence[str]], Floats]  # in a scan: [source, target]
     graph_bytes: Callable[[Graphs, Sequence[str]], list[bytes]]  # all that a run on these scans depends on
+
+
+def _metres(graphs: Graphs, scan: str, sources: Sequence[str], targets: Sequence[str]) -> Floats:
+    house = graphs.house(scan)
+    return house.distances.take(house.nodes(sources), 0).take(house.nodes(targets), 1)
+
+
+def _links(graphs: Graphs, scan: str, sources: Sequence[str], targets: Sequence[str]) -> Floats:
+    graph = graphs.streets
+    return graph.hops.between(graph.nodes(sources), graph.nodes(targets))
 
 
 def _house_bytes(graphs: Graphs, scans: Sequence[str]) -> list[bytes]:
@@ -61,6 +73,7 @@ _INDOOR = WorldTraits(
     graph_folder="connectivity",
     graph=lambda graphs, scan: graphs.house(scan),
     terrain=lambda graphs, scan: Indoors(graphs.house(scan)),
+    distances=_metres,
     graph_bytes=_house_bytes,
 )
 _STREET = WorldTraits(
@@ -75,6 +88,7 @@ _STREET = WorldTraits(
     graph_folder="streets",
     graph=lambda graphs, scan: graphs.streets,
     terrain=lambda graphs, scan: Outdoors(graphs.streets),
+    distances=_links,
     graph_bytes=_street_bytes,
 )
 WORLDS = {world.name: world for world in (_INDOOR, _STREET)}

@@ -11,7 +11,7 @@ from vlnviz.figures.results.axis import Axis, rule, shortened, tick_label
 from vlnviz.figures.results.grid import Entry, draw_grid
 from vlnviz.figures.svg import canvas, circle, element, label, lines, rect
 from vlnviz.figures.typeset import draw_paragraph, text_width
-from vlnviz.metrics.failures import FAILURES, OUTCOMES
+from vlnviz.metrics.mistakes import MISTAKES, WANDERING
 from vlnviz.metrics.names import DISTANCES, METRICS, metric_label
 from vlnviz.studies.compare.behind import move_name
 from vlnviz.studies.compare.comparison import Comparison, Line
@@ -27,7 +27,8 @@ def _tip(line: Line) -> str:
     tip = f"{line.label}: {gap} {span} {p_text(line.found.p)}".strip() + "."
     if group := line.group:
         tip += f" {group.n:,} episodes, {group.wins:,} wins, {group.losses:,} losses."
-    return f"{tip} {METRICS.get(line.metric, '') if line.section == 'all' else FAILURES.get(line.label, '')}"
+    meanings = {"all": METRICS.get(line.metric), "failure": MISTAKES.get(line.label), "wandering": WANDERING}
+    return f"{tip} {meanings.get(line.section) or ''}"
 
 
 def _mark(line: Line, axis: Axis, y: float) -> list[Element]:
@@ -84,33 +85,37 @@ def _is_distance(line: Line) -> bool:
 
 
 def draw_section(comparison: Comparison, section: str, width: float, chosen: str = "") -> Element:
-    """`section` is "all", a slicing or "failure"."""
+    """`section` is one of `SECTIONS`."""
     titles = {by: f"{metric_label(comparison.metric)} by {it.title}" for by, it in SLICINGS.items()}
-    titles |= {"all": f"All {comparison.overall.n:,} episodes", "failure": "Failures, in % of the episodes"}
+    titles |= {
+        "all": f"All {comparison.overall.n:,} episodes",
+        "failure": "First mistakes, in % of the episodes",
+        "wandering": "Wandering, in % of a walk's moves",
+    }
     return draw_lines(titles[section], comparison.of(section), width, chosen)
 
 
 def draw_moves(comparison: Comparison, width: float, chosen: str = "") -> Element:
     """Draws the moves of a comparison that has them. The fullest shade is the largest move."""
-    moves = comparison.moves
-    most = max(moves[of_b][of_a] for of_b, of_a in permutations(OUTCOMES, 2)) or 1
+    moves, outcomes = comparison.moves, comparison.outcomes
+    most = max(moves[of_b][of_a] for of_b, of_a in permutations(outcomes, 2)) or 1
 
     def cell(row: int, column: int) -> Entry:
-        count = moves[OUTCOMES[row]][OUTCOMES[column]]
-        name = move_name(OUTCOMES[row], OUTCOMES[column])
+        count = moves[outcomes[row]][outcomes[column]]
+        name = move_name(outcomes[row], outcomes[column])
         colour = colours.ABLATED if not row else colours.NEUTRAL if column else colours.ORIGINAL
         text = count_text(count)
         return Entry(
             text,
             look="chosen" if name == chosen else "",
             shade=(colour, 0.0 if row == column else 0.6 * count / most),
-            tip=f"{text} episodes. A: {OUTCOMES[column]}. B: {OUTCOMES[row]}.",
+            tip=f"{text} episodes. A: {outcomes[column]}. B: {outcomes[row]}.",
             click=name if count else "",
         )
 
     grid = [
-        [Entry("B ↓  A →"), *(Entry(word, rest) for word, _, rest in (it.partition(" ") for it in OUTCOMES))]
+        [Entry("B ↓  A →"), *(Entry(word, rest) for word, _, rest in (it.partition(" ") for it in outcomes))]
     ]
-    grid += [[Entry(it), *(cell(row, at) for at in range(len(OUTCOMES)))] for row, it in enumerate(OUTCOMES)]
+    grid += [[Entry(it), *(cell(row, at) for at in range(len(outcomes)))] for row, it in enumerate(outcomes)]
     title = draw_paragraph("Episodes, by their outcome under B and under A", width, 12.5, bold=True)
     return stacked([title, fitted(draw_grid(grid, 11.5, width), width)], 2)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vlnviz.metrics.failures import OUTCOMES, SUCCEEDS
+from vlnviz.metrics.mistakes import SUCCEEDS
 from vlnviz.metrics.names import COSTS, DISTANCES, metric_label
 from vlnviz.metrics.statistics import Difference, Interval
 from vlnviz.studies.tables.formatting import count_text, gap_text, p_text, points, score_text, starred
@@ -17,7 +17,9 @@ from vlnviz.studies.tables.slices import SLICINGS
 from vlnviz.studies.tables.table import Record, ResultTable
 from vlnviz.text.wording import listing
 
-SECTIONS = ("all", *SLICINGS, "failure")
+SECTIONS = ("all", *SLICINGS, "failure", "wandering")
+"""Those of a comparison. "failure" holds the first mistakes."""
+_SHARES = {"failure": "Fails", "wandering": "Wanders"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +42,9 @@ class Line(NamedTuple):
 
     section: str  # one of `SECTIONS`
     label: str
-    metric: str  # empty for a failure class, whose measure is its share of the episodes
+    metric: str  # empty for a first mistake and for wandering, which are shares
     found: Difference
-    group: Group | None = None  # none for a failure class
+    group: Group | None = None  # none for those
 
     @property
     def name(self) -> str:
@@ -120,7 +122,12 @@ class Comparison:
 
     @property
     def has_moves(self) -> bool:
-        return bool(self.a.failures and self.b.failures)
+        return bool(self.a.mistakes and self.b.mistakes)
+
+    @property
+    def outcomes(self) -> list[str]:
+        """How an episode may end: in success, or with one of the first mistakes that are listed."""
+        return [SUCCEEDS, *(line.label for line in self.of("failure"))]
 
     @cached_property
     def moves(self) -> dict[str, dict[str, float]]:
@@ -128,11 +135,11 @@ class Comparison:
         if not self.has_moves:
             return {}
         a, b = (
-            np.stack([side.ends_in(outcome).mean(axis=0) for outcome in OUTCOMES], axis=1)
+            np.stack([side.ends_in(outcome).mean(axis=0) for outcome in self.outcomes], axis=1)
             for side in (self.a, self.b)
         )
-        counts = zip(OUTCOMES, (b.T @ a).tolist(), strict=True)
-        return {of_b: dict(zip(OUTCOMES, row, strict=True)) for of_b, row in counts}
+        counts = zip(self.outcomes, (b.T @ a).tolist(), strict=True)
+        return {of_b: dict(zip(self.outcomes, row, strict=True)) for of_b, row in counts}
 
     def table(self, sections: Container[str] = SECTIONS) -> ResultTable:
         """Lays out the lines of some sections. The records hold every metric of every slice."""
@@ -152,7 +159,7 @@ class Comparison:
     def _row(self, line: Line) -> list[str]:
         no_counts = ["", "", ""]
         if line.group is None:
-            return [f"Fails: {line.label}", *line.texts(), *no_counts]
+            return [f"{_SHARES[line.section]}: {line.label}", *line.texts(), *no_counts]
         counts = [f"{count:,}" for count in (line.group.n, line.group.wins, line.group.losses)]
         if line.section == "all":  # every metric has the same counts
             return [line.label, *line.texts(), *(counts if line is self.lines[0] else no_counts)]
@@ -163,8 +170,8 @@ class Comparison:
             for group in groups:
                 for metric, found in group.metrics.items():
                     yield self._record(by, group, metric, found)
-        for line in self.of("failure"):
-            yield self._record("failure", self.overall, line.label, line.found)
+        for line in (*self.of("failure"), *self.of("wandering")):
+            yield self._record(line.section, self.overall, line.label, line.found)
 
     def _record(self, by: str, group: Group, measure: str, found: Difference) -> Record:
         where: Record = {"agent_a": self.a.name, "agent_b": self.b.name, "by": by, "slice": group.label}
@@ -176,7 +183,7 @@ class Comparison:
         return ResultTable(
             name="comparison-moves",
             title=f"Episodes by their outcome: {self.b.name} down, {self.a.name} across",
-            header=["", *OUTCOMES],
+            header=["", *self.outcomes],
             rows=[[of_b, *map(count_text, counts.values())] for of_b, counts in self.moves.items()],
             notes=[f"On {self.measured_on}.", *self.caveats],
             records=[
@@ -201,25 +208,27 @@ class Comparison:
             **of_group(self.overall),
             "slices": {by: {it.label: of_group(it) for it in groups} for by, groups in self.slices.items()},
             "failures": {line.label: _fields(line.found) for line in self.of("failure")},
+            "wandering": next((_fields(line.found) for line in self.of("wandering")), None),
             "moves": self.moves or None,
             "verdict": self.verdict,
             "notes": [*self.method, *self.caveats],
         }
 
     def episode_records(self) -> Iterator[Record]:
-        """Gives each episode's scores, and for each seed its failure class and step."""
+        """Each episode's scores and wandering, and for each seed its first mistake with the step."""
         columns: dict[str, Sequence[object]] = {"episode": self.a.facts["episode"].to_pylist()}
         for key, side in (("a", self.a), ("b", self.b)):
             for metric in self.overall.metrics:
                 columns[f"{metric}_{key}"] = side.means(metric).tolist()
-            if side.failures:
-                by_episode = list(zip(*side.failures, strict=True))
+            if side.mistakes:
+                by_episode = list(zip(*side.mistakes, strict=True))
                 columns[f"outcome_{key}"] = [
                     ";".join(it.kind if it else SUCCEEDS for it in seeds) for seeds in by_episode
                 ]
                 columns[f"step_{key}"] = [
                     ";".join(str(it.step) if it else "" for it in seeds) for seeds in by_episode
                 ]
+                columns[f"retraced_{key}"] = side.retraced.mean(axis=0).tolist()
         for values in zip(*columns.values(), strict=True):
             yield dict(zip(columns, values, strict=True))
 

@@ -3,20 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.sample import split_episodes
-from vlnviz.metrics.failures import FAILURES, Failure, classify_failure
 from vlnviz.metrics.names import metric_label
 from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, Difference, tested_together
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.compare.comparison import Comparison, Group, Line
+from vlnviz.studies.mistakes import kinds_among, with_mistakes
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.tables.building import CLUSTERS, SUCCESS, clusters_of
 from vlnviz.studies.tables.cases import won_by
@@ -50,8 +49,8 @@ def pair(
     episodes = _in_common(a, b)
     caveats = list(dict.fromkeys([*folder.notes, *_caveats(a, b, len(episodes))]))
     ids = [episode.id for episode in episodes]
-    a = _classified(a.on_episodes(ids), folder, episodes)
-    b = _classified(b.on_episodes(ids), folder, episodes)
+    a = with_mistakes(folder, a.on_episodes(ids))
+    b = with_mistakes(folder, b.on_episodes(ids))
     labels = clusters_of(a, cluster)
     caveats += dict.fromkeys(_reach_notes(a, b, metric, labels) + _reach_notes(b, a, metric, labels))
     wins = won_by(a, b)
@@ -73,8 +72,8 @@ def pair(
     }
     for name, groups in slices.items():
         lines += _as_family([Line(name, it.label, metric, it.metrics[metric], it) for it in groups])
-    if a.failures or b.failures:
-        lines += _as_family([_failure_line(a, b, kind, Clusters(labels)) for kind in FAILURES])
+    if a.mistakes or b.mistakes:
+        lines += _path_lines(a, b, Clusters(labels))
 
     measured_on, is_sample = _where(folder, episodes)
     method = list(_method(a, b, metric, cluster))
@@ -122,40 +121,33 @@ def _as_family(lines: Sequence[Line]) -> list[Line]:
     return [line._replace(found=found) for line, found in zip(lines, corrected, strict=True)]
 
 
-def _classified(side: EpisodeScores, folder: DataFolder, episodes: Sequence[Episode]) -> EpisodeScores:
-    """Adds how each episode failed, if the side has its paths."""
-    if not side.has_paths:
-        return side
-    failures = []
-    for rows, solved in zip(side.seeds, side.solved.tolist(), strict=True):
-        walks = zip(episodes, rows["path"].to_pylist(), solved, strict=True)
-        failures.append([None if won else _failure(folder, episode, path) for episode, path, won in walks])
-    return replace(side, failures=failures)
+def _shares(
+    a: EpisodeScores, of_a: ArrayLike, b: EpisodeScores, of_b: ArrayLike, clusters: Clusters
+) -> Difference:
+    """Compares shares that are read from the paths, each [seed, episode]. A side without paths has none."""
+    if not b.mistakes:
+        return Difference(a=float(a.by_training(of_a).mean()))
+    if not a.mistakes:
+        return Difference(b=float(b.by_training(of_b).mean()))
+    share_seeds = a.training_runs == b.training_runs
+    return clusters.paired(a.by_training(of_a), b.by_training(of_b), share_seeds=share_seeds)
 
 
-def _failure(folder: DataFolder, episode: Episode, walked: Sequence[str]) -> Failure:
-    path = [viewpoint for viewpoint, _ in groupby(walked)]  # a turn on the spot is no move
-    return classify_failure(episode.path, path, get_dataset(episode.dataset).at_goal(folder, episode, path))
-
-
-def _failure_line(a: EpisodeScores, b: EpisodeScores, kind: str, clusters: Clusters) -> Line:
-    """Compares the shares of the episodes that fail in one way. A side without paths has none."""
-    of_a = a.by_training(a.ends_in(kind))
-    of_b = b.by_training(b.ends_in(kind))
-    if a.failures and b.failures:
-        found = clusters.paired(of_a, of_b, share_seeds=a.training_runs == b.training_runs)
-    elif a.failures:
-        found = Difference(a=float(of_a.mean()))
-    else:
-        found = Difference(b=float(of_b.mean()))
-    return Line("failure", kind, "", found)
+def _path_lines(a: EpisodeScores, b: EpisodeScores, clusters: Clusters) -> list[Line]:
+    """Compares how often each first mistake is made, and how much the sides wander."""
+    mistakes = [
+        Line("failure", kind, "", _shares(a, a.ends_in(kind), b, b.ends_in(kind), clusters))
+        for kind in kinds_among(a, b)
+    ]
+    wandering = Line("wandering", "retraced", "", _shares(a, a.retraced, b, b.retraced, clusters))
+    return [*_as_family(mistakes), wandering]
 
 
 def _where(folder: DataFolder, episodes: Sequence[Episode]) -> tuple[str, bool]:
     """Says what the episodes are, and whether that is a sample."""
     dataset, splits = get_dataset(episodes[0].dataset), sorted({it.split for it in episodes})
     whole = sum(len(split_episodes(folder, dataset.name, split)) for split in splits)
-    named = f"{'Demo' if folder.stand_in else dataset.title} {listing(splits)}"
+    named = f"{dataset.title_in(folder)} {listing(splits)}"
     is_sample = len(episodes) < whole
     return f"a sample of {named} ({len(episodes):,} of {whole:,})" if is_sample else named, is_sample
 
@@ -164,7 +156,7 @@ def _method(a: EpisodeScores, b: EpisodeScores, metric: str, cluster: str) -> It
     yield (
         "Differences are the first minus the second, paired by episode, with 95% intervals "
         f"clustered by {cluster}. A win is an episode that the first solves and the second does not. "
-        f"*: p < {SIGNIFICANT}, Holm-corrected within each way of slicing and among the failure classes."
+        f"*: p < {SIGNIFICANT}, Holm-corrected within each way of slicing and among the first mistakes."
     )
     for side in (a, b):
         means = [scores.mean() * scale(metric) for scores in side.by_seed(metric)]
@@ -187,4 +179,4 @@ def _caveats(a: EpisodeScores, b: EpisodeScores, common: int) -> Iterator[str]:
         )
     yield from (*a.notes, *b.notes, *run_notes([*a.runs, *b.runs]))
     if pathless := [side.name for side in (a, b) if not side.has_paths]:
-        yield f"There are no failure classes of {listing(pathless)}: shipped runs keep no paths."
+        yield f"The first mistakes of {listing(pathless)} are not known: shipped runs keep no paths."

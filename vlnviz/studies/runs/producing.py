@@ -1,10 +1,11 @@
 """Makes one run: says what it will depend on, walks its episodes and scores them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from msgspec.structs import replace
 
@@ -15,7 +16,6 @@ from vlnviz.ablations.setting import Setting
 from vlnviz.ablations.text import TEXT_METHOD
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.spec import AgentSpec
-from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.checks import caveats
 from vlnviz.navigation.rollout import Job
@@ -23,7 +23,7 @@ from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.storage.memo import kept
 from vlnviz.storage.process import without_collections
 from vlnviz.studies.provenance import Data, Provenance, episodes_of
-from vlnviz.studies.run import EDITED, TALLY, Task, score_rows, walks_in
+from vlnviz.studies.run import EDITED, RAN_OUT, TALLY, UNANSWERED, Task, score_rows, walks_in
 from vlnviz.studies.runs import fingerprints
 from vlnviz.studies.runs.command import run_command
 from vlnviz.vision.opening import ON_REQUEST, method_version
@@ -31,7 +31,6 @@ from vlnviz.vision.surroundings import noting_looks
 
 Say = Callable[[str], None]
 
-_UNANSWERED = f"{TALLY}no valid answer"
 _STEERED = f"{TALLY}a move was forced"
 
 
@@ -112,7 +111,7 @@ def _walk(
 ) -> Produced:
     """Walks a run here, and adds to its provenance what only walking shows."""
     walker = runner.load(agent)
-    known = {} if vanilla is None else _walked_already(ablated, vanilla)
+    known = None if vanilla is None else _walked_already(ablated, vanilla)
     with noting_looks() as has_looked:
         rows = walk_and_score(runner, walker, ablated, known=known)
     # A costly agent's kept choices are replayed without it, so its not looking proves nothing.
@@ -127,20 +126,23 @@ def walk_and_score(
     agent: Agent,
     ablated: AblatedEpisodes,
     batch_size: int = 0,
-    known: Mapping[str, tuple[Sequence[str], Answer]] | None = None,
+    known: pa.Table | None = None,
 ) -> pa.Table:
-    """A run's rows. The episodes in `known`, which holds paths and answers by id, are not walked."""
-    ablation, episodes, walks = ablated.ablation, ablated.episodes, dict(known or {})
+    """A run's rows. The episodes that have a row in `known` are not walked."""
+    ablation, episodes = ablated.ablation, ablated.episodes
+    walks = {} if known is None else walks_in(known)
+    ran_out, unanswered = _column_by_id(known, RAN_OUT), _column_by_id(known, UNANSWERED)
     rest = [at for at, episode in enumerate(episodes) if episode.id not in walks]
     jobs, inputs = [Job(episodes[at], ablation) for at in rest], [ablated.inputs[at] for at in rest]
     batch_size = batch_size or getattr(agent, "study_batch", 0) or BATCH_SIZE
     with _repeatably(agent):
         traces = runner.rollouts(agent, jobs, keep_steps=False, batch_size=batch_size, inputs=inputs)
-        walks |= {trace.episode.id: (trace.path, trace.chosen_object) for trace in traces}
-        unanswered = {trace.episode.id for trace in traces if trace.unanswered}
-        others: dict[str, Sequence[object]] = {}
-        if agent.traits.costly or unanswered:
-            others[_UNANSWERED] = [float(episode.id in unanswered) for episode in episodes]
+        walks |= {trace.episode.id: (list(trace.path), trace.chosen_object) for trace in traces}
+        ran_out |= {trace.episode.id: trace.ran_out for trace in traces}
+        unanswered |= {trace.episode.id: trace.unanswered for trace in traces}
+        others = {RAN_OUT: pa.array([ran_out.get(episode.id) for episode in episodes], pa.bool_())}
+        if agent.traits.costly or any(unanswered.values()):
+            others[UNANSWERED] = [float(unanswered.get(episode.id, False)) for episode in episodes]
         if ablation.edits_moves:
             steered = {trace.episode.id for trace in traces if trace.steered_at}
             others[EDITED] = [episode.id in steered for episode in episodes]
@@ -150,15 +152,20 @@ def walk_and_score(
         return score_rows(runner.folder, episodes, paths, ablation.setting.tally, answers, others=others)
 
 
-def _walked_already(ablated: AblatedEpisodes, vanilla: pa.Table) -> dict[str, tuple[Sequence[str], Answer]]:
-    """Vanilla's walks of the episodes whose input the ablation leaves as it is."""
+def _column_by_id(rows: pa.Table | None, name: str) -> dict[str, float]:
+    if rows is None or name not in rows.column_names:
+        return {}
+    return dict(zip(rows["episode"].to_pylist(), rows[name].to_pylist(), strict=True))
+
+
+def _walked_already(ablated: AblatedEpisodes, vanilla: pa.Table) -> pa.Table | None:
+    """Vanilla's rows of the episodes whose input the ablation leaves as it is."""
     ablation = ablated.ablation
     if ablation.edits_views or ablation.edits_moves or ablation.mask_style == "literal":
-        return {}
+        return None
     given = zip(ablated.episodes, ablated.inputs, strict=True)
     unedited = [episode.id for episode, it in given if it.text.text == episode.instruction]
-    walks = walks_in(vanilla) if unedited else {}
-    return {episode_id: walks[episode_id] for episode_id in unedited}
+    return vanilla.filter(pc.is_in(vanilla["episode"], pa.array(unedited, pa.string())))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vlnviz.metrics.failures import SUCCEEDS, Failure
+from vlnviz.metrics.mistakes import SUCCEEDS, Mistake
 from vlnviz.metrics.names import DISTANCES
 from vlnviz.studies.run import Run
 from vlnviz.studies.tables.scores import EpisodeScores, Mask
@@ -18,11 +18,11 @@ class Ending(NamedTuple):
     seed: int  # its position among the seeds
     solved: bool
     distance: float  # from the goal
-    failure: Failure | None  # where the failures are classified
+    mistake: Mistake | None  # where the paths have been read
 
     def describe(self) -> str:
-        if self.failure:
-            return f"{self.failure.kind}, step {self.failure.step}"
+        if self.mistake:
+            return f"{self.mistake.kind}, step {self.mistake.step}"
         return SUCCEEDS if self.solved else "fails"
 
 
@@ -47,8 +47,8 @@ def _endings(scores: EpisodeScores, shows: Mask, listed: NDArray[np.intp]) -> li
     endings = []
     for at in listed.tolist():
         seed = first_seeds.item(at)
-        failure = scores.failures[seed][at] if scores.failures else None
-        endings.append(Ending(seed, scores.solved.item(seed, at), distances.item(seed, at), failure))
+        mistake = scores.mistakes[seed][at] if scores.mistakes else None
+        endings.append(Ending(seed, scores.solved.item(seed, at), distances.item(seed, at), mistake))
     return endings
 
 

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from vlnviz.datasets.episode import Episode
-from vlnviz.metrics.failures import SUCCEEDS, Failure
 from vlnviz.metrics.intervals import Doubles
+from vlnviz.metrics.mistakes import SUCCEEDS, Mistake
 from vlnviz.metrics.names import is_rate
 from vlnviz.metrics.statistics import Clusters, Difference
 from vlnviz.storage.memo import kept
@@ -36,8 +36,11 @@ class EpisodeScores:
     episodes: Mapping[str, Episode] = field(default_factory=dict)  # by id; a study does without them
     runs: Sequence[Run] = ()  # those of `seeds` that are stored
     notes: Sequence[str] = ()
-    failures: Sequence[Sequence[Failure | None]] = ()  # [seed, episode], once the paths are classified
     trainings: Sequence[str] = ()  # names the training run behind each seed, where there may be several
+    # These three are [seed, episode], and empty until `with_mistakes` has read the paths.
+    mistakes: Sequence[Sequence[Mistake | None]] = ()
+    retraced: Doubles = field(default_factory=lambda: np.empty(0))  # the share of the walk's moves
+    ran_out: Mask = field(default_factory=lambda: np.empty(0, bool))  # the step limit ended the walk
 
     @classmethod
     def of_runs(cls, runs: Sequence[Run], numbers_only: bool = False, is_retrained: bool = False) -> Self:
@@ -118,12 +121,12 @@ class EpisodeScores:
         return self.by_seed(self.metrics[0]) > 0
 
     def ends_in(self, outcome: str) -> Mask:
-        """[seed, episode]: where it has one of `OUTCOMES`. Nowhere, unless its failures are classified."""
-        if not self.failures:
+        """[seed, episode]: where it succeeds, or makes that mistake. Nowhere, until it has its `mistakes`."""
+        if not self.mistakes:
             return np.zeros_like(self.solved)
         ends: Mask = self._outcomes == outcome
         return ends
 
     @cached_property
     def _outcomes(self) -> NDArray[np.str_]:
-        return np.array([[it.kind if it else SUCCEEDS for it in seed] for seed in self.failures])
+        return np.array([[it.kind if it else SUCCEEDS for it in seed] for seed in self.mistakes])

@@ -13,25 +13,31 @@ from vlnviz.ui.flipped import walk_through
 from vlnviz.ui.notices import plain
 
 
-def _open(choice: CompareChoice, comparison: Comparison, case: Case) -> None:
-    """Opens a case in Walkthrough, which sets an unchanged run beside one that may be ablated."""
+def _open(choice: CompareChoice, comparison: Comparison, case: Case, whose: str) -> None:
+    """Opens a case in Walkthrough, which sets an unchanged run beside one that may be ablated.
+
+    If both sides fail, it opens at the mistake of the side `whose` episodes are listed.
+    """
     view = choice.view
     runs = [comparison.a.runs[case.a.seed].about, comparison.b.runs[case.b.seed].about]
     unchanged = [about for about in runs if about.condition == Condition()]
     first = unchanged[0] if unchanged else runs[0]
     second = runs[1] if unchanged and first is runs[0] else runs[0]
     agent, other = first.agent, second.agent
-    shown = [(runs[0], case.a.failure)]
+    shown = [(runs[0], case.a.mistake)]
     if unchanged:
-        shown.append((runs[1], case.b.failure))
-    failure = next(((int(about is second), it) for about, it in shown if it), None)
+        shown.append((runs[1], case.b.mistake))
+    if whose == "b":
+        shown.reverse()
+    mistake = next(((int(about is second), it) for about, it in shown if it), None)
     versus = other if other != agent else ""
-    walk_through(view, second, case.episode, failure, agent=agent, versus=versus, **choice.spelt_out())
+    walk_through(view, second, case.episode, mistake, agent=agent, versus=versus, **choice.spelt_out())
 
 
 def listed_episodes(choice: CompareChoice, comparison: Comparison, part: Behind) -> None:
     view = choice.view
-    what, cases = part.lists.get(view.chosen.side, part.lists["a"])
+    whose = view.chosen.side if view.chosen.side in part.lists else "a"
+    what, cases = part.lists[whose]
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(part.lists) == 1:
             st.markdown(f"**{plain(part.title)}** ({len(cases):,} {what})")
@@ -52,4 +58,4 @@ def listed_episodes(choice: CompareChoice, comparison: Comparison, part: Behind)
         "compare_episodes", remarks, texts, can_open=not absent, hint=hint, tallest="12.7rem"
     )
     if episode:
-        _open(choice, comparison, next(case for case in cases if case.episode == episode))
+        _open(choice, comparison, next(case for case in cases if case.episode == episode), whose)

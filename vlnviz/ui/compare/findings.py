@@ -63,12 +63,13 @@ def failures(choice: CompareChoice, comparison: Comparison, chosen: str) -> None
     """Shipped runs keep no paths, so their agents are run again on request."""
     if comparison.of("failure"):
         section(comparison, "failure", chosen)
+        section(comparison, "wandering", chosen)
     if comparison.has_moves:
         picture(draw_moves(comparison, _WIDTH, chosen), "compare_moves", _choose)
     pathless = {key: runs for key, runs in choice.runs.items() if any(run.is_shipped for run in runs)}
     if absent := [agent for agent, _ in pathless if agent not in choice.runnable]:
         st.caption(
-            plain(f"Failure classes need paths, and {listing(absent)} cannot run here: see the Data page.")
+            plain(f"First mistakes need paths, and {listing(absent)} cannot run here: see the Data page.")
         )
     elif pathless:
         st.markdown("How does each fail? That takes the paths walked.")
