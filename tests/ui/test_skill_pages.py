@@ -28,7 +28,7 @@ def app(tiny_data, tmp_path, cli, monkeypatch):
 
 
 def test_the_headline_says_whose_request_was_met_and_a_button_opens_the_twin(app):
-    assert "having done as told" in " ".join(it.value for it in app.markdown)
+    assert "having done as told in its first move" in " ".join(it.value for it in app.markdown)
     assert "Turn right" in app.button(key="to_twin").help
     app.button(key="to_twin").click().run()
     assert app.session_state["selection"].episode == "11001_0"

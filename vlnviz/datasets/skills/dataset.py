@@ -138,11 +138,12 @@ class SkillTests(Dataset):
 
     def ending(self, folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer) -> str:
         scores = self.score(folder, episode, path, answer, "")
+        when = " in its first move" if self.test_of(folder, episode).skill.is_of_first_move else ""
         if scores["told"]:
-            return "having done as told"
+            return f"having done as told{when}"
         if scores["twin"]:
-            return "having done what the twin instruction asks"
-        return "having done neither as told nor what the twin instruction asks"
+            return f"having done what the twin instruction asks{when}"
+        return f"having done neither as told nor what the twin instruction asks{when}"
 
 
 @kept(16)
