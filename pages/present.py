@@ -19,7 +19,10 @@ with ready_made:
     with st.container(border=True), shown_errors():
         st.subheader("The paper's findings", anchor=False)
         st.markdown("\n".join(f"1. {stop.name}" for stop in TOUR))
-        st.caption("Findings of Diagnosing VLN (Zhu et al. 2022), each on a demo episode picked to show it.")
+        st.caption(
+            "Findings of Diagnosing VLN (Zhu et al. 2022), then a forced move and free play, which are not "
+            "from the paper. Each is a demo episode picked to show it."
+        )
         present.tour_controls(TOUR, "findings")
     with st.container(border=True), shown_errors():
         st.subheader("The view you came from", anchor=False)

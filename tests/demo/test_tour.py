@@ -17,4 +17,31 @@ def test_each_stop_shows_what_its_title_says():
     outcomes = [
         [succeeded(runner.folder, run) for run in open_link(runner, stop.link).runs()] for stop in TOUR
     ]
-    assert outcomes == [[True, False], [True, False], [True, True], [True, True], [True, False]]
+    assert outcomes == [
+        [True, False],
+        [True, False],
+        [True, True],
+        [True, True],
+        [True, False],
+        [True, True],
+        [True, True],
+    ]
+
+
+def test_the_forced_move_is_off_the_route_and_the_agent_rejoins_it_by_itself():
+    (stop,) = (stop for stop in TOUR if "wrong door" in stop.name)
+    original, forced = open_link(Runner(open_demo(), device="cpu"), stop.link).runs()
+    first, *later = forced.steps
+    assert first.forced and first.preferred != first.choice and not any(step.forced for step in later)
+    assert original.path == original.episode.path and forced.path[1] not in original.path
+    assert forced.path[-4:] == original.path[-4:]
+
+
+def test_free_play_leads_from_a_bed_to_a_stove():
+    (stop,) = (stop for stop in TOUR if "Free play" in stop.name)
+    view = open_link(Runner(open_demo(), device="cpu"), stop.link)
+    path = view.runs()[0].path
+    first, last = (
+        {it.name for it in view.folder.scene(view.episode.scan, path[at]).objects} for at in (0, -1)
+    )
+    assert view.episode.is_own and "bed" in first and {"stove", "fridge"} <= last

@@ -1,4 +1,4 @@
-"""A tour of the findings of Diagnosing VLN, each on an episode of the demo that was picked to show it."""
+"""A tour of the findings of Diagnosing VLN, a forced move and free play, each picked from the demo."""
 
 from functools import cache
 
@@ -14,6 +14,13 @@ _STOPS = {
     "Masking as many random words costs less": "episode=1_1&words=control-direction&seed=1",
     "They often succeed without seeing the objects that are named": "episode=5_1&vision=mask-mentioned",
     "A flipped panorama sends them the wrong way": "episode=11_1&vision=flip",
+    "Forced through the wrong door, this one finds its way back": (
+        "episode=3_0&forced=1:bb8ed16fb7d4e2f4c541a0471b8bda3c@a95559"
+    ),
+    "Free play: start in the bedroom, and send it to the kitchen": (
+        "play=demo-house-1&start=e91a7946cbe76b0c52ab00fd45005a1c&goal=d2dbdbc70eb85fa3690ebfd0b818bf6f"
+        "&told=Go+into+the+kitchen+and+wait+by+the+fridge."
+    ),
 }
 TOUR = [SavedView(name, f"agent=demo-mini&{link}", demo=True) for name, link in _STOPS.items()]
 
