@@ -24,9 +24,10 @@ def lab(tmp_path_factory):
     return Lab(root, tagger="offline", device="cpu")
 
 
-def clickable(lab, episode, headings, role="start"):
-    figure = draw_start_map(lab.folder, episode, [], headings, role, WIDTH, HEIGHT)
-    return {it.get("data-click"): it for it in figure.iter() if it.get("data-click")}
+def clickable(lab, episode, headings, role="start", close=False):
+    """Of a viewpoint that shows twice, the mark in the overview or else that in the close-up."""
+    marks = list(draw_start_map(lab.folder, episode, [], headings, role, WIDTH, HEIGHT).iter())
+    return {it.get("data-click"): it for it in (marks if close else marks[::-1]) if it.get("data-click")}
 
 
 def centre(spot):
@@ -41,14 +42,14 @@ def test_every_viewpoint_of_every_floor_has_a_place_of_its_own_and_names_its_roo
 
 
 def test_the_ring_points_where_the_map_does(lab):
-    marks = clickable(lab, lab.own_episode("streets", "P5_5", "Go."), [0, 90, 180, 270])
+    marks = clickable(lab, lab.own_episode("streets", "P5_5", "Go."), [0, 90, 180, 270], close=True)
     x, y = centre(marks["start:P5_5"])
 
     def bearing(u, v):
         return round(math.degrees(math.atan2(u - x, y - v))) % 360
 
     for heading, ahead in ((0, "P5_9"), (90, "P9_5"), (180, "P5_1"), (270, "P1_5")):
-        middle = marks[f"heading:{heading}"].get("d").split("L")[2]
+        middle = marks[f"heading:{heading}"].get("d").split("L")[4]
         assert bearing(*map(float, middle.split())) == bearing(*centre(marks[f"start:{ahead}"])) == heading
 
 

@@ -15,9 +15,9 @@ from vlnviz.storage.errors import InputError
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
-from vlnviz.ui.selection import select, selection
+from vlnviz.ui.selection import bound, select, selection
 
-_MAP = (680, 236)
+_MAP = (720, 244)
 _ROLES: tuple[Role, ...] = ("start", "goal")
 
 
@@ -64,12 +64,11 @@ def _answer_click(click: str) -> None:
 def _house_picker(view: Explorer) -> None:
     of_the_split = {episode.scan for episode in view.episodes.values()}
     houses = sorted(houses_of(view.folder, view.dataset.world_traits), key=lambda it: it not in of_the_split)
-    key = f"play.house.{view.chosen.play}"
+    key = bound("play")["key"]
     st.selectbox(
         "House",
         houses,
-        houses.index(view.chosen.play),
-        lambda house: f"{house} ({view.chosen.split})" if house in of_the_split else house,
+        format_func=lambda house: f"{house} ({view.chosen.split})" if house in of_the_split else house,
         key=key,
         label_visibility="collapsed",
         on_change=lambda: select(**free_play.in_house(explorer(), st.session_state[key])),
@@ -84,10 +83,12 @@ def _instruction_box(view: Explorer) -> None:
         except InputError as error:
             _refuse(error)
 
-    key = f"play.told.{hash(view.chosen.told)}"  # so that Back brings the earlier text into the box
+    key, told = "play_told", view.chosen.told
+    # The box is set only when the text changes, as by Back. Any other rerun would undo what is being typed.
+    if key not in st.session_state or st.session_state["play_last_told"] != told:
+        st.session_state[key] = st.session_state["play_last_told"] = told
     st.text_area(
         "Your instruction",
-        view.chosen.told,
         key=key,
         max_chars=MAX_CHARACTERS,
         height=96,
@@ -128,11 +129,17 @@ def _controls(view: Explorer) -> Role:
             label_visibility="collapsed",
         )
         if view.chosen.goal:
-            st.button("No goal", type="tertiary", key="play_no_goal", on_click=lambda: select(goal=""))
+            st.button(
+                "",
+                icon=":material/wrong_location:",
+                help="Clear the goal",
+                key="play_no_goal",
+                on_click=lambda: select(goal=""),
+            )
     if role == "goal":
         st.caption("Click a dot for the goal. Without one there is no score.")
     else:
-        st.caption("Click a dot for the start, and its ring for the heading.")
+        st.caption("Click a dot for the start, and the ring for the heading.")
     return role
 
 
@@ -140,7 +147,9 @@ def panel(view: Explorer, runs: Sequence[Trace]) -> None:
     """Takes no room while free play is off."""
     if not view.chosen.play:
         return
-    controls, chart = st.container(border=True, key="play_panel").columns([4, 7], vertical_alignment="center")
+    controls, chart = st.container(border=True, key="play_panel").columns(
+        [7, 13], vertical_alignment="center"
+    )
     with controls:
         role = _controls(view)
     tracks = run_tracks(view.subject, runs if view.is_comparison else runs[:1])
