@@ -86,12 +86,14 @@ def test_only_the_stop_is_left_at_the_step_limit(run, kind):
     assert forced_steps(run(kind(), clicked=["1:b@a", "2:e@b"], max_steps=2)) == [1]
 
 
-def test_a_search_may_go_back_on_a_named_move_and_not_on_a_number(run):
+def test_a_search_may_go_back_on_a_named_move_and_not_on_a_number(tiny_runner, run):
     agent = Lured()
     by_name = run(agent, (-1, "c"))
     by_number = run(agent, (-1, by_name.steps[1].choice))
     assert "".join(by_name.path) == "abcbadg"
     assert by_number.path[:3] == tuple("abc") and "a" not in by_number.path[1:]
+    for trace in (run(agent), by_name, by_number):  # it reads no word, so its causal map is flat
+        assert word_effects(tiny_runner, agent, trace) == pytest.approx(0, abs=1e-6)
 
 
 def test_a_move_meant_for_elsewhere_is_dropped_with_all_later_ones(run, agent):

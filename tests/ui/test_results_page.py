@@ -100,6 +100,17 @@ def test_a_flipped_episode_opens_walkthrough_where_the_runs_part(tiny_runner, pi
     assert (chosen.cell, chosen.listed) == (f"envdrop-mini/{setting}", "lost" if flip.a.solved else "won")
 
 
+def test_an_episode_lost_to_a_wrong_step_opens_walkthrough_under_that_setting(tiny_runner, pictures):
+    carry_out(tiny_runner, settings=("wrong-step",), seeds=1)
+    app = open_results(
+        table="custom", agents="envdrop-mini", settings="wrong-step", cell="envdrop-mini/wrong-step"
+    )
+    app.session_state["flips.open"] = lost = clicks(pictures["flips"])[0]
+    assert not app.run().exception
+    chosen = app.session_state["selection"]
+    assert (chosen.episode, chosen.moves) == (lost, "wrong-step")
+
+
 def test_a_rerun_draws_the_plot_once_and_says_each_note_once(tiny_runner, monkeypatch):
     carry_out(tiny_runner, "table-6", seeds=1)
     app, drawn = open_results(), []

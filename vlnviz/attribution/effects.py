@@ -35,7 +35,9 @@ def _effects(runner: Runner, agent: Agent, trace: Trace, ablations: Sequence[Abl
     """The effect of each ablation on each of the first `steps` decisions: [step, ablation]."""
     led = trace.retracing(steps)
     jobs = [Job(trace.episode, replace(ablation, forced=led)) for ablation in ablations]
-    runs = runner.rollouts(agent, jobs, max_steps=steps)
+    # A search's way back to its best ending is a step past its limit, and no further expansion.
+    limit = next((at for at, step in enumerate(trace.steps[:steps], 1) if not step.can_be_forced), steps)
+    runs = runner.rollouts(agent, jobs, max_steps=limit)
     # A decision that never comes up loses all of its probability.
     effects = np.array([[step.chosen.probability] * len(runs) for step in trace.steps[:steps]])
     for column, run in enumerate(runs):

@@ -41,6 +41,7 @@ class _Group(NamedTuple):
 
 class SearchStrategy(Strategy[int]):
     must_end_with_stop = True
+    can_run_out = False
 
     def __init__(self, batch: Batch) -> None:
         assert isinstance(batch.agent, Searching)
