@@ -23,6 +23,7 @@ _LEFT, _RIGHT, _GAP, _TYPE = 32, 7, 6, 10
 _NAMED_COLUMN, _NARROW_COLUMN = 11, 3
 _TALLEST_ROW, _LEGIBLE_ROW, _BARS = 20, 7, 24
 _SLANT, _LONGEST_NAME = 60, 56
+_LOW_SLANT, _WIDE_COLUMN = 30, 34  # wide columns let the words lie lower, which leaves more to the rows
 _UNSEEN = 0.02  # of the fullest shade
 _EDITED_RANK = 0.15  # an edited word is named before one whose shade stays below this
 
@@ -118,40 +119,49 @@ def _grid(heat: Heat, columns: _Columns, top: float, row: float, peak: float) ->
     parts = [rect(_LEFT, top, edges[-1] - _LEFT, row * steps, colours.NEUTRAL, opacity=0.08)]
     for step in range(steps):
         parts.append(_row(heat, step, columns, top + step * row, row, peak))
+
+    def is_crowded(number: int) -> bool:
+        """Whether a forced step's number would run into this one."""
+        return any(0 < abs(number - other) * row < _TYPE for other in heat.forced)
+
     for number in range(every, steps + 1, every):
-        if every > 1 or number not in heat.forced:
+        if number not in heat.forced and not is_crowded(number):
             y = top + (number - 0.5) * row
             parts.append(label(_LEFT - 6, y, str(number), "end", font_size=_TYPE, fill=heat.colour))
-    return parts + [_forced(number, note, top, row) for number, note in heat.forced.items()]
+    for number, note in heat.forced.items():
+        marks = _forced(top + (number - 0.5) * row, row, "" if is_crowded(number) else str(number))
+        tip, click = f"Step {number}: {note}", f"step:{number - 1}"
+        parts.append(element("g", *marks, tip=tip, click=click, class_="forced"))
+    return parts
 
 
-def _forced(number: int, note: str, top: float, row: float) -> Element:
-    """The step's number on ink or, where the row is too thin for that, a tick."""
-    y = top + (number - 0.5) * row
-    if row >= _TYPE:
-        height = min(row - 0.6, _TYPE + 3)
-        marks = [
-            rect(_LEFT - 20, y - height / 2, 17, height, colours.INK, rx=2),
-            label(_LEFT - 6, y, str(number), "end", font_size=_TYPE, font_weight=700, fill=colours.PAPER),
-        ]
-    else:
-        height = max(row, 2)
-        marks = [rect(_LEFT - 5, y - height / 2, 5, height, colours.INK)]
-    return element("g", *marks, tip=f"Step {number}: {note}", click=f"step:{number - 1}", class_="forced")
+def _forced(y: float, row: float, number: str) -> list[Element]:
+    """A row's number on ink, with a tick that joins the two."""
+    thickness = min(max(row, 2), 4)
+    tick = rect(_LEFT - 5, y - thickness / 2, 5, thickness, colours.INK)
+    if not number:
+        return [tick]
+    height = min(max(row - 0.6, _TYPE - 0.6), _TYPE + 3)
+    return [
+        tick,
+        rect(_LEFT - 20, y - height / 2, 17, height, colours.INK, rx=2),
+        label(_LEFT - 6, y, number, "end", font_size=_TYPE, font_weight=700, fill=colours.PAPER),
+    ]
 
 
 def _names(columns: _Columns, edited: frozenset[int]) -> Element:
     """The words, slanted, under a tick for each that is edited."""
-    edges, slant, longest = columns.edges, math.radians(_SLANT), 0.0
+    edges, longest = columns.edges, 0.0
+    slant = _LOW_SLANT if np.diff(edges).min() >= _WIDE_COLUMN else _SLANT
     ticks = [[(edges[at], 1), (edges[at + 1], 1)] for at in sorted(edited)]
     parts = [lines(ticks, colours.ABLATED, 2, stroke_linecap="butt")]
     for at in columns.named:
         x, fill = (edges[at] + edges[at + 1]) / 2, colours.ABLATED if at in edited else colours.INK
         name = shortened(columns.words[at], _LONGEST_NAME, _TYPE)
-        turn = f"rotate(-{_SLANT} {x:.1f} 5)"
+        turn = f"rotate(-{slant} {x:.1f} 5)"
         parts.append(label(x, 5, name, "end", font_size=_TYPE, fill=fill, transform=turn))
         longest = max(longest, text_width(name, _TYPE))
-    return canvas(edges[-1], 9 + longest * math.sin(slant), "", *parts)
+    return canvas(edges[-1], 9 + longest * math.sin(math.radians(slant)), "", *parts)
 
 
 def _ramp(heat: Heat, peak: float, width: float) -> Element:

@@ -19,6 +19,7 @@ _WORTH_A_NUMBER = 0.05
 _HIT = 2  # around a pin on offer, a click still hits it
 _HALF_PATH = 0.22  # metres
 _NUDGES = sorted(product(range(-18, 19), range(-15, 4)), key=lambda by: 2 * by[0] ** 2 + by[1] ** 2)
+_SIDEWAYS_FIRST = sorted(_NUDGES, key=lambda by: by[1] != 0)
 
 
 def _foot(frame: Frame, step: Step, move: Candidate) -> tuple[float, float]:
@@ -32,7 +33,7 @@ def _text(step: Step, index: int) -> str:
 
 
 def place_pins(frame: Frame, step: Step, offers: Offers = NO_OFFERS) -> dict[int, Spot]:
-    """By candidate. A pin makes way for likelier ones."""
+    """By candidate. A pin makes way for likelier ones. A stop on offer keeps to the bottom edge."""
     spots: dict[int, Spot] = {}
     around = 2 * _HIT if offers else 0
     height = frame.type_size + 7 + around
@@ -47,7 +48,7 @@ def place_pins(frame: Frame, step: Step, offers: Offers = NO_OFFERS) -> dict[int
                 Spot(wanted.x + across * height / 3, wanted.y + down * height / 3, width, height).inside(
                     frame
                 )
-                for across, down in _NUDGES
+                for across, down in (_NUDGES if move.viewpoint or not offers else _SIDEWAYS_FIRST)
             )
             spots[index] = next((it for it in nudged if not any(map(it.meets, spots.values()))), wanted)
     return spots

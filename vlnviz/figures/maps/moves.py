@@ -150,6 +150,8 @@ def draw_offers(
         parts.append(element("g", circle(*spot, min(max(gap / 2, 3), _REACH), "transparent"), **offers[at]))
         if at in dots:
             letter = candidate_letter(step, at) or moves[at].action[:1].upper()
-            parts[-1].append(circle(*spot, _DOT, colours.PAPER, stroke=colour))
-            parts[-1].append(label(*spot, letter, "middle"))
+            is_forced = step.forced and at == step.choice  # its dot covers the head of its arrow
+            fill, ink = (colours.INK, colours.PAPER) if is_forced else (colours.PAPER, colours.INK)
+            parts[-1].append(circle(*spot, _DOT, fill, stroke=ink if is_forced else colour))
+            parts[-1].append(label(*spot, letter, "middle", fill=ink))
     return element("g", *parts, font_size=9, font_weight=700, stroke_width=1.2, class_="offers")
