@@ -128,7 +128,7 @@ def test_the_wheel_runs_the_demo_in_an_empty_folder(page, tmp_path):
         page.keyboard.press("PageDown")
         expect(slide).to_contain_text("step 2 of")
         page.keyboard.press("End")
-        expect(page.locator(".player output")).to_have_text("stop 5 of 5")
+        expect(page.locator(".player output")).to_have_text("stop 7 of 7")
         page.keyboard.press("Escape")
         expect(page.locator(".player")).to_have_count(0)
         settle(page)
