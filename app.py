@@ -30,7 +30,8 @@ page = st.navigation(
         st.Page("pages/compare.py", title="Compare", icon=":material/compare_arrows:"),
         st.Page("pages/present.py", title="Present", icon=":material/slideshow:"),
         st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),
-        st.Page("pages/walkthrough.py", visibility="hidden"),  # the default page has no address but "/"
+        # The default page has no address but "/", so this one answers at /walkthrough.
+        st.Page("pages/walkthrough.py", title="Walkthrough", visibility="hidden"),
     ],
     position="top",
 )
@@ -47,7 +48,7 @@ with top, shown_errors():
     write_url()
     for problem in unreadable + absent:
         st.warning(advice(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")
-    if page.title != "Walkthrough":  # which draws its picture first
+    if page.title != "Walkthrough":  # which draws its picture first, and then the sidebar
         sidebar(view, page.title.lower())
     has_selection = True
 if has_selection:
