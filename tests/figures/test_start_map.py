@@ -48,7 +48,7 @@ def test_the_ring_points_where_the_map_does(lab):
     def bearing(u, v):
         return round(math.degrees(math.atan2(u - x, y - v))) % 360
 
-    for heading, ahead in ((0, "P5_9"), (90, "P9_5"), (180, "P5_1"), (270, "P1_5")):
+    for heading, ahead in ((0, "P5_7"), (90, "P7_5"), (180, "P5_3"), (270, "P3_5")):
         middle = marks[f"heading:{heading}"].get("d").split("L")[4]
         assert bearing(*map(float, middle.split())) == bearing(*centre(marks[f"start:{ahead}"])) == heading
 

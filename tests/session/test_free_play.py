@@ -7,8 +7,10 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from benchmarks.chat_server import chat_server
 from tests.street_world import write_street_folder
 from tests.tiny_world import write_tiny_folder
+from vlnviz.agents.spending import Allowance, allowed
 from vlnviz.api.lines import python_lines
 from vlnviz.export.tours import work_out
 from vlnviz.export.views import open_link
@@ -90,6 +92,7 @@ def test_a_new_start_on_the_street_faces_a_way_out(runner):
         f"{PLAY}&forced=1:h@e&versus=fast-mini",
         f"{FORCED},3:g@e,4:stop",  # the agent is not at e then, and is spared the last two
         "episode=3_0&forced=1:a@e",
+        f"{PLAY}&moves=wrong-step&forced=2:stop",
         "episode=3_0&goal=none&text=Stop.",
         STREET,
     ],
@@ -103,6 +106,19 @@ def test_the_copied_lines_give_the_same_traces(runner, link):
         assert (ours.episode, ours.path, ours.text.text) == (theirs.episode, theirs.path, theirs.text.text)
         assert [it.forced for it in ours.steps] == [it.forced for it in theirs.steps]
     assert "ForcedMove" not in lines
+
+
+def test_the_copied_lines_allow_what_a_costly_agents_forced_run_takes(runner, tmp_path, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "explorer"))
+    with chat_server() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.endpoint)
+        view = open_link(runner, f"{PLAY}&agent=llm:mock&forced=1:b", ("llm:mock",))
+        with allowed(Allowance(100)):
+            forced = view.runs()[1]
+        lines = python_lines(view, "walkthrough")
+        monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "notebook"))  # where no answer is kept
+        exec(lines, names := {})
+    assert "[job], max_calls=" in lines and names["ablated"].path == forced.path
 
 
 def test_the_other_pages_copy_the_datasets_episode(runner):

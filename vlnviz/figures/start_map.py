@@ -43,7 +43,7 @@ class _Area(NamedTuple):
     ground: Ground
     shown: Sequence[str]  # what the overview must hold
     rooms: Mapping[str, Room]
-    close_reach: float  # the close-up's radius, in metres
+    close_reach: float  # the close-up's radius at most, in metres
     scale_bar: int  # metres
 
 
@@ -98,14 +98,13 @@ def _overview(area: _Area, width: float, height: float) -> _Plan:
     return _Plan(area, inside, place.scale)
 
 
-def _close_up(area: _Area, start: str, centre: Point, radius: float) -> _Plan:
-    ground, scale = area.ground, radius / area.close_reach
+def _close_up(area: _Area, start: str, centre: Point, radius: float, reach: float) -> _Plan:
+    ground, scale = area.ground, radius / reach
     start_east, start_north = origin = ground.positions[start]
     points = {
         at: (centre[0] + (east - start_east) * scale, centre[1] - (north - start_north) * scale)
         for at, (east, north) in ground.positions.items()
-        if math.dist((east, north), origin) <= area.close_reach
-        and ground.floors.get(at) == ground.floors.get(start)
+        if math.dist((east, north), origin) <= reach and ground.floors.get(at) == ground.floors.get(start)
     }
     return _Plan(area, points, scale)
 
@@ -230,8 +229,13 @@ def draw_start_map(
     area = _AREAS[world_of(episode).name](folder, episode, left / height)
     overview = _overview(area, left, height)
     centre, radius = (width - height / 2, height / 2), (height - _RING_WIDTH) / 2 - 1
-    close_up = _close_up(area, start, centre, radius - _RING_WIDTH)
-    enlarged = circle(*overview.points[start], area.close_reach * overview.scale, "none", stroke=colours.INK)
+    inner = radius - _RING_WIDTH
+    # A small house is drawn large already, so its close-up holds less and still enlarges it.
+    reach = float(np.clip(inner / (2 * overview.scale), area.close_reach / 2, area.close_reach))
+    close_up = _close_up(area, start, centre, inner, reach)
+    enlarged = circle(
+        *overview.points[start], reach * overview.scale, "none", stroke=colours.INK, opacity=0.6
+    )
     notes = [enlarged, *_floor_names(overview), *scale_bar(area.scale_bar, overview.scale, height)]
     return canvas(
         width,
