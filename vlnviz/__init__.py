@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from vlnviz.agents.choice import Choice
     from vlnviz.agents.interface import Agent, Decision, Instruction, Observation, Traits
     from vlnviz.agents.language.naming import language_agent
+    from vlnviz.api.diagnosed import Diagnosis
     from vlnviz.api.figure import Figure
     from vlnviz.api.lab import Lab
     from vlnviz.api.table import Table
@@ -28,8 +29,8 @@ if TYPE_CHECKING:
     from vlnviz.storage.errors import InputError
 
 __all__ = [
-    "Ablation", "Agent", "AttentionLayer", "Choice", "Decision", "Episode", "Figure", "InputError",
-    "Instruction", "Job", "Lab", "Observation", "Table", "Trace", "Traits",
+    "Ablation", "Agent", "AttentionLayer", "Choice", "Decision", "Diagnosis", "Episode", "Figure",
+    "InputError", "Instruction", "Job", "Lab", "Observation", "Table", "Trace", "Traits",
     "language_agent", "mask_words", "open_demo", "score_path",
 ]  # fmt: skip
 
@@ -41,6 +42,7 @@ _MODULES = {
     "agents.choice": ["Choice"],
     "agents.interface": ["Agent", "Decision", "Instruction", "Observation", "Traits"],
     "agents.language.naming": ["language_agent"],
+    "api.diagnosed": ["Diagnosis"],
     "api.figure": ["Figure"],
     "api.lab": ["Lab"],
     "api.table": ["Table"],

@@ -18,6 +18,7 @@ from vlnviz.agents.plain import AnyAgent, as_agent
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.api.causes import CAUSES, causes_table
+from vlnviz.api.diagnosed import Diagnosis
 from vlnviz.api.figure import Figure
 from vlnviz.api.naming import listed
 from vlnviz.api.origins import remember, remember_imported
@@ -31,6 +32,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.own_episode import own_episode
 from vlnviz.datasets.sample import Sample
 from vlnviz.demo.tour import tour_of
+from vlnviz.diagnosis.request import DiagnosisRequest, diagnose
 from vlnviz.export.comparisons import export_comparison
 from vlnviz.export.episode_runs import require_agent
 from vlnviz.export.figures import CAUSAL_FIGURES
@@ -289,6 +291,39 @@ class Lab:
         with working("Comparing", max_calls, concurrency, request.reuse) as count:
             found = again_if_changed(partial(compare, Store.of(self.runner), request, note, count), note)
         return Table([export_comparison(found, "comparison", ())])
+
+    def diagnose(
+        self,
+        agent: Any,
+        dataset: str = "",
+        split: str = "",
+        *,
+        against: Any = None,
+        limit: int = 0,
+        seeds: int | None = None,
+        cluster: str = "path",
+        repeats: str = "",
+        fresh: bool = False,
+        resume: bool = False,
+        max_calls: int = 0,
+        concurrency: int = CONCURRENCY,
+    ) -> Diagnosis:
+        """Says what is wrong with an agent or a result file. It runs what that allows and is not stored."""
+        self._follow_data()
+        request = DiagnosisRequest(
+            agent=self._named_as_loaded(agent),
+            against=self._named_as_loaded(against),
+            dataset=self._dataset(dataset),
+            split=split,
+            sample=Sample(limit),
+            seeds=seeds,
+            cluster=cluster,
+            repeats=repeats,
+            reuse=Reuse.of(fresh, resume),
+        )
+        with working("Diagnosing", max_calls, concurrency, request.reuse) as count:
+            run = partial(diagnose, Store.of(self.runner), request, say=note, progress=count)
+            return Diagnosis(again_if_changed(run, note))
 
     def causes(self, trace: Trace, of: str = "words", *, step: int = 1, max_calls: int = 0) -> Table:
         if of not in CAUSES:

@@ -10,7 +10,7 @@ from vlnviz.cli.options import note
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.process import tune_process
 
-_COMMANDS = "doctor stats ablate run score compare submit study views features fetch export train"
+_COMMANDS = "diagnose doctor stats ablate run score compare submit study views features fetch export train"
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(explore.explore)

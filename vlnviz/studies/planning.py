@@ -75,10 +75,19 @@ def plan_study(runner: Runner, request: Request, others: Sequence[AgentSpec] = (
     return plan
 
 
+def obstacles_to(
+    runner: Runner, agent: AgentSpec, data: Data, rows: Sequence[Condition]
+) -> dict[Condition, str]:
+    """For each condition, why the agent cannot be run under it, or nothing. Finding out spends nothing."""
+    episodes = episodes_of(runner.folder, data)
+    found = _AgentPlanner(runner, Plan([]), agent, seeds=1).obstacles(data, rows)
+    return {row: row.why_empty(episodes) or why for row, why in found.items()}
+
+
 def _open_splits(runner: Runner, request: Request, plan: Plan) -> None:
     for dataset in dict.fromkeys(map(get_dataset, request.datasets or DATASETS)):
         if not (request.datasets or dataset.is_studied_unasked):
-            if dataset.splits(runner.folder):
+            if dataset.source and dataset.splits(runner.folder):
                 plan.skip(dataset.title, "A study takes these only if --dataset names them.")
             continue
         try:
@@ -115,6 +124,9 @@ class _AgentPlanner:
             for layout in layouts:
                 self._plan_column(layout, data)
 
+    def obstacles(self, data: Data, rows: Sequence[Condition]) -> dict[Condition, str]:
+        return {row: _why_idle(self._runner, data, row) or self._obstacle(data, row) for row in rows}
+
     def _splits(self) -> list[Data]:
         """The study's splits or samples on which it has a column. Stored runs serve any sample of theirs."""
         asked, agent = self._plan.data, self._agent
@@ -133,7 +145,7 @@ class _AgentPlanner:
     def _plan_column(self, layout: Layout, data: Data) -> None:
         plan, agent, folder = self._plan, self._agent, self._runner.folder
         rows = [Condition()] if layout.baselines and agent.is_baseline else [Condition(), *layout.rows]
-        obstacles = {row: _why_idle(self._runner, data, row) or self._obstacle(data, row) for row in rows}
+        obstacles = self.obstacles(data, rows)
         if agent.costly:
             obstacles |= {row: obstacles[row] or _NOT_PAID_UNASKED for row in layout.implied}
         if all(obstacles.values()):
@@ -167,6 +179,8 @@ class _AgentPlanner:
                 return ""
             if any(run.about.condition == row and data.is_within(run.about.data) for run in self._stored):
                 return "Its stored run is no longer current. Results shows it apart."
+            if not row.kind.is_label and row.ablation().edits_moves:
+                return "It was run outside vlnviz, so none of its moves can be forced."
             return "No result file is stored. See `vlnviz score --save-as`."
         if row.kind.is_label:
             return "It is only a label of result files."

@@ -65,6 +65,11 @@ class Store:
 
         return cls(folder, open_tagger(tagger, folder.folders("stanza")), open_runner)
 
+    @property
+    def runner(self) -> "Runner":
+        """It is opened on first use, which loads torch."""
+        return self._judge.runner
+
     def knowing(self, agents: Iterable[AgentSpec]) -> Self:
         """The same store, for which these agents are at hand too."""
         other = copy(self)

@@ -16,6 +16,9 @@ from vlnviz.text.words import split_words
 from vlnviz.world.terrain import Exit
 from vlnviz.world.views import wrap
 
+OTHER_WAY = "turns the other way at the turn concerned"
+AS_WRITTEN = "turns as the original text says there"
+
 _OPPOSITE = {"left": "right", "right": "left"}
 _NO_SIDE_AFTER = ("stop", "wait", "stand")  # as in "stop right there"
 _LEAST, _MOST = math.radians(40), math.radians(140)  # of a turn; more is turning around
@@ -44,7 +47,8 @@ def _side_of(edge: Exit, heading: float) -> str:
     return "" if not _LEAST < abs(turn) < _MOST else "right" if turn > 0 else "left"
 
 
-def _turn_taken(folder: DataFolder, episode: Episode, path: Sequence[str]) -> dict[str, bool]:
+def turn_taken(folder: DataFolder, episode: Episode, path: Sequence[str]) -> dict[str, bool]:
+    """What a path does at the turn concerned, or nothing where that does not count."""
     named, terrain, heading = (
         next(iter(_sides(episode.instruction).values()), ""),
         folder.terrain(episode.scan),
@@ -59,10 +63,7 @@ def _turn_taken(folder: DataFolder, episode: Episode, path: Sequence[str]) -> di
             if sides[wanted] != named or _OPPOSITE[named] not in sides.values():
                 return {}
             taken = sides.get(path[step + 1], "") if step + 1 < len(path) else ""
-            return {
-                "turns the other way at the turn concerned": taken == _OPPOSITE[named],
-                "turns as the original text says there": taken == named,
-            }
+            return {OTHER_WAY: taken == _OPPOSITE[named], AS_WRITTEN: taken == named}
         heading = exits[wanted].heading
     return {}
 
@@ -73,6 +74,6 @@ SETTINGS = (
         meaning="left and right swapped",
         edit=_swap,
         word_class="direction",
-        tally=_turn_taken,
+        tally=turn_taken,
     ),
 )

@@ -1,0 +1,135 @@
+"""Turns evidence into a diagnosis: corrects all of its tests together, and ranks what holds."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from vlnviz.diagnosis.answering import QUESTIONS, answer
+from vlnviz.diagnosis.evidence import Evidence
+from vlnviz.diagnosis.measure import Measure
+from vlnviz.diagnosis.questions.quality import success
+from vlnviz.diagnosis.result import Answer, Diagnosis, Finding
+from vlnviz.diagnosis.sharing import shareable
+from vlnviz.diagnosis.suspicions import Suspicion, Suspicions
+from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, holm
+from vlnviz.studies.runs.findings import Say
+from vlnviz.studies.tables.notes import run_notes
+from vlnviz.text.wording import plural
+
+MOST_FINDINGS = 5
+_WORTH_SAYING = 0.02  # of the episodes
+_SMALL_SAMPLE = 0.2  # the width of the interval of its success
+
+
+class Concluded(NamedTuple):
+    diagnosis: Diagnosis
+    measures: dict[str, Measure]  # all, with those that only a suspicion uses
+
+
+def conclude(evidence: Evidence, say: Say) -> Concluded:
+    answers = [answer(question, evidence, say) for question in QUESTIONS]
+    measures = {it.key: it for part in answers for section in part.sections for it in section.measures}
+    suspicions = list(Suspicions(evidence, measures))
+    measures = {it.measure.key: it.measure for it in suspicions} | measures
+
+    # A suspicion that uses a measure's own test adds none.
+    uncorrected = [it for it in measures.values() if math.isnan(it.p_holm)]
+    tests = [(it.key, it.p) for it in uncorrected] + [(it.measure.key, it.p) for it in suspicions]
+    tests = [test for test in dict.fromkeys(tests) if not math.isnan(test[1])]
+    corrected = dict(zip(tests, holm([p for _, p in tests]), strict=True))
+    for measure in uncorrected:
+        measures[measure.key] = replace(measure, p_holm=corrected.get((measure.key, measure.p), math.nan))
+
+    held: dict[str, tuple[Suspicion, Finding]] = {}
+    for it in suspicions:
+        p_holm = corrected.get((it.measure.key, it.p), math.nan)
+        if it.fits and p_holm < SIGNIFICANT and it.touches >= _WORTH_SAYING and it.topic not in held:
+            held[it.topic] = it, _finding(it, measures[it.measure.key], p_holm)
+    ranked = _ranked(list(held.values()))
+    findings = [it for it in ranked if not it.follows_from][:MOST_FINDINGS]
+
+    folder, overall = evidence.folder, success(evidence)
+    caveats = [*folder.notes, *evidence.data.notes, *evidence.vanilla.notes, *_run_notes(evidence)]
+    diagnosis = Diagnosis(
+        agent=shareable(evidence.vanilla.agent, folder),
+        data=evidence.data,
+        success=overall,
+        findings=findings,
+        further=[it for it in ranked if it not in findings],
+        not_shown=list(dict.fromkeys(it.claim for it in suspicions if it.topic not in held)),
+        tests=len(tests),
+        no_finding="" if findings else _why_no_finding(evidence, overall, len(tests)),
+        answers=with_measures(answers, lambda measure: measures[measure.key]),
+        method=_method(evidence, len(tests)),
+        caveats=list(dict.fromkeys(shareable(note, folder) for note in caveats)),
+    )
+    return Concluded(diagnosis, measures | {overall.key: overall})
+
+
+def with_measures(answers: Sequence[Answer], changed: Callable[[Measure], Measure]) -> list[Answer]:
+    """The same answers, with each measure changed."""
+    return [
+        part._replace(
+            sections=[it._replace(measures=list(map(changed, it.measures))) for it in part.sections]
+        )
+        for part in answers
+    ]
+
+
+def _finding(suspicion: Suspicion, measure: Measure, p_holm: float) -> Finding:
+    return Finding(
+        topic=suspicion.topic,
+        text=suspicion.text,
+        measure=measure,
+        stake=suspicion.stake,
+        p_holm=p_holm,
+        higher_is_worse=suspicion.higher_is_worse,
+        related=suspicion.related,
+    )
+
+
+def _ranked(held: Sequence[tuple[Suspicion, Finding]]) -> list[Finding]:
+    """The most at stake first. A cause has at stake at least what any of its symptoms has."""
+    findings = {finding.topic: finding for _, finding in held}
+    for suspicion, cause in held:
+        if findings[cause.topic].follows_from:
+            continue
+        unexplained = (it for it in findings.values() if not it.follows_from)
+        symptoms = [it for it in unexplained if it.topic.startswith(tuple(suspicion.symptoms))]
+        findings |= {it.topic: replace(it, follows_from=cause.topic) for it in symptoms}
+        findings[cause.topic] = replace(cause, stake=max(it.stake for it in (cause, *symptoms)))
+    touches = {suspicion.topic: suspicion.touches for suspicion, _ in held}
+    return sorted(findings.values(), key=lambda it: (-it.stake, -touches[it.topic]))
+
+
+def _run_notes(evidence: Evidence) -> list[str]:
+    """The skill tests' sample is not the diagnosis's, so it is not named as such."""
+    of_skills = evidence.skills.about.data.notes if evidence.skills else []
+    return [note for note in run_notes(evidence.runs) if note not in of_skills]
+
+
+def _why_no_finding(evidence: Evidence, overall: Measure, tests: int) -> str:
+    count = overall.n
+    episodes, more = f"{count:,} {plural('episode', count)}", "Give it more episodes."
+    plainest = Clusters(evidence.clusters).paired(np.ones(count), np.zeros(count))
+    if not plainest.p * max(tests, 1) < SIGNIFICANT:
+        return f"A sample of {episodes} is too small for any finding. {more}"
+    if overall.high - overall.low > _SMALL_SAMPLE:
+        return (
+            f"No defect is shown, but a sample of {episodes} is too small to show any but the largest. {more}"
+        )
+    return "No defect is shown by these tests."
+
+
+def _method(evidence: Evidence, tests: int) -> list[str]:
+    return [
+        f"Brackets are 95% intervals, clustered by {evidence.cluster}, and in skill tests by start.",
+        f"A finding is stated only if it holds at p < {SIGNIFICANT} after Holm's correction for all {tests} "
+        f"tests, and if it shows in at least {_WORTH_SAYING:.0%} of the episodes.",
+        "Findings are ranked by the points of success at stake. That is an oracle's gain where there is one, "
+        "and otherwise an estimate. Stakes overlap, so they do not add up.",
+        "An example is the middle one of the episodes behind a number, by how far they end from the goal.",
+    ]

@@ -1,0 +1,1 @@
+"""The five questions. Each module has one, as a list of parts."""
