@@ -27,7 +27,7 @@ def nearest(candidates, bearing):
 
 
 def follower(observation):
-    """Takes the instruction's direction words one a step, then goes straight on, and stops after four moves."""
+    """Takes the instruction's direction words one a step, then goes straight on. It makes four moves."""
     if observation.step == 4:
         return None
     cues = [word for word in re.findall(r"[a-z]+", observation.instruction.lower()) if word in _BEARINGS]

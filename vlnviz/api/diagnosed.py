@@ -5,7 +5,8 @@ from typing import Any
 from xml.etree.ElementTree import tostring
 
 from vlnviz.api.table import Table
-from vlnviz.diagnosis import result
+from vlnviz.diagnosis.request import Diagnosed
+from vlnviz.diagnosis.result import Finding
 from vlnviz.diagnosis.tables import findings_table, section_table
 from vlnviz.figures.svg import element
 from vlnviz.storage.errors import unknown_name
@@ -14,10 +15,10 @@ from vlnviz.storage.errors import unknown_name
 class Diagnosis:
     """What `Lab.diagnose` returns. It shows as its findings."""
 
-    def __init__(self, found: result.Diagnosis) -> None:
-        self._found = found
+    def __init__(self, diagnosed: Diagnosed) -> None:
+        self._found = found = diagnosed.diagnosis
         self.agent, self.n = found.agent, found.n
-        self.findings: Sequence[result.Finding] = found.findings
+        self.findings: Sequence[Finding] = found.findings
         self.left_out = {part.key: part.why for part in found.left_out}
 
     def to_dict(self) -> dict[str, Any]:

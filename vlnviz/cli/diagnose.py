@@ -47,7 +47,6 @@ def diagnose(
 ) -> None:
     """Say what is wrong with an agent, and what to fix first."""
     from vlnviz.diagnosis import request as diagnosing
-    from vlnviz.diagnosis.result import Diagnosis
     from vlnviz.studies.agents import command_agent
     from vlnviz.studies.runs.findings import Workers
     from vlnviz.studies.store import Store
@@ -69,13 +68,13 @@ def diagnose(
     options.notes(sample.notes(folder, request.dataset, split))
     store = Store.at(folder, tagger, device)
 
-    def work() -> Diagnosis:
+    def work() -> diagnosing.Diagnosed:
         with options.run_progress() as progress:
             return diagnosing.diagnose(
                 store, request, Workers(workers, scheduler, device), options.note, progress
             )
 
-    found = spending.paying(work, yes, max_calls, concurrency, request.reuse)
+    found = spending.paying(work, yes, max_calls, concurrency, request.reuse).diagnosis
     if as_json:
         options.print_json(found.summary())
     else:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.spec import AgentSpec
 from vlnviz.attribution.importances import Importances
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
@@ -40,6 +41,7 @@ class Evidence:
     data: Data
     vanilla: EpisodeScores  # of one seed, with its episodes
     cluster: str = "path"
+    agent: AgentSpec | None = None  # a result file has none
     ablated: dict[str, EpisodeScores] = field(default_factory=dict)  # by setting
     walks: Sequence[WalkFacts] = ()
     skills: Run | None = None

@@ -35,11 +35,12 @@ def evidence_of_file(folder: DataFolder, scores: EpisodeScores, data: Data, clus
     return evidence
 
 
-def evidence_of_run(folder: DataFolder, vanilla: Run, cluster: str) -> Evidence:
+def evidence_of_run(folder: DataFolder, agent: AgentSpec, vanilla: Run, cluster: str) -> Evidence:
     """An unchanged run, to which the others are then added."""
     data = vanilla.about.data
     episodes = {episode.id: episode for episode in episodes_of(folder, data)}
-    evidence = Evidence(folder, data, replace(EpisodeScores.of_runs([vanilla]), episodes=episodes), cluster)
+    scores = replace(EpisodeScores.of_runs([vanilla]), episodes=episodes)
+    evidence = Evidence(folder, data, scores, cluster, agent)
     add_walks(evidence)
     return evidence
 
@@ -81,7 +82,7 @@ def stored_evidence(store: Store, agent: AgentSpec, data: Data, seeds: int, clus
     vanilla = next((run for run in runs if run.about.condition == Condition()), None)
     if not vanilla:
         return None
-    evidence = evidence_of_run(store.folder, vanilla, cluster)
+    evidence = evidence_of_run(store.folder, agent, vanilla, cluster)
     for setting in SETTINGS:
         condition = Condition.named(setting)
         own = [run for run in runs if run.about.condition == condition]

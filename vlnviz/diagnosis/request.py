@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vlnviz.agents.availability import runs_here, why_unavailable
 from vlnviz.agents.spec import AgentSpec
@@ -32,6 +32,13 @@ from vlnviz.studies.tables.scores import EpisodeScores
 
 Subject = AgentSpec | EpisodeScores
 """An agent, or the scores of a result file."""
+
+
+class Diagnosed(NamedTuple):
+    """A diagnosis, and what its examples are drawn from. Only the first is fit to be shared."""
+
+    diagnosis: Diagnosis
+    evidence: Evidence  # on the agent, and not on the one that it is set against
 
 
 class NothingStored(InputError):
@@ -63,12 +70,12 @@ def diagnose(
     workers: Workers = Workers(),
     say: Say = lambda _: None,
     progress: Progress = lambda done, total, doing: None,
-) -> Diagnosis:
+) -> Diagnosed:
     """Runs what the agents allow and is not stored. Costly ones raise one `OverBudget` for all of it."""
     return _concluded(gather(store, request, workers, say, progress), say)
 
 
-def stored_diagnosis(store: Store, request: DiagnosisRequest) -> Diagnosis:
+def stored_diagnosis(store: Store, request: DiagnosisRequest) -> Diagnosed:
     """From what is stored alone, with `can_be_completed` saying if that is all. Raises `NothingStored`."""
     subjects = _subjects(store, request)
     data = _episodes_in_common(store, request, subjects, can_run=False)
@@ -99,9 +106,9 @@ def gather(
     return [it.evidence() if isinstance(it, Running) else it for it in map(sources.__getitem__, subjects)]
 
 
-def _concluded(evidence: Sequence[Evidence], say: Say) -> Diagnosis:
+def _concluded(evidence: Sequence[Evidence], say: Say) -> Diagnosed:
     own, *others = (conclude(it, say) for it in evidence)
-    return set_against(own, others[0]) if others else own.diagnosis
+    return Diagnosed(set_against(own, others[0]) if others else own.diagnosis, evidence[0])
 
 
 def _subjects(store: Store, request: DiagnosisRequest) -> list[Subject]:

@@ -111,7 +111,7 @@ class Running:
             found = self._ensure([task], terms, progress)
         if task not in found.runs:
             raise InputError(next(iter(found.failures)))
-        self._evidence = evidence_of_run(self._store.folder, found.runs[task], self._cluster)
+        self._evidence = evidence_of_run(self._store.folder, self._agent, found.runs[task], self._cluster)
 
     def _run(self, needs: Sequence[str]) -> None:
         size, terms = sum(len(self._tasks[need]) for need in needs), self._terms
