@@ -40,7 +40,7 @@ def test_two_processes_write_the_same_folder_and_render_nothing(demo, tmp_path):
     runs = [subprocess.Popen([sys.executable, "-c", code], env=environment) for environment in environments]
     assert [run.wait() for run in runs] == [0, 0]
     written = files_in(tmp_path / demo.root.name)
-    assert {path.parts[0] for path in written} == {"connectivity", "R2R", "FGR2R"}
+    assert {path.parts[0] for path in written} == {"connectivity", "labels", "R2R", "FGR2R"}
     assert all((demo.root / path).read_bytes() == content for path, content in written.items())
 
 
@@ -65,7 +65,7 @@ def test_any_damaged_file_is_made_again_and_a_whole_one_is_not(tmp_path, damage)
         damage(tmp_path / path)
         assert opened() == before, path
     stamps = [stamp(tmp_path / path) for path in before]
-    assert len(opened()) == 6 and [stamp(tmp_path / path) for path in before] == stamps
+    assert len(opened()) == 7 and [stamp(tmp_path / path) for path in before] == stamps
 
 
 def test_another_process_takes_the_light_from_the_cache_and_makes_the_same_photo(tmp_path, monkeypatch):
