@@ -3,6 +3,7 @@
 import streamlit as st
 
 from vlnviz.studies.compare.behind import behind
+from vlnviz.studies.tables.notes import METHOD_POINTER
 from vlnviz.ui.compare import choosing, findings
 from vlnviz.ui.compare.episodes import listed_episodes
 from vlnviz.ui.explorer import explorer
@@ -34,4 +35,4 @@ if choosing.has_runs(choice):
         findings.slices(comparison, part.name)
         listed_episodes(choice, comparison, part)
         listed_notes({"What it rests on": comparison.caveats})
-    listed_notes({"How to read it": comparison.method})
+    listed_notes({"How to read it": [*comparison.method, METHOD_POINTER]})

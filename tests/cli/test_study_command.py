@@ -31,6 +31,15 @@ def test_the_default_is_table_6_with_its_stand_ins_and_what_was_skipped(study):
     assert "Runs: 0 computed" in study("--seeds", 1).err
 
 
+def test_the_method_is_one_pointer_after_all_tables_and_stays_out_of_their_notes(study):
+    tables = ("table-6", "baselines", "--agent", "envdrop-mini", "--seeds", 2)
+    printed = study(*tables).out
+    assert printed.count("docs/statistics.md") == 1
+    assert printed.count("Random settings are the mean of 2 seeds.") == 1  # as that is not the default
+    assert printed.count("*: differs from") == printed.count("not the published agent") == 2
+    assert "docs/" not in study(*tables, "--json").out
+
+
 def test_paper_fills_every_table_that_it_can_and_names_the_other(study):
     printed = json.loads(study("paper", "--agent", "envdrop-mini", "--seeds", 1, "--json").out)
     tables = {table["name"]: table["rows"] for table in printed["tables"]}

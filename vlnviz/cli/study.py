@@ -108,6 +108,7 @@ def study(
     from vlnviz.studies.running import Study, run_study, ship_study
     from vlnviz.studies.runs.findings import Workers
     from vlnviz.studies.runs.reuse import Terms
+    from vlnviz.studies.tables.notes import METHOD_POINTER
 
     programs = [] if command is None else [command_agent(runner.folder, command, save_as or "", repeats)]
     plan = plan_study(runner, request, programs)
@@ -129,6 +130,8 @@ def study(
     else:
         for report in reports:
             _print_table(report.tall())
+        if reports:
+            typer.echo(METHOD_POINTER)
         for heading, listed in (("Skipped", plan.skipped), ("Failed", findings.failures)):
             for why, what in listed.items():
                 typer.echo(f"{heading} {', '.join(what)}: {why}")

@@ -18,7 +18,7 @@ from vlnviz.studies.run import Run
 from vlnviz.studies.runs.versions import dated_notes
 from vlnviz.studies.tables.building import CLUSTERS, Column, Effects
 from vlnviz.studies.tables.layouts import CUSTOM, Layout
-from vlnviz.studies.tables.notes import method_notes, run_notes
+from vlnviz.studies.tables.notes import METHOD_POINTER, method_notes, run_notes
 from vlnviz.studies.tables.slices import STORED_SLICINGS
 from vlnviz.studies.tables.table import ResultTable
 from vlnviz.text.wording import listing
@@ -181,7 +181,7 @@ def heat_table(effects: Effects, cell: tuple[Column, Condition] | None) -> None:
 def notes(effects: Effects) -> None:
     listed_notes(
         {
-            "How to read it": method_notes(effects, selection().published),
+            "How to read it": [*method_notes(effects, selection().published), METHOD_POINTER],
             "What it rests on": run_notes(effects.runs),
         }
     )

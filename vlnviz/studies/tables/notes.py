@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from vlnviz.agents.namesakes import NAMESAKES
 from vlnviz.metrics.statistics import SIGNIFICANT
 from vlnviz.studies.provenance import Condition, Provenance
+from vlnviz.studies.request import Request
 from vlnviz.studies.run import Run
 from vlnviz.studies.runs.versions import dated_notes
 from vlnviz.studies.tables.building import Effects
@@ -15,25 +16,26 @@ from vlnviz.studies.tables.published import OTHER_SPLIT, is_other_split, paper, 
 from vlnviz.studies.tables.splits import split_note
 from vlnviz.text.wording import listing
 
+METHOD_POINTER = "The method is in the manual: docs/statistics.md."
+"""Follows the notes on a screen. A file for a paper goes without it."""
+
 
 def method_notes(effects: Effects, with_published: bool = True) -> list[str]:
-    """Says how to read a study's table."""
-    seeds = sorted({len(it.runs) for it in effects.cells if it.runs[0].about.condition.is_random} - {1})
-    tests = sum(not math.isnan(cell.gap.p) for cell in effects.cells)
+    """Says what changes how a study's table reads. The rest of the method is left to the manual."""
     notes = [
         *reach_notes(effects),
         *_tally_notes(effects),
-        "Vanilla is the score, a setting is its relative change, and a gap between two is in points (pt). "
-        f"Brackets: 95% intervals, clustered by {effects.cluster}."
-        + (f" Random settings: the mean of {' or '.join(map(str, seeds))} seeds." if seeds else ""),
+        f"Settings show the change relative to vanilla, with 95% intervals clustered by {effects.cluster}.",
     ]
+    if any(not math.isnan(cell.gap.p) for cell in effects.cells):
+        notes.append(
+            f"*: differs from its paired setting, or else from vanilla (p < {SIGNIFICANT}, Holm-corrected)."
+        )
+    seeds = sorted({len(it.runs) for it in effects.cells if it.runs[0].about.condition.is_random} - {1})
+    if set(seeds) - {Request().seeds}:  # the manual gives the default
+        notes.append(f"Random settings are the mean of {' or '.join(map(str, seeds))} seeds.")
     for agent in dict.fromkeys(column.agent for column in effects.columns if column.is_retrained):
         notes.append(f"{agent} is the mean of its training seeds. Its gaps and tests count their spread.")
-    if tests:
-        notes.append(
-            f"*: differs from the setting that it is paired with, or else from vanilla (p < {SIGNIFICANT}, "
-            f"Holm-corrected over {tests} {'test' if tests == 1 else 'tests'})."
-        )
     if effects.layout.is_numeric:
         notes.append("Only the instructions that have a number.")
     for column in effects.columns:
@@ -48,11 +50,10 @@ def method_notes(effects: Effects, with_published: bool = True) -> list[str]:
     if compared := [
         column for column in effects.columns if with_published and published_for(effects, column)
     ]:
-        notes.append(f"Published figures: {paper().source}, with literal masks.")
+        note = f"Published figures: {paper().source}, with literal masks."
         if any(column.agent in NAMESAKES for column in compared):
-            notes.append(
-                "Not like for like: the paper ran full-size agents on photos, and a mini is neither."
-            )
+            note += " Not like for like: the paper ran full-size agents on photos."
+        notes.append(note)
         if any(is_other_split(column.data) for column in compared):
             notes.append(OTHER_SPLIT)
     return notes
