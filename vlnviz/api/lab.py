@@ -322,8 +322,9 @@ class Lab:
             reuse=Reuse.of(fresh, resume),
         )
         with working("Diagnosing", max_calls, concurrency, request.reuse) as count:
-            run = partial(diagnose, Store.of(self.runner), request, say=note, progress=count)
-            return Diagnosis(again_if_changed(run, note))
+            store = Store.of(self.runner)
+            run = partial(diagnose, store, request, say=note, progress=count)
+            return Diagnosis(store, again_if_changed(run, note))
 
     def causes(self, trace: Trace, of: str = "words", *, step: int = 1, max_calls: int = 0) -> Table:
         if of not in CAUSES:

@@ -1,16 +1,25 @@
 """`vlnviz diagnose`"""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.cli import options, spending
-from vlnviz.storage.errors import InputError
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.files import write_bytes
+from vlnviz.storage.outputs import check_output
+
+if TYPE_CHECKING:
+    from vlnviz.datasets.folder import DataFolder
 
 _AGENT = "A name that `vlnviz doctor` lists, a checkpoint, module:name, llm:MODEL, hf:MODEL or a result file."
 _COMMAND = "Your own program as the agent, run without a shell. It reads {in}, and writes {out}."
 _SEEDS = "How many a random setting gets. Default: 5, or 1 for a costly agent."
+_OUT = "Write the report, as html. Or write one --part for a paper, as tex, csv, md, pdf, svg or png."
+_PART = "For --out: findings, or a table such as scores, mistakes, gains, uses, words or skills."
+_REPEATED = ("against", "dataset", "split", "limit", "episodes", "seeds", "cluster", "repeats", "part")
 
 
 def diagnose(
@@ -19,12 +28,15 @@ def diagnose(
     against: Annotated[
         str, typer.Option(help="Another agent: each finding says whether the two differ.")
     ] = "",
+    out: Annotated[Path | None, typer.Option(help=_OUT)] = None,
     as_json: options.AsJson = False,
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
     split: options.Split = "",
     limit: options.Limit = None,
     episodes: options.Episodes = None,
+    part: Annotated[str, typer.Option(help=_PART)] = "",
+    size: Annotated[str, typer.Option(help="one-column, two-column or slide.")] = "two-column",
     seeds: Annotated[int | None, typer.Option(help=_SEEDS)] = None,
     cluster: Annotated[str, typer.Option(help="What intervals take as independent: path or house.")] = "path",
     command: Annotated[str | None, typer.Option(help=_COMMAND)] = None,
@@ -52,6 +64,7 @@ def diagnose(
     from vlnviz.studies.store import Store
 
     _check_agent(agent, command, save_as)
+    form = _checked_format(out, part, size, [agent, against, episodes, prompt])
     folder, sample = options.open_folder(context, data), options.open_sample(limit, episodes)
     request = diagnosing.DiagnosisRequest(
         agent=agent if command is None else command_agent(folder, command, save_as or agent, repeats),
@@ -74,11 +87,54 @@ def diagnose(
                 store, request, Workers(workers, scheduler, device), options.note, progress
             )
 
-    found = spending.paying(work, yes, max_calls, concurrency, request.reuse).diagnosis
+    diagnosed = spending.paying(work, yes, max_calls, concurrency, request.reuse)
+    found = diagnosed.diagnosis
     if as_json:
         options.print_json(found.summary())
     else:
         typer.echo("\n\n".join([*found.lines(), " ".join(found.caveats)]).strip())
+    if out:
+        from vlnviz.export.diagnoses import FINDINGS, diagnosis_file
+
+        again = _command_again(context, save_as or agent, folder)
+        made = diagnosis_file(store, diagnosed, form, size.lower(), part or FINDINGS, again, options.note)
+        write_bytes(out, made)
+        options.note(f"Wrote {out}.")
+
+
+def _checked_format(out: Path | None, part: str, size: str, inputs: list[Path | str | None]) -> str:
+    """Refuses an output that could not be written, before any work."""
+    if not out:
+        if part:
+            raise InputError("--part goes with --out. Name a file, as in `--out skills.pdf`.")
+        return ""
+    from vlnviz.export.diagnoses import FINDINGS, FORMATS, REPORT_FORMAT, known_part
+    from vlnviz.export.files import SIZES
+
+    if (form := out.suffix.lower().lstrip(".")) not in FORMATS:
+        raise InputError(
+            f"{out}: a diagnosis is written as {', '.join(FORMATS)}. End the name in one of these."
+        )
+    if size.lower() not in SIZES:
+        raise unknown_name("size", size, SIZES)
+    known_part(part or FINDINGS)
+    if part and form == REPORT_FORMAT:
+        raise InputError(f"{out}: a report holds every part. Leave out --part, or write it as a pdf or tex.")
+    check_output(out, form, inputs)
+    return form
+
+
+def _command_again(context: typer.Context, agent: str, folder: "DataFolder") -> list[str]:
+    """What a table's file says that it was made by. It names files without their folders."""
+    from vlnviz.diagnosis.sharing import shareable
+
+    flags = [f"--{name}={context.params[name]}" for name in _REPEATED if _is_given(context, name)]
+    return [shareable(word, folder) for word in ["diagnose", agent, *flags]]
+
+
+def _is_given(context: typer.Context, name: str) -> bool:
+    default = next(it.default for it in context.command.params if it.name == name)
+    return bool(context.params[name]) and context.params[name] != default
 
 
 def _check_agent(agent: str, command: str | None, save_as: str | None) -> None:

@@ -1,55 +1,78 @@
 """A diagnosis in the table type that every result ends in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Self
 
 from vlnviz.diagnosis.measure import Measure, difference_unit, written
 from vlnviz.diagnosis.result import Diagnosis, Section
+from vlnviz.diagnosis.wording import stake_text, title_of
 from vlnviz.metrics.statistics import SIGNIFICANT
 from vlnviz.studies.tables.formatting import number, starred
-from vlnviz.studies.tables.table import ResultTable
+from vlnviz.studies.tables.table import Record, ResultTable
+
+
+class _Upright(ResultTable):
+    """Its rows have long labels, which would not do as headings."""
+
+    def tall(self) -> Self:
+        return self
 
 
 def findings_table(diagnosis: Diagnosis) -> ResultTable:
-    header = ["", "Finding", "Points at stake"]
-    rows = [
-        [str(rank), f"{it.text} {it.versus}".strip(), number(100 * it.stake, ".0f")]
-        for rank, it in enumerate(diagnosis.findings, start=1)
+    """A row for each finding. Its whole sentence is in the notes, which a page's width allows."""
+    findings = diagnosis.findings
+    header = ["Finding", diagnosis.agent, *([diagnosis.against, "Difference"] if diagnosis.against else [])]
+    rows, sentences = [], []
+    for rank, finding in enumerate(findings, start=1):
+        versus = _versus_cells(finding.measure) if diagnosis.against else ()
+        rows.append([f"{rank}. {title_of(finding)}", finding.measure.text, *versus, stake_text(finding)])
+        sentences.append(f"({rank}) {finding.text}")
+    records = [
+        {name: value for name, value in finding.record().items() if name != "example"} for finding in findings
     ]
-    return ResultTable(
+    return _Upright(
         name="diagnosis-findings",
         title=f"What is wrong with {diagnosis.agent} on {diagnosis.data.label}",
-        header=header,
-        rows=rows,
-        notes=[*filter(None, [diagnosis.no_finding]), *diagnosis.caveats],
-        records=[{k: v for k, v in it.record().items() if k != "example"} for it in diagnosis.findings],
+        header=[*header, "Success at stake"],
+        rows=rows or [["No finding", *[""] * len(header)]],
+        notes=[*(sentences or [diagnosis.no_finding]), *_star_note(rows), *diagnosis.caveats],
+        records=_with_same_fields(records) or [{"topic": None, "text": diagnosis.no_finding}],
         caveats=diagnosis.caveats,
     )
+
+
+def _with_same_fields(records: Sequence[Record]) -> list[Record]:
+    """A number that could not be measured for the other agent has empty cells there."""
+    fields = dict.fromkeys(name for record in records for name in record)
+    return [fields | record for record in records]
+
+
+def _star_note(rows: Sequence[Sequence[str]]) -> list[str]:
+    is_starred = any(cell.endswith("*") for row in rows for cell in row[1:])
+    return [f"*: differs from 0 (p < {SIGNIFICANT}, Holm-corrected)."] if is_starred else []
 
 
 def section_table(diagnosis: Diagnosis, section: Section) -> ResultTable:
     """A row for each of the section's measures, in their order."""
     measures = section.measures
-    columns = {"": [it.label for it in measures]}
-    columns[diagnosis.agent] = [starred(it.text, it.is_significant) for it in measures]
+    header = ["", diagnosis.agent]
+    cells = [[it.label for it in measures], [starred(it.text, it.is_significant) for it in measures]]
     if any(it.versus for it in measures):
-        others, differences = zip(*map(_versus_cells, measures), strict=True)
-        columns |= {diagnosis.against: list(others), "Difference": list(differences)}
-    header = [*columns, "Episodes"]
-    cells = [*columns.values(), [f"{it.n:,}" for it in measures]]
+        header += [diagnosis.against, "Difference"]
+        cells += map(list, zip(*map(_versus_cells, measures), strict=True))
+    header.append("Episodes")
+    cells.append([f"{it.n:,}" for it in measures])
     if any(it.details for it in measures):
         header.append("Beside it")
         cells.append([", ".join(f"{k} {number(v, '.0%')}" for k, v in it.details.items()) for it in measures])
     rows = [list(row) for row in zip(*cells, strict=True)]
-    notes = list(section.notes)
-    if any(cell.endswith("*") for row in rows for cell in row[1:]):
-        notes.append(f"*: differs from 0 (p < {SIGNIFICANT}, Holm-corrected).")
-    return ResultTable(
+    return _Upright(
         name=f"diagnosis-{section.key.replace('_', '-')}",
         title=f"{section.title}: {diagnosis.agent} on {diagnosis.data.label}",
         header=header,
         rows=rows,
-        notes=notes,
-        records=[it.record() for it in measures],
+        notes=[*section.notes, *_star_note(rows)],
+        records=_with_same_fields([it.record() | dict(it.details) for it in measures]),
         episode_records=lambda: _episode_records(section),
         caveats=diagnosis.caveats,
     )

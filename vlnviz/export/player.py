@@ -22,8 +22,8 @@ class Stop(NamedTuple):
 
 
 @cache
-def player_asset(suffix: str) -> str:
-    return (Path(__file__).parent / "assets" / f"player.{suffix}").read_text(encoding="utf-8")
+def export_asset(name: str) -> str:
+    return (Path(__file__).parent / "assets" / name).read_text(encoding="utf-8")
 
 
 def player_markup(stops: Sequence[Stop], can_leave: bool = False, left_out: int = 0) -> str:
@@ -42,7 +42,8 @@ def player_markup(stops: Sequence[Stop], can_leave: bool = False, left_out: int 
 def player_page(stops: Sequence[Stop], made_by: str) -> bytes:
     return (
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>vlnviz</title>'
-        f'<meta name="description" content="{escape(made_by)}"><style>{player_asset("css")}</style>'
+        f'<meta name="description" content="{escape(made_by)}"><style>{export_asset("player.css")}</style>'
         f"{player_markup(stops)}"
-        f'<script>{player_asset("js")}\nplay(document.querySelector(".player"), () => {{}});</script></html>'
+        f"<script>{export_asset('player.js')}\n"
+        'play(document.querySelector(".player"), () => {});</script></html>'
     ).encode()

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from vlnviz.export.player import player_asset, player_markup
+from vlnviz.export.player import export_asset, player_markup
 from vlnviz.export.tours import Tour, check_data, describe, work_out
 from vlnviz.session import saved_views
 from vlnviz.session.explorer import Explorer
@@ -26,7 +26,8 @@ from vlnviz.ui.waiting import waiting
 
 @st.cache_resource(show_spinner=False, scope="session")
 def _presenter() -> Any:
-    return st.components.v2.component("vlnviz_presenter", js=player_asset("js") + asset("presenter.js"))
+    script = export_asset("player.js") + asset("presenter.js")
+    return st.components.v2.component("vlnviz_presenter", js=script)
 
 
 def _worked_out(views: Sequence[SavedView]) -> Tour:
@@ -51,7 +52,8 @@ def tour_controls(views: Sequence[SavedView], name: str) -> None:
                 st.download_button("Download", tour.page(), f"{name}.html", type="primary", on_click="ignore")
     if presenting and (tour := _worked_out(views)).stops:
         slides = player_markup(tour.stops, can_leave=True, left_out=len(tour.left_out))
-        _presenter()(data={"id": uuid.uuid4().hex, "markup": f"<style>{player_asset('css')}</style>{slides}"})
+        styled = f"<style>{export_asset('player.css')}</style>{slides}"
+        _presenter()(data={"id": uuid.uuid4().hex, "markup": styled})
 
 
 def _change_button(

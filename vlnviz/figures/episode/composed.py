@@ -43,6 +43,12 @@ def _panel(subject: Subject, trace: Trace, side: int, index: int, width: float, 
     return stacked([heading, draw_surroundings(subject, trace, side, index, width)], 3)
 
 
+def draw_run(subject: Subject, trace: Trace, side: int, index: int, width: float) -> Element:
+    """What a run sees at a step, over what it reads."""
+    sight = _panel(subject, trace, side, index, width)
+    return stacked([sight, _words(subject, trace, side, index, width, 12)], 2)
+
+
 def draw_panoramas(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
     return stacked([_panel(subject, run, side, index, width) for side, run in enumerate(runs)])
 
@@ -83,10 +89,7 @@ def draw_episode(subject: Subject, runs: Sequence[Trace], index: int, width: flo
     if is_wide:
         other = index + 1 if index + 1 < max(len(run.steps) for run in runs) else max(index - 1, 0)
         shown = [(side, run, at) for at in sorted({index, other}) for side, run in enumerate(runs)]
-    panels = [
-        stacked([_panel(subject, run, side, at, column), _words(subject, run, side, at, column, 12)], 2)
-        for side, run, at in shown
-    ]
+    panels = [draw_run(subject, run, side, at, column) for side, run, at in shown]
     heatmap = draw_heatmap(subject, runs, index, column) if is_wide else None
     least = 300 if any(map(keeps_a_map, runs)) else 220  # a frontier and its odds need more room
     height = least if heatmap is None else max(size_of(heatmap)[1], least)

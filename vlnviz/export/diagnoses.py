@@ -1,0 +1,83 @@
+"""A diagnosis as files: its report, and each of its parts as a table with its plot."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from xml.etree.ElementTree import Element
+
+from vlnviz.diagnosis.request import Diagnosed
+from vlnviz.diagnosis.result import Diagnosis, Section
+from vlnviz.diagnosis.tables import findings_table, section_table
+from vlnviz.export.files import STILL_FORMATS
+from vlnviz.export.tables import TEXT_FORMATS, table_file
+from vlnviz.figures.diagnosis.findings import draw_findings
+from vlnviz.figures.diagnosis.measures import draw_agent_key, draw_measures
+from vlnviz.figures.layout import stacked
+from vlnviz.figures.typeset import draw_paragraph
+from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.studies.store import Store
+from vlnviz.studies.tables.slices import SLICINGS
+from vlnviz.studies.tables.table import ResultTable
+
+REPORT_FORMAT, FINDINGS = "html", "findings"
+FORMATS = (REPORT_FORMAT, *TEXT_FORMATS, *STILL_FORMATS)
+PARTS = (
+    FINDINGS,
+    "scores",
+    *(f"by_{name}" for name in SLICINGS),
+    *("mistakes", "habits", "gains", "recovery", "uses", "words", "objects", "skills"),
+)
+"""The findings, and the key of each section that a diagnosis can have."""
+
+_MOST_PLOTTED = 20
+
+
+def known_part(name: str) -> str:
+    if (part := name.lower().replace("-", "_")) not in PARTS:
+        raise unknown_name("part", name, PARTS)
+    return part
+
+
+def _draw_section(diagnosis: Diagnosis, section: Section, width: float) -> Element:
+    plotted, notes = section.measures[:_MOST_PLOTTED], ["Lines are 95% intervals.", *section.notes]
+    if len(plotted) < len(section.measures):
+        notes.append(f"These are the first {len(plotted)} of {len(section.measures)}.")
+    parts = [
+        draw_paragraph(f"{section.title}, on {diagnosis.data.label}", width, bold=True),
+        draw_measures(plotted, width),
+        draw_agent_key(diagnosis, width),
+        draw_paragraph(" ".join(notes), width, 11, opacity=0.8),
+    ]
+    return stacked(parts, 4)
+
+
+def export_part(diagnosis: Diagnosis, part: str, command: Sequence[str] = ()) -> ResultTable:
+    """Makes one of `PARTS` as a table with its plot. `command` makes it again."""
+    sections, part = {section.key: section for section in diagnosis.sections}, known_part(part)
+    if part == FINDINGS:
+        return replace(findings_table(diagnosis), command=command, plot=partial(draw_findings, diagnosis))
+    if part not in sections:
+        why = next((f" {it.why}" for it in diagnosis.left_out if it.key == part), "")
+        raise InputError(
+            f"This diagnosis has nothing for {part}.{why} It has: {', '.join([FINDINGS, *sections])}."
+        )
+    plot = partial(_draw_section, diagnosis, sections[part])
+    table = section_table(diagnosis, sections[part])
+    return replace(table, notes=[*table.notes, *table.caveats], command=command, plot=plot)
+
+
+def diagnosis_file(
+    store: Store,
+    diagnosed: Diagnosed,
+    form: str,
+    size: str,
+    part: str = FINDINGS,
+    command: Sequence[str] = (),
+    say: Callable[[str], None] = lambda _: None,
+) -> bytes:
+    """The whole report as html, or one part in any other of `FORMATS`."""
+    if form != REPORT_FORMAT:
+        return table_file(export_part(diagnosed.diagnosis, part, command), form, size)
+    from vlnviz.export.diagnosis_report import diagnosis_report  # it loads torch
+
+    return diagnosis_report(store.runner, diagnosed, say)

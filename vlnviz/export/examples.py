@@ -1,0 +1,128 @@
+"""The episodes that show a diagnosis's findings: their traces, the step that matters, and their pictures."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.agents.availability import why_unavailable
+from vlnviz.agents.spending import Allowance, allowed
+from vlnviz.datasets.catalogue import score_path
+from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.folder import DataFolder
+from vlnviz.diagnosis.evidence import Evidence
+from vlnviz.diagnosis.measure import WHERE_RUNS_PART, Case
+from vlnviz.diagnosis.request import Diagnosed
+from vlnviz.export.captions import episode_caption
+from vlnviz.figures.episode.composed import draw_run
+from vlnviz.figures.episode.runs import run_tracks
+from vlnviz.figures.episode.scenery import floors_map
+from vlnviz.figures.episode.subject import Subject, run_name
+from vlnviz.metrics.mistakes import Mistake
+from vlnviz.navigation.mistakes import decision_of
+from vlnviz.navigation.replay import replay, with_reasoning
+from vlnviz.navigation.runner import Runner
+from vlnviz.navigation.story import ending
+from vlnviz.navigation.trace import Trace, parting_step
+from vlnviz.storage.errors import InputError
+from vlnviz.studies.run import StoredEpisode, walks_in
+
+
+class Example(NamedTuple):
+    """One run, or two: unchanged and under the case's ablation, or of a skill test's twins."""
+
+    subject: Subject
+    traces: Sequence[Trace]
+    index: int  # of the step that matters, from 0
+    story: str
+
+    @property
+    def caption(self) -> str:
+        return episode_caption(self.subject)
+
+    @property
+    def step_count(self) -> int:
+        return max(len(trace.steps) for trace in self.traces)
+
+    def draw_runs(self, index: int, width: float) -> list[Element]:
+        """What each run sees and reads at a step."""
+        return [
+            draw_run(self.subject._replace(episode=trace.episode), trace, side, index, width)
+            for side, trace in enumerate(self.traces)
+        ]
+
+    def draw_map(self, index: int, width: float, height: float) -> Element:
+        subject = self.subject
+        tracks = run_tracks(subject, self.traces, index)
+        return floors_map(subject.folder, subject.episode, tracks, width, height)
+
+
+def step_that_matters(case: Case, traces: Sequence[Trace]) -> int:
+    """From 1. The first of `traces` is the case's unchanged run, and the last is what stands beside it."""
+    if case.mistake:
+        return decision_of(traces[0], Mistake(case.mistake, case.step, ""))
+    if case.step == WHERE_RUNS_PART:
+        return (parting_step(traces[0], traces[-1]) or 0) + 1
+    return case.step
+
+
+def example_of(runner: Runner, diagnosed: Diagnosed, case: Case) -> Example:
+    """It spends nothing on a costly agent."""
+    folder, trace_of = runner.folder, partial(_trace, runner, diagnosed)
+    episodes = {it.id: it for it in runner.episodes(case.dataset, case.split)}
+    episode, names = episodes[case.episode], ["its walk"]
+    traces = [trace_of(episode, Ablation())]
+    titles, story = [diagnosed.diagnosis.agent], f"It {ending(folder, traces[0])}."
+    if case.twin:
+        traces.append(trace_of(episodes[case.twin], Ablation()))
+        names, titles = ["first instruction", "its twin"], ["First instruction", "Its twin"]
+        first, second = (_obedience(folder, trace) for trace in traces)
+        story = f"Given the first instruction, it {first}. Given its twin, it {second}."
+    elif case.ablation.edits_anything:
+        traces.append(trace_of(episode, case.ablation))
+        names = ["original", run_name(case.ablation)]
+        titles = [name.capitalize() for name in names]
+        story += f" With {case.ablation.describe()}, it {ending(folder, traces[1])}."
+    step = min(step_that_matters(case, traces), max(len(trace.steps) for trace in traces))
+    if case.mistake:
+        story = f"Its first mistake, at step {step}: {case.mistake}. {story}"
+    subject = Subject(folder, runner.tagger, episode, tuple(names), tuple(titles))
+    return Example(subject, traces, step - 1, story)
+
+
+def _obedience(folder: DataFolder, trace: Trace) -> str:
+    scores = score_path(folder, trace.episode, trace.path)
+    if scores["told"]:
+        return "does as told"
+    return "does what the other asks" if scores["twin"] else "does what neither asks"
+
+
+def _trace(runner: Runner, diagnosed: Diagnosed, episode: Episode, ablation: Ablation) -> Trace:
+    """The walk that the diagnosis counted: with odds and attention, if the agent walks so again."""
+    stored, agent = _stored(diagnosed.evidence, episode, ablation), diagnosed.evidence.agent
+    if agent and agent.can_walk:
+        # An agent's own code may raise anything, and a costly one does where no answer is kept.
+        with suppress(Exception), allowed(Allowance(most_calls=0)):
+            walked = runner.rollout(runner.load(agent), episode, ablation)
+            if stored is None or walked.path == stored.path:
+                return walked
+    if stored is None:
+        why = why_unavailable(runner.folder, agent) if agent else ""
+        raise InputError(f"Its path is not stored, and the agent could not walk it here. {why}")
+    replayed = replay(runner, diagnosed.diagnosis.agent, episode, ablation, stored.path, stored.answer)
+    return with_reasoning(replayed, stored.exchanges)
+
+
+def _stored(evidence: Evidence, episode: Episode, ablation: Ablation) -> StoredEpisode | None:
+    """None where its run is a shipped one, which keeps no paths."""
+    if not evidence.vanilla.runs:  # a result file
+        path, answer = walks_in(evidence.vanilla.seeds[0])[episode.id]
+        return StoredEpisode(tuple(path), answer, [])
+    for run in evidence.runs:
+        about = run.about
+        is_under = about.condition.ablation(about.seed if ablation.edits_anything else 0) == ablation
+        if about.data.dataset == episode.dataset and is_under:
+            return run.episode(episode.id)
+    return None

@@ -1,0 +1,76 @@
+"""The ranked findings together: as a list for a screen, and as one figure for a paper or a slide."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element
+
+from vlnviz.diagnosis.result import Diagnosis, Finding
+from vlnviz.diagnosis.wording import stake_text, title_of
+from vlnviz.figures.diagnosis.measures import draw_finding
+from vlnviz.figures.layout import abreast, column_width, stacked
+from vlnviz.figures.svg import element
+from vlnviz.figures.typeset import draw_paragraph
+
+STYLE = """
+.finding { display: grid; grid-template-columns: 1.3rem minmax(0, 1fr) 5rem; column-gap: .6rem;
+  padding: .4rem .5rem; border-radius: 6px; line-height: 1.35; color: inherit; text-decoration: none; }
+.finding:is([data-click], [href]):hover { background: #8882; }
+.finding.chosen { background: #8883; }
+.finding .rank { font-weight: 700; opacity: .55; }
+.finding .versus { display: block; font-size: .9em; opacity: .8; }
+.finding .stake { font-size: .8rem; white-space: nowrap; padding-top: .1rem; }
+.finding .stake i { display: block; height: .4rem; min-width: 2px; border-radius: 2px; background: #0072B2; }
+.findings > .aside { font-size: .8rem; opacity: .7; margin: 0 .5rem; text-align: right; }
+"""
+
+
+def sentence(finding: Finding, tag: str = "span") -> Element:
+    """With its title in bold, and beneath it how the other agent differs."""
+    title = element("b", text=title_of(finding))
+    title.tail = finding.text.removeprefix(title_of(finding))
+    versus = [element("span", text=f" {finding.versus}", class_="versus")] if finding.versus else []
+    return element(tag, title, *versus)
+
+
+def finding_line(rank: str, finding: Finding, most: float, said: Element, tag: str = "div") -> Element:
+    """A full bar is the stake `most`."""
+    bar = element("i", style=f"width: {100 * finding.stake / (most or 1):.0f}%")
+    stake = element("span", bar, text=stake_text(finding), class_="stake")
+    return element(tag, element("span", text=rank, class_="rank"), said, stake, class_="finding")
+
+
+def finding_list(lines: Sequence[Element]) -> Element:
+    return element("div", element("p", text="Success at stake", class_="aside"), *lines, class_="findings")
+
+
+def draw_finding_list(findings: Sequence[Finding], chosen: Finding | None) -> Element:
+    """For the explorer. A line's click is the key of its finding's measure."""
+    lines, most = [], max(it.stake for it in findings)
+    for rank, finding in enumerate(findings, start=1):
+        line = finding_line(str(rank), finding, most, sentence(finding))
+        line.attrib |= {"data-click": finding.measure.key, "tabindex": "0"}
+        if finding is chosen:
+            line.set("class", "finding chosen")
+        lines.append(line)
+    return element("div", element("style", text=STYLE), finding_list(lines), style="font-size: .92rem")
+
+
+def _told(rank: int, finding: Finding, width: float, size: float) -> Element:
+    detail = finding.text.removeprefix(title_of(finding)).lstrip(": ")
+    said = f"{detail[:1].upper()}{detail[1:]} {finding.versus} At stake: {stake_text(finding)}."
+    title = draw_paragraph(f"{rank}. {title_of(finding)}", width, size + 1, bold=True)
+    return stacked([title, draw_paragraph(said, width, size)], 1)
+
+
+def draw_sentences(diagnosis: Diagnosis, width: float, size: float) -> Element:
+    told = [_told(rank, it, width, size) for rank, it in enumerate(diagnosis.findings, start=1)]
+    return stacked(told or [draw_paragraph(diagnosis.no_finding, width, size)], size * 0.8)
+
+
+def draw_findings(diagnosis: Diagnosis, width: float) -> Element:
+    """Each finding's sentence with its small figure, which a wide figure has beside it."""
+    column = column_width(width)
+    parts = [draw_paragraph(f"{diagnosis.headline} {diagnosis.no_finding}", width)]
+    for rank, finding in enumerate(diagnosis.findings, start=1):
+        pair = [_told(rank, finding, column, 12), draw_finding(diagnosis, finding, column)]
+        parts.append(abreast(pair) if column < width else stacked(pair, 3))
+    return stacked(parts, 10)

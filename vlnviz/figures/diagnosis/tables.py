@@ -1,0 +1,107 @@
+"""A section of a diagnosis as an HTML table, with each row's interval drawn in it."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element
+
+from vlnviz.diagnosis.measure import Measure
+from vlnviz.diagnosis.result import Diagnosis, Section
+from vlnviz.diagnosis.tables import section_table
+from vlnviz.figures.diagnosis.measures import axis_of, interval_marks
+from vlnviz.figures.results.axis import rule
+from vlnviz.figures.svg import canvas, element
+
+STYLE = """
+.section { container-type: inline-size; margin-bottom: 1rem; }
+.section table { width: 100%; table-layout: fixed; border-collapse: collapse; font-size: .85rem;
+  line-height: 1.25; font-variant-numeric: tabular-nums; }
+.section caption { text-align: left; font-weight: 700; font-size: .95rem; padding: 0 .4rem .1rem; }
+.section :is(th, td) { padding: .2rem .4rem; text-align: right; }
+.section tr { border-bottom: 1px solid #8883; }
+.section thead tr { border-color: #8888; }
+.section th { font-weight: 400; overflow-wrap: anywhere; }
+.section thead th { font-size: .8rem; vertical-align: bottom; }
+.section tr > :first-child { text-align: left; }
+.section tr[data-click]:hover { background: #8882; }
+.section tr.chosen { background: #8883; }
+.section small { font-size: .76rem; opacity: .72; }
+.section th small { display: inline-block; }
+.section td :is(span, small) { white-space: nowrap; }
+.section .number { width: 11.2rem; }
+.section .count { width: 2.4rem; }
+.section .strip { width: 120px; padding: 0 .2rem; }
+.section .strip svg { display: block; width: 120px; }
+.section .first { color: #0072B2; font-weight: 700; }
+.section .second { font-weight: 700; opacity: .6; }
+.section .notes { font-size: .8rem; opacity: .75; margin: .3rem .4rem 0; }
+@container (max-width: 60rem) { .section .against .number { width: 5.9rem; } }
+@container (max-width: 37rem) { .section .against .strip { display: none; } }
+@container (max-width: 31rem) { .section .number { width: 5.9rem; } }
+@container (max-width: 28rem) {
+  .section .strip, .section .against :is(.count, thead tr > :first-child) { display: none; }
+  .section .against tr { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); }
+  .section .against tr > :first-child { grid-column: 1 / -1; padding-bottom: 0; }
+  .section .against .number { width: auto; }
+}
+"""
+
+_STRIP, _STRIP_HEIGHT = 120, 22
+
+
+def _strips(measures: Sequence[Measure]) -> list[Element]:
+    """Those of one unit are to one scale, on which a line marks 0."""
+    units = {it.unit for it in measures}
+    axes = {unit: axis_of([it for it in measures if it.unit == unit], 5, _STRIP - 5) for unit in units}
+    strips = []
+    for measure in measures:
+        axis = axes[measure.unit]
+        zero = rule((axis(0), 0), (axis(0), _STRIP_HEIGHT), 0)
+        marks = interval_marks(measure, axis, _STRIP_HEIGHT / 2)
+        strips.append(
+            element("td", canvas(_STRIP, _STRIP_HEIGHT, measure.text, zero, *marks), class_="strip")
+        )
+    return strips
+
+
+def _number(text: str) -> Element:
+    """Its interval is fainter, and may go on the next line. Its star stays with it."""
+    value, bracket, interval = text.removesuffix("*").partition(" [")
+    shown = element("span", text=value + ("*" if text.endswith("*") else ""))
+    shown.tail = " "
+    return element("td", shown, element("small", text=f"[{interval}" if bracket else ""))
+
+
+def draw_section_table(
+    diagnosis: Diagnosis, section: Section, rows: slice = slice(None), chosen: str = ""
+) -> Element:
+    """A row's click is its measure's key. It needs `STYLE`."""
+    table = section_table(diagnosis, section)
+    is_against = any(it.versus for it in section.measures)
+    counts = 4 if is_against else 2  # the column of the episodes
+    lines = []
+    for measure, strip, cells in zip(section.measures, _strips(section.measures), table.rows, strict=True):
+        beside = [element("small", text=text) for text in cells[counts + 1 :] if text]
+        name = element("th", *beside, text=f"{cells[0]} ", scope="row")
+        count = element("td", element("small", text=cells[counts]), class_="count")
+        line = element(
+            "tr", name, strip, *map(_number, cells[1:counts]), count, click=measure.key, tabindex=0
+        )
+        if measure.key == chosen:
+            line.set("class", "chosen")
+        lines.append(line)
+    header = [element("th"), element("th", class_="strip")]
+    for title, look in zip(table.header[1:counts], ("first", "second", ""), strict=False):
+        header.append(element("th", text=title, class_=f"number {look}"))
+    header.append(element("th", text="n", class_="count"))
+    parts = [element("thead", element("tr", *header)), element("tbody", *lines[rows])]
+    notes = []
+    if not rows.start:  # or else it goes on from a table that has these
+        parts.insert(0, element("caption", text=section.title))
+        notes = [element("p", text=" ".join(table.notes), class_="notes")] if table.notes else []
+    whole = element("table", *parts, class_="against" if is_against else "")
+    return element("div", whole, *notes, class_="section")
+
+
+def draw_section_tables(diagnosis: Diagnosis, sections: Sequence[Section], chosen: str) -> Element:
+    """For the explorer."""
+    tables = [draw_section_table(diagnosis, section, chosen=chosen) for section in sections]
+    return element("div", element("style", text=STYLE), *tables)
