@@ -56,6 +56,11 @@ def _any_move(observation):
     return draws.choice(onward or observation.candidates).viewpoint
 
 
+def drifter(observation):
+    """Reads nothing, and draws without the episode's seed, so that no two of its walks need be alike."""
+    return None if observation.step == 4 else random.choice(observation.candidates).viewpoint
+
+
 def in_function(act, defect):
     def planted(observation):
         if defect == "random start" and observation.step == 0:
@@ -93,4 +98,5 @@ def in_network(network, defect):
         return replace(decision, logits=logits)
 
     planted.begin, planted.decide = planted_begin, planted_decide
+    planted.token_spans = lambda given: network.token_spans(given._replace(text=edit(given.text)))
     return planted

@@ -6,7 +6,7 @@ from dataclasses import replace
 from vlnviz.diagnosis.concluding import Concluded, with_measures
 from vlnviz.diagnosis.measure import Measure, Versus, difference_unit, written
 from vlnviz.diagnosis.result import Diagnosis, Finding
-from vlnviz.metrics.statistics import Difference, tested_together
+from vlnviz.metrics.statistics import SIGNIFICANT, Difference, Interval, tested_together
 
 _METHOD = (
     "A difference is {} minus {}, paired by episode. Holm's correction covers the differences in both "
@@ -66,15 +66,13 @@ def _verdict(finding: Finding, measure: Measure, other: str) -> str:
     if not measure.versus or math.isnan(measure.versus.difference.p):
         return f"This could not be measured for {other}."
     theirs, difference = measure.versus
-    value = written(
-        theirs._replace(low=math.nan, high=math.nan),
-        measure.unit,
-        signed=measure.value < 0 or measure.unit == "score",
-    )
-    if not difference.is_significant:
-        return f"No difference is shown from {other}, which has {value}: the gap is {_gap(measure)}."
-    verdict = "worse" if _is_worse(finding, difference) else "better"
-    return f"This is {verdict} than {other}, which has {value}: the gap is {_gap(measure)}."
+    is_signed = measure.unit == "score" or measure.text in finding.text
+    both = f"{other}, which has {written(Interval(theirs.value), measure.unit, is_signed)}"
+    if difference.is_significant:
+        verdict = "worse" if _is_worse(finding, difference) else "better"
+        return f"Here it is {verdict} than {both}: the gap is {_gap(measure)}."
+    corrected = " after correction" if difference.p < SIGNIFICANT else ""
+    return f"It is not shown{corrected} to differ from {both}: the gap is {_gap(measure)}."
 
 
 def _now(measure: Measure, agent: str) -> str:

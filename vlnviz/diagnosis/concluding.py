@@ -13,13 +13,27 @@ from vlnviz.diagnosis.measure import Measure
 from vlnviz.diagnosis.questions.quality import success
 from vlnviz.diagnosis.result import Answer, Diagnosis, Finding
 from vlnviz.diagnosis.sharing import shareable
-from vlnviz.diagnosis.suspicions import Suspicion, Suspicions
+from vlnviz.diagnosis.suspicions import instruction, walking, weaknesses
+from vlnviz.diagnosis.suspicions.suspicion import Facts, Suspicion
 from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, holm
 from vlnviz.studies.runs.findings import Say
 from vlnviz.studies.tables.notes import run_notes
 from vlnviz.text.wording import plural
 
+SUSPECTED = (
+    instruction.mirrors_left_and_right,
+    instruction.ignores_the_text,
+    walking.does_not_stop,
+    walking.starts_wrong,
+    walking.makes_mistakes,
+    weaknesses.leaves_inputs_unused,
+    weaknesses.lacks_skills,
+    weaknesses.is_weak_in_slices,
+)
+"""Each gives its tests. Causes come before their symptoms."""
+
 MOST_FINDINGS = 5
+_LEAST_STAKE = 0.01  # of any finding but the first
 _WORTH_SAYING = 0.02  # of the episodes
 _SMALL_SAMPLE = 0.2  # the width of the interval of its success
 
@@ -32,7 +46,7 @@ class Concluded(NamedTuple):
 def conclude(evidence: Evidence, say: Say) -> Concluded:
     answers = [answer(question, evidence, say) for question in QUESTIONS]
     measures = {it.key: it for part in answers for section in part.sections for it in section.measures}
-    suspicions = list(Suspicions(evidence, measures))
+    suspicions = [it for suspect in SUSPECTED for it in suspect(Facts(evidence, measures))]
     measures = {it.measure.key: it.measure for it in suspicions} | measures
 
     # A suspicion that uses a measure's own test adds none.
@@ -49,7 +63,8 @@ def conclude(evidence: Evidence, say: Say) -> Concluded:
         if it.fits and p_holm < SIGNIFICANT and it.touches >= _WORTH_SAYING and it.topic not in held:
             held[it.topic] = it, _finding(it, measures[it.measure.key], p_holm)
     ranked = _ranked(list(held.values()))
-    findings = [it for it in ranked if not it.follows_from][:MOST_FINDINGS]
+    causes = [it for it in ranked if not it.follows_from]
+    findings = causes[:1] + [it for it in causes[1:MOST_FINDINGS] if it.stake >= _LEAST_STAKE]
 
     folder, overall = evidence.folder, success(evidence)
     caveats = [*folder.notes, *evidence.data.notes, *evidence.vanilla.notes, *_run_notes(evidence)]
@@ -85,6 +100,7 @@ def _finding(suspicion: Suspicion, measure: Measure, p_holm: float) -> Finding:
         text=suspicion.text,
         measure=measure,
         stake=suspicion.stake,
+        stake_is=suspicion.stake_is,
         p_holm=p_holm,
         higher_is_worse=suspicion.higher_is_worse,
         related=suspicion.related,
@@ -100,15 +116,17 @@ def _ranked(held: Sequence[tuple[Suspicion, Finding]]) -> list[Finding]:
         unexplained = (it for it in findings.values() if not it.follows_from)
         symptoms = [it for it in unexplained if it.topic.startswith(tuple(suspicion.symptoms))]
         findings |= {it.topic: replace(it, follows_from=cause.topic) for it in symptoms}
-        findings[cause.topic] = replace(cause, stake=max(it.stake for it in (cause, *symptoms)))
+        if (most := max((it.stake for it in symptoms), default=0)) > cause.stake:
+            findings[cause.topic] = replace(cause, stake=most, stake_is="estimated")
     touches = {suspicion.topic: suspicion.touches for suspicion, _ in held}
     return sorted(findings.values(), key=lambda it: (-it.stake, -touches[it.topic]))
 
 
 def _run_notes(evidence: Evidence) -> list[str]:
-    """The skill tests' sample is not the diagnosis's, so it is not named as such."""
-    of_skills = evidence.skills.about.data.notes if evidence.skills else []
-    return [note for note in run_notes(evidence.runs) if note not in of_skills]
+    """What holds of the skill tests alone stands under their table."""
+    return run_notes(
+        [run for scores in (evidence.vanilla, *evidence.ablated.values()) for run in scores.runs]
+    )
 
 
 def _why_no_finding(evidence: Evidence, overall: Measure, tests: int) -> str:
@@ -130,6 +148,6 @@ def _method(evidence: Evidence, tests: int) -> list[str]:
         f"A finding is stated only if it holds at p < {SIGNIFICANT} after Holm's correction for all {tests} "
         f"tests, and if it shows in at least {_WORTH_SAYING:.0%} of the episodes.",
         "Findings are ranked by the points of success at stake. That is an oracle's gain where there is one, "
-        "and otherwise an estimate. Stakes overlap, so they do not add up.",
+        "and otherwise an estimate or an upper bound. Stakes overlap, so they do not add up.",
         "An example is the middle one of the episodes behind a number, by how far they end from the goal.",
     ]

@@ -12,7 +12,6 @@ from vlnviz.diagnosis.attachments import Attachment
 from vlnviz.diagnosis.evidence import OBJECTS, PATHS, WORDS, Evidence, Lack
 from vlnviz.diagnosis.needs import NEEDS, SETTINGS, lacks_elsewhere, obstacles, skill_data
 from vlnviz.diagnosis.walks import WALKS, read_walks
-from vlnviz.storage.cache import content_key
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data, describe_split, episodes_of
 from vlnviz.studies.run import Run
@@ -57,7 +56,7 @@ def importances_key(evidence: Evidence, of: str) -> str:
     key = evidence.vanilla.runs[0].about.key
     if of == OBJECTS:
         with suppress(InputError):
-            return content_key([key, scenes_fingerprint(evidence.folder, evidence.data)])
+            return f"{key}.{scenes_fingerprint(evidence.folder, evidence.data)[:8]}".rstrip(".")
     return key
 
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from vlnviz.diagnosis.measure import Case, Measure
 from vlnviz.studies.provenance import Data
-from vlnviz.text.wording import listing
+from vlnviz.text.wording import listing, plural
+
+StakeKind = Literal["measured", "estimated", "an upper bound"]
+
+_MOST_NAMED = 4  # parts that are left out of one question
 
 
 class Section(NamedTuple):
@@ -44,6 +48,7 @@ class Finding:
     text: str  # one sentence, with the measure's number and interval
     measure: Measure
     stake: float  # the success that mending it may add, from 0 to 1
+    stake_is: StakeKind
     p_holm: float
     higher_is_worse: bool  # of its measure
     related: Sequence[str] = ()  # the keys of the measures that a figure of it should show
@@ -58,7 +63,7 @@ class Finding:
     def record(self) -> dict[str, object]:
         record = {"topic": self.topic, "text": self.text, **self.measure.record()}
         del record["p"]  # the finding's own test may be against a margin
-        record |= {"p_holm": self.p_holm, "stake": self.stake}
+        record |= {"p_holm": self.p_holm, "stake": self.stake, "stake_is": self.stake_is}
         record["example"] = self.example and _case_record(self.example)
         if self.follows_from:
             record["follows_from"] = self.follows_from
@@ -67,6 +72,14 @@ class Finding:
             versus = (self.mended_to or self.measure).versus
             record["differs"] = versus.difference.is_significant if versus else None
         return record
+
+
+def _titles(answer: Answer) -> list[str]:
+    """Names what is left out of a question, in few words."""
+    if len(answer.left_out) <= _MOST_NAMED:
+        return [part.title for part in answer.left_out]
+    share = f"{len(answer.left_out)} parts" if answer.sections else "all"
+    return [f"{share} of “{answer.question}”"]
 
 
 def _case_record(case: Case) -> dict[str, object]:
@@ -117,11 +130,12 @@ class Diagnosis:
 
     @property
     def headline(self) -> str:
-        sentence = (
-            f"On {self.data.label}, {self.agent} succeeds in {self.success.text} of {self.n:,} episodes."
-        )
+        split = self.data.label.partition(", sample")[0]
+        episodes = f"{self.n:,} {plural('episode', self.n)} of {split}"
+        where = f"a sample of {episodes}" if self.data.sample else f"the {episodes}"
+        sentence = f"{self.agent} solves {self.success.text} of {where}."
         if self.success.versus:
-            return f"{sentence} {self.against} does in {self.success.versus.other.value:.1%}."
+            return f"{sentence} {self.against} solves {self.success.versus.other.value:.1%}."
         return sentence
 
     def lines(self) -> Iterator[str]:
@@ -134,7 +148,8 @@ class Diagnosis:
         for finding in self.mended:
             yield f"Only in {self.against}: {finding.text} {finding.versus}"
         if self.left_out:
-            yield f"Left out: {listing(part.title for part in self.left_out)}."
+            titles = [title for answer in self.answers for title in _titles(answer)]
+            yield f"Left out: {listing(titles)}. The report and --json say what would unlock each."
 
     def summary(self) -> dict[str, object]:
         """What `--json` prints."""
