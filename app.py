@@ -15,24 +15,28 @@ from vlnviz.ui.waiting import waiting
 st.set_page_config(page_title="vlnviz", page_icon="🧭", layout="wide", initial_sidebar_state=290)
 apply_style()
 page = st.navigation(
-    [
-        st.Page("pages/episodes.py", title="Episodes", icon=":material/list:"),
-        st.Page("pages/panorama.py", title="Panorama", icon=":material/panorama:"),
-        st.Page(
-            "pages/walkthrough.py",
-            title="Walkthrough",
-            icon=":material/footprint:",
-            default=True,
-            url_path="start",
-        ),
-        st.Page("pages/landmarks.py", title="Landmarks", icon=":material/flag:"),
-        st.Page("pages/results.py", title="Results", icon=":material/table_chart:"),
-        st.Page("pages/compare.py", title="Compare", icon=":material/compare_arrows:"),
-        st.Page("pages/present.py", title="Present", icon=":material/slideshow:"),
-        st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),
-        # The default page has no address but "/", so this one answers at /walkthrough.
-        st.Page("pages/walkthrough.py", title="Walkthrough", visibility="hidden"),
-    ],
+    {
+        "": [
+            st.Page("pages/episodes.py", title="Episodes", icon=":material/list:"),
+            st.Page(
+                "pages/walkthrough.py",
+                title="Walkthrough",
+                icon=":material/footprint:",
+                default=True,
+                url_path="start",
+            ),
+            st.Page("pages/diagnosis.py", title="Diagnosis", icon=":material/stethoscope:"),
+            st.Page("pages/results.py", title="Results", icon=":material/table_chart:"),
+            st.Page("pages/compare.py", title="Compare", icon=":material/compare_arrows:"),
+            st.Page("pages/walkthrough.py", visibility="hidden"),  # the default page has no address but "/"
+        ],
+        "More": [
+            st.Page("pages/panorama.py", title="Panorama", icon=":material/panorama:"),
+            st.Page("pages/landmarks.py", title="Landmarks", icon=":material/flag:"),
+            st.Page("pages/present.py", title="Present", icon=":material/slideshow:"),
+            st.Page("pages/data.py", title="Data", icon=":material/folder_open:"),
+        ],
+    },
     position="top",
 )
 
@@ -40,7 +44,7 @@ has_selection = False
 top = st.container(key="notices")
 with top, shown_errors():
     answer_clicks()
-    follow_edits(with_data=page.title in ("Results", "Compare"))
+    follow_edits(with_data=page.title in ("Diagnosis", "Results", "Compare"))
     wanted, unreadable = read_url()
     with waiting("Looking for an episode where the ablation changes the outcome…"):
         view, absent = complete(current_runner(), wanted, current_launch().agents)

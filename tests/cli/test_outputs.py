@@ -21,6 +21,8 @@ OUTPUTS = [
     ("score run.json --per-episode", "each.csv"),
     ("compare run.json lost.json --per-episode", "each.csv"),
     ("compare run.json lost.json --out", "table.tex"),
+    ("diagnose run.json --against lost.json --out", "report.html"),
+    ("diagnose run.json --part scores --out", "scores.tex"),
     ("submit run.json --out", "upload.json"),
     ("run --agent shortest --out", "walked.json"),
     ("ablate --setting mask-direction --out", "masked.json"),

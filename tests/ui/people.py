@@ -2,6 +2,9 @@
 
 from playwright.sync_api import expect
 
+_IN_THE_MENU = ("Panorama", "Landmarks", "Present", "Data")
+PAGES = ("Episodes", "Walkthrough", "Diagnosis", "Results", "Compare", *_IN_THE_MENU)
+
 _HAS_FINISHED = "!!document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')"
 
 
@@ -19,7 +22,10 @@ def settle(page):
 
 def open_page(page, name):
     settle(page)
-    page.get_by_test_id("stTopNavLink").filter(has_text=name).click()
+    if name in _IN_THE_MENU:
+        page.get_by_test_id("stTopNavSection").click()
+    link = "stTopNavDropdownLink" if name in _IN_THE_MENU else "stTopNavLink"
+    page.get_by_test_id(link).filter(has_text=name).click()
 
 
 def choose(page, label, option):

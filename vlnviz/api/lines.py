@@ -1,6 +1,7 @@
 """The lines of Python that make what a page shows."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 
 from msgspec.structs import asdict
@@ -11,12 +12,14 @@ from vlnviz.agents.answers import ASKED_AGAIN
 from vlnviz.agents.language.naming import chosen_keywords, is_language_model
 from vlnviz.attribution.smallest_edit import most_walks
 from vlnviz.datasets.division import Division
+from vlnviz.diagnosis.request import NothingStored
 from vlnviz.export.figures import CAUSAL_FIGURES
 from vlnviz.export.named import INVENTORY
 from vlnviz.export.tables import LANDMARK_SCORES
 from vlnviz.navigation.checks import most_calls
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.compare_choice import CompareChoice
+from vlnviz.session.diagnosis_choice import DiagnosisChoice
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.pairs import Pairs
 from vlnviz.session.selection import NO_GOAL, Selection, whole_degrees
@@ -156,11 +159,24 @@ def _results(view: Explorer) -> list[str]:
     return _table(name, choice.settled())
 
 
+def _diagnosis(view: Explorer) -> list[str]:
+    """Unlike the page, the call also runs what is missing."""
+    choice = DiagnosisChoice(view)
+    chosen, (agent, *others) = choice.settled(), (_agent(it.source or it.name) for it in choice.agents)
+    arguments = [agent, repr(chosen.dataset), repr(chosen.split), *(f"against={it}" for it in others)]
+    keywords = _unusual({"cluster": chosen.cluster}, asdict(Selection()))
+    with suppress(NothingStored):
+        if (data := choice.stored().diagnosis.data).sample:
+            keywords["limit"] = data.episodes
+    return [_call("lab.diagnose", *arguments, **keywords)]
+
+
 PAGE_LINES: dict[str, Callable[[Explorer], list[str]]] = {
     "episodes": lambda view: _figures(view, "map"),
     "panorama": lambda view: _figures(view, "panorama", at_the_step=True),
     "walkthrough": _walkthrough,
     "landmarks": _landmarks,
+    "diagnosis": _diagnosis,
     "results": _results,
     "compare": lambda view: _table("comparison", CompareChoice(view).settled(), *view.own_agents),
     "present": lambda _: ["lab.tour()"],

@@ -21,7 +21,7 @@ _WHAT = (
     "episode, map, instruction, panorama, views, heatmap, probabilities, reasoning, causes, view-causes, "
     "object-causes, landmarks, landmarks-in-turn, landmarks-attention, landmark-scores, inventory, tour, "
     "findings, comparison, comparison-metrics, comparison-slices, comparison-failures, comparison-moves, "
-    "or a study's table."
+    "diagnosis, diagnosis-findings, diagnosis-skills and its other tables, or a study's table."
 )
 
 
@@ -68,7 +68,7 @@ def export(
     from vlnviz.studies.tables.building import SUCCESS
 
     formats: dict[str, Sequence[str]] = {name: formats_of(name) for name in FIGURES}
-    formats |= TABLES | {"tour": ["html"], "findings": ["html"]}
+    formats |= TABLES | {"tour": ["html"], "findings": ["html"], "diagnosis": ["html"]}
     what, size = what.lower(), size.lower()
     form = out.suffix.lower().lstrip(".")
     agents = tuple(agent or ())
@@ -92,6 +92,8 @@ def export(
             return _result_map(runner, results, repeats, view, form, size)
         if what in FIGURES:
             return export_view(open_for_a_figure(runner, view, agents), what, form, size)
+        if what == "diagnosis":
+            return _report(runner, view, agents)
         if what not in TABLES:
             return _tour(runner, what, agents)
         chosen = parse_link(view)
@@ -119,6 +121,15 @@ def _result_map(
     named = f"{episode_caption(view.subject)} Paths from {', '.join(file.name for file in files)}."
     drawing = partial(draw_result_files, runner.folder, view.episode, files, repeats=repeats)
     return export_figure(drawing, form, SIZES[size], runner.folder.notes, made_by, named)
+
+
+def _report(runner: "Runner", link: str, own_agents: tuple[str, ...]) -> bytes:
+    from vlnviz.export.diagnosis_report import diagnosis_report
+    from vlnviz.export.views import open_link
+    from vlnviz.session.diagnosis_choice import DiagnosisChoice
+
+    diagnosed = DiagnosisChoice(open_link(runner, link, own_agents)).stored()
+    return diagnosis_report(runner, diagnosed, options.note)
 
 
 def _tour(runner: "Runner", name: str, own_agents: tuple[str, ...]) -> bytes:

@@ -18,6 +18,11 @@ class _Upright(ResultTable):
         return self
 
 
+def table_name(part: str) -> str:
+    """What `vlnviz export` calls the findings or a section."""
+    return f"diagnosis-{part.replace('_', '-')}"
+
+
 def findings_table(diagnosis: Diagnosis) -> ResultTable:
     """A row for each finding. Its whole sentence is in the notes, which a page's width allows."""
     findings = diagnosis.findings
@@ -31,7 +36,7 @@ def findings_table(diagnosis: Diagnosis) -> ResultTable:
         {name: value for name, value in finding.record().items() if name != "example"} for finding in findings
     ]
     return _Upright(
-        name="diagnosis-findings",
+        name=table_name("findings"),
         title=f"What is wrong with {diagnosis.agent} on {diagnosis.data.label}",
         header=[*header, "Success at stake"],
         rows=rows or [["No finding", *[""] * len(header)]],
@@ -67,7 +72,7 @@ def section_table(diagnosis: Diagnosis, section: Section) -> ResultTable:
         cells.append([", ".join(f"{k} {number(v, '.0%')}" for k, v in it.details.items()) for it in measures])
     rows = [list(row) for row in zip(*cells, strict=True)]
     return _Upright(
-        name=f"diagnosis-{section.key.replace('_', '-')}",
+        name=table_name(section.key),
         title=f"{section.title}: {diagnosis.agent} on {diagnosis.data.label}",
         header=header,
         rows=rows,

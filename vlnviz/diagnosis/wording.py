@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 
-from vlnviz.diagnosis.result import Diagnosis, Finding
+from vlnviz.diagnosis.result import Diagnosis, Finding, LeftOut
 from vlnviz.text.wording import listing, plural
 
 
@@ -29,7 +30,8 @@ def verdict(diagnosis: Diagnosis) -> str:
         return diagnosis.no_finding
     first = diagnosis.findings[0]
     stake = f", with about {stake_text(first)} of success at stake" if first.stake >= 0.005 else ""
-    return f"The first thing to fix in {diagnosis.agent} is that {_as_clause(first)}{stake}."
+    opening = "From what has been run, the" if diagnosis.can_be_completed else "The"
+    return f"{opening} first thing to fix in {diagnosis.agent} is that {_as_clause(first)}{stake}."
 
 
 def standing(finding: Finding) -> str:
@@ -53,9 +55,9 @@ def further_sentences(diagnosis: Diagnosis) -> list[str]:
     return sentences
 
 
-def left_out_sentences(diagnosis: Diagnosis) -> list[str]:
+def left_out_sentences(parts: Iterable[LeftOut]) -> list[str]:
     """Parts that are missing for one reason share a sentence."""
     titles = defaultdict(list)
-    for part in diagnosis.left_out:
+    for part in parts:
         titles[part.why].append(part.title)
     return [f"Not measured: {listing(listed)}. {why}" for why, listed in titles.items()]

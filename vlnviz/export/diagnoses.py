@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from vlnviz.diagnosis.request import Diagnosed
 from vlnviz.diagnosis.result import Diagnosis, Section
-from vlnviz.diagnosis.tables import findings_table, section_table
+from vlnviz.diagnosis.tables import findings_table, section_table, table_name
 from vlnviz.export.files import STILL_FORMATS
 from vlnviz.export.tables import TEXT_FORMATS, table_file
 from vlnviz.figures.diagnosis.findings import draw_findings
@@ -19,6 +20,9 @@ from vlnviz.studies.store import Store
 from vlnviz.studies.tables.slices import SLICINGS
 from vlnviz.studies.tables.table import ResultTable
 
+if TYPE_CHECKING:  # it needs torch, and a result file's tables do not
+    from vlnviz.session.diagnosis_choice import DiagnosisChoice
+
 REPORT_FORMAT, FINDINGS = "html", "findings"
 FORMATS = (REPORT_FORMAT, *TEXT_FORMATS, *STILL_FORMATS)
 PARTS = (
@@ -28,6 +32,7 @@ PARTS = (
     *("mistakes", "habits", "gains", "recovery", "uses", "words", "objects", "skills"),
 )
 """The findings, and the key of each section that a diagnosis can have."""
+DIAGNOSIS_TABLES = {table_name(part): part for part in PARTS}
 
 _MOST_PLOTTED = 20
 
@@ -64,6 +69,12 @@ def export_part(diagnosis: Diagnosis, part: str, command: Sequence[str] = ()) ->
     plot = partial(_draw_section, diagnosis, sections[part])
     table = section_table(diagnosis, sections[part])
     return replace(table, notes=[*table.notes, *table.caveats], command=command, plot=plot)
+
+
+def export_choice(choice: "DiagnosisChoice", part: str) -> ResultTable:
+    own = [f"--agent={it.source}" for it in choice.agents if it.source in choice.view.own_agents]
+    command = ["export", table_name(part), "--view", choice.settled().query, *own]
+    return export_part(choice.stored().diagnosis, part, command)
 
 
 def diagnosis_file(

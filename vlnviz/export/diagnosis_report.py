@@ -123,7 +123,7 @@ def _answer(diagnosis: Diagnosis, answer: Answer) -> Element:
 
 def _ending(runner: Runner, diagnosis: Diagnosis) -> Iterable[Element]:
     if diagnosis.left_out:
-        reasons = _listed(wording.left_out_sentences(diagnosis))
+        reasons = _listed(wording.left_out_sentences(diagnosis.left_out))
         yield _part("Left out, and what would unlock it", "left-out", reasons)
     method, caveats = [_listed(diagnosis.method)], list(diagnosis.caveats)
     if diagnosis.findings:

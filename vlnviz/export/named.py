@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from vlnviz.agents.spending import Reuse, allowance
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.export import diagnoses
 from vlnviz.export.comparisons import COMPARISONS, export_choice
 from vlnviz.export.files import STILL_FORMATS
 from vlnviz.export.stored import stored_table
@@ -12,6 +13,7 @@ from vlnviz.export.tables import LANDMARK_SCORES, TEXT_FORMATS, export_landmarks
 from vlnviz.export.views import open_link
 from vlnviz.navigation.runner import Runner
 from vlnviz.session.compare_choice import strict_choice
+from vlnviz.session.diagnosis_choice import DiagnosisChoice
 from vlnviz.session.inventory import agent_findings, data_findings
 from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
@@ -24,7 +26,7 @@ from vlnviz.studies.tables.table import ResultTable
 
 INVENTORY = "inventory"
 TABLES: dict[str, Sequence[str]] = dict.fromkeys(
-    [*LAYOUTS, *CUSTOM, *COMPARISONS], STILL_FORMATS + TEXT_FORMATS
+    [*LAYOUTS, *CUSTOM, *COMPARISONS, *diagnoses.DIAGNOSIS_TABLES], STILL_FORMATS + TEXT_FORMATS
 )
 TABLES |= dict.fromkeys([LANDMARK_SCORES, INVENTORY], TEXT_FORMATS)
 """With their formats."""
@@ -52,6 +54,8 @@ def named_table(runner: Runner, name: str, chosen: Selection, agents: Sequence[s
         return _inventory(runner.folder)
     if name in COMPARISONS:
         return export_choice(strict_choice(open_link(runner, chosen.query, tuple(agents))), name)
+    if part := diagnoses.DIAGNOSIS_TABLES.get(name):
+        return diagnoses.export_choice(DiagnosisChoice(open_link(runner, chosen.query, tuple(agents))), part)
     if name != LANDMARK_SCORES:
         if allowance().reuse is Reuse.NOTHING:
             raise InputError(

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.export.comparisons import export_choice
+from vlnviz.export.diagnosis_slides import diagnosis_slides
 from vlnviz.export.episode_runs import with_tagger_note
 from vlnviz.export.figures import CAUSAL_FIGURES, FIGURES, draw_figure
 from vlnviz.export.from_explorer import episode_runs, live_agent
@@ -24,6 +25,7 @@ from vlnviz.figures.slide import HEIGHT, WIDTH, draw_slide
 from vlnviz.figures.typeset import draw_class_key, draw_paragraph
 from vlnviz.landmarks.diagnosis import diagnose, stories
 from vlnviz.session.compare_choice import CompareChoice, strict_choice
+from vlnviz.session.diagnosis_choice import DiagnosisChoice
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.landmark_table import landmark_table
 from vlnviz.session.pairs import Pairs
@@ -163,6 +165,10 @@ PAGE_SLIDES = {
     "panorama": PageSlides(_panorama, lambda chosen: _of_an_episode(chosen.changed(cause=""))),
     "walkthrough": PageSlides(_walkthrough, _of_an_episode),
     "landmarks": PageSlides(_landmarks, _of_landmarks),
+    "diagnosis": PageSlides(
+        lambda view, title: diagnosis_slides(DiagnosisChoice(view), title),
+        lambda it: " against ".join(filter(None, [it.agent, it.against])) or "the first agent",
+    ),
     "results": PageSlides(_results, _of_a_table, _settled_table),
     "compare": PageSlides(
         _compare, lambda it: f"{it.a or it.agent} against {it.b or 'the best other agent'}", _settled_sides

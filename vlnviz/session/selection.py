@@ -83,6 +83,10 @@ class Selection(msgspec.Struct, frozen=True):
     by: Literal["length", "turns", "stairs", "house", "words"] = "length"
     part: str = ""  # the number whose episodes are listed
     side: Literal["a", "b"] = "a"  # whose wins or failures
+    # Diagnosis, which also takes `cluster`:
+    against: str = ""  # an agent
+    question: Literal["findings", "quality", "mistakes", "gains", "uses", "skills", "method"] = "findings"
+    number: str = ""  # the key of the one whose episodes are listed
     came_from: str = "walkthrough"  # on a page without slides: the last one with some
 
     @property
@@ -170,6 +174,7 @@ class Selection(msgspec.Struct, frozen=True):
                 "b": "",
                 "a_under": "",
                 "b_under": "",
+                "against": "",
             }
         return msgspec.structs.replace(self, **(dropped | changes))
 

@@ -1,12 +1,13 @@
-"""A study in a process of its own, which can be watched and cancelled."""
+"""A study, or other work on the store, in a process of its own, which can be watched and cancelled."""
 
 import os
 import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from functools import partial
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -20,6 +21,7 @@ from vlnviz.studies.planning import plan_study
 from vlnviz.studies.provenance import Data
 from vlnviz.studies.request import Request
 from vlnviz.studies.running import run_study
+from vlnviz.studies.runs.findings import Progress
 
 # Ctrl-C in the terminal reaches this process too, and must end it quietly, even among its imports.
 _START = f"import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); import {__name__} as it; it.main()"
@@ -35,13 +37,35 @@ class Status(msgspec.Struct):
     data: Data | None = None  # the first split, once it is planned
 
 
+Work = Callable[[Runner, Any, Status, Progress], None]
+"""Does what a request asks, with its remarks in the status."""
+
+
+def run_request(runner: Runner, request: Request, status: Status, progress: Progress) -> None:
+    plan, say = plan_study(runner, request), status.remarks.append
+    status.data = next(iter(plan.data), None)
+    study = again_if_changed(partial(run_study, runner, plan, say=say, progress=progress), say)
+    say(study.findings.account())
+    status.remarks += plan.skipped_notes
+    study.raise_faults()
+
+
 class StudyProcess:
-    def __init__(self, runner: Runner, request: Request, most_calls: int = 0) -> None:
+    def __init__(self, runner: Runner, request: Any, most_calls: int = 0, work: Work = run_request) -> None:
+        """`work` does what the request asks. It is a module's function, since it is pickled."""
         self.request, self.status, self.cancelled = request, Status(), False
         command = [sys.executable, "-P", "-c", _START]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         job = pickle.dumps(
-            (runner.folder, runner.tagger.name, runner.device.type, loaded_targets(), request, most_calls)
+            (
+                runner.folder,
+                runner.tagger.name,
+                runner.device.type,
+                loaded_targets(),
+                work,
+                request,
+                most_calls,
+            )
         )
         self._reader = threading.Thread(target=self._follow, args=[job], daemon=True)
         self._reader.start()
@@ -67,7 +91,7 @@ class StudyProcess:
 
 
 def _work(channel: BinaryIO) -> None:
-    folder, tagger, device, settings, request, most_calls = pickle.load(sys.stdin.buffer)
+    folder, tagger, device, settings, work, request, most_calls = pickle.load(sys.stdin.buffer)
     status, granted = Status(), Allowance(most_calls)
 
     def tell(done: int, total: int, doing: str) -> None:
@@ -77,16 +101,10 @@ def _work(channel: BinaryIO) -> None:
     try:
         open_targets(settings)
         runner = Runner(folder, tagger=tagger, device=device)
-        plan = plan_study(runner, request)
-        status.data = next(iter(plan.data), None)
-        say = status.remarks.append
         with allowed(granted):
-            study = again_if_changed(partial(run_study, runner, plan, say=say, progress=tell), say)
-        say(study.findings.account())
+            work(runner, request, status, tell)
         if granted.calls:
-            say(granted.account())
-        status.remarks += plan.skipped_notes
-        study.raise_faults()
+            status.remarks.append(granted.account())
     except OverBudget as needed:
         status.error, status.price = str(needed), needed.calls
     except InputError as error:

@@ -1,9 +1,11 @@
-"""Starts, watches and cancels a study. It has a process of its own, so the page never waits for it."""
+"""Starts, watches and cancels a study or a diagnosis. It has its own process, so no page waits for it."""
 
 from collections.abc import Sequence
 
 import streamlit as st
 
+from vlnviz.diagnosis.request import DiagnosisRequest
+from vlnviz.session.diagnosis_choice import run_diagnosis
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.studies.background import StudyProcess
@@ -33,8 +35,12 @@ def _show(request: Request, measured: str = "") -> None:
     select(seeds=request.seeds, measured=measured, columns="agent", sliced="")
 
 
-def start(view: Explorer, request: Request, most_calls: int = 0) -> None:
-    if not is_busy():
+def start(view: Explorer, request: Request | DiagnosisRequest, most_calls: int = 0) -> None:
+    if is_busy():
+        return
+    if isinstance(request, DiagnosisRequest):
+        _studies()[:] = [StudyProcess(view.runner, request, most_calls, run_diagnosis)]
+    else:
         _studies()[:] = [StudyProcess(view.runner, request, most_calls)]
         _show(request)
 
@@ -71,11 +77,33 @@ def study_form(view: Explorer, table: str) -> None:
         st.button("Start", type="primary", on_click=_start, args=(view, keys), disabled=is_busy())
 
 
-def study_status(view: Explorer, choice: TableChoice) -> None:
+def ended(kind: type) -> StudyProcess | None:
+    """Shows the progress of what is running. Once that has ended, returns it if its request is of a kind."""
     for study in _studies():
         if study.is_running:
             _watch(study)
-            continue
+        elif isinstance(study.request, kind):
+            return study
+    return None
+
+
+def say_how_it_ended(view: Explorer, study: StudyProcess, lines: Sequence[str]) -> None:
+    """`lines` are for one that finished. One that waits for its price to be accepted gets a button."""
+    status = study.status
+    if status.error or study.cancelled:
+        lines = [status.error or "Cancelled. Finished runs are kept: start it again to go on."]
+    (st.error if status.error and not status.price else st.info)("  \n".join(map(advice, lines)))
+    if status.price:
+        paying = (view, study.request, status.price)
+        st.button(f"Make up to {status.price:,} calls", type="primary", on_click=start, args=paying)
+
+
+def dismiss_button() -> None:
+    st.button("Dismiss", on_click=_studies().clear)
+
+
+def study_status(view: Explorer, choice: TableChoice) -> None:
+    if study := ended(Request):
         status, request = study.status, study.request
         name = next(iter(request.presets), "your settings")
         seeds = f"{request.seeds} seeds" if request.seeds > 1 else "1 seed"
@@ -83,21 +111,17 @@ def study_status(view: Explorer, choice: TableChoice) -> None:
             f"The study of {name} with {seeds} is finished: {status.total} runs.",
             *status.remarks,
         ]
-        if status.error or study.cancelled:
-            lines = [status.error or "Cancelled. Finished runs are kept: start it again to go on."]
         measured = mark(status.data) if status.data else ""
         is_shown = (
             choice.layout.name in [it.name for it in request.layouts()]
             and choice.chosen.seeds == request.seeds
         )
         with st.container(horizontal=True, vertical_alignment="center"):
-            (st.error if status.error and not status.price else st.info)("  \n".join(map(advice, lines)))
-            if status.price:
-                paying = (view, request, status.price)
-                st.button(f"Make up to {status.price:,} calls", type="primary", on_click=start, args=paying)
-            elif not is_shown or (measured in choice.splits and mark(choice.data) != measured):
+            say_how_it_ended(view, study, lines)
+            is_elsewhere = not is_shown or (measured in choice.splits and mark(choice.data) != measured)
+            if is_elsewhere and not status.price:
                 st.button("Show its table", on_click=_show, args=(request, measured))
-            st.button("Dismiss", on_click=_studies().clear)
+            dismiss_button()
 
 
 @st.fragment(run_every=1)

@@ -24,7 +24,7 @@ STYLE = """
 .section tr[data-click]:hover { background: #8882; }
 .section tr.chosen { background: #8883; }
 .section small { font-size: .76rem; opacity: .72; }
-.section th small { display: inline-block; }
+.section th small { display: block; }
 .section td :is(span, small) { white-space: nowrap; }
 .section .number { width: 11.2rem; }
 .section .count { width: 2.4rem; }
@@ -33,6 +33,7 @@ STYLE = """
 .section .first { color: #0072B2; font-weight: 700; }
 .section .second { font-weight: 700; opacity: .6; }
 .section .notes { font-size: .8rem; opacity: .75; margin: .3rem .4rem 0; }
+@container (min-width: 50rem) { .section th small { display: inline-block; } }
 @container (max-width: 60rem) { .section .against .number { width: 5.9rem; } }
 @container (max-width: 37rem) { .section .against .strip { display: none; } }
 @container (max-width: 31rem) { .section .number { width: 5.9rem; } }
