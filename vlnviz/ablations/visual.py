@@ -114,7 +114,7 @@ def why_unsuited(ablation: Ablation, episode: Episode | None) -> str:
     if ablation.moves != VANILLA and episode and not episode.has_goal:
         return (
             f"{ablation.moves} needs the reference path, and episode {episode.id} has no goal. "
-            "Choose a split with goals, or another setting."
+            "Choose an episode that has a goal, or another setting."
         )
     return ""
 

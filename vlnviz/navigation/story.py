@@ -109,6 +109,8 @@ def _tell_forced(folder: DataFolder, first: Trace, second: Trace, ablation: Abla
     sentence = f"{opening} {forced_moves(second)}, {'the agent' if same_agent else second.agent} {outcome}."
     if same_agent and (first.path, first.chosen_object) == (second.path, second.chosen_object):
         return sentence
+    if same_agent and not first.ablation.edits_anything and ending(folder, first) == ending(folder, second):
+        return f"{sentence.removesuffix('.')}, as it does when left alone."
     baseline = "Otherwise it" if same_agent else f"Left alone, {first.agent}"
     if first.ablation.edits_anything:
         baseline = f"With {first.ablation.describe()}, {'it' if same_agent else first.agent}"
