@@ -116,13 +116,14 @@ def _trace(runner: Runner, diagnosed: Diagnosed, episode: Episode, ablation: Abl
 
 
 def _stored(evidence: Evidence, episode: Episode, ablation: Ablation) -> StoredEpisode | None:
-    """None where its run is a shipped one, which keeps no paths."""
+    """None for a shipped run, which keeps no paths, and for a single masked word, which has no run."""
     if not evidence.vanilla.runs:  # a result file
         path, answer = walks_in(evidence.vanilla.seeds[0])[episode.id]
         return StoredEpisode(tuple(path), answer, [])
-    for run in evidence.runs:
-        about = run.about
-        is_under = about.condition.ablation(about.seed if ablation.edits_anything else 0) == ablation
-        if about.data.dataset == episode.dataset and is_under:
-            return run.episode(episode.id)
-    return None
+    if evidence.skills and evidence.skills.about.data.dataset == episode.dataset:
+        return evidence.skills.episode(episode.id)
+    if not ablation.edits_anything:
+        return evidence.vanilla.runs[0].episode(episode.id)
+    runs = (run for scores in evidence.ablated.values() for run in scores.runs)
+    own = (run for run in runs if run.about.condition.ablation(run.about.seed) == ablation)
+    return next((run.episode(episode.id) for run in own), None)
