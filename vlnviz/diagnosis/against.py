@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from vlnviz.diagnosis.concluding import Concluded, with_measures
-from vlnviz.diagnosis.measure import Measure, Versus, difference_unit, written
-from vlnviz.diagnosis.result import Diagnosis, Finding
-from vlnviz.metrics.statistics import SIGNIFICANT, Difference, Interval, tested_together
+from vlnviz.diagnosis.concluding import Concluded, caveats_of, with_measures
+from vlnviz.diagnosis.measure import Measure, Versus, written, written_gap
+from vlnviz.diagnosis.result import Diagnosis, Finding, not_shown
+from vlnviz.metrics.statistics import Difference, Interval, tested_together
 
 _METHOD = (
-    "A difference is {} minus {}, paired by episode. Holm's correction covers the differences in both "
-    "agents' findings as one family, and all other differences as another."
+    "A difference is {} minus {}, paired by episode. Holm's correction covers the differences in "
+    "success and in both agents' findings as one family, and all other differences as another."
 )
 
 
@@ -19,7 +19,7 @@ def set_against(own: Concluded, other: Concluded) -> Diagnosis:
     if mine.agent == theirs.agent:
         mine, theirs = replace(mine, agent=f"A: {mine.agent}"), replace(theirs, agent=f"B: {theirs.agent}")
     shared = [key for key in own.measures if key in other.measures]
-    led = {finding.measure.key for finding in (*mine.findings, *theirs.findings)}
+    led = {mine.success.key, *(finding.measure.key for finding in (*mine.findings, *theirs.findings))}
     differences: dict[str, Difference] = {}
     for family in ([key for key in shared if key in led], [key for key in shared if key not in led]):
         tested = tested_together([own.measures[key].minus(other.measures[key]) for key in family])
@@ -32,14 +32,18 @@ def set_against(own: Concluded, other: Concluded) -> Diagnosis:
 
     def judged(finding: Finding) -> Finding:
         measure = compared(finding.measure)
-        return replace(finding, measure=measure, versus=_verdict(finding, measure, theirs.agent))
+        return replace(finding, measure=measure, versus=_verdict(finding, measure, mine.agent, theirs.agent))
 
-    held, mended = {finding.topic for finding in (*mine.findings, *mine.further)}, []
+    # A symptom of a graver fault can shrink without being mended.
+    symptoms = [finding for finding in mine.further if finding.follows_from]
+    stated, mended = {finding.topic for finding in (*mine.findings, *symptoms)}, []
     for finding in theirs.findings:
-        if finding.topic not in held and finding.measure.key in differences:
-            measure = compared(own.measures[finding.measure.key])
-            if differences[measure.key].is_significant and not _is_worse(finding, differences[measure.key]):
-                mended.append(replace(finding, versus=_now(measure, mine.agent), mended_to=measure))
+        difference = differences.get(finding.measure.key, Difference())
+        if finding.topic not in stated and difference.is_significant and not _is_worse(finding, difference):
+            now = compared(own.measures[finding.measure.key])
+            gap = written_gap(difference, now.unit)
+            sentence = f"For {mine.agent} it is {_as_in(finding, now.interval)}, which is better ({gap})."
+            mended.append(replace(finding, versus=sentence, mended_to=now))
     return replace(
         mine,
         against=theirs.agent,
@@ -49,7 +53,8 @@ def set_against(own: Concluded, other: Concluded) -> Diagnosis:
         mended=mended,
         answers=with_measures(mine.answers, compared),
         method=[*mine.method, _METHOD.format(mine.agent, theirs.agent)],
-        caveats=list(dict.fromkeys([*mine.caveats, *theirs.caveats])),
+        caveats=caveats_of(own.evidence, other.evidence),
+        other_left_out=theirs.left_out,
     )
 
 
@@ -57,23 +62,19 @@ def _is_worse(finding: Finding, difference: Difference) -> bool:
     return (difference.value > 0) == finding.higher_is_worse
 
 
-def _gap(measure: Measure) -> str:
-    assert measure.versus
-    return written(measure.versus.difference.interval, difference_unit(measure.unit))
+def _as_in(finding: Finding, interval: Interval) -> str:
+    """Writes another agent's number as the finding's sentence writes its own."""
+    return written(
+        interval, finding.measure.unit, signed=None if finding.measure.text in finding.text else False
+    )
 
 
-def _verdict(finding: Finding, measure: Measure, other: str) -> str:
+def _verdict(finding: Finding, measure: Measure, agent: str, other: str) -> str:
     if not measure.versus or math.isnan(measure.versus.difference.p):
         return f"This could not be measured for {other}."
     theirs, difference = measure.versus
-    is_signed = measure.unit == "score" or measure.text in finding.text
-    both = f"{other}, which has {written(Interval(theirs.value), measure.unit, is_signed)}"
-    if difference.is_significant:
-        verdict = "worse" if _is_worse(finding, difference) else "better"
-        return f"Here it is {verdict} than {both}: the gap is {_gap(measure)}."
-    corrected = " after correction" if difference.p < SIGNIFICANT else ""
-    return f"It is not shown{corrected} to differ from {both}: the gap is {_gap(measure)}."
-
-
-def _now(measure: Measure, agent: str) -> str:
-    return f"{agent} has {measure.text}: the gap is {_gap(measure)}."
+    verdict = f"{agent} is {'worse' if _is_worse(finding, difference) else 'better'}"
+    if not difference.is_significant:
+        verdict = not_shown(difference)
+    gap = written_gap(difference, measure.unit)
+    return f"For {other} it is {_as_in(finding, Interval(theirs.value))}: {verdict} ({gap})."

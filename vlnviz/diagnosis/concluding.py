@@ -41,6 +41,7 @@ _SMALL_SAMPLE = 0.2  # the width of the interval of its success
 class Concluded(NamedTuple):
     diagnosis: Diagnosis
     measures: dict[str, Measure]  # all, with those that only a suspicion uses
+    evidence: Evidence
 
 
 def conclude(evidence: Evidence, say: Say) -> Concluded:
@@ -58,18 +59,17 @@ def conclude(evidence: Evidence, say: Say) -> Concluded:
         measures[measure.key] = replace(measure, p_holm=corrected.get((measure.key, measure.p), math.nan))
 
     held: dict[str, tuple[Suspicion, Finding]] = {}
-    for it in suspicions:
+    for it in sorted(suspicions, key=lambda suspicion: not _is_worth_saying(suspicion)):
         p_holm = corrected.get((it.measure.key, it.p), math.nan)
-        if it.fits and p_holm < SIGNIFICANT and it.touches >= _WORTH_SAYING and it.topic not in held:
+        if it.fits and p_holm < SIGNIFICANT and it.topic not in held:
             held[it.topic] = it, _finding(it, measures[it.measure.key], p_holm)
     ranked = _ranked(list(held.values()))
-    causes = [it for it in ranked if not it.follows_from]
+    causes = [it for it in ranked if _is_worth_saying(held[it.topic][0]) and not it.follows_from]
     findings = causes[:1] + [it for it in causes[1:MOST_FINDINGS] if it.stake >= _LEAST_STAKE]
 
-    folder, overall = evidence.folder, success(evidence)
-    caveats = [*folder.notes, *evidence.data.notes, *evidence.vanilla.notes, *_run_notes(evidence)]
+    overall = success(evidence)
     diagnosis = Diagnosis(
-        agent=shareable(evidence.vanilla.agent, folder),
+        agent=shareable(evidence.vanilla.agent, evidence.folder),
         data=evidence.data,
         success=overall,
         findings=findings,
@@ -79,9 +79,9 @@ def conclude(evidence: Evidence, say: Say) -> Concluded:
         no_finding="" if findings else _why_no_finding(evidence, overall, len(tests)),
         answers=with_measures(answers, lambda measure: measures[measure.key]),
         method=_method(evidence, len(tests)),
-        caveats=list(dict.fromkeys(shareable(note, folder) for note in caveats)),
+        caveats=caveats_of(evidence),
     )
-    return Concluded(diagnosis, measures | {overall.key: overall})
+    return Concluded(diagnosis, measures | {overall.key: overall}, evidence)
 
 
 def with_measures(answers: Sequence[Answer], changed: Callable[[Measure], Measure]) -> list[Answer]:
@@ -111,7 +111,7 @@ def _ranked(held: Sequence[tuple[Suspicion, Finding]]) -> list[Finding]:
     """The most at stake first. A cause has at stake at least what any of its symptoms has."""
     findings = {finding.topic: finding for _, finding in held}
     for suspicion, cause in held:
-        if findings[cause.topic].follows_from:
+        if findings[cause.topic].follows_from or not _is_worth_saying(suspicion):
             continue
         unexplained = (it for it in findings.values() if not it.follows_from)
         symptoms = [it for it in unexplained if it.topic.startswith(tuple(suspicion.symptoms))]
@@ -122,11 +122,17 @@ def _ranked(held: Sequence[tuple[Suspicion, Finding]]) -> list[Finding]:
     return sorted(findings.values(), key=lambda it: (-it.stake, -touches[it.topic]))
 
 
-def _run_notes(evidence: Evidence) -> list[str]:
-    """What holds of the skill tests alone stands under their table."""
-    return run_notes(
-        [run for scores in (evidence.vanilla, *evidence.ablated.values()) for run in scores.runs]
-    )
+def _is_worth_saying(suspicion: Suspicion) -> bool:
+    return suspicion.touches >= _WORTH_SAYING
+
+
+def caveats_of(*agents: Evidence) -> list[str]:
+    """Names the stand-ins, each once. What holds of the skill tests alone stands under their table."""
+    folder, data = agents[0].folder, agents[0].data
+    scores = [it for evidence in agents for it in (evidence.vanilla, *evidence.ablated.values())]
+    notes = [*folder.notes, *data.notes, *(note for it in scores for note in it.notes)]
+    notes += run_notes([run for it in scores for run in it.runs])
+    return list(dict.fromkeys(shareable(note, folder) for note in notes))
 
 
 def _why_no_finding(evidence: Evidence, overall: Measure, tests: int) -> str:
@@ -149,5 +155,6 @@ def _method(evidence: Evidence, tests: int) -> list[str]:
         f"tests, and if it shows in at least {_WORTH_SAYING:.0%} of the episodes.",
         "Findings are ranked by the points of success at stake. That is an oracle's gain where there is one, "
         "and otherwise an estimate or an upper bound. Stakes overlap, so they do not add up.",
-        "An example is the middle one of the episodes behind a number, by how far they end from the goal.",
+        "An example is the middle one of the episodes behind a number, by how far they end from the goal. "
+        "In a skill test it shows the commoner way to miss, and for a word the effect nearest the mean.",
     ]

@@ -48,6 +48,12 @@ class Evidence:
     importances: dict[str, Importances] = field(default_factory=dict)  # of `WORDS` and `OBJECTS`
     lacks: dict[str, Lack] = field(default_factory=dict)
 
+    @property
+    def runs(self) -> list[Run]:
+        """All that are stored, the unchanged one first."""
+        runs = [run for scores in (self.vanilla, *self.ablated.values()) for run in scores.runs]
+        return [*runs, self.skills] if self.skills else runs
+
     def has(self, need: str) -> bool:
         others = {PATHS: bool(self.walks), SKILLS: self.skills is not None}
         return need in self.ablated or need in self.importances or others.get(need, False)

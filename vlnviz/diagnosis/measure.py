@@ -159,10 +159,15 @@ def difference_unit(unit: Unit) -> Unit:
     return "points" if unit == "rate" else unit
 
 
-def written(interval: Interval, unit: Unit, signed: bool = True) -> str:
-    """Such as "52.1% [49.0, 55.2]". A sentence that says "rises by" leaves out the plus sign."""
+def written_gap(difference: Difference, unit: Unit) -> str:
+    """Writes the difference of two numbers that have this unit."""
+    return written(difference.interval, difference_unit(unit), signed=True)
+
+
+def written(interval: Interval, unit: Unit, signed: bool | None = None) -> str:
+    """Such as "52.1% [49.0, 55.2]". Points and scores have a plus sign, unless `signed` says otherwise."""
     factor = 100 if unit in ("rate", "points") else 1
-    sign = "+" if signed and unit in _SIGNED else ""
+    sign = "+" if signed or (signed is None and unit in _SIGNED) else ""
     form = f"{sign}z.2f" if unit == "score" else f"{sign}z.1f"
     suffix = {"rate": "%", "score": ""}.get(unit, f" {unit}")
     value = number(interval.value * factor, form)

@@ -47,8 +47,14 @@ def evidence_of_run(folder: DataFolder, agent: AgentSpec, vanilla: Run, cluster:
 def add_walks(evidence: Evidence) -> None:
     """Reads the unchanged paths, or what was shipped of them."""
     vanilla = evidence.vanilla
-    walks = read_walks(evidence.folder, vanilla) if vanilla.has_paths else WALKS.recall(vanilla.runs[0].key)
-    evidence.walks = [walks[key] for key in evidence.ids] if walks else ()
+    try:
+        walks = (
+            read_walks(evidence.folder, vanilla) if vanilla.has_paths else WALKS.recall(vanilla.runs[0].key)
+        )
+    except InputError as error:
+        evidence.lacks[PATHS] = Lack(str(error))
+    else:
+        evidence.walks = [walks[key] for key in evidence.ids] if walks else ()
 
 
 def importances_key(evidence: Evidence, of: str) -> str:

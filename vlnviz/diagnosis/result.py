@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from vlnviz.diagnosis.measure import Case, Measure
+from vlnviz.diagnosis.measure import Case, Measure, written_gap
+from vlnviz.metrics.statistics import SIGNIFICANT, Difference
 from vlnviz.studies.provenance import Data
 from vlnviz.text.wording import listing, plural
 
@@ -74,6 +75,13 @@ class Finding:
         return record
 
 
+def not_shown(difference: Difference) -> str:
+    """The clause for a difference that is not significant, whose own interval may yet leave out 0."""
+    return (
+        "after correction, no difference is shown" if difference.p < SIGNIFICANT else "no difference is shown"
+    )
+
+
 def _titles(answer: Answer) -> list[str]:
     """Names what is left out of a question, in few words."""
     if len(answer.left_out) <= _MOST_NAMED:
@@ -103,7 +111,8 @@ class Diagnosis:
     method: Sequence[str]
     caveats: Sequence[str]  # the stand-ins, and what else must show wherever its numbers do
     against: str = ""  # the other agent
-    mended: Sequence[Finding] = ()  # the other agent's findings of which this one is free
+    mended: Sequence[Finding] = ()  # the other agent's findings, where this one is shown to be better
+    other_left_out: Sequence[LeftOut] = ()  # of the other agent's diagnosis
 
     @property
     def n(self) -> int:
@@ -115,8 +124,8 @@ class Diagnosis:
 
     @property
     def can_be_completed(self) -> bool:
-        """Whether running the agent would add to it."""
-        return any(part.can_run for part in self.left_out)
+        """Whether running the agents would add to it."""
+        return any(part.can_run for part in (*self.left_out, *self.other_left_out))
 
     @property
     def sections(self) -> list[Section]:
@@ -134,9 +143,12 @@ class Diagnosis:
         episodes = f"{self.n:,} {plural('episode', self.n)} of {split}"
         where = f"a sample of {episodes}" if self.data.sample else f"the {episodes}"
         sentence = f"{self.agent} solves {self.success.text} of {where}."
-        if self.success.versus:
-            return f"{sentence} {self.against} solves {self.success.versus.other.value:.1%}."
-        return sentence
+        if not self.success.versus:
+            return sentence
+        other, difference = self.success.versus
+        verdict = "a difference is shown" if difference.is_significant else not_shown(difference)
+        gap = written_gap(difference, "rate")
+        return f"{sentence} {self.against} solves {other.value:.1%}: {verdict} ({gap})."
 
     def lines(self) -> Iterator[str]:
         """The findings alone, as the terminal shows them."""
@@ -146,7 +158,7 @@ class Diagnosis:
         if self.no_finding:
             yield self.no_finding
         for finding in self.mended:
-            yield f"Only in {self.against}: {finding.text} {finding.versus}"
+            yield f"A finding of {self.against}: {finding.text} {finding.versus}"
         if self.left_out:
             titles = [title for answer in self.answers for title in _titles(answer)]
             yield f"Left out: {listing(titles)}. The report and --json say what would unlock each."

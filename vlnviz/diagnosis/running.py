@@ -32,13 +32,20 @@ class Account:
     findings: Findings = field(default_factory=Findings)
     done: int = 0
     total: int = 0
+    _reported: set[str] = field(default_factory=set)
 
     @contextmanager
     def step(self, size: int) -> Iterator[Progress]:
         """Counts for `size` runs, however it ends."""
         before = self.done
+
+        def report(done: int, _: int, doing: str) -> None:
+            if doing not in self._reported:  # each request to the store opens with the same words
+                self._reported.add(doing)
+                self.progress(before + min(done, size), self.total, doing)
+
         try:
-            yield lambda done, _, doing: self.progress(before + min(done, size), self.total, doing)
+            yield report
         finally:
             self.done = before + size
 

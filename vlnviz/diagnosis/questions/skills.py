@@ -37,7 +37,7 @@ def _score(data: Data, skill: SkillScore) -> Measure:
         Case(data.dataset, data.split, skill.episodes[at], unchanged, twin=skill.twins[at]) for at in missed
     ]
     observed = Observed(skill.episodes, np.unique(skill.starts, return_inverse=True)[1], values)
-    label = skill.title[0].upper() + skill.title[1:]
+    label = f"{skill.key.capitalize()}: {skill.title}"
     missing = "in which it does not do as told"
     return measured(f"skills/{skill.key}", label, "score", observed, cases, missing, skill.shares)
 

@@ -37,7 +37,7 @@ def _ablation(setting: str, evidence: Evidence) -> Iterator[Section | LeftOut]:
     observed = evidence.observed(success - evidence.solved, covered)
     left = {"success": float(success[covered].mean())}
     changes, notes = (
-        [change(f"uses/{setting}", kind.meaning.capitalize(), observed=observed, details=left)],
+        [change(f"uses/{setting}", f"With {kind.meaning}", observed=observed, details=left)],
         [],
     )
     if kind.control in evidence.ablated:

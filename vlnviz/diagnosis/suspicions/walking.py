@@ -116,17 +116,13 @@ def starts_wrong(facts: Facts) -> Iterator[Suspicion]:
 
 
 def makes_mistakes(facts: Facts) -> Iterator[Suspicion]:
-    recovery = facts.measures.get("recovery/wrong_step")
     for kind, (claim, clause) in _MISTAKES.items():
         if not (share := facts.measures.get(mistake_key(kind))):
             continue
-        text = f"It {claim}: {clause.format(share.text)}"
-        if kind == WRONG_TURN and recovery:
-            text += f", and it recovers from {recovery.value:.0%} of forced ones"
         yield Suspicion(
             topic=kind.replace(" ", "_"),
             claim=claim,
-            text=f"{text}.",
+            text=f"It {claim}: {clause.format(share.text)}.",
             measure=share,
             p=share.p_against(0),
             fits=share.value > 0,

@@ -30,7 +30,9 @@ def pack_runs(new: Iterable[Run], packed: Iterable[Run], folder: DataFolder, tar
     packs = {}
     for group in by_agent(run for run in newest_version(fitting) if not run.outdated):
         about = group[0].about
-        name = "demo" if about.data.stand_in else about.data.dataset
+        name = (
+            f"demo-{about.data.dataset}".removesuffix("-r2r") if about.data.stand_in else about.data.dataset
+        )
         packs[target / f"{about.agent}.{name}.{about.data.split}.parquet"] = group
     for path, group in packs.items():
         if any(run.file != path for run in group) or len(group) != len(read_header(path).runs):
