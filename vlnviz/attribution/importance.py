@@ -32,6 +32,7 @@ from vlnviz.world.views import Floats
 LEAST_EPISODES = 20
 WORD_SAMPLE = 300  # episodes, at most
 OBJECT_SAMPLE = 200
+_PIXEL_SAMPLE = 40  # for objects, where each mask has views encoded again
 _LEAST_WORD_SAMPLE = 80
 _WORD_DECISIONS = 60_000  # about what the words' masks may take: R2R's whole sample just fits
 MOST_KINDS = 20  # of objects: the commonest
@@ -91,7 +92,9 @@ def objects_that_matter(
     runner: Runner, agent: AnyAgent, episodes: Sequence[Episode], limit: int = OBJECT_SAMPLE
 ) -> Importances:
     """Measures the commonest kinds of object along the agent's walks, in such a sample."""
-    sample, traits = _sample(episodes, limit), as_agent(agent).traits
+    agent = as_agent(agent)
+    traits, views = agent.traits, runner.views(agent)
+    sample = _sample(episodes, min(limit, _PIXEL_SAMPLE) if views and views.has_pixels else limit)
     if len(sample) < LEAST_EPISODES:
         raise _too_few("object", sample)
     if not dataset_of(sample[0]).world_traits.has_boxes:

@@ -4,12 +4,11 @@ A walk is measured by how far along the route it has come. A detour is mended on
 than where it left, so the mistake lies at the furthest place that it reached.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from vlnviz.world.views import Floats
 
@@ -60,48 +59,63 @@ def first_mistake(
     def mistake(kind: str, at: int) -> Mistake:
         return Mistake(kind, at + 1, path[at])
 
-    between = distances(route, [*route, *path])
-    marks = np.append(0, np.diagonal(between, 1)[: len(route) - 1].cumsum())
-    progress = _progress(marks, between)
-    furthest = np.maximum.accumulate(progress)
+    between: list[list[float]] = distances(route, [*route, *path]).T.tolist()
+    on_route, from_path = between[: len(route)], between[len(route) :]
+    marks = list(accumulate((on_route[at][at + 1] for at in range(len(route) - 1)), initial=0.0))
+    progress = _progress(marks, on_route, from_path)
 
-    # A round trip starts at its goal, and a joined route may pass it. That is not yet to have come there.
-    passes = enumerate(pairwise(at_goal(route)))
-    due = max((marks[at + 1] for at, (here, onward) in passes if here and not onward), default=-np.inf)
-    arrivals = [at for at, is_there in enumerate(at_goal(path)) if is_there and furthest[at] >= due]
-    last = len(path) - 1
-    if arrivals and arrivals[-1] < last:
-        return mistake(PASSED_THE_GOAL, arrivals[-1])
+    last, is_there = len(path) - 1, at_goal(path)
+    if any(is_there) and not is_there[last]:
+        leaves = last - is_there[::-1].index(True)
+        # A round trip starts at its goal, and a joined route may pass it. That is not yet to have come there.
+        passes = zip(marks[1:], pairwise(at_goal(route)), strict=True)
+        reached = max(progress[: leaves + 1])
+        if all(mark <= reached for mark, (here, onward) in passes if here and not onward):
+            return mistake(PASSED_THE_GOAL, leaves)
 
-    best = int(progress.argmax())
-    has_come_back = progress[last] > furthest[last] - _LEEWAY / 2
+    best = progress.index(max(progress))
+    has_come_back = progress[last] > progress[best] - _LEEWAY / 2
     # One that comes back only as its steps run out was lost, and no slow walker.
     if best == last or (has_come_back and ending != OUT_OF_STEPS):
         return mistake(ending, last)
     return mistake(WRONG_TURN if best else WRONG_FIRST_STEP, best)
 
 
-def _progress(marks: Floats, between: Floats) -> Floats:
+def _progress(marks: list[float], on_route: list[list[float]], from_path: list[list[float]]) -> list[float]:
     """How far along the route each viewpoint of a path lies, and −∞ for one that is not on the way.
 
-    `marks` says that of the route's own viewpoints. `between` is [route, route and then path].
+    `marks` says that of the route's own viewpoints. The tables hold the distances to those, from each
+    viewpoint of the route and of the path. They are so small that lists are quicker than arrays.
     """
-    count = len(marks)
-    own = np.arange(count)
-    before, after = np.maximum(own - 1, 0), np.minimum(own + 1, count - 1)
-    to_path = between[:, count:]
-    # A viewpoint is on the way if it could take the place of one of the route's.
-    added = to_path[before] + to_path[after] - between[before, after, None]
-    places = np.where(added < _LEEWAY, marks[after, None] - to_path[after], -np.inf)
-    places = np.where((to_path == 0).any(0), np.where(to_path == 0, marks[:, None], -np.inf), places)
+    # A viewpoint is on the way if it could take the place of one of the route's, between its neighbours.
+    inner = list(range(len(marks)))
+    neighbours = zip([0, *inner[:-1]], [*inner[1:], inner[-1]], strict=True)
+    gaps = [(before, after, on_route[before][after] + _LEEWAY) for before, after in neighbours]
 
     progress, furthest = [], 0.0
-    for possible in places.T.tolist():
-        # A route may come by one place twice. The walk is at the first passage that it has not left behind.
-        ahead = [place for place in possible if place > furthest - _LEEWAY]
-        progress.append(min(ahead) if ahead else max(possible))
-        furthest = max(furthest, progress[-1])
-    return np.array(progress)
+    for away in from_path:
+        if away.count(0) == 1:
+            places = [marks[away.index(0)]]
+        elif 0 in away:
+            places = [mark for mark, distance in zip(marks, away, strict=True) if not distance]
+        else:
+            places = [
+                marks[after] - away[after]
+                for before, after, most in gaps
+                if away[before] + away[after] < most
+            ]
+        place = _next_passage(places, furthest) if places else -math.inf
+        progress.append(place)
+        if place > furthest:
+            furthest = place
+    return progress
+
+
+def _next_passage(places: list[float], furthest: float) -> float:
+    """A route may come by one place twice. The walk is at the first passage that it has not left behind."""
+    if len(places) == 1:
+        return places[0]
+    return min((place for place in places if place > furthest - _LEEWAY), default=max(places))
 
 
 def retraced_share(route: Sequence[str], path: Sequence[str]) -> float:

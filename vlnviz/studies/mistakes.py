@@ -58,9 +58,9 @@ def kinds_among(*sides: EpisodeScores) -> list[str]:
     return [kind for kind in MISTAKES if kind != NO_ANSWER or any(it.ends_in(kind).any() for it in sides)]
 
 
-def _moves_only(path: Sequence[str]) -> list[str]:
+def _moves_only(path: Sequence[str]) -> Sequence[str]:
     """A turn on the spot is no move."""
-    return [viewpoint for viewpoint, _ in groupby(path)]
+    return path if len(set(path)) == len(path) else [viewpoint for viewpoint, _ in groupby(path)]
 
 
 def _ran_out(rows: pa.Table, paths: Sequence[Sequence[str]]) -> list[bool]:
@@ -91,7 +91,7 @@ def _mistake(
         route,
         walked,
         partial(dataset.world_traits.distances, folder, episode.scan),
-        partial(dataset.at_goal, folder, replace(episode, path=route)),
+        partial(dataset.at_goal, folder, episode if route == episode.path else replace(episode, path=route)),
         ending if leg.start + len(walked) == len(path) else STOPPED_EARLY,
     )
     return Mistake(
