@@ -28,7 +28,8 @@ page = st.navigation(
             st.Page("pages/diagnosis.py", title="Diagnosis", icon=":material/stethoscope:"),
             st.Page("pages/results.py", title="Results", icon=":material/table_chart:"),
             st.Page("pages/compare.py", title="Compare", icon=":material/compare_arrows:"),
-            st.Page("pages/walkthrough.py", visibility="hidden"),  # the default page has no address but "/"
+            # The default page has no address but "/", so this one answers at /walkthrough.
+            st.Page("pages/walkthrough.py", title="Walkthrough", visibility="hidden"),
         ],
         "More": [
             st.Page("pages/panorama.py", title="Panorama", icon=":material/panorama:"),
