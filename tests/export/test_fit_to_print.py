@@ -1,4 +1,4 @@
-"""Whatever is listed in `FIGURES`, `LAYOUTS` or `COMPARISONS` is checked here, as the PDF that it becomes."""
+"""Whatever is listed in `FIGURES`, `LAYOUTS`, `COMPARISONS` or `PARTS` is checked here, as a PDF."""
 
 import re
 import shutil
@@ -7,11 +7,14 @@ import subprocess
 import pytest
 from pypdf import PdfReader
 
+from tests.diagnosed_world import write_diagnosed_folder, write_flawed
 from tests.landmark_world import write_fine_grained
 from tests.printed import flaws, printed_text
 from tests.street_world import LONG_ROUTE, write_routes, write_street_folder
 from tests.tiny_world import write, write_tiny_folder
+from vlnviz.diagnosis.request import DiagnosisRequest, diagnose
 from vlnviz.export.comparisons import COMPARISONS, export_comparison
+from vlnviz.export.diagnoses import FINDINGS, export_part
 from vlnviz.export.figures import FIGURES
 from vlnviz.export.files import SIZES, export_figure
 from vlnviz.export.stored import stored_table
@@ -77,6 +80,20 @@ def comparisons(made_up_runner, tmp_path_factory):
     ]
     compared = compare(Store.of(made_up_runner), CompareRequest(a=files[:1], b=files[1:], by=list(SLICINGS)))
     return {name: export_comparison(compared, name, []) for name in COMPARISONS}
+
+
+@pytest.fixture(scope="module")
+def diagnosed(tmp_path_factory):
+    """Each part of a network's diagnosis against a result file, and of that file's alone."""
+    folder, parts = tmp_path_factory.mktemp("diagnosed"), []
+    file = write_flawed(folder / "ours_with_a_longer_history_and_more_data.json")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VLNVIZ_HOME", str(folder / "home"))
+        store = Store.of(Runner(write_diagnosed_folder(folder / "data"), tagger="offline", device="cpu"))
+        for sides in ({"agent": "rcm-mini", "against": file}, {"agent": file}):
+            found = diagnose(store, DiagnosisRequest(**sides, seeds=1)).diagnosis
+            parts += [export_part(found, key) for key in (FINDINGS, *(it.key for it in found.sections))]
+    return parts
 
 
 def pdf_of(*parts):
@@ -165,12 +182,21 @@ def test_a_comparison_is_legible_in_one_column(comparisons, name):
     assert not flaws(table_file(comparisons[name], "pdf", "one-column"))
 
 
+def test_every_part_of_a_diagnosis_is_legible_in_one_column_and_its_findings_in_two(diagnosed):
+    assert {"diagnosis-uses", "diagnosis-words", "diagnosis-skills"} <= {table.name for table in diagnosed}
+    assert not [flaw for table in diagnosed for flaw in flaws(table_file(table, "pdf", "one-column"))]
+    assert not flaws(pdf := table_file(diagnosed[0], "pdf", "two-column"))
+    assert diagnosed[0].rows[0][0] in printed_text(pdf) and "not the published agent" in printed_text(pdf)
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_every_latex_table_compiles_and_fits_its_page(tables, comparisons, made_up_runner, tmp_path):
+def test_every_latex_table_compiles_and_fits_its_page(
+    tables, comparisons, diagnosed, made_up_runner, tmp_path
+):
     assert all(tables.values())
     landmarks = landmark_table(Pairs(open_link(made_up_runner, "episode=3_0&words=mask-object")))
     exports = [*(table for listed in tables.values() for table in listed), export_landmarks(landmarks)]
-    exports += comparisons.values()
+    exports += [*comparisons.values(), *diagnosed]
     body = "\\clearpage\n".join(table_file(table, "tex", "two-column").decode() for table in exports)
     preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\\end{{document}}", "utf-8")

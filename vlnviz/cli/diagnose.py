@@ -56,6 +56,7 @@ def diagnose(
     concurrency: spending.Concurrency = CONCURRENCY,
     tagger: options.Tagger = "auto",
     device: options.Device = "auto",
+    ship: Annotated[bool, typer.Option("--ship", hidden=True)] = False,
 ) -> None:
     """Say what is wrong with an agent, and what to fix first."""
     from vlnviz.diagnosis import request as diagnosing
@@ -93,6 +94,10 @@ def diagnose(
         options.print_json(found.summary())
     else:
         typer.echo("\n\n".join([*found.lines(), " ".join(found.caveats)]).strip())
+    if ship:
+        from vlnviz.diagnosis.shipping import ship_diagnosis
+
+        options.note(ship_diagnosis(store, diagnosed.evidence))
     if out:
         from vlnviz.export.diagnoses import FINDINGS, diagnosis_file
 

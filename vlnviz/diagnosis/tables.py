@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Self
 
-from vlnviz.diagnosis.measure import Measure, difference_unit, written
+from vlnviz.diagnosis.measure import Measure, written, written_gap
 from vlnviz.diagnosis.result import Diagnosis, Section
 from vlnviz.diagnosis.wording import stake_text, title_of
 from vlnviz.metrics.statistics import SIGNIFICANT
@@ -87,7 +87,7 @@ def _versus_cells(measure: Measure) -> tuple[str, str]:
     if not measure.versus:
         return "", ""
     other, difference = measure.versus
-    gap = written(difference.interval, difference_unit(measure.unit))
+    gap = written_gap(difference, measure.unit)
     return written(other, measure.unit), starred(gap, difference.is_significant)
 
 

@@ -19,9 +19,11 @@ def _as_clause(finding: Finding) -> str:
 
 
 def stake_text(finding: Finding) -> str:
-    """In whole points, since most stakes are estimates."""
-    points = round(100 * finding.stake)
-    return f"{points} {plural('point', points)}" if points else "< 1 point"
+    """In whole points, with a word for how well it is known."""
+    if not (points := round(100 * finding.stake)):
+        return "under 1 point"
+    hedge = {"estimated": "about ", "an upper bound": "up to "}.get(finding.stake_is, "")
+    return f"{hedge}{points} {plural('point', points)}"
 
 
 def verdict(diagnosis: Diagnosis) -> str:
@@ -29,9 +31,9 @@ def verdict(diagnosis: Diagnosis) -> str:
     if not diagnosis.findings:
         return diagnosis.no_finding
     first = diagnosis.findings[0]
-    stake = f", with about {stake_text(first)} of success at stake" if first.stake >= 0.005 else ""
+    stake = f"{stake_text(first)} of success at stake"
     opening = "From what has been run, the" if diagnosis.can_be_completed else "The"
-    return f"{opening} first thing to fix in {diagnosis.agent} is that {_as_clause(first)}{stake}."
+    return f"{opening} first thing to fix in {diagnosis.agent} is that {_as_clause(first)}, with {stake}."
 
 
 def standing(finding: Finding) -> str:
@@ -44,15 +46,10 @@ def standing(finding: Finding) -> str:
     return "worse" if (versus.difference.value > 0) == finding.higher_is_worse else "better"
 
 
-def further_sentences(diagnosis: Diagnosis) -> list[str]:
-    """The findings beyond the ranked ones, each with the cause of which it may be a symptom."""
-    by_topic = {it.topic: it for it in (*diagnosis.findings, *diagnosis.further)}
-    sentences = []
-    for finding in diagnosis.further:
-        cause = by_topic.get(finding.follows_from)
-        because = f"This may be because {_as_clause(cause)}." if cause else ""
-        sentences.append(" ".join(filter(None, [finding.text, because, finding.versus])))
-    return sentences
+def because(diagnosis: Diagnosis, finding: Finding) -> str:
+    """Names the finding of which this one may be a symptom, if there is one."""
+    causes = (it for it in (*diagnosis.findings, *diagnosis.further) if it.topic == finding.follows_from)
+    return next((f"This may be because {_as_clause(cause)}." for cause in causes), "")
 
 
 def left_out_sentences(parts: Iterable[LeftOut]) -> list[str]:

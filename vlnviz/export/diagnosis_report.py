@@ -28,7 +28,7 @@ _EXAMPLES = (
 
 
 def _listed(sentences: Iterable[str]) -> Element:
-    return element("ul", *(element("li", text=it) for it in sentences))
+    return element("ul", *(element("li", text=it.replace("`", "")) for it in sentences))
 
 
 def _part(title: str, key: str, *content: Element) -> Element:
@@ -87,12 +87,13 @@ def _findings(runner: Runner, diagnosed: Diagnosed, say: Say) -> Iterable[Elemen
         yield card
     if diagnosis.mended:
         cards = [_card(diagnosis, finding, "✓") for finding in diagnosis.mended]
-        yield _part(f"Wrong with {diagnosis.against}, and not with {diagnosis.agent}", "mended", *cards)
+        yield _part(f"Findings of {diagnosis.against}, where {diagnosis.agent} is better", "mended", *cards)
 
 
 def _also_tested(diagnosis: Diagnosis) -> Iterable[Element]:
     if diagnosis.further:
-        yield _part("Also found", "further", _listed(wording.further_sentences(diagnosis)))
+        sentences = (findings.sentence(it, wording.because(diagnosis, it)) for it in diagnosis.further)
+        yield _part("Also found", "further", element("ul", *(element("li", it) for it in sentences)))
     if diagnosis.not_shown:
         opening = element(
             "p",

@@ -98,7 +98,7 @@ class DiagnosisChoice:
 
     def finding_in(self, diagnosis: Diagnosis) -> Finding | None:
         """The one whose figure has the chosen number, or else the first."""
-        number, findings = self.view.chosen.number, diagnosis.findings
+        number, findings = self.view.chosen.number, [*diagnosis.findings, *diagnosis.further]
         own = (it for it in findings if it.measure.key == number)
         beside = (it for it in findings if number in it.related)
         return next(own, None) or next(beside, None) or next(iter(findings), None)

@@ -136,11 +136,10 @@ def run_control(choice: DiagnosisChoice, diagnosis: Diagnosis | None, why: str) 
 
 def findings(choice: DiagnosisChoice, diagnosis: Diagnosis) -> None:
     if diagnosis.findings:
-        listed = draw_finding_list(diagnosis.findings, choice.finding_in(diagnosis))
+        listed = draw_finding_list(diagnosis, choice.finding_in(diagnosis))
         picture(listed, "diagnosis_findings", _choose)
     mended = [f"{finding.text} {finding.versus}" for finding in diagnosis.mended]
-    listed_notes({f"Only in {plain(diagnosis.against)}": mended})
-    listed_notes({"Also found": wording.further_sentences(diagnosis)})
+    listed_notes({plain(f"Findings of {diagnosis.against}, where {diagnosis.agent} is better"): mended})
     if diagnosis.not_shown:
         st.caption(f"**Looked for, and not shown:** that it {plain('; '.join(diagnosis.not_shown))}.")
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from vlnviz.diagnosis.result import Diagnosis, Finding
-from vlnviz.diagnosis.wording import stake_text, title_of
+from vlnviz.diagnosis.wording import because, stake_text, title_of
 from vlnviz.figures.diagnosis.measures import draw_finding
 from vlnviz.figures.layout import abreast, column_width, stacked
 from vlnviz.figures.svg import element
 from vlnviz.figures.typeset import draw_paragraph
 
 STYLE = """
-.finding { display: grid; grid-template-columns: 1.3rem minmax(0, 1fr) 5rem; column-gap: .6rem;
+.finding { display: grid; grid-template-columns: 1.3rem minmax(0, 1fr) 5.8rem; column-gap: .6rem;
   padding: .4rem .5rem; border-radius: 6px; line-height: 1.35; color: inherit; text-decoration: none; }
 .finding:is([data-click], [href]):hover { background: #8882; }
 .finding.chosen { background: #8883; }
@@ -20,15 +20,16 @@ STYLE = """
 .finding .stake { font-size: .8rem; white-space: nowrap; padding-top: .1rem; }
 .finding .stake i { display: block; height: .4rem; min-width: 2px; border-radius: 2px; background: #0072B2; }
 .findings > .aside { font-size: .8rem; opacity: .7; margin: 0 .5rem; text-align: right; }
+.findings > .further { font-weight: 700; opacity: .7; margin: .6rem .5rem 0; }
 """
 
 
-def sentence(finding: Finding, tag: str = "span") -> Element:
-    """With its title in bold, and beneath it how the other agent differs."""
+def sentence(finding: Finding, remark: str = "") -> Element:
+    """With its title in bold, and beneath it any remark, and how the other agent differs."""
     title = element("b", text=title_of(finding))
     title.tail = finding.text.removeprefix(title_of(finding))
-    versus = [element("span", text=f" {finding.versus}", class_="versus")] if finding.versus else []
-    return element(tag, title, *versus)
+    beneath = [element("span", text=f" {it}", class_="versus") for it in (remark, finding.versus) if it]
+    return element("span", title, *beneath)
 
 
 def finding_line(rank: str, finding: Finding, most: float, said: Element, tag: str = "div") -> Element:
@@ -42,11 +43,14 @@ def finding_list(lines: Sequence[Element]) -> Element:
     return element("div", element("p", text="Success at stake", class_="aside"), *lines, class_="findings")
 
 
-def draw_finding_list(findings: Sequence[Finding], chosen: Finding | None) -> Element:
-    """For the explorer. A line's click is the key of its finding's measure."""
-    lines, most = [], max(it.stake for it in findings)
-    for rank, finding in enumerate(findings, start=1):
-        line = finding_line(str(rank), finding, most, sentence(finding))
+def draw_finding_list(diagnosis: Diagnosis, chosen: Finding | None) -> Element:
+    """For the explorer: the ranked findings, then the further ones. A line's click is its measure's key."""
+    lines, most = [], diagnosis.findings[0].stake
+    for rank, finding in enumerate((*diagnosis.findings, *diagnosis.further), start=1):
+        if rank == len(diagnosis.findings) + 1:
+            lines.append(element("p", text="Also found", class_="further"))
+        said = sentence(finding, because(diagnosis, finding))
+        line = finding_line(str(rank) if finding in diagnosis.findings else "", finding, most, said)
         line.attrib |= {"data-click": finding.measure.key, "tabindex": "0"}
         if finding is chosen:
             line.set("class", "finding chosen")
