@@ -59,7 +59,7 @@ def test_a_result_files_report_has_each_finding_with_its_figure_and_an_episode_a
         assert finding.text in text(card) and "<figure><svg" in card
         assert f"episode {finding.example.episode}." in text(card)
     early, wrong, *_ = cards(page)
-    assert "at step 2: later wrong turn" in text(wrong) and opening_step(wrong) == 2
+    assert "At step 2, a later move leaves" in text(wrong) and opening_step(wrong) == 2
     assert (early.count('class="frame"'), wrong.count('class="frame"')) == (2, 5)
     assert re.findall("<h2>(.*?)</h2>", page)[-8:] == [
         "Tested, and not shown",
@@ -71,7 +71,7 @@ def test_a_result_files_report_has_each_finding_with_its_figure_and_an_episode_a
         "Left out, and what would unlock it",
         "Method",
     ]
-    assert all(text(page).count(why.replace("`", "")) == 1 for why in found.left_out.values())
+    assert all(text(re.sub("</?code>", "`", page)).count(why) == 1 for why in found.left_out.values())
     assert html.unescape(found._repr_html_()).count(page) == 1
 
 
@@ -134,7 +134,7 @@ def test_an_example_shows_both_twins_or_both_runs_and_opens_where_they_part(lab)
 
     for case in measures["recovery/wrong_step"].cases:
         misled = example_of(lab.runner, diagnosed, case)
-        assert misled.traces[0].ablation == Ablation() and misled.traces[1].steps[misled.index].forced
+        assert misled.traces[0].ablation == Ablation() and misled.traces[1].steps[misled.step - 1].forced
     assert measures["recovery/wrong_step"].cases
 
 

@@ -54,7 +54,7 @@ def _with_same_fields(records: Sequence[Record]) -> list[Record]:
 
 def _star_note(rows: Sequence[Sequence[str]]) -> list[str]:
     is_starred = any(cell.endswith("*") for row in rows for cell in row[1:])
-    return [f"*: differs from 0 (p < {SIGNIFICANT}, Holm-corrected)."] if is_starred else []
+    return [f"A star marks what differs from 0 (p < {SIGNIFICANT}, Holm-corrected)."] if is_starred else []
 
 
 def section_table(diagnosis: Diagnosis, section: Section) -> ResultTable:

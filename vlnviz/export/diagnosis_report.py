@@ -1,5 +1,6 @@
 """A diagnosis as one HTML file that works offline, and holds no key, command or path of the machine."""
 
+import re
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
@@ -27,8 +28,18 @@ _EXAMPLES = (
 )
 
 
+def _item(sentence: str) -> Element:
+    """What stands in backticks shows as code."""
+    first, *others = re.split(r"`([^`]+)`", sentence)
+    item = element("li", text=first)
+    for code, after in zip(others[::2], others[1::2], strict=True):
+        item.append(element("code", text=code))
+        item[-1].tail = after
+    return item
+
+
 def _listed(sentences: Iterable[str]) -> Element:
-    return element("ul", *(element("li", text=it.replace("`", "")) for it in sentences))
+    return element("ul", *map(_item, sentences))
 
 
 def _part(title: str, key: str, *content: Element) -> Element:

@@ -29,8 +29,8 @@ def _of_a_finding(runner: Runner, diagnosed: Diagnosed, finding: Finding, title:
     if finding.example:
         with suppress(InputError):  # the finding stands without it
             example = example_of(runner, diagnosed, finding.example)
-            runs = stacked(example.draw_runs(example.index, _PANEL))
-            body = abreast([runs, example.draw_map(example.index, 300, 150 + 90 * len(example.traces))])
+            runs = stacked(example.draw_runs(example.step - 1, _PANEL))
+            body = abreast([runs, example.draw_map(example.step - 1, 300, 150 + 90 * len(example.traces))])
             notes = [example.caption, *diagnosis.caveats]
             slides.append(draw_slide(title, f"A typical episode. {example.story}", body, notes))
     return slides

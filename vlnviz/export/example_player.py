@@ -4,6 +4,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.diagnosis.sharing import shareable
 from vlnviz.export.examples import Example
+from vlnviz.export.fonts import set_text
 from vlnviz.export.slides import key_steps
 from vlnviz.figures.svg import element, markup
 
@@ -15,6 +16,8 @@ _MOST_REASONING = 600  # letters
 
 def _frame(example: Example, index: int) -> Element:
     runs = example.draw_runs(index, PANEL)
+    for run in runs:
+        set_text(run, hold_widths=True)  # or words would touch in a reader's wider font
     for step in filter(None, (trace.step_at(index) for trace in example.traces)):
         if said := shareable(step.reasoning.strip(), example.subject.folder):
             runs.append(element("blockquote", text=said[:_MOST_REASONING] + (said[_MOST_REASONING:] and "…")))
@@ -23,9 +26,11 @@ def _frame(example: Example, index: int) -> Element:
 
 
 def _frames(example: Example, most_bytes: int) -> dict[int, Element]:
-    """The step that matters, and as many of the steps around it as fit. Photos take the room."""
+    """The step that matters, the end, the start and then other steps, as far as they fit beside photos."""
     frames: dict[int, Element] = {}
-    for index in sorted(key_steps(example.traces, example.index), key=lambda at: abs(at - example.index)):
+    wanted = example.step - 1
+    nearest_first = sorted(key_steps(example.traces, wanted), key=lambda at: abs(at - wanted))
+    for index in dict.fromkeys([wanted, example.step_count - 1, 0, *nearest_first]):
         frame = _frame(example, index)
         most_bytes -= len(markup(frame).encode())
         if frames and most_bytes < 0:
@@ -41,7 +46,7 @@ def example_player(example: Example, name: str, most_bytes: int) -> Element:
         key = f"{name}-step-{index + 1}"
         button = element("input", type="radio", name=name, id=key, aria_label=f"Step {index + 1}")
         number = element("label", text=str(index + 1), for_=key)
-        if index == example.index:
+        if index + 1 == example.step:
             button.set("checked", "")
             number.attrib |= {"class": "matters", "title": "The step that matters"}
         parts += [button, number, frame]

@@ -20,7 +20,7 @@ from vlnviz.figures.episode.composed import draw_run
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.subject import Subject, run_name
-from vlnviz.metrics.mistakes import Mistake
+from vlnviz.metrics.mistakes import MISTAKES, Mistake
 from vlnviz.navigation.mistakes import decision_of
 from vlnviz.navigation.replay import replay, with_reasoning
 from vlnviz.navigation.runner import Runner
@@ -35,7 +35,7 @@ class Example(NamedTuple):
 
     subject: Subject
     traces: Sequence[Trace]
-    index: int  # of the step that matters, from 0
+    step: int  # the one that matters, from 1
     story: str
 
     @property
@@ -87,9 +87,10 @@ def example_of(runner: Runner, diagnosed: Diagnosed, case: Case) -> Example:
         story += f" With {case.ablation.describe()}, it {ending(folder, traces[1])}."
     step = min(step_that_matters(case, traces), max(len(trace.steps) for trace in traces))
     if case.mistake:
-        story = f"Its first mistake, at step {step}: {case.mistake}. {story}"
+        what = MISTAKES[case.mistake]
+        story = f"At step {step}, {what[0].lower()}{what[1:]} {story}"
     subject = Subject(folder, runner.tagger, episode, tuple(names), tuple(titles))
-    return Example(subject, traces, step - 1, story)
+    return Example(subject, traces, step, story)
 
 
 def _obedience(folder: DataFolder, trace: Trace) -> str:

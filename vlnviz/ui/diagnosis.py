@@ -183,5 +183,5 @@ def listed_episodes(choice: DiagnosisChoice, diagnosed: Diagnosed, measure: Meas
         texts = {it.id: it.instruction for it in runner.episodes(typical.dataset, typical.split)}
     hint = "Click any number for its episodes, and one of those to walk through it."
     if key := episode_list("diagnosis_episodes", remarks, texts, can_open=True, hint=hint, tallest=tallest):
-        step = example_of(runner, diagnosed, cases[key]).index + 1
+        step = example_of(runner, diagnosed, cases[key]).step
         open_page("walkthrough", **asdict(choice.opening(cases[key], step)))

@@ -73,7 +73,7 @@ def _row(measure: Measure, name: Sequence[str], axis: Axis, y: float, is_chosen:
     for side, interval in enumerate(intervals_of(measure)):
         style = {"font_size": 11, "font_weight": weight, "opacity": 0.65 if side else 1}
         x = axis.end + 4 + _NUMBER * (side + 1)
-        parts.append(label(x, y, _bare(interval, measure.unit), "end", **style))  # type: ignore[arg-type]
+        parts.append(label(x, y, _bare(interval, measure.unit), "end", **style))
     return [*parts, *interval_marks(measure, axis, y)]
 
 
