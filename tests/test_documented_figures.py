@@ -94,12 +94,10 @@ def assert_says(page, *texts):
 def test_the_readme():
     assert_says(
         "README.md",
-        f"`prevalent-mini`: {score('r2r', 'prevalent-mini', 'sr')}",
-        f"the same | {score('r2r', 'fast-mini', 'sr')}",
-        f"the same | {score('r2r', 'duet-mini', 'sr')}, with SPL {score('r2r', 'duet-mini', 'spl')}",
-        f"no caption | {score('r2r', 'objects-mini', 'sr')}",
-        f"`arc-mini`: {score('touchdown', 'arc-mini', 'tc')}",
-        f"pixels | {score('demo', 'demo-mini', 'sr')}",
+        f"`duet-mini`, which keeps a map | R2R val_unseen | {score('r2r', 'duet-mini', 'sr')}",
+        f"`prevalent-mini` | R2R val_unseen | {score('r2r', 'prevalent-mini', 'sr')}",
+        f"street-minis.md) | {score('touchdown', 'arc-mini', 'tc')}",
+        f"demo houses | {score('demo', 'demo-mini', 'sr')}",
     )
 
 

@@ -61,6 +61,7 @@ def compare(
     from vlnviz.studies.compare.comparison import Comparison
     from vlnviz.studies.provenance import Condition
     from vlnviz.studies.store import Store
+    from vlnviz.studies.tables.notes import METHOD_POINTER
 
     form, formats = out.suffix.lower().lstrip(".") if out else "tex", TEXT_FORMATS + STILL_FORMATS
     if form not in formats:
@@ -131,6 +132,6 @@ def compare(
         if found.has_moves:
             moves = found.moves_table()
             options.print_table(moves.title, moves.header, moves.rows)
-        typer.echo("\n".join(table.notes))
+        typer.echo("\n".join([*table.notes, METHOD_POINTER]))
     if not found.has_moves:
         options.note("Add --run to run the shipped agents here, for their first mistakes.")

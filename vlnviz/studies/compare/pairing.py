@@ -153,11 +153,8 @@ def _where(folder: DataFolder, episodes: Sequence[Episode]) -> tuple[str, bool]:
 
 
 def _method(a: EpisodeScores, b: EpisodeScores, metric: str, cluster: str) -> Iterator[str]:
-    yield (
-        "Differences are the first minus the second, paired by episode, with 95% intervals "
-        f"clustered by {cluster}. A win is an episode that the first solves and the second does not. "
-        f"*: p < {SIGNIFICANT}, Holm-corrected within each way of slicing and among the first mistakes."
-    )
+    yield f"Differences and wins are the first side's over the second, with intervals clustered by {cluster}."
+    yield f"*: p < {SIGNIFICANT}, Holm-corrected among slices and among first mistakes."
     for side in (a, b):
         means = [scores.mean() * scale(metric) for scores in side.by_seed(metric)]
         if len(means) > 1:
