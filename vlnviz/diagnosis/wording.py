@@ -31,6 +31,8 @@ def verdict(diagnosis: Diagnosis) -> str:
     if not diagnosis.findings:
         return diagnosis.no_finding
     first = diagnosis.findings[0]
+    if round(100 * first.stake) == 0:
+        return f"No defect is shown that costs {diagnosis.agent} a point here, but {_as_clause(first)}."
     stake = f"{stake_text(first)} of success at stake"
     opening = "From what has been run, the" if diagnosis.can_be_completed else "The"
     return f"{opening} first thing to fix in {diagnosis.agent} is that {_as_clause(first)}, with {stake}."

@@ -135,7 +135,7 @@ def run_control(choice: DiagnosisChoice, diagnosis: Diagnosis | None, why: str) 
 
 
 def findings(choice: DiagnosisChoice, diagnosis: Diagnosis) -> None:
-    if diagnosis.findings:
+    if diagnosis.findings or diagnosis.further:
         listed = draw_finding_list(diagnosis, choice.finding_in(diagnosis))
         picture(listed, "diagnosis_findings", _choose)
     mended = [f"{finding.text} {finding.versus}" for finding in diagnosis.mended]

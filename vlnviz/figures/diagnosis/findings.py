@@ -23,6 +23,8 @@ STYLE = """
 .findings > .further { font-weight: 700; opacity: .7; margin: .6rem .5rem 0; }
 """
 
+_LEAST_FULL_BAR = 0.1  # so that a stake of a point does not look grave
+
 
 def sentence(finding: Finding, remark: str = "") -> Element:
     """With its title in bold, and beneath it any remark, and how the other agent differs."""
@@ -34,7 +36,7 @@ def sentence(finding: Finding, remark: str = "") -> Element:
 
 def finding_line(rank: str, finding: Finding, most: float, said: Element, tag: str = "div") -> Element:
     """A full bar is the stake `most`."""
-    bar = element("i", style=f"width: {100 * finding.stake / (most or 1):.0f}%")
+    bar = element("i", style=f"width: {100 * finding.stake / max(most, _LEAST_FULL_BAR):.0f}%")
     stake = element("span", bar, text=stake_text(finding), class_="stake")
     return element(tag, element("span", text=rank, class_="rank"), said, stake, class_="finding")
 
@@ -45,8 +47,9 @@ def finding_list(lines: Sequence[Element]) -> Element:
 
 def draw_finding_list(diagnosis: Diagnosis, chosen: Finding | None) -> Element:
     """For the explorer: the ranked findings, then the further ones. A line's click is its measure's key."""
-    lines, most = [], diagnosis.findings[0].stake
-    for rank, finding in enumerate((*diagnosis.findings, *diagnosis.further), start=1):
+    lines, listed = [], [*diagnosis.findings, *diagnosis.further]
+    most = max(finding.stake for finding in listed)
+    for rank, finding in enumerate(listed, start=1):
         if rank == len(diagnosis.findings) + 1:
             lines.append(element("p", text="Also found", class_="further"))
         said = sentence(finding, because(diagnosis, finding))
