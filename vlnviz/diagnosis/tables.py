@@ -40,7 +40,7 @@ def findings_table(diagnosis: Diagnosis) -> ResultTable:
         title=f"What is wrong with {diagnosis.agent} on {diagnosis.data.label}",
         header=[*header, "Success at stake"],
         rows=rows or [["No finding", *[""] * len(header)]],
-        notes=[*(sentences or [diagnosis.no_finding]), *_star_note(rows), *diagnosis.caveats],
+        notes=[*(sentences or [diagnosis.no_finding]), *_star_note(rows)],
         records=_with_same_fields(records) or [{"topic": None, "text": diagnosis.no_finding}],
         caveats=diagnosis.caveats,
     )

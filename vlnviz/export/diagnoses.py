@@ -60,15 +60,16 @@ def export_part(diagnosis: Diagnosis, part: str, command: Sequence[str] = ()) ->
     """Makes one of `PARTS` as a table with its plot. `command` makes it again."""
     sections, part = {section.key: section for section in diagnosis.sections}, known_part(part)
     if part == FINDINGS:
-        return replace(findings_table(diagnosis), command=command, plot=partial(draw_findings, diagnosis))
-    if part not in sections:
+        table, plot = findings_table(diagnosis), partial(draw_findings, diagnosis)
+    elif section := sections.get(part):
+        table, plot = section_table(diagnosis, section), partial(_draw_section, diagnosis, section)
+    else:
         why = next((f" {it.why}" for it in diagnosis.left_out if it.key == part), "")
         raise InputError(
             f"This diagnosis has nothing for {part}.{why} It has: {', '.join([FINDINGS, *sections])}."
         )
-    plot = partial(_draw_section, diagnosis, sections[part])
-    table = section_table(diagnosis, sections[part])
-    return replace(table, notes=[*table.notes, *table.caveats], command=command, plot=plot)
+    notes = [*table.notes, "Brackets are 95% intervals.", *table.caveats]
+    return replace(table, notes=notes, command=command, plot=plot)
 
 
 def export_choice(choice: "DiagnosisChoice", part: str) -> ResultTable:

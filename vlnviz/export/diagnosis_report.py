@@ -20,7 +20,7 @@ from vlnviz.storage.errors import InputError
 from vlnviz.studies.runs.findings import Say
 
 _BYTES_OF_EXAMPLES = 6_500_000  # with all else, a report then stays under 8 MB
-_LONG_TABLE, _FIRST_ROWS = 20, 10
+_LONG_TABLE, _FIRST_ROWS = 16, 10
 _NO_NETWORK = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 _EXAMPLES = (
     "In an example, letters mark the moves on offer, and shading is attention, where the agent has any. "

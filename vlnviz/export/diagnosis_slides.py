@@ -9,10 +9,10 @@ from vlnviz.diagnosis.wording import verdict
 from vlnviz.export.diagnoses import export_part
 from vlnviz.export.examples import example_of
 from vlnviz.export.player import Stop
-from vlnviz.figures.diagnosis.findings import draw_sentences
+from vlnviz.figures.diagnosis.findings import draw_stakes
 from vlnviz.figures.diagnosis.measures import draw_finding
 from vlnviz.figures.layout import abreast, stacked
-from vlnviz.figures.slide import WIDTH, draw_slide
+from vlnviz.figures.slide import draw_slide
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.navigation.runner import Runner
 from vlnviz.session.diagnosis_choice import DiagnosisChoice
@@ -46,9 +46,7 @@ def diagnosis_slides(choice: DiagnosisChoice, title: str) -> Stop:
         return Stop(
             [draw_slide(title, diagnosis.headline, plot(_NARROW), diagnosis.caveats) for plot in plots]
         )
-    overview = stacked(
-        [draw_paragraph(diagnosis.headline, WIDTH, 15), draw_sentences(diagnosis, WIDTH, 15)], 16
-    )
+    overview = draw_stakes(diagnosis, _NARROW)
     slides, first = [draw_slide(title, verdict(diagnosis), overview, diagnosis.caveats)], 0
     for finding in diagnosis.findings:
         if finding.measure.key == chosen.number:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from vlnviz.diagnosis.result import Diagnosis, Finding
-from vlnviz.diagnosis.wording import because, stake_text, title_of
+from vlnviz.diagnosis.wording import because, stake_text, standing, title_of
+from vlnviz.figures import colours
 from vlnviz.figures.diagnosis.measures import draw_finding
 from vlnviz.figures.layout import abreast, column_width, stacked
-from vlnviz.figures.svg import element
+from vlnviz.figures.svg import canvas, element, label, rect
 from vlnviz.figures.typeset import draw_paragraph
 
 STYLE = """
@@ -61,16 +62,26 @@ def draw_finding_list(diagnosis: Diagnosis, chosen: Finding | None) -> Element:
     return element("div", element("style", text=STYLE), finding_list(lines), style="font-size: .92rem")
 
 
-def _told(rank: int, finding: Finding, width: float, size: float) -> Element:
+def draw_stakes(diagnosis: Diagnosis, width: float) -> Element:
+    """Each finding's title, with a bar for the success at stake."""
+    column, rows = width * 0.55, []
+    most = max([_LEAST_FULL_BAR, *(finding.stake for finding in diagnosis.findings)])
+    for rank, finding in enumerate(diagnosis.findings, start=1):
+        said = [draw_paragraph(f"{rank}. {title_of(finding)}", column, 13, bold=True)]
+        if stands := standing(finding):
+            said.append(draw_paragraph(f"Against {diagnosis.against}: {stands}.", column, 11, opacity=0.7))
+        length = max((width - column - 150) * finding.stake / most, 1)
+        bar = rect(0, 3, length, 11, colours.ORIGINAL, rx=2)
+        stake = label(length + 6, 8.5, f"{stake_text(finding)} at stake", font_size=11)
+        rows.append(abreast([stacked(said, 0), canvas(width - column - 14, 17, "", bar, stake)]))
+    return stacked([draw_paragraph(diagnosis.headline, width), *rows], 10)
+
+
+def _told(rank: int, finding: Finding, width: float) -> Element:
     detail = finding.text.removeprefix(title_of(finding)).lstrip(": ")
     said = f"{detail[:1].upper()}{detail[1:]} {finding.versus} At stake: {stake_text(finding)}."
-    title = draw_paragraph(f"{rank}. {title_of(finding)}", width, size + 1, bold=True)
-    return stacked([title, draw_paragraph(said, width, size)], 1)
-
-
-def draw_sentences(diagnosis: Diagnosis, width: float, size: float) -> Element:
-    told = [_told(rank, it, width, size) for rank, it in enumerate(diagnosis.findings, start=1)]
-    return stacked(told or [draw_paragraph(diagnosis.no_finding, width, size)], size * 0.8)
+    title = draw_paragraph(f"{rank}. {title_of(finding)}", width, 13, bold=True)
+    return stacked([title, draw_paragraph(said, width)], 1)
 
 
 def draw_findings(diagnosis: Diagnosis, width: float) -> Element:
@@ -78,6 +89,6 @@ def draw_findings(diagnosis: Diagnosis, width: float) -> Element:
     column = column_width(width)
     parts = [draw_paragraph(f"{diagnosis.headline} {diagnosis.no_finding}", width)]
     for rank, finding in enumerate(diagnosis.findings, start=1):
-        pair = [_told(rank, finding, column, 12), draw_finding(diagnosis, finding, column)]
+        pair = [_told(rank, finding, column), draw_finding(diagnosis, finding, column)]
         parts.append(abreast(pair) if column < width else stacked(pair, 3))
     return stacked(parts, 10)
