@@ -16,7 +16,7 @@ from playwright.sync_api import TimeoutError as Covered
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.ui.people import open_page, settle
+from tests.ui.people import PAGES, open_page, settle
 
 pytestmark = pytest.mark.browser
 SEED, MOVES = map(int, os.environ.get("VLNVIZ_WALK", "0,6").split(","))
@@ -31,7 +31,7 @@ CONTROLS = (
     "label:has(input:enabled:is([type=checkbox], [type=radio])), summary",
     "[data-click]",
 )
-LEAVES_THE_PAGE = re.compile("^Start|Fetch|Upload|Browse")  # a process, the network or a file dialog
+LEAVES_THE_PAGE = re.compile("^Start|^Run what|Fetch|Upload|Browse")  # a process, the network or a file dialog
 UNDOES = re.compile("undo|Restore|Compared with", re.IGNORECASE)
 TRIES_IN_A_MENU = 3
 TYPED = ("1", "0", "", "left", "couch", "<b>*x*</b>")
@@ -205,10 +205,8 @@ def test_a_random_walk_meets_no_exception_no_stale_download_and_no_undone_choice
     walker = Walker(page)
     page.goto(tiny_server.address)
     expect(page.locator(".figure").first).to_be_visible()
-    names = page.get_by_test_id("stTopNavLink").locator("p").all_inner_texts()
-    assert {"Episodes", "Walkthrough", "Data"} <= set(names)
     try:
-        for name in names:
+        for name in PAGES:
             walker.log.append(f"page {name}")
             open_page(page, name)
             walker.wait()
