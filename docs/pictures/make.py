@@ -125,6 +125,7 @@ def forced_move(work: Workspace, file: Path) -> None:
         pin.click()
         page.get_by_text(re.compile("Forced to .* at step 3.* goes back")).wait_for()
         _settle(page)
+        page.evaluate("document.activeElement.blur()")  # or the keys draw a focus ring round the page
         # The page has moved on to step 4. Step 3 shows the forced move beside the agent's own choice.
         page.keyboard.press("ArrowLeft")
         for time in (1800, 1800, 900, 2000):
