@@ -30,8 +30,7 @@ def check(diagnosis, defect):
     first, *others = topics(diagnosis)
     assert first == FIRST_FINDINGS[defect]
     assert not CAUSES.intersection(others)
-    stakes = [finding.stake for finding in diagnosis.findings]
-    assert stakes == sorted(stakes, reverse=True) and len(stakes) <= 5
+    assert len(diagnosis.findings) <= 5
 
 
 @pytest.mark.parametrize("defect", FIRST_FINDINGS)
@@ -61,7 +60,7 @@ def test_sound_agents_have_none_of_these_first(demo):
     assert found[0] not in FIRST_FINDINGS.values() and not CAUSES.intersection(found)
     perfect = demo.diagnose(oracle(demo.episodes()), limit=60, seeds=1)
     assert not perfect.findings
-    assert "No defect is shown by these tests." in str(perfect)
+    assert "no defect that costs it success" in str(perfect)
 
 
 def test_symptoms_are_listed_under_their_cause(demo):

@@ -34,7 +34,7 @@ def test_packed_runs_are_reused_and_those_of_old_weights_dropped(tiny_runner, tm
     _, findings = carry_out(tiny_runner, "table-6")
     assert not findings.computed
     for found, run in zip(findings.runs.values(), runs, strict=True):
-        assert found.rows() == run.rows().drop_columns("path")
+        assert found.rows() == run.rows().drop_columns(["path", "ran_out"])
 
 
 @pytest.mark.parametrize("pack", PACKS, ids=lambda pack: pack.stem)

@@ -33,7 +33,8 @@ SUSPECTED = (
 """Each gives its tests. Causes come before their symptoms."""
 
 MOST_FINDINGS = 5
-_LEAST_STAKE = 0.01  # of any finding but the first
+_LEAST_STAKE = 0.01
+_LEAST_OF_FIRST = 0.1  # or this share of the first finding's stake, if that is less
 _WORTH_SAYING = 0.02  # of the episodes
 _SMALL_SAMPLE = 0.2  # the width of the interval of its success
 
@@ -65,7 +66,8 @@ def conclude(evidence: Evidence, say: Say) -> Concluded:
             held[it.topic] = it, _finding(it, measures[it.measure.key], p_holm)
     ranked = _ranked(list(held.values()))
     causes = [it for it in ranked if _is_worth_saying(held[it.topic][0]) and not it.follows_from]
-    findings = causes[:1] + [it for it in causes[1:MOST_FINDINGS] if it.stake >= _LEAST_STAKE]
+    least = min(_LEAST_STAKE, _LEAST_OF_FIRST * causes[0].stake) if causes else 0
+    findings = [it for it in causes if it.stake >= least or held[it.topic][0].is_outright][:MOST_FINDINGS]
 
     overall = success(evidence)
     diagnosis = Diagnosis(
@@ -108,7 +110,7 @@ def _finding(suspicion: Suspicion, measure: Measure, p_holm: float) -> Finding:
 
 
 def _ranked(held: Sequence[tuple[Suspicion, Finding]]) -> list[Finding]:
-    """The most at stake first. A cause has at stake at least what any of its symptoms has."""
+    """Outright faults first, and then by what is at stake. A cause has at least its symptoms' stake."""
     findings = {finding.topic: finding for _, finding in held}
     for suspicion, cause in held:
         if findings[cause.topic].follows_from or not _is_worth_saying(suspicion):
@@ -118,8 +120,8 @@ def _ranked(held: Sequence[tuple[Suspicion, Finding]]) -> list[Finding]:
         findings |= {it.topic: replace(it, follows_from=cause.topic) for it in symptoms}
         if (most := max((it.stake for it in symptoms), default=0)) > cause.stake:
             findings[cause.topic] = replace(cause, stake=most, stake_is="estimated")
-    touches = {suspicion.topic: suspicion.touches for suspicion, _ in held}
-    return sorted(findings.values(), key=lambda it: (-it.stake, -touches[it.topic]))
+    ranks = {it.topic: (not it.is_outright, -findings[it.topic].stake, -it.touches) for it, _ in held}
+    return sorted(findings.values(), key=lambda finding: ranks[finding.topic])
 
 
 def _is_worth_saying(suspicion: Suspicion) -> bool:
@@ -145,7 +147,7 @@ def _why_no_finding(evidence: Evidence, overall: Measure, tests: int) -> str:
         return (
             f"No defect is shown, but a sample of {episodes} is too small to show any but the largest. {more}"
         )
-    return "No defect is shown by these tests."
+    return "These tests show no defect that costs it success."
 
 
 def _method(evidence: Evidence, tests: int) -> list[str]:
@@ -154,7 +156,8 @@ def _method(evidence: Evidence, tests: int) -> list[str]:
         f"A finding is stated only if it holds at p < {SIGNIFICANT} after Holm's correction for all {tests} "
         f"tests, and if it shows in at least {_WORTH_SAYING:.0%} of the episodes.",
         "Findings are ranked by the points of success at stake. That is an oracle's gain where there is one, "
-        "and otherwise an estimate or an upper bound. Stakes overlap, so they do not add up.",
+        "and otherwise an estimate or an upper bound. Stakes overlap, so they do not add up. A part that "
+        "does not work at all, such as a first step at chance, ranks before any that is only weak.",
         "An example is the middle one of the episodes behind a number, by how far they end from the goal. "
         "In a skill test it shows the commoner way to miss, and for a word the effect nearest the mean.",
     ]

@@ -161,7 +161,7 @@ class Diagnosis:
             yield f"A finding of {self.against}: {finding.text} {finding.versus}"
         if self.left_out:
             titles = [title for answer in self.answers for title in _titles(answer)]
-            yield f"Left out: {listing(titles)}. The report and --json say what would unlock each."
+            yield f"Left out: {listing(titles)}. The report and --json say why."
 
     def summary(self) -> dict[str, object]:
         """What `--json` prints."""

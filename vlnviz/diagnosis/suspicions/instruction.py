@@ -63,6 +63,7 @@ def mirrors_left_and_right(facts: Facts) -> Iterator[Suspicion]:
                 stake=stake,
                 stake_is="an upper bound",
                 touches=1,
+                is_outright=True,
                 higher_is_worse=sign > 0,
                 symptoms=(*_LOST, "ignores_text", "skill_turn", "skill_order"),
                 related=facts.keys_of(key.partition("/")[0]),
@@ -94,6 +95,7 @@ def ignores_the_text(facts: Facts) -> Iterator[Suspicion]:
         stake=1 - facts.success,
         stake_is="an upper bound",
         touches=1,
+        is_outright=True,
         symptoms=(*_LOST, "ignores_object_words", "skill_"),
         related=facts.keys_of("uses"),
     )

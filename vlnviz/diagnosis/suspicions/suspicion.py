@@ -37,6 +37,7 @@ class Suspicion:
     stake: float
     stake_is: StakeKind = "estimated"
     touches: float  # the share of the episodes in which the defect shows
+    is_outright: bool = False  # a part of the agent does not work at all, which ranks before any weakness
     higher_is_worse: bool = True
     symptoms: Sequence[str] = ()  # topics, or how they begin
     related: Sequence[str] = ()  # keys of measures

@@ -43,6 +43,7 @@ def does_not_stop(facts: Facts) -> Iterator[Suspicion]:
         stake=gain.value,
         stake_is="measured",
         touches=gain.value,
+        is_outright=is_endless,
         symptoms=("out_of_steps", *SKILLS_OF_STOPPING) if is_endless else (),
         related=facts.keys_of("gains"),
     )
@@ -89,6 +90,7 @@ def starts_wrong(facts: Facts) -> Iterator[Suspicion]:
         fits=share.value > 0,
         stake=facts.if_mended(share.value),
         touches=share.value,
+        is_outright=is_blind,
         symptoms=SKILLS_OF_MOVING if is_blind else (),
         related=facts.keys_of("mistakes"),
     )

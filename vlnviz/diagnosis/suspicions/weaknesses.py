@@ -100,7 +100,7 @@ def lacks_skills(facts: Facts) -> Iterator[Suspicion]:
     for key, score in facts.skills.items():
         skill = _SKILLS[key]
         failures = calling_for(key, facts.evidence) & facts.evidence.fails_by(*skill.mistakes)
-        touches = _explained(failures, score.value)
+        stake = facts.if_mended(_explained(failures, score.value))
         has_none = score.low <= 0 and score.high < CHANCE_MARGIN
         title = f"It does not {skill.doing}" if has_none else f"It does not reliably {skill.doing}"
         yield Suspicion(
@@ -110,8 +110,8 @@ def lacks_skills(facts: Facts) -> Iterator[Suspicion]:
             measure=score,
             p=score.p_against(_WEAK_SKILL),
             fits=score.value < _WEAK_SKILL,
-            stake=facts.if_mended(touches),
-            touches=touches,
+            stake=stake,
+            touches=(1 - score.value) / 2 if failures.any() else 0,  # of its own test's episodes
             higher_is_worse=False,
             related=facts.keys_of("skills"),
         )
