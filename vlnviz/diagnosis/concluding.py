@@ -33,8 +33,7 @@ SUSPECTED = (
 """Each gives its tests. Causes come before their symptoms."""
 
 MOST_FINDINGS = 5
-_LEAST_STAKE = 0.01
-_LEAST_OF_FIRST = 0.1  # or this share of the first finding's stake, if that is less
+_LEAST_STAKE = 0.01  # unless no finding has as much
 _WORTH_SAYING = 0.02  # of the episodes
 _SMALL_SAMPLE = 0.2  # the width of the interval of its success
 
@@ -66,7 +65,7 @@ def conclude(evidence: Evidence, say: Say) -> Concluded:
             held[it.topic] = it, _finding(it, measures[it.measure.key], p_holm)
     ranked = _ranked(list(held.values()))
     causes = [it for it in ranked if _is_worth_saying(held[it.topic][0]) and not it.follows_from]
-    least = min(_LEAST_STAKE, _LEAST_OF_FIRST * causes[0].stake) if causes else 0
+    least = _LEAST_STAKE if any(it.stake >= _LEAST_STAKE for it in causes) else 0
     findings = [it for it in causes if it.stake >= least or held[it.topic][0].is_outright][:MOST_FINDINGS]
 
     overall = success(evidence)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from vlnviz.ablations.registry import get_setting
+from vlnviz.ablations.setting import NO_BOXES
 from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.catalogue import get_dataset, skill_tests_for
@@ -74,6 +75,8 @@ def _why_unable(folder: DataFolder, agent: AgentSpec, data: Data, need: str, van
         return why
     if is_unseen(need, vanilla):
         return _NEVER_LOOKS
+    if need == OBJECTS and not (dataset := get_dataset(data.dataset)).world_traits.has_boxes:
+        return f"It does not apply to {dataset.title}: {NO_BOXES}."
     if need in (WORDS, OBJECTS) and not agent.can_walk:
         return _NEEDS_STEPPING
     if need in (WORDS, OBJECTS) and agent.costly:

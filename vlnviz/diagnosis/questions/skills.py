@@ -14,8 +14,7 @@ from vlnviz.studies.skill_scores import SkillScore, skill_scores
 
 _SCORE_NOTE = (
     "A score is the share of episodes in which it does as told, minus the share in which it does what the "
-    "twin instruction asks. An agent that ignores the text scores 0. Beside it: how often it does each side "
-    "as told."
+    "twin instruction asks. An agent that ignores the text scores 0."
 )
 
 
@@ -38,8 +37,9 @@ def _score(data: Data, skill: SkillScore) -> Measure:
     ]
     observed = Observed(skill.episodes, np.unique(skill.starts, return_inverse=True)[1], values)
     label = f"{skill.key.capitalize()}: {skill.title}"
+    shares = {f"as told for “{side}”": share for side, share in skill.shares.items()}
     missing = "in which it does not do as told"
-    return measured(f"skills/{skill.key}", label, "score", observed, cases, missing, skill.shares)
+    return measured(f"skills/{skill.key}", label, "score", observed, cases, missing, shares)
 
 
 QUESTION = Question("skills", "What does it understand?", [Part(SKILLS, "the skill tests", _skills, SKILLS)])

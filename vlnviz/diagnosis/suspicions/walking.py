@@ -36,7 +36,7 @@ def does_not_stop(facts: Facts) -> Iterator[Suspicion]:
     by_gain = Suspicion(
         topic="stop",
         claim="walks past the goal",
-        text=f"{title}: to stop once it is there would add {points(gain)} of success.",
+        text=f"{title}: stopping there would add {points(gain)} of success.",
         measure=gain,
         p=gain.p,
         fits=gain.value > 0,
@@ -64,9 +64,11 @@ def _title_of_stop(ran_out: float, leaves_goal: float) -> str:
         return "It never stops, even at the goal"
     if ran_out >= NEARLY_ALL:
         return "It almost never stops, even at the goal"
-    if max(ran_out, leaves_goal) > MOST:
+    if ran_out > MOST:
         return "It mostly does not stop, even at the goal"
-    return "It walks past the goal"
+    return (
+        "It mostly fails to stop when it reaches the goal" if leaves_goal > MOST else "It walks past the goal"
+    )
 
 
 def starts_wrong(facts: Facts) -> Iterator[Suspicion]:

@@ -111,7 +111,7 @@ def lacks_skills(facts: Facts) -> Iterator[Suspicion]:
             p=score.p_against(_WEAK_SKILL),
             fits=score.value < _WEAK_SKILL,
             stake=stake,
-            touches=(1 - score.value) / 2 if failures.any() else 0,  # of its own test's episodes
+            touches=(1 - score.value) / 2 if facts.success < 1 else 0,  # of its own test's episodes
             higher_is_worse=False,
             related=facts.keys_of("skills"),
         )
