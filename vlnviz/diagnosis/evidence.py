@@ -50,7 +50,7 @@ class Evidence:
 
     @property
     def runs(self) -> list[Run]:
-        """All that are stored, the unchanged one first."""
+        """The stored ones, of which the unchanged one is first."""
         runs = [run for scores in (self.vanilla, *self.ablated.values()) for run in scores.runs]
         return [*runs, self.skills] if self.skills else runs
 

@@ -102,7 +102,7 @@ class Diagnosis:
     agent: str
     data: Data
     success: Measure
-    findings: Sequence[Finding]  # at most five, the most at stake first
+    findings: Sequence[Finding]  # at most five, ranked
     further: Sequence[Finding]  # these hold too, but rank lower or are symptoms of another
     not_shown: Sequence[str]  # what was tested and is not shown, each completing "that it …"
     tests: int  # how many the correction covers
@@ -139,8 +139,7 @@ class Diagnosis:
 
     @property
     def headline(self) -> str:
-        split = self.data.label.partition(", sample")[0]
-        episodes = f"{self.n:,} {plural('episode', self.n)} of {split}"
+        episodes = f"{self.n:,} {plural('episode', self.n)} of {self.data.split_label}"
         where = f"a sample of {episodes}" if self.data.sample else f"the {episodes}"
         sentence = f"{self.agent} solves {self.success.text} of {where}."
         if not self.success.versus:

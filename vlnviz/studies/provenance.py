@@ -119,17 +119,17 @@ class Data(msgspec.Struct, frozen=True):
     whole: str = ""  # the fingerprint of what a sample is drawn from
 
     @property
-    def _split_label(self) -> str:
+    def split_label(self) -> str:
         return f"{get_dataset(self.dataset).demo_title if self.stand_in else self.title} {self.split}"
 
     @property
     def label(self) -> str:
-        return f"{self._split_label}, sample of {self.episodes:,}" if self.sample else self._split_label
+        return f"{self.split_label}, sample of {self.episodes:,}" if self.sample else self.split_label
 
     @property
     def notes(self) -> list[str]:
         """The sentences that name a sample, and a generated dataset."""
-        sample = f"A sample: only {self.episodes:,} of the episodes of {self._split_label}."
+        sample = f"A sample: only {self.episodes:,} of the episodes of {self.split_label}."
         return list(filter(None, [sample if self.sample else "", get_dataset(self.dataset).stand_in]))
 
     def is_within(self, other: "Data") -> bool:

@@ -17,9 +17,9 @@ _KEPT_FROM_TRAINING = {
 
 
 def split_note(data: Data, agents: Iterable[str] = ()) -> str:
-    note = _KEPT_FROM_TRAINING.get(data.fingerprint)
+    note = _KEPT_FROM_TRAINING.get(data.whole or data.fingerprint)
     if WORLDS[data.world].has_houses or not any(agent in NAMESAKES for agent in agents):
         return note or ""
     if note is None:
-        return f"The minis may have trained on the streets of {data.label}."
+        return f"The minis may have trained on the streets of {data.split_label}."
     return note and f"{note} The minis may have trained on that one's streets."
