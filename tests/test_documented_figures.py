@@ -21,7 +21,8 @@ STREET = ["rconcat-mini", "arc-mini", "vlntrans-mini"]
 
 
 def place(run):
-    return "demo" if run.about.data.stand_in else run.about.data.dataset
+    data = run.about.data
+    return f"demo-{data.dataset}".removesuffix("-r2r") if data.stand_in else data.dataset
 
 
 def name(run):
