@@ -1,13 +1,15 @@
 """Joins screenshots into a GIF. A screenshot has no mouse pointer, so the pointer and its click are drawn."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from PIL import Image, ImageDraw
 
 Point = tuple[float, float]
 
 _ARROW = [(0, 0), (0, 34), (8, 27), (14, 40), (20, 37), (14, 25), (25, 25)]
-_CLICK_COLOUR = "#cc0000"
 _GLIDE_FRAMES = 10
 
 
@@ -33,13 +35,19 @@ class Animation:
 
     def save(self, file: Path) -> None:
         # With one palette for all frames, the file stores only what changes from each to the next.
-        width, height = self._frames[0].size
-        strip = Image.new("RGB", (width, height * len(self._frames)))
-        for index, frame in enumerate(self._frames):
-            strip.paste(frame, (0, index * height))
-        palette = strip.quantize(255, Image.Quantize.MEDIANCUT)
-        first, *rest = (palette.crop((0, top, width, top + height)) for top in range(0, strip.height, height))
+        palette = _commonest_colours(self._frames)
+        first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in self._frames)
         first.save(file, save_all=True, append_images=rest, duration=self._times, loop=0, optimize=True)
+
+
+def _commonest_colours(frames: Sequence[Image.Image]) -> Image.Image:
+    """Gives a palette that keeps flat colours exact. Pillow's own would turn thin underlines grey."""
+    counts: Counter[Any] = Counter()
+    for frame in frames:
+        counts.update({colour: count for count, colour in frame.getcolors(frame.width * frame.height) or []})
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([channel for colour, _ in counts.most_common(255) for channel in colour])
+    return palette
 
 
 def _with_pointer(picture: Image.Image, place: Point, ring: int = 0) -> Image.Image:
@@ -47,6 +55,6 @@ def _with_pointer(picture: Image.Image, place: Point, ring: int = 0) -> Image.Im
     drawn = picture.copy()
     pen = ImageDraw.Draw(drawn)
     if ring:
-        pen.ellipse((x - ring, y - ring, x + ring, y + ring), outline=_CLICK_COLOUR, width=5)
+        pen.ellipse((x - ring, y - ring, x + ring, y + ring), outline="black", width=5)
     pen.polygon([(x + right, y + down) for right, down in _ARROW], fill="black", outline="white", width=2)
     return drawn
