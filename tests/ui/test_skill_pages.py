@@ -40,3 +40,9 @@ def test_the_other_pages_open(app):
     for page in ("episodes", "panorama", "results", "compare", "landmarks"):
         app.switch_page(f"pages/{page}.py").run()
         assert not app.exception and not app.error, page
+
+
+def test_two_agents_are_compared_though_no_distance_is_measured(app):
+    app.session_state["selection"] = app.session_state["selection"].changed(a="deaf", b="deaf")
+    app.switch_page("pages/compare.py").run()
+    assert not app.exception and "All episodes" in " ".join(it.value for it in app.markdown)

@@ -1,5 +1,6 @@
 """From a cell to the episodes that flipped, and from one of those to the step where its runs part."""
 
+import math
 from typing import Any
 
 import streamlit as st
@@ -84,8 +85,11 @@ def flipped_episodes(view: Explorer, column: Column, row: Condition) -> None:
     form = WORLDS[data.world].distance_format
     unit = WORLDS[data.world].distance_unit
     remarks = {case.episode: f"{case.a.distance:{form}} → {case.b.distance:{form}} {unit}" for case in cases}
+    hint = "Distance left to the goal. "
+    if any(math.isnan(case.a.distance) for case in cases):
+        remarks, hint = dict.fromkeys(remarks, ""), ""
     if agent:
-        hint = "Distance left to the goal. Click one to see where the runs part."
+        hint += "Click one to see where the runs part."
     else:
         hint = _why_closed(by_seed[seed], has_data=bool(texts))
     episode = episode_list(

@@ -17,7 +17,7 @@ class Ending(NamedTuple):
 
     seed: int  # its position among the seeds
     solved: bool
-    distance: float  # from the goal
+    distance: float  # from the goal; NaN in a skill test, which measures none
     mistake: Mistake | None  # where the paths have been read
 
     def describe(self) -> str:
@@ -42,7 +42,8 @@ def cases_where(a: EpisodeScores, of_a: Mask, b: EpisodeScores, of_b: Mask) -> l
 
 
 def _endings(scores: EpisodeScores, shows: Mask, listed: NDArray[np.intp]) -> list[Ending]:
-    distances = scores.by_seed(next(name for name in scores.metrics if name in DISTANCES))
+    metric = next((name for name in scores.metrics if name in DISTANCES), None)
+    distances = scores.by_seed(metric) if metric else np.full(shows.shape, np.nan)
     first_seeds = shows.argmax(axis=0)
     endings = []
     for at in listed.tolist():
