@@ -37,5 +37,5 @@ elif diagnosed:
     with right:
         if question not in answers:
             parts.finding_plot(choice, diagnosis, measure)
-        parts.listed_episodes(choice, diagnosed, measure, "24rem" if question in answers else "9.6rem")
+        parts.listed_episodes(choice, diagnosed, measure, is_under_plot=question not in answers)
     st.sidebar.caption(plain(" ".join(diagnosis.caveats)))

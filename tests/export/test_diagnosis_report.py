@@ -130,7 +130,9 @@ def test_an_example_shows_both_twins_or_both_runs_and_opens_where_they_part(lab)
 
     twins = example_of(lab.runner, diagnosed, measures["skills/turn"].example)
     sides = {re.search("left|right", trace.text.source)[0] for trace in twins.traces}
-    assert sides == {"left", "right"} and len(twins.draw_runs(0, 360)) == 2
+    assert sides == {"left", "right"} and len(twins.draw_runs(0, 360)) == 2 and twins.step == 1
+    in_order = example_of(lab.runner, diagnosed, measures["skills/order"].example)
+    assert in_order.step == len(in_order.traces[0].steps) > 1
 
     for case in measures["recovery/wrong_step"].cases:
         misled = example_of(lab.runner, diagnosed, case)

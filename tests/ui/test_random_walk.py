@@ -31,7 +31,9 @@ CONTROLS = (
     "label:has(input:enabled:is([type=checkbox], [type=radio])), summary",
     "[data-click]",
 )
-LEAVES_THE_PAGE = re.compile("^Start|^Run what|Fetch|Upload|Browse")  # a process, the network or a file dialog
+LEAVES_THE_PAGE = re.compile(
+    "^Start|^Run what|Fetch|Upload|Browse"
+)  # a process, the network or a file dialog
 UNDOES = re.compile("undo|Restore|Compared with", re.IGNORECASE)
 TRIES_IN_A_MENU = 3
 TYPED = ("1", "0", "", "left", "couch", "<b>*x*</b>")

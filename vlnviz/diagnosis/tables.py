@@ -30,7 +30,14 @@ def findings_table(diagnosis: Diagnosis) -> ResultTable:
     rows, sentences = [], []
     for rank, finding in enumerate(findings, start=1):
         versus = _versus_cells(finding.measure) if diagnosis.against else ()
-        rows.append([f"{rank}. {title_of(finding)}", finding.measure.text, *versus, stake_text(finding)])
+        rows.append(
+            [
+                f"{rank}. {title_of(finding)}",
+                starred(finding.measure.text, finding.measure.is_significant),
+                *versus,
+                stake_text(finding),
+            ]
+        )
         sentences.append(f"({rank}) {finding.text}")
     records = [
         {name: value for name, value in finding.record().items() if name != "example"} for finding in findings
@@ -40,7 +47,7 @@ def findings_table(diagnosis: Diagnosis) -> ResultTable:
         title=f"What is wrong with {diagnosis.agent} on {diagnosis.data.label}",
         header=[*header, "Success at stake"],
         rows=rows or [["No finding", *[""] * len(header)]],
-        notes=[*(sentences or [diagnosis.no_finding]), *_star_note(rows)],
+        notes=[*(sentences or [diagnosis.no_finding]), *_star_note(diagnosis, rows)],
         records=_with_same_fields(records) or [{"topic": None, "text": diagnosis.no_finding}],
         caveats=diagnosis.caveats,
     )
@@ -52,9 +59,11 @@ def _with_same_fields(records: Sequence[Record]) -> list[Record]:
     return [fields | record for record in records]
 
 
-def _star_note(rows: Sequence[Sequence[str]]) -> list[str]:
-    is_starred = any(cell.endswith("*") for row in rows for cell in row[1:])
-    return [f"A star marks what differs from 0 (p < {SIGNIFICANT}, Holm-corrected)."] if is_starred else []
+def _star_note(diagnosis: Diagnosis, rows: Sequence[Sequence[str]]) -> list[str]:
+    if not any(cell.endswith("*") for row in rows for cell in row[1:]):
+        return []
+    but = f", except in the column of {diagnosis.against}" if diagnosis.against else ""
+    return [f"A star marks what differs from 0 (p < {SIGNIFICANT}, Holm-corrected){but}."]
 
 
 def section_table(diagnosis: Diagnosis, section: Section) -> ResultTable:
@@ -76,7 +85,7 @@ def section_table(diagnosis: Diagnosis, section: Section) -> ResultTable:
         title=f"{section.title}: {diagnosis.agent} on {diagnosis.data.label}",
         header=header,
         rows=rows,
-        notes=[*section.notes, *_star_note(rows)],
+        notes=[*section.notes, *_star_note(diagnosis, rows)],
         records=_with_same_fields([it.record() | dict(it.details) for it in measures]),
         episode_records=lambda: _episode_records(section),
         caveats=diagnosis.caveats,

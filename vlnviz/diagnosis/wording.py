@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from vlnviz.diagnosis.result import Diagnosis, Finding, LeftOut
 from vlnviz.text.wording import listing, plural
 
+_A_POINT = 0.01
+
 
 def title_of(finding: Finding) -> str:
     """Its sentence without the numbers, such as "It stops too early"."""
@@ -19,11 +21,13 @@ def _as_clause(finding: Finding) -> str:
 
 
 def stake_text(finding: Finding) -> str:
-    """In whole points, with a word for how well it is known."""
-    if not (points := round(100 * finding.stake)):
+    """An estimate or a bound is in whole points, and is named as one."""
+    if finding.stake < _A_POINT:
         return "under 1 point"
-    hedge = {"estimated": "about ", "an upper bound": "up to "}.get(finding.stake_is, "")
-    return f"{hedge}{points} {plural('point', points)}"
+    if finding.stake_is == "measured":
+        return f"{100 * finding.stake:.1f} points"
+    points = round(100 * finding.stake)
+    return f"{'about' if finding.stake_is == 'estimated' else 'up to'} {points} {plural('point', points)}"
 
 
 def verdict(diagnosis: Diagnosis) -> str:
@@ -31,11 +35,11 @@ def verdict(diagnosis: Diagnosis) -> str:
     if not diagnosis.findings:
         return diagnosis.no_finding
     first = diagnosis.findings[0]
-    if round(100 * first.stake) == 0:
-        return f"No defect is shown that costs {diagnosis.agent} a point here, but {_as_clause(first)}."
-    stake = f"{stake_text(first)} of success at stake"
+    cost = f"with {stake_text(first)} of success at stake"
+    if first.stake < _A_POINT:
+        cost = "though that costs it hardly any success here"
     opening = "From what has been run, the" if diagnosis.can_be_completed else "The"
-    return f"{opening} first thing to fix in {diagnosis.agent} is that {_as_clause(first)}, with {stake}."
+    return f"{opening} first thing to fix in {diagnosis.agent} is that {_as_clause(first)}, {cost}."
 
 
 def standing(finding: Finding) -> str:

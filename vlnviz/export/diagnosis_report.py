@@ -58,14 +58,15 @@ def _opening(diagnosis: Diagnosis) -> Element:
     ]
     pointer = element("a", text="The method, and any stand-ins, are at the end.", href="#method")
     parts.append(element("p", pointer, text="Brackets are 95% intervals. ", class_="aside"))
-    lines = []
+    lines, most = [], max((finding.stake for finding in diagnosis.findings), default=0)
     for rank, finding in enumerate(diagnosis.findings, start=1):
         standing = wording.standing(finding)
-        versus = [element("span", text=standing, class_="standing")] if standing else []
+        versus = [element("span", text=standing, class_=f"standing {standing}")] if standing else []
         said = element("span", *versus, text=f"{wording.title_of(finding)} ")
-        lines.append(findings.finding_line(str(rank), finding, diagnosis.findings[0].stake, said, "a"))
+        lines.append(findings.finding_line(str(rank), finding, most, said, "a"))
         lines[-1].set("href", f"#finding-{rank}")
-    overview = [element("nav", findings.finding_list(lines))] if lines else []
+    key = f"Findings, and how it does beside {diagnosis.against}" if diagnosis.against else "Findings"
+    overview = [element("nav", findings.finding_list(lines, key))] if lines else []
     return element("header", element("div", *parts), *overview)
 
 

@@ -21,7 +21,7 @@ def _frame(example: Example, index: int) -> Element:
     for step in filter(None, (trace.step_at(index) for trace in example.traces)):
         if said := shareable(step.reasoning.strip(), example.subject.folder):
             runs.append(element("blockquote", text=said[:_MOST_REASONING] + (said[_MOST_REASONING:] and "…")))
-    paths = example.draw_map(index, PANEL, 150 + 80 * len(example.traces))
+    paths = example.draw_map(index, PANEL, 200 + 55 * len(example.traces))
     return element("div", element("div", *runs, class_="runs"), paths, class_="frame")
 
 

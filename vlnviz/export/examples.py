@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.spending import Allowance, allowed
-from vlnviz.datasets.catalogue import score_path
+from vlnviz.datasets.catalogue import score_path, skill_tests_for, world_of
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.diagnosis.evidence import Evidence
@@ -59,38 +59,49 @@ class Example(NamedTuple):
         return floors_map(subject.folder, subject.episode, tracks, width, height)
 
 
-def step_that_matters(case: Case, traces: Sequence[Trace]) -> int:
-    """From 1. The first of `traces` is the case's unchanged run, and the last is what stands beside it."""
-    if case.mistake:
-        return decision_of(traces[0], Mistake(case.mistake, case.step, ""))
-    if case.step == WHERE_RUNS_PART:
-        return (parting_step(traces[0], traces[-1]) or 0) + 1
-    return case.step
-
-
 def example_of(runner: Runner, diagnosed: Diagnosed, case: Case) -> Example:
     """It spends nothing on a costly agent."""
     folder, trace_of = runner.folder, partial(_trace, runner, diagnosed)
     episodes = {it.id: it for it in runner.episodes(case.dataset, case.split)}
-    episode, names = episodes[case.episode], ["its walk"]
-    traces = [trace_of(episode, Ablation())]
-    titles, story = [diagnosed.diagnosis.agent], f"It {ending(folder, traces[0])}."
+    episode = episodes[case.episode]
+    first = trace_of(episode, Ablation())
     if case.twin:
-        traces.append(trace_of(episodes[case.twin], Ablation()))
-        names, titles = ["first instruction", "its twin"], ["First instruction", "Its twin"]
-        first, second = (_obedience(folder, trace) for trace in traces)
-        story = f"Given the first instruction, it {first}. Given its twin, it {second}."
-    elif case.ablation.edits_anything:
-        traces.append(trace_of(episode, case.ablation))
-        names = ["original", run_name(case.ablation)]
-        titles = [name.capitalize() for name in names]
-        story += f" With {case.ablation.describe()}, it {ending(folder, traces[1])}."
-    step = min(step_that_matters(case, traces), max(len(trace.steps) for trace in traces))
-    if case.mistake:
-        what = MISTAKES[case.mistake]
-        story = f"At step {step}, {what[0].lower()}{what[1:]} {story}"
-    subject = Subject(folder, runner.tagger, episode, tuple(names), tuple(titles))
-    return Example(subject, traces, step, story)
+        return _of_twins(runner, first, trace_of(episodes[case.twin], Ablation()))
+    story, step = f"It {ending(folder, first)}.", case.step
+    if not case.ablation.edits_anything:
+        if case.mistake:
+            step = decision_of(first, Mistake(case.mistake, case.step, ""))
+            story = f"{_mistake_story(first, case.mistake, step)} {story}"
+        subject = Subject(folder, runner.tagger, episode, ("its walk",), (diagnosed.diagnosis.agent,))
+        return Example(subject, [first], max(step, 1), story)
+    second, names = trace_of(episode, case.ablation), ("original", run_name(case.ablation))
+    if step == WHERE_RUNS_PART:
+        step = (parting_step(first, second) or 0) + 1
+    story += f" With {case.ablation.describe()}, it {ending(folder, second)}."
+    subject = Subject(folder, runner.tagger, episode, names, tuple(map(str.capitalize, names)))
+    return Example(subject, [first, second], step, story)
+
+
+def _mistake_story(trace: Trace, kind: str, step: int) -> str:
+    story = f"At step {step}, {MISTAKES[kind][0].lower()}{MISTAKES[kind][1:]}"
+    if (taken := trace.step_at(step - 1)) and taken.jump and taken.chosen.viewpoint is None:
+        return f"{story} It does choose to stop, but then goes back to where it rated a stop higher."
+    return story
+
+
+def _of_twins(runner: Runner, first: Trace, twin: Trace) -> Example:
+    """It opens at the first move, if that is what the test judges, and otherwise at the stop."""
+    folder, episode = runner.folder, first.episode
+    skill = skill_tests_for(world_of(episode).name).test_of(folder, episode).skill
+    story = (
+        f"Given the first instruction, whose goal the map shows, it {_obedience(folder, first)}. "
+        f"Given its twin, it {_obedience(folder, twin)}."
+    )
+    names = ("first instruction", "its twin")
+    subject = Subject(folder, runner.tagger, episode, names, tuple(map(str.capitalize, names)))
+    if skill.is_of_first_move:
+        return Example(subject, [first, twin], 1, f"{story} Only the first move counts.")
+    return Example(subject, [first, twin], len(first.steps), story)
 
 
 def _obedience(folder: DataFolder, trace: Trace) -> str:

@@ -116,7 +116,8 @@ def run_control(choice: DiagnosisChoice, diagnosis: Diagnosis | None, why: str) 
         with st.container(horizontal=True, vertical_alignment="center"):
             study_runner.say_how_it_ended(choice.view, study, lines)
             study_runner.dismiss_button()
-        return
+        if study.status.price:
+            return
     missing = [it.title for it in diagnosis.left_out if it.can_run] if diagnosis else []
     if study_runner.is_busy() or not (why or (diagnosis and diagnosis.can_be_completed)):
         return
@@ -170,7 +171,9 @@ def _remark(case: Case) -> str:
     return f"seed {case.ablation.seed}" if case.ablation.is_random else ""
 
 
-def listed_episodes(choice: DiagnosisChoice, diagnosed: Diagnosed, measure: Measure, tallest: str) -> None:
+def listed_episodes(
+    choice: DiagnosisChoice, diagnosed: Diagnosed, measure: Measure, is_under_plot: bool
+) -> None:
     """The episodes behind a number, with the typical one first."""
     runner, cases = choice.view.runner, {case.episode: case for case in measure.cases}
     counted = f"{len(cases):,} {plural('episode', len(cases))} {measure.cases_are}"
@@ -182,6 +185,7 @@ def listed_episodes(choice: DiagnosisChoice, diagnosed: Diagnosed, measure: Meas
         remarks = {typical.episode: "typical"} | remarks
         texts = {it.id: it.instruction for it in runner.episodes(typical.dataset, typical.split)}
     hint = "Click any number for its episodes, and one of those to walk through it."
+    tallest = "max(9.6rem, 100vh - 38rem)" if is_under_plot else "calc(100vh - 18rem)"
     if key := episode_list("diagnosis_episodes", remarks, texts, can_open=True, hint=hint, tallest=tallest):
         step = example_of(runner, diagnosed, cases[key]).step
         open_page("walkthrough", **asdict(choice.opening(cases[key], step)))

@@ -20,7 +20,9 @@ STYLE = """
 .finding .versus { display: block; font-size: .9em; opacity: .8; }
 .finding .stake { font-size: .8rem; white-space: nowrap; padding-top: .1rem; }
 .finding .stake i { display: block; height: .4rem; min-width: 2px; border-radius: 2px; background: #0072B2; }
-.findings > .aside { font-size: .8rem; opacity: .7; margin: 0 .5rem; text-align: right; }
+.findings > .headings { display: flex; justify-content: space-between; gap: 1rem; margin: 0 .5rem;
+  font-size: .8rem; opacity: .7; }
+.findings > .headings > :last-child { flex: none; min-width: 5.8rem; }
 .findings > .further { font-weight: 700; opacity: .7; margin: .6rem .5rem 0; }
 """
 
@@ -42,8 +44,9 @@ def finding_line(rank: str, finding: Finding, most: float, said: Element, tag: s
     return element(tag, element("span", text=rank, class_="rank"), said, stake, class_="finding")
 
 
-def finding_list(lines: Sequence[Element]) -> Element:
-    return element("div", element("p", text="Success at stake", class_="aside"), *lines, class_="findings")
+def finding_list(lines: Sequence[Element], heading: str = "") -> Element:
+    headings = element("span", text=heading), element("span", text="Success at stake")
+    return element("div", element("p", *headings, class_="headings"), *lines, class_="findings")
 
 
 def draw_finding_list(diagnosis: Diagnosis, chosen: Finding | None) -> Element:

@@ -87,7 +87,7 @@ def draw_section_table(
             "tr", name, strip, *map(_number, cells[1:counts]), count, click=measure.key, tabindex=0
         )
         if measure.key == chosen:
-            line.set("class", "chosen")
+            line.attrib |= {"class": "chosen", "data-follow": ""}
         lines.append(line)
     header = [element("th"), element("th", class_="strip")]
     for title, look in zip(table.header[1:counts], ("first", "second", ""), strict=False):
