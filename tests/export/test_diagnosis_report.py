@@ -59,7 +59,8 @@ def test_a_result_files_report_has_each_finding_with_its_figure_and_an_episode_a
         assert finding.text in text(card) and "<figure><svg" in card
         assert f"episode {finding.example.episode}." in text(card)
     early, wrong, *_ = cards(page)
-    assert "At step 2, a later move leaves" in text(wrong) and opening_step(wrong) == 2
+    assert "At step 2 it turns around, and after" in text(wrong) and opening_step(wrong) == 2
+    assert "At step 2 it stops, while" in text(early)
     assert (early.count('class="frame"'), wrong.count('class="frame"')) == (2, 5)
     assert re.findall("<h2>(.*?)</h2>", page)[-8:] == [
         "Tested, and not shown",

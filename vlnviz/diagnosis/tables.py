@@ -59,11 +59,14 @@ def _with_same_fields(records: Sequence[Record]) -> list[Record]:
     return [fields | record for record in records]
 
 
-def _star_note(diagnosis: Diagnosis, rows: Sequence[Sequence[str]]) -> list[str]:
-    if not any(cell.endswith("*") for row in rows for cell in row[1:]):
-        return []
+def star_note(diagnosis: Diagnosis) -> str:
     but = f", except in the column of {diagnosis.against}" if diagnosis.against else ""
-    return [f"A star marks what differs from 0 (p < {SIGNIFICANT}, Holm-corrected){but}."]
+    return f"A star marks what differs from 0 (p < {SIGNIFICANT}, Holm-corrected){but}."
+
+
+def _star_note(diagnosis: Diagnosis, rows: Sequence[Sequence[str]]) -> list[str]:
+    is_starred = any(cell.endswith("*") for row in rows for cell in row[1:])
+    return [star_note(diagnosis)] if is_starred else []
 
 
 def section_table(diagnosis: Diagnosis, section: Section) -> ResultTable:

@@ -1,13 +1,15 @@
 """A diagnosis as one HTML file that works offline, and holds no key, command or path of the machine."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from vlnviz.diagnosis import wording
 from vlnviz.diagnosis.request import Diagnosed
 from vlnviz.diagnosis.result import Answer, Diagnosis, Finding, Section
 from vlnviz.diagnosis.sharing import shareable
+from vlnviz.diagnosis.tables import star_note
 from vlnviz.export.example_player import PANEL, example_player
 from vlnviz.export.examples import example_of
 from vlnviz.export.player import export_asset
@@ -125,8 +127,27 @@ def _table(diagnosis: Diagnosis, section: Section) -> Element:
     return element("div", first, element("details", more, rest))
 
 
+def _tables(diagnosis: Diagnosis, sections: Iterable[Section]) -> Element:
+    return element("div", *(_table(diagnosis, it) for it in sections), class_="tables")
+
+
+def _weakest(slicings: Sequence[Section]) -> Section:
+    rows = []
+    for section in slicings:
+        weakest = min(section.measures, key=lambda measure: measure.value)
+        rows.append(replace(weakest, label=f"{section.title.removeprefix('Success ')}: {weakest.label}"))
+    note = "Each is the lowest of several, which may be so by chance."
+    return Section("weakest", "Success in the weakest slices", rows, [note])
+
+
 def _answer(diagnosis: Diagnosis, answer: Answer) -> Element:
-    parts = [element("div", *(_table(diagnosis, it) for it in answer.sections), class_="tables")]
+    """Slices would fill two screens, so only the weakest are in view."""
+    shown = [section for section in answer.sections if not section.key.startswith("by_")]
+    if slicings := [section for section in answer.sections if section.key.startswith("by_")]:
+        folded = element("details", element("summary", text="All slices"), _tables(diagnosis, slicings))
+        parts = [_tables(diagnosis, [*shown, _weakest(slicings)]), folded]
+    else:
+        parts = [_tables(diagnosis, shown)]
     if answer.left_out:
         pointer = element("a", text="Some of it was left out." if answer.sections else "This was left out.")
         pointer.set("href", "#left-out")
@@ -162,6 +183,7 @@ def diagnosis_report(runner: Runner, diagnosed: Diagnosed, say: Say = lambda _: 
         _opening(diagnosis),
         *_findings(runner, diagnosed, say),
         *_also_tested(diagnosis),
+        element("p", text=f"The five questions in full. {star_note(diagnosis)}", class_="questions"),
         *(_answer(diagnosis, answer) for answer in diagnosis.answers),
         *_ending(runner, diagnosis),
     ]

@@ -20,14 +20,25 @@ from vlnviz.figures.episode.composed import draw_run
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.subject import Subject, run_name
-from vlnviz.metrics.mistakes import MISTAKES, Mistake
+from vlnviz.metrics import mistakes
 from vlnviz.navigation.mistakes import decision_of
+from vlnviz.navigation.move_words import decision
 from vlnviz.navigation.replay import replay, with_reasoning
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import ending
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.run import StoredEpisode, walks_in
+
+_OUTCOMES = {
+    mistakes.WRONG_FIRST_STEP: "off the route, and never gets any further along it",
+    mistakes.WRONG_TURN: "and after that never gets any further along the route",
+    mistakes.STOPPED_EARLY: "while it is still on the way",
+    mistakes.PASSED_THE_GOAL: "and so leaves behind a place where a stop would succeed",
+    mistakes.OUT_OF_STEPS: "and is still on the way",
+    mistakes.NO_ANSWER: "while it is still on the way",
+}
+"""What makes a decision each kind of mistake."""
 
 
 class Example(NamedTuple):
@@ -70,8 +81,8 @@ def example_of(runner: Runner, diagnosed: Diagnosed, case: Case) -> Example:
     story, step = f"It {ending(folder, first)}.", case.step
     if not case.ablation.edits_anything:
         if case.mistake:
-            step = decision_of(first, Mistake(case.mistake, case.step, ""))
-            story = f"{_mistake_story(first, case.mistake, step)} {story}"
+            step = decision_of(first, mistakes.Mistake(case.mistake, case.step, ""))
+            story = f"At step {step} it {decision(first, step - 1)}, {_OUTCOMES[case.mistake]}. {story}"
         subject = Subject(folder, runner.tagger, episode, ("its walk",), (diagnosed.diagnosis.agent,))
         return Example(subject, [first], max(step, 1), story)
     second, names = trace_of(episode, case.ablation), ("original", run_name(case.ablation))
@@ -80,13 +91,6 @@ def example_of(runner: Runner, diagnosed: Diagnosed, case: Case) -> Example:
     story += f" With {case.ablation.describe()}, it {ending(folder, second)}."
     subject = Subject(folder, runner.tagger, episode, names, tuple(map(str.capitalize, names)))
     return Example(subject, [first, second], step, story)
-
-
-def _mistake_story(trace: Trace, kind: str, step: int) -> str:
-    story = f"At step {step}, {MISTAKES[kind][0].lower()}{MISTAKES[kind][1:]}"
-    if (taken := trace.step_at(step - 1)) and taken.jump and taken.chosen.viewpoint is None:
-        return f"{story} It does choose to stop, but then goes back to where it rated a stop higher."
-    return story
 
 
 def _of_twins(runner: Runner, first: Trace, twin: Trace) -> Example:

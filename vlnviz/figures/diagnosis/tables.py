@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
-from vlnviz.diagnosis.measure import Measure
+from vlnviz.diagnosis.measure import Measure, Unit
 from vlnviz.diagnosis.result import Diagnosis, Section
-from vlnviz.diagnosis.tables import section_table
+from vlnviz.diagnosis.tables import section_table, star_note
+from vlnviz.figures import colours
 from vlnviz.figures.diagnosis.measures import axis_of, interval_marks
-from vlnviz.figures.results.axis import rule
-from vlnviz.figures.svg import canvas, element
+from vlnviz.figures.results.axis import Axis, rule
+from vlnviz.figures.svg import canvas, element, label, lines
+from vlnviz.studies.tables.formatting import number
 
 STYLE = """
 .section { container-type: inline-size; margin-bottom: 1rem; }
@@ -48,19 +50,30 @@ STYLE = """
 _STRIP, _STRIP_HEIGHT = 120, 22
 
 
+def _scale(axis: Axis, unit: Unit) -> Element:
+    """The ends of the axis on which a table's strips are drawn."""
+    low, high = (number(tick, "g") for tick in (axis.ticks[0], axis.ticks[-1]))
+    high += "%" if unit == "rate" else ""
+    marks = [
+        label(axis.start - 3, 6, low, font_size=10, opacity=0.7),
+        label(axis.end + 3, 6, high, "end", font_size=10, opacity=0.7),
+        lines([[(axis.start, 16), (axis.start, 13), (axis.end, 13), (axis.end, 16)]], colours.NEUTRAL, 1),
+    ]
+    return canvas(_STRIP, 17, f"Scale from {low} to {high}", *marks)
+
+
 def _strips(measures: Sequence[Measure]) -> list[Element]:
-    """Those of one unit are to one scale, on which a line marks 0."""
-    units = {it.unit for it in measures}
-    axes = {unit: axis_of([it for it in measures if it.unit == unit], 5, _STRIP - 5) for unit in units}
-    strips = []
+    """A cell for the scale, then one for each row. A row in another unit than the first's stays empty."""
+    unit = measures[0].unit
+    axis = axis_of([it for it in measures if it.unit == unit], 5, _STRIP - 5)
+    cells = [element("th", _scale(axis, unit), class_="strip")]
     for measure in measures:
-        axis = axes[measure.unit]
-        zero = rule((axis(0), 0), (axis(0), _STRIP_HEIGHT), 0)
-        marks = interval_marks(measure, axis, _STRIP_HEIGHT / 2)
-        strips.append(
-            element("td", canvas(_STRIP, _STRIP_HEIGHT, measure.text, zero, *marks), class_="strip")
-        )
-    return strips
+        cells.append(element("td", class_="strip"))
+        if measure.unit == unit:
+            zero = rule((axis(0), 0), (axis(0), _STRIP_HEIGHT), 0)
+            marks = interval_marks(measure, axis, _STRIP_HEIGHT / 2)
+            cells[-1].append(canvas(_STRIP, _STRIP_HEIGHT, measure.text, zero, *marks))
+    return cells
 
 
 def _number(text: str) -> Element:
@@ -74,12 +87,12 @@ def _number(text: str) -> Element:
 def draw_section_table(
     diagnosis: Diagnosis, section: Section, rows: slice = slice(None), chosen: str = ""
 ) -> Element:
-    """A row's click is its measure's key. It needs `STYLE`."""
+    """A row's click is its measure's key. It needs `STYLE`, and `star_note` nearby."""
     table = section_table(diagnosis, section)
     is_against = any(it.versus for it in section.measures)
     counts = 4 if is_against else 2  # the column of the episodes
-    lines = []
-    for measure, strip, cells in zip(section.measures, _strips(section.measures), table.rows, strict=True):
+    (scale, *strips), body = _strips(section.measures), []
+    for measure, strip, cells in zip(section.measures, strips, table.rows, strict=True):
         beside = [element("small", text=text) for text in cells[counts + 1 :] if text]
         name = element("th", *beside, text=f"{cells[0]} ", scope="row")
         count = element("td", element("small", text=cells[counts]), class_="count")
@@ -88,16 +101,16 @@ def draw_section_table(
         )
         if measure.key == chosen:
             line.attrib |= {"class": "chosen", "data-follow": ""}
-        lines.append(line)
-    header = [element("th"), element("th", class_="strip")]
+        body.append(line)
+    header = [element("th"), scale]
     for title, look in zip(table.header[1:counts], ("first", "second", ""), strict=False):
         header.append(element("th", text=title, class_=f"number {look}"))
     header.append(element("th", text="n", class_="count"))
-    parts = [element("thead", element("tr", *header)), element("tbody", *lines[rows])]
+    parts = [element("thead", element("tr", *header)), element("tbody", *body[rows])]
     notes = []
     if not rows.start:  # or else it goes on from a table that has these
         parts.insert(0, element("caption", text=section.title))
-        notes = [element("p", text=" ".join(table.notes), class_="notes")] if table.notes else []
+        notes = [element("p", text=" ".join(section.notes), class_="notes")] if section.notes else []
     whole = element("table", *parts, class_="against" if is_against else "")
     return element("div", whole, *notes, class_="section")
 
@@ -105,4 +118,5 @@ def draw_section_table(
 def draw_section_tables(diagnosis: Diagnosis, sections: Sequence[Section], chosen: str) -> Element:
     """For the explorer."""
     tables = [draw_section_table(diagnosis, section, chosen=chosen) for section in sections]
-    return element("div", element("style", text=STYLE), *tables)
+    note = element("div", element("p", text=star_note(diagnosis), class_="notes"), class_="section")
+    return element("div", element("style", text=STYLE), *tables, note)
