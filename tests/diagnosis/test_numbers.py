@@ -9,7 +9,8 @@ import pytest
 from vlnviz import open_demo
 from vlnviz.datasets.sample import Sample
 from vlnviz.diagnosis import attachments
-from vlnviz.diagnosis.measure import Case, Observed, measured
+from vlnviz.diagnosis.evidence import typical_first
+from vlnviz.diagnosis.measure import Observed, measured
 from vlnviz.diagnosis.request import DiagnosisRequest, diagnose, stored_diagnosis
 from vlnviz.diagnosis.walks import WALKS, read_walks
 from vlnviz.studies.provenance import describe_episodes
@@ -38,11 +39,11 @@ def test_effects_are_paired_by_episode_on_those_that_both_have():
     assert np.isnan(gain([1], ["a"]).minus(gain([1], ["b"])).value)
 
 
-def test_the_example_is_the_middle_case():
-    cases = [Case("r2r", "val_unseen", key) for key in "abcde"]
-    observed = Observed("abcde", np.arange(5), np.ones(5))
-    assert measured("share", "Share", "rate", observed, cases).example == cases[2]
-    assert measured("share", "Share", "rate", observed, cases[:2]).example == cases[0]
+def test_the_example_is_unusual_in_nothing():
+    distances, steps = [1, 2, 3, 4, 5, 99], [1, 3, 12, 2, 4, 2]
+    members = np.array([True] * 5 + [False])
+    first, *others = typical_first(np.array([distances, steps], float), members)
+    assert first == 1 and sorted(others) == [0, 2, 3, 4]  # the median distance has the latest step
 
 
 def test_an_attachment_that_is_damaged_or_of_another_version_counts_as_none():
@@ -111,3 +112,12 @@ def test_shipped_facts_of_walks_are_what_the_code_reads_from_paths(real_runner):
     (run,) = store.ensure([Task(shipped.agent, data)], Terms(needs_paths=True)).runs.values()
     walks = read_walks(store.folder, replace(shipped.vanilla, seeds=[run.rows()], runs=[run]))
     assert walks.items() <= WALKS.recall(shipped.runs[0].key).items()
+
+
+def test_a_number_that_shows_twice_has_one_verdict(real_runner):
+    request = DiagnosisRequest(agent="duet-mini", against="prevalent-mini")
+    found = stored_diagnosis(Store.of(real_runner), request).diagnosis
+    differences = {key: it.versus.difference for key, it in found.measures.items() if it.versus}
+    assert differences["gains/stop"] == differences["mistakes/passed_the_goal"]
+    assert differences["scores/sr"] == found.success.versus.difference
+    assert "duet-mini is better" in found.headline

@@ -1,11 +1,13 @@
 """Sets one agent's diagnosis against another's: does each number differ, and did a fix help?"""
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping, Set
 from dataclasses import replace
 
 from vlnviz.diagnosis.concluding import Concluded, caveats_of, with_measures
-from vlnviz.diagnosis.measure import Measure, Versus, written, written_gap
-from vlnviz.diagnosis.result import Diagnosis, Finding, not_shown
+from vlnviz.diagnosis.measure import Measure, Versus, difference_unit, written, written_gap
+from vlnviz.diagnosis.result import Diagnosis, Finding, verdict_on
 from vlnviz.metrics.statistics import Difference, Interval, tested_together
 
 _METHOD = (
@@ -18,12 +20,8 @@ def set_against(own: Concluded, other: Concluded) -> Diagnosis:
     mine, theirs = own.diagnosis, other.diagnosis
     if mine.agent == theirs.agent:
         mine, theirs = replace(mine, agent=f"A: {mine.agent}"), replace(theirs, agent=f"B: {theirs.agent}")
-    shared = [key for key in own.measures if key in other.measures]
     led = {mine.success.key, *(finding.measure.key for finding in (*mine.findings, *theirs.findings))}
-    differences: dict[str, Difference] = {}
-    for family in ([key for key in shared if key in led], [key for key in shared if key not in led]):
-        tested = tested_together([own.measures[key].minus(other.measures[key]) for key in family])
-        differences |= zip(family, tested, strict=True)
+    differences = _differences(own.measures, other.measures, led)
 
     def compared(measure: Measure) -> Measure:
         if measure.key not in differences:
@@ -58,6 +56,24 @@ def set_against(own: Concluded, other: Concluded) -> Diagnosis:
     )
 
 
+def _differences(
+    own: Mapping[str, Measure], other: Mapping[str, Measure], led: Set[str]
+) -> dict[str, Difference]:
+    """Tests each number that both have. One that shows twice, as the stop's gain does, is one test."""
+    tests: dict[tuple[object, ...], list[str]] = defaultdict(list)
+    for key in sorted(own.keys() & other.keys(), key=lambda key: (key not in led, key)):
+        a, b = own[key].observed, other[key].observed
+        tests[
+            difference_unit(own[key].unit), tuple(a.episodes), a.values.tobytes(), b.values.tobytes()
+        ].append(key)
+    differences = {}
+    for is_led in (True, False):
+        family = [keys for keys in tests.values() if (keys[0] in led) == is_led]
+        tested = tested_together([own[keys[0]].minus(other[keys[0]]) for keys in family])
+        differences |= {key: found for keys, found in zip(family, tested, strict=True) for key in keys}
+    return differences
+
+
 def _is_worse(finding: Finding, difference: Difference) -> bool:
     return (difference.value > 0) == finding.higher_is_worse
 
@@ -73,8 +89,6 @@ def _verdict(finding: Finding, measure: Measure, agent: str, other: str) -> str:
     if not measure.versus or math.isnan(measure.versus.difference.p):
         return f"This could not be measured for {other}."
     theirs, difference = measure.versus
-    verdict = f"{agent} is {'worse' if _is_worse(finding, difference) else 'better'}"
-    if not difference.is_significant:
-        verdict = not_shown(difference)
+    verdict = verdict_on(agent, difference, finding.higher_is_worse)
     gap = written_gap(difference, measure.unit)
     return f"For {other} it is {_as_in(finding, Interval(theirs.value))}: {verdict} ({gap})."

@@ -157,6 +157,7 @@ def _method(evidence: Evidence, tests: int) -> list[str]:
         "Findings are ranked by the points of success at stake. That is an oracle's gain where there is one, "
         "and otherwise an estimate or an upper bound. Stakes overlap, so they do not add up. A part that "
         "does not work at all, such as a first step at chance, ranks before any that is only weak.",
-        "An example is the middle one of the episodes behind a number, by how far they end from the goal. "
-        "In a skill test it shows the commoner way to miss, and for a word the effect nearest the mean.",
+        "An example is the episode, of those behind a number, that is nearest to their median in where it "
+        "ends, how far it walks and when it goes wrong. In a skill test it shows the commoner way to miss, "
+        "and for a word the effect nearest to the mean.",
     ]

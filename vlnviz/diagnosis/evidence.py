@@ -99,8 +99,8 @@ class Evidence:
         return Observed(ids, self.clusters[members], values[members])
 
     def cases(self, members: Mask) -> list[Case]:
-        """These episodes, each at its first mistake if it has one. The one that ends nearest is first."""
-        return [self._plain_cases[at] for at in self._by_distance[members[self._by_distance]].tolist()]
+        """These episodes, each at its first mistake if it has one. The most typical is first."""
+        return [self._plain_cases[at] for at in typical_first(self._features, members)]
 
     def cases_under(self, setting: str, shows: Mask) -> list[Case]:
         """The episodes in which a seed of a setting shows something: `shows` is [seed, covered episode]."""
@@ -108,21 +108,18 @@ class Evidence:
         ablations = [run.about.condition.ablation(run.about.seed) for run in ablated.runs]
         first_seeds = np.full(len(self.ids), -1)
         first_seeds[self.covered_by(ablated)] = np.where(shows.any(axis=0), shows.argmax(axis=0), -1)
-        return [
-            self._case(at, ablations[seed], WHERE_RUNS_PART)
-            for at in self._by_distance.tolist()
-            if (seed := first_seeds.item(at)) >= 0
-        ]
+        listed = typical_first(self._features, first_seeds >= 0)
+        return [self._case(at, ablations[first_seeds.item(at)], WHERE_RUNS_PART) for at in listed]
 
     @cached_property
     def _mistakes(self) -> NDArray[np.str_]:
         return np.array([walk.mistake for walk in self.walks] or [""] * len(self.ids))
 
     @cached_property
-    def _by_distance(self) -> NDArray[np.intp]:
-        """The episodes by how far the unchanged run ends from the goal, and then by their ids."""
-        metric = next(name for name in self.vanilla.metrics if name in DISTANCES)
-        return np.argsort(self.vanilla.means(metric).round(2), kind="stable")
+    def _features(self) -> Doubles:
+        """[feature, episode]: the unchanged run's metres or links, and the step of its mistake."""
+        distances = [self.vanilla.means(name).round(2) for name in self.vanilla.metrics if name in DISTANCES]
+        return np.array([*distances, [walk.step for walk in self.walks] or np.zeros(len(self.ids))])
 
     @cached_property
     def _plain_cases(self) -> list[Case]:
@@ -134,3 +131,17 @@ class Evidence:
     def _case(self, at: int, ablation: Ablation, step: int, mistake: str = "") -> Case:
         episode = self.episodes[at]
         return Case(episode.dataset, episode.split, episode.id, ablation, step, mistake)
+
+
+def typical_first(features: Doubles, members: Mask) -> list[int]:
+    """Orders the members by how far their most unusual feature ranks from the members' median."""
+    listed = np.flatnonzero(members)
+    farthest = np.zeros(len(listed))
+    for values in features[:, listed]:
+        ordered = np.sort(values)
+        below, above = (
+            np.searchsorted(ordered, values),
+            len(values) - np.searchsorted(ordered, values, "right"),
+        )
+        farthest = np.maximum(farthest, np.abs(below - above))
+    return list(listed[np.argsort(farthest, kind="stable")].tolist())

@@ -131,7 +131,7 @@ def measured(
 ) -> Measure:
     """The mean of what was observed. Points and scores are tested against 0.
 
-    `cases` are in the order of how far they end from the goal, so that the middle one is typical.
+    The first of the `cases` must be the most typical.
     """
     clusters, p = Clusters(observed.clusters), math.nan
     if unit in _SIGNED:
@@ -150,7 +150,7 @@ def measured(
         observed=observed,
         cases=cases,
         cases_are=cases_are,
-        example=cases[(len(cases) - 1) // 2] if cases else None,
+        example=cases[0] if cases else None,
         details=details or {},
     )
 

@@ -13,6 +13,7 @@ from vlnviz.diagnosis.answering import PARTS
 from vlnviz.diagnosis.evidence import OBJECTS, PATHS, SKILLS, WORDS, Lack
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data, describe_episodes
+from vlnviz.studies.request import Request
 from vlnviz.studies.run import Run
 from vlnviz.studies.store import Store
 
@@ -37,6 +38,16 @@ def skill_data(folder: DataFolder, data: Data) -> Data:
     split = data.split if data.split in tests.splits(folder) else ""
     limit = data.episodes * len(tests.skills) if data.sample else 0
     return describe_episodes(folder, Sample(limit).episodes(folder, tests.name, split))
+
+
+def seeds_of(condition: Condition, agent: AgentSpec, asked: int | None) -> int:
+    """How many seeds a setting gets if it is random.
+
+    Word settings get as many as in a study. Those of views and moves take several times as long, and get one.
+    """
+    if asked:
+        return asked
+    return Request().seeds if condition.ablation().edits_words and not agent.costly else 1
 
 
 def lacks_elsewhere(data: Data) -> dict[str, Lack]:

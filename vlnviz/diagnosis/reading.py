@@ -10,7 +10,7 @@ from vlnviz.datasets.catalogue import skill_tests_for
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.diagnosis.attachments import Attachment
 from vlnviz.diagnosis.evidence import OBJECTS, PATHS, WORDS, Evidence, Lack
-from vlnviz.diagnosis.needs import NEEDS, SETTINGS, lacks_elsewhere, obstacles, skill_data
+from vlnviz.diagnosis.needs import NEEDS, SETTINGS, lacks_elsewhere, obstacles, seeds_of, skill_data
 from vlnviz.diagnosis.walks import WALKS, read_walks
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data, describe_split, episodes_of
@@ -81,7 +81,9 @@ def current_runs(store: Store, agent: AgentSpec, data: Data) -> list[Run]:
     return [run for run in runs if run.about.data.is_within(whole) and not run.outdated]
 
 
-def stored_evidence(store: Store, agent: AgentSpec, data: Data, seeds: int, cluster: str) -> Evidence | None:
+def stored_evidence(
+    store: Store, agent: AgentSpec, data: Data, seeds: int | None, cluster: str
+) -> Evidence | None:
     """None if not even its unchanged run is stored."""
     runs = _fitting(current_runs(store, agent, data), agent, data)
     vanilla = next((run for run in runs if run.about.condition == Condition()), None)
@@ -94,7 +96,7 @@ def stored_evidence(store: Store, agent: AgentSpec, data: Data, seeds: int, clus
         if not condition.is_random:  # its seeds are then those of training
             own = [run for run in own if run.about.seed == vanilla.about.seed]
         if own:
-            evidence.ablated[setting] = EpisodeScores.of_runs(own[:seeds])
+            evidence.ablated[setting] = EpisodeScores.of_runs(own[: seeds_of(condition, agent, seeds)])
     evidence.skills = _stored_skills(store, agent, data)
     for of, attachment in IMPORTANCES.items():
         add_importances(evidence, of, attachment.recall(importances_key(evidence, of)))

@@ -54,14 +54,11 @@ class DiagnosisRequest:
     dataset: str = "r2r"
     split: str = ""
     sample: Sample = field(default_factory=Sample)
-    seeds: int | None = None  # of a random setting: by default as many as a study has, or one if it costs
+    seeds: int | None = None  # of each random setting; `needs.seeds_of` has the default
     cluster: str = "path"
     repeats: str = ""  # which of a file's differing results for one episode counts
     reuse: Reuse = Reuse.CHECKED
     replace: bool = False  # a command may take a name under which other runs are stored
-
-    def seeds_of(self, agent: AgentSpec) -> int:
-        return self.seeds or (1 if agent.costly else Request().seeds)
 
 
 def diagnose(
@@ -94,7 +91,7 @@ def gather(
     )
     # What needs no running is read first, so that its faults cost nothing.
     sources = {
-        it: Running(store, it, data, request.seeds_of(it), request.cluster, terms, account)
+        it: Running(store, it, data, request.seeds, request.cluster, terms, account)
         if isinstance(it, AgentSpec) and runs_here(store.folder, it)
         else _read(store, request, it, data)
         for it in dict.fromkeys(subjects)
@@ -196,7 +193,7 @@ def _stored_episodes(store: Store, agent: AgentSpec, asked: Data) -> list[Episod
 def _read(store: Store, request: DiagnosisRequest, subject: Subject, data: Data) -> Evidence:
     if isinstance(subject, EpisodeScores):
         return evidence_of_file(store.folder, subject, data, request.cluster)
-    if not (evidence := stored_evidence(store, subject, data, request.seeds_of(subject), request.cluster)):
+    if not (evidence := stored_evidence(store, subject, data, request.seeds, request.cluster)):
         raise _nothing_stored(store, subject, data)
     return evidence
 

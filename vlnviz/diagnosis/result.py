@@ -75,11 +75,13 @@ class Finding:
         return record
 
 
-def not_shown(difference: Difference) -> str:
-    """The clause for a difference that is not significant, whose own interval may yet leave out 0."""
-    return (
-        "after correction, no difference is shown" if difference.p < SIGNIFICANT else "no difference is shown"
-    )
+def verdict_on(agent: str, difference: Difference, higher_is_worse: bool) -> str:
+    """Says what an agent's difference from another shows, as a clause."""
+    if difference.is_significant:
+        return f"{agent} is {'worse' if (difference.value > 0) == higher_is_worse else 'better'}"
+    if difference.p < SIGNIFICANT:  # and so its interval leaves out 0
+        return "after correction, no difference is shown"
+    return "no difference is shown"
 
 
 def _titles(answer: Answer) -> list[str]:
@@ -145,7 +147,7 @@ class Diagnosis:
         if not self.success.versus:
             return sentence
         other, difference = self.success.versus
-        verdict = "a difference is shown" if difference.is_significant else not_shown(difference)
+        verdict = verdict_on(self.agent, difference, higher_is_worse=False)
         gap = written_gap(difference, "rate")
         return f"{sentence} {self.against} solves {other.value:.1%}: {verdict} ({gap})."
 

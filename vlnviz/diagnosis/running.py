@@ -9,8 +9,8 @@ from vlnviz.agents.answers import AnswersChanged
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.agents.spending import OverBudget, Reuse
 from vlnviz.diagnosis.answering import FAILED
-from vlnviz.diagnosis.evidence import SKILLS, Evidence, Lack
-from vlnviz.diagnosis.needs import NEEDS, SETTINGS, is_unseen, obstacles, skill_data
+from vlnviz.diagnosis.evidence import SKILLS, WORDS, Evidence, Lack
+from vlnviz.diagnosis.needs import NEEDS, SETTINGS, is_unseen, obstacles, seeds_of, skill_data
 from vlnviz.diagnosis.reading import IMPORTANCES, add_importances, evidence_of_run, importances_key
 from vlnviz.diagnosis.walks import WALKS
 from vlnviz.storage.errors import InputError
@@ -58,7 +58,7 @@ class Running:
         store: Store,
         agent: AgentSpec,
         data: Data,
-        seeds: int,
+        seeds: int | None,
         cluster: str,
         terms: Terms,
         account: Account,
@@ -67,11 +67,12 @@ class Running:
         self._cluster, self._terms, self._account = cluster, terms, account
         self._evidence: Evidence | None = None
         self._obstacles = obstacles(store, agent, data, NEEDS)
-        self._tasks = {
-            setting: [Task(agent, data, condition, seed) for seed in condition.seeds(seeds)]
-            for setting, condition in zip(SETTINGS, map(Condition.named, SETTINGS), strict=True)
-            if setting not in self._obstacles
-        }
+        self._tasks: dict[str, list[Task]] = {}  # by the need that they meet
+        for setting in SETTINGS:
+            if setting not in self._obstacles:
+                condition = Condition.named(setting)
+                drawn = condition.seeds(seeds_of(condition, agent, seeds))
+                self._tasks[setting] = [Task(agent, data, condition, seed) for seed in drawn]
         if SKILLS not in self._obstacles:
             self._tasks[SKILLS] = [Task(agent, skill_data(store.folder, data))]
         self._importances = [of for of in IMPORTANCES if of not in self._obstacles]
@@ -161,7 +162,7 @@ class Running:
 
                 progress(0, 1, f"{self._agent.name}: measuring the {of} that matter")
                 runner = self._store.runner
-                measure = importance.words_that_matter if of == "words" else importance.objects_that_matter
+                measure = importance.words_that_matter if of == WORDS else importance.objects_that_matter
                 try:
                     found = measure(runner, runner.load(self._agent), evidence.episodes)
                 except importance.CannotMeasure as error:

@@ -30,8 +30,9 @@ def _skills(evidence: Evidence) -> Iterator[Section | LeftOut]:
 
 def _score(data: Data, skill: SkillScore) -> Measure:
     values, unchanged = skill.values.astype(float), Ablation()
-    # The middle one of these is then the commoner way to miss: doing neither, or what the twin asks.
-    missed = [at for value in (0, -1) for at in np.flatnonzero(values == value).tolist()]
+    # The commoner way to miss is first: doing neither, or what the twin asks. Starts are in a seeded order.
+    ways = sorted((np.flatnonzero(values == value).tolist() for value in (0, -1)), key=len, reverse=True)
+    missed = [at for way in ways for at in way]
     cases = [
         Case(data.dataset, data.split, skill.episodes[at], unchanged, twin=skill.twins[at]) for at in missed
     ]

@@ -81,12 +81,14 @@ def starts_wrong(facts: Facts) -> Iterator[Suspicion]:
     chance = float(np.mean(first_move_chances(facts.evidence)))
     is_blind = first_move.value < min(chance + NEAR_CHANCE, NEARLY_ALL)
     title = (
-        "Its first step is hardly better than a random one" if is_blind else "It often starts the wrong way"
+        "Its first step is hardly better than a random one"
+        if is_blind
+        else "It loses episodes at its first step"
     )
     by_episodes = Suspicion(
         topic="first_step",
-        claim="often starts the wrong way",
-        text=f"{title}: a wrong first step costs it {share.text} of all episodes.",
+        claim="loses episodes at its first step",
+        text=f"{title}: a wrong one costs it {share.text} of all episodes.",
         measure=share,
         p=share.p_against(0),
         fits=share.value > 0,
