@@ -35,7 +35,7 @@ SUSPECTED = (
 MOST_FINDINGS = 5
 _LEAST_STAKE = 0.01  # unless no finding has as much
 _WORTH_SAYING = 0.02  # of the episodes
-_SMALL_SAMPLE = 0.2  # the width of the interval of its success
+_SMALL_SAMPLE = 100  # episodes
 
 
 class Concluded(NamedTuple):
@@ -77,7 +77,7 @@ def conclude(evidence: Evidence, say: Say) -> Concluded:
         further=[it for it in ranked if it not in findings],
         not_shown=list(dict.fromkeys(it.claim for it in suspicions if it.topic not in held)),
         tests=len(tests),
-        no_finding="" if findings else _why_no_finding(evidence, overall, len(tests)),
+        no_finding="" if findings else _why_no_finding(evidence, len(tests)),
         answers=with_measures(answers, lambda measure: measures[measure.key]),
         method=_method(evidence, len(tests)),
         caveats=caveats_of(evidence),
@@ -132,17 +132,19 @@ def caveats_of(*agents: Evidence) -> list[str]:
     folder, data = agents[0].folder, agents[0].data
     scores = [it for evidence in agents for it in (evidence.vanilla, *evidence.ablated.values())]
     notes = [*folder.notes, *data.notes, *(note for it in scores for note in it.notes)]
+    if data.episodes < _SMALL_SAMPLE:
+        notes.append("With so few episodes, only the largest defects can show.")
     notes += run_notes([run for it in scores for run in it.runs])
     return list(dict.fromkeys(shareable(note, folder) for note in notes))
 
 
-def _why_no_finding(evidence: Evidence, overall: Measure, tests: int) -> str:
-    count = overall.n
+def _why_no_finding(evidence: Evidence, tests: int) -> str:
+    count = evidence.data.episodes
     episodes, more = f"{count:,} {plural('episode', count)}", "Give it more episodes."
     plainest = Clusters(evidence.clusters).paired(np.ones(count), np.zeros(count))
     if not plainest.p * max(tests, 1) < SIGNIFICANT:
         return f"A sample of {episodes} is too small for any finding. {more}"
-    if overall.high - overall.low > _SMALL_SAMPLE:
+    if count < _SMALL_SAMPLE and not evidence.solved.all():
         return (
             f"No defect is shown, but a sample of {episodes} is too small to show any but the largest. {more}"
         )
