@@ -45,7 +45,7 @@ def test_a_defect_in_a_network_is_the_first_finding_on_real_houses(real_runner, 
     monkeypatch.setattr("vlnviz.diagnosis.running.IMPORTANCES", {})  # they take long, and lead to no finding
     lab = Lab(real_runner.folder, device="cpu")
     lab.runner = real_runner
-    check(lab.diagnose(in_network(lab.agent("envdrop-mini"), defect), limit=60, seeds=1), defect)
+    check(lab.diagnose(in_network(lab.agent("envdrop-mini"), defect), limit=40, seeds=1), defect)
 
 
 def test_an_agent_that_draws_at_random_ignores_the_text_though_its_walks_differ(demo):

@@ -66,7 +66,7 @@ def _differences(
         tests[
             difference_unit(own[key].unit), tuple(a.episodes), a.values.tobytes(), b.values.tobytes()
         ].append(key)
-    differences = {}
+    differences: dict[str, Difference] = {}
     for is_led in (True, False):
         family = [keys for keys in tests.values() if (keys[0] in led) == is_led]
         tested = tested_together([own[keys[0]].minus(other[keys[0]]) for keys in family])
