@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _AGENT = "A name that `vlnviz doctor` lists, a checkpoint, module:name, llm:MODEL, hf:MODEL or a result file."
 _COMMAND = "Your own program as the agent, run without a shell. It reads {in}, and writes {out}."
-_SEEDS = "How many a random setting gets. Default: 5, or 1 for a costly agent."
+_SEEDS = "How many a random setting gets. Default: 5 for word settings, 1 for others or a costly agent."
 _OUT = "Write the report, as html. Or write one --part for a paper, as tex, csv, md, pdf, svg or png."
 _PART = "For --out: findings, or a table such as scores, mistakes, gains, uses, words or skills."
 _REPEATED = ("against", "dataset", "split", "limit", "episodes", "seeds", "cluster", "repeats", "part")
