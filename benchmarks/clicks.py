@@ -19,7 +19,7 @@ from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
 
 _AGENTS = ("envdrop-mini", "duet-mini")
-_EPISODES = 15
+_EPISODES = 11
 _TOGGLE, _TOGGLE_BACK, _FORCE = "a toggle", "a toggle back to a known run", "a forced move"
 _SECOND_LIKELIEST = '.st-key-stage [class*="st-key-probabilities"] [data-click^="force:1:"] >> nth=1'
 

@@ -17,7 +17,7 @@ def test_pages_spend_nothing_until_a_price_is_accepted(page, tiny_data, tmp_path
             pay = page.get_by_role("button", name="Make up to")
             page.goto(server.address)
             expect(pay).to_be_visible()
-            for name in ("Episodes", "Panorama", "Results", "Compare", "Present", "Walkthrough"):
+            for name in ("Episodes", "Panorama", "Diagnosis", "Results", "Compare", "Present", "Walkthrough"):
                 open_page(page, name)
             settle(page)
             assert chat.requests == []

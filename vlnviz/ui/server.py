@@ -48,6 +48,8 @@ def _check(launch: Launch) -> None:
 
 def serve(script: Path, launch: Launch, host: str, port: int | None, browser: bool) -> None:
     gc.set_threshold(100_000)  # imports and figures make many objects, and few cycles
+    # By default torch's idle threads spin, and take the cores from the browser just as it has to draw.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     _check(launch)
     os.environ[_VARIABLE] = msgspec.json.encode(launch).decode()
     from streamlit.runtime.pages_manager import PagesManager

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,7 +18,8 @@ from vlnviz.ui.picture import edit_selection
 from vlnviz.ui.selection import selection, stamped_step
 
 _STEPS_A_CHUNK = 4
-_HEAD_START = 0.05  # seconds
+_KEPT_RUNS = 3
+_HEAD_START = 0.12  # seconds
 
 
 class Panel(NamedTuple):
@@ -61,35 +63,33 @@ class _Drawings(NamedTuple):
 
 @dataclass
 class _FrameCache:
-    """What has been drawn of the runs on screen, so that a rerun draws nothing twice."""
+    """What has been drawn of the last few runs, so that a rerun, or a toggle back, draws nothing twice."""
 
-    shows: object
-    number: int = field(default_factory=lambda: time.time_ns() // 1000)
-    frames: dict[int, dict[str, str]] = field(default_factory=dict)
-    drawings: dict[str, _Drawings] = field(default_factory=dict)  # by panel, and passed on to the next cache
+    shows: object = None
+    number: int = 0  # tells the browser that the runs have changed
+    drawings: dict[str, deque[_Drawings]] = field(default_factory=dict)  # by panel
 
     def _drawn(self, panel: Panel, index: int) -> str:
         assert callable(panel.figure)
         depends_on = self.shows if panel.depends_on is None else panel.depends_on
-        if panel.key not in self.drawings or self.drawings[panel.key].depends_on != depends_on:
-            self.drawings[panel.key] = _Drawings(depends_on, {})
-        by_step = self.drawings[panel.key].by_step
-        if index not in by_step:
+        kept = self.drawings.setdefault(panel.key, deque(maxlen=_KEPT_RUNS))
+        if not (drawings := next((it for it in kept if it.depends_on == depends_on), None)):
+            kept.append(drawings := _Drawings(depends_on, {}))
+        if index not in drawings.by_step:
             figure = panel.figure(index)
-            by_step[index] = "" if figure is None else markup(figure)
-        return by_step[index]
+            drawings.by_step[index] = "" if figure is None else markup(figure)
+        return drawings.by_step[index]
 
     def chunk(self, panels: Sequence[Panel], indices: Iterable[int]) -> dict[str, Any]:
         """Some steps' frames, to send. A tag that several have, such as a photo, is sent once."""
         pieces: dict[str, int] = {}
         frames = {}
         for index in indices:
-            if index not in self.frames:
-                st.session_state.get("frame_cache")  # Streamlit takes a newer click only when it is called
-                self.frames[index] = {it.key: self._drawn(it, index) for it in panels if callable(it.figure)}
+            st.session_state.get("frame_cache")  # Streamlit takes a newer click only when it is called
+            drawn = {panel.key: self._drawn(panel, index) for panel in panels if callable(panel.figure)}
             frames[index] = {
                 key: [pieces.setdefault(tag, len(pieces)) for tag in re.findall("<[^<]*", written)]
-                for key, written in self.frames[index].items()
+                for key, written in drawn.items()
             }
         return {"cache": self.number, "pieces": list(pieces), "frames": frames}
 
@@ -106,20 +106,18 @@ class Stage:
         self._layout, self._steps = markup(_layout(rows)), steps
         self._index = min(max(selection().step, 1), steps) - 1
         shows = (self._layout, tuple(runs), selection().changed(step=1, cause=""))
-        cache = st.session_state.get("frame_cache")
-        if cache is None or cache.shows != shows:
-            drawings = cache.drawings if cache else {}
-            cache = st.session_state["frame_cache"] = _FrameCache(shows, drawings=drawings)
-        self._cache: _FrameCache = cache
+        self._cache: _FrameCache = st.session_state.setdefault("frame_cache", _FrameCache())
+        self._is_new = self._cache.shows != shows
+        if self._is_new:
+            self._cache.shows, self._cache.number = shows, time.time_ns() // 1000
 
     def send_present_step(self) -> None:
-        is_new = not self._cache.frames
         fixed = {it.key: markup(it.figure) for it in self._panels if isinstance(it.figure, Element)}
         listen("stage", edit_selection)
         first = self._cache.chunk(self._panels, [self._index])
         whole = {"layout": self._layout, "fixed": fixed, "steps": self._steps}
         _send("stage", first | stamped_step() | whole)
-        if is_new:
+        if self._is_new:
             time.sleep(_HEAD_START)  # going on at once would hold up the thread that sends, and the browser
 
     def send_other_steps(self) -> None:

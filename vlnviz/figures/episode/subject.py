@@ -21,6 +21,8 @@ class Subject(NamedTuple):
 
 def run_name(ablation: Ablation) -> str:
     """What keys and titles call a run beside the same agent's original one."""
+    if not ablation.edits_anything:
+        return "unchanged"
     if not ablation.edits_moves:
         return "ablated"
     return "ablated and forced" if ablation.edits_words or ablation.edits_views else "forced run"
