@@ -7,6 +7,7 @@ from vlnviz.ui.browser import answer_clicks, apply_style, messenger
 from vlnviz.ui.costs import take_receipt
 from vlnviz.ui.explorer import current_runner, follow_edits
 from vlnviz.ui.notices import advice, plain, shown_errors
+from vlnviz.ui.saving import remember_page
 from vlnviz.ui.selection import read_url, stamped_step, store, write_url
 from vlnviz.ui.server import current_launch
 from vlnviz.ui.sidebar import sidebar
@@ -50,6 +51,7 @@ with top, shown_errors():
     with waiting("Looking for an episode where the ablation changes the outcome…"):
         view, absent = complete(current_runner(), wanted, current_launch().agents)
     store(view.chosen)
+    remember_page(view, page.title.lower())
     write_url()
     for problem in unreadable + absent:
         st.warning(advice(f"{problem} The explorer has chosen in its place."), icon=":material/link_off:")

@@ -55,6 +55,7 @@ def test_a_word_list_goes_from_the_sidebar_to_a_ticked_table_and_to_python(page,
     page.keyboard.press("Enter")
     expect_link(page, words="mask-words:=left,right")
     page.reload()
+    page.locator(".st-key-more summary").click()
     expect(page.get_by_role("textbox", name="Your own words")).to_have_value("left, right")
     expect(figure(page, "legend")).to_contain_text("listed")
     page.get_by_role("button", name="Copy as Python").click()

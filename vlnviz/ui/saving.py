@@ -48,13 +48,19 @@ def save_form(view: Explorer) -> None:
                 st.form_submit_button("Replace it", key=key)
 
 
+def remember_page(view: Explorer, page: str) -> None:
+    """Notes the last page that has slides. It changes the selection, so it comes before the page is drawn."""
+    if page in PAGE_SLIDES:
+        st.session_state["last_page"] = page
+        select(came_from=_USUAL_PAGE)
+    else:
+        select(came_from=last_view(view).page)  # so that a reload offers the same view
+
+
 def save_control(view: Explorer, page: str) -> None:
     """On each page that has slides."""
-    if (page := page.lower()) not in PAGE_SLIDES:
-        select(came_from=last_view(view).page)  # so that a reload offers the same view
+    if page not in PAGE_SLIDES:
         return
-    st.session_state["last_page"] = page
-    select(came_from=_USUAL_PAGE)
     menu = lazy_menu("Save this view", "save_menu", type="tertiary")
     if menu.open:
         with menu, st.container(width=420):
