@@ -20,6 +20,7 @@ from vlnviz.studies.runs.findings import Findings, Progress, Say, Workers
 from vlnviz.studies.runs.reuse import Terms
 from vlnviz.studies.store import Store
 from vlnviz.studies.tables.scores import EpisodeScores
+from vlnviz.text.wording import first_few
 
 
 @dataclass
@@ -131,7 +132,7 @@ class Running:
         with self._account.step(size) as progress, self._left_out_if_it_fails(needs):
             found = self._ensure([task for need in needs for task in self._tasks[need]], terms, progress)
             for why, labels in found.failures.items():
-                self._account.say(f"Failed {', '.join(labels)}: {why}")
+                self._account.say(f"Failed {first_few(labels, 2)}: {why}")
             for need in needs:
                 if all(task in found.runs for task in self._tasks[need]):
                     self._add(need, [found.runs[task] for task in self._tasks[need]])

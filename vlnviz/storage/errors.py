@@ -14,4 +14,6 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     nearest = get_close_matches(name.lower(), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     choices = f" Choose from: {', '.join(names)}." if 0 < len(names) <= 30 else ""
+    if names and not (hint or choices):
+        choices = f" Choose one of the {len(names)} at hand, such as {', '.join(names[:5])}."
     return InputError(f"Unknown {kind} {name[:80]!r}.{hint}{choices}")

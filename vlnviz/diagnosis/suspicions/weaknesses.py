@@ -106,7 +106,8 @@ def lacks_skills(facts: Facts) -> Iterator[Suspicion]:
         yield Suspicion(
             topic=f"skill_{key}",
             claim=f"does not reliably {skill.doing}",
-            text=f"{title}: it scores {score.text}, where 0 is chance and 1 is always as told.",
+            text=f"{title}: in that skill test it scores {score.text}, where 0 is chance and 1 is "
+            "always as told.",
             measure=score,
             p=score.p_against(_WEAK_SKILL),
             fits=score.value < _WEAK_SKILL,
