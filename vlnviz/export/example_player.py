@@ -56,6 +56,6 @@ def example_player(example: Example, name: str, most_bytes: int) -> Element:
     )
     controls += [element("span", text=shown), *parts, element("small", text=example.caption)]
     lead = element("b", text="A typical episode. ")
-    lead.tail = example.story
+    lead.tail = example.story.replace(" m ", "\N{NO-BREAK SPACE}m ")
     story = element("p", lead, class_="story")
     return element("div", story, element("div", *controls, class_="steps"), class_="example")

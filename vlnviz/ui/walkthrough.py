@@ -23,8 +23,10 @@ from vlnviz.figures.episode.scenery import episode_map, floors_map, panorama_at
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.maps.charts import keeps_a_map
 from vlnviz.figures.svg import element
+from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.session.explorer import Explorer
+from vlnviz.storage.memo import kept
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.menus import lazy_menu
 from vlnviz.ui.reasoning import text_panels, unpaid_panels
@@ -108,7 +110,7 @@ def _title(view: Explorer, runs: Sequence[Trace], side: int, index: int) -> Elem
     if side and any(it.step == index + 1 for it in view.chosen.ablation.forced):
         tip = "Leaves this step to the agent again."
         parts.append(element("span", text="✕ unforce", tip=tip, style=_BADGE, click=f"release:{index + 1}"))
-    if side and (parting := parting_step(*runs)) is not None:
+    elif side and (parting := parting_step(*runs)) is not None:
         here = index == parting
         text = "the runs part here" if here else f"they part at step {parting + 1} ›"
         tint = f"color:white;background:{colours.ABLATED}" if here else f"color:{colours.ABLATED}"
@@ -152,11 +154,19 @@ def _attention_note(view: Explorer, trace: Trace) -> str:
     return attention_note(view.subject, [trace], "words")
 
 
+@kept(8)
+def _drawn_heatmaps(
+    runner: Runner, subject: Subject, runs: tuple[Trace, ...], width: float, height: float
+) -> list[Element]:
+    return draw_attention(subject, runs, None, width, height)
+
+
 def _heatmaps(view: Explorer, runs: Sequence[Trace], width: float, height: float) -> list[Panel]:
     title = "Attention on each word at each step"
+    heatmaps = _drawn_heatmaps(view.runner, view.subject, tuple(runs), width, height)
     panels = [
         Panel(f"heatmap{at}", heatmap, title if at == 0 else "", "Click a row to go to that step.", "26rem")
-        for at, heatmap in enumerate(draw_attention(view.subject, runs, None, width, height))
+        for at, heatmap in enumerate(heatmaps)
     ]
     notes = dict.fromkeys(_attention_note(view, run) for run in runs)
     return [*panels, Panel("heatmap_notes", note(" ".join(filter(None, notes))))]
