@@ -108,10 +108,11 @@ def laptop_page(browser: Browser) -> Page:
     return context.new_page()
 
 
-def wait_for_rest(page: Page) -> None:
-    """Waits until the server has nothing more to say."""
+def wait_for_rest(page: Page, timeout: float | None = None) -> None:
+    """Waits until the server has nothing more to say. The `timeout` is in ms, or else the page's own."""
     page.wait_for_timeout(300)
-    page.wait_for_function(_HAS_FINISHED, polling=25)
+    # `expect` looks ever more seldom, and would notice the end of a long run up to half a second late.
+    page.wait_for_function(_HAS_FINISHED, polling=25, timeout=timeout)
 
 
 def redraw_time(page: Page, act: str | Locator) -> float:

@@ -17,6 +17,8 @@ from vlnviz.attribution.importance import (
     words_that_matter,
 )
 from vlnviz.attribution.importances import Example, Importances
+from vlnviz.diagnosis.measure import Observed, measured
+from vlnviz.metrics.statistics import SIGNIFICANT
 from vlnviz.navigation import progress
 from vlnviz.text.lemmas import lemmas
 
@@ -41,6 +43,12 @@ def walker(is_sure, attention=None):
     return agent
 
 
+def effect_of(item):
+    """As a diagnosis measures it."""
+    clusters = np.unique(item.clusters, return_inverse=True)[1]
+    return measured(item.name, item.name, "points", Observed(item.episodes, clusters, np.array(item.effects)))
+
+
 def hears_stairs(seen):
     return "stair" in seen.instruction.lower()
 
@@ -52,7 +60,7 @@ def test_the_one_word_that_an_agent_needs_is_found_wherever_its_attention_lies(t
         found = words_that_matter(tiny_runner, agent, episodes)
     assert [it.name for it in found.items] == ["stair", "pass", "take", "the"]
     stair, *others = found.items
-    assert stair.effects == (0.35,) * 24 and stair.tested().is_significant
+    assert stair.effects == (0.35,) * 24 and effect_of(stair).p < SIGNIFICANT
     assert (stair.example.word, stair.example.step, stair.attention) == (6, 2, 0)
     assert not any(effect for it in others for effect in it.effects)
     assert (others[-1].attention, others[-1].occurrences) == (1, 2)
@@ -66,6 +74,7 @@ def test_two_agents_are_paired_on_the_episodes_that_both_samples_have(tiny_runne
     deaf = words_that_matter(tiny_runner, walker(lambda seen: True), episodes[::-1], limit=22)
     other = next(it for it in deaf.items if it.name == "stair")
     assert deaf.episodes == 22 and other.attention is None
+    listens, other = effect_of(listens), effect_of(other)
     assert listens.minus(other).value == pytest.approx(0.35) == -other.minus(listens).value
 
 

@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
+from benchmarks.browser import wait_for_rest
+
 _IN_THE_MENU = ("Panorama", "Landmarks", "Present", "Data")
 PAGES = ("Episodes", "Walkthrough", "Diagnosis", "Results", "Compare", *_IN_THE_MENU)
-
-_HAS_FINISHED = "!!document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')"
 
 
 def figure(page, key):
@@ -14,9 +14,7 @@ def figure(page, key):
 
 def settle(page):
     """Waits until the server has nothing more to say, and fails on an exception."""
-    page.wait_for_timeout(300)
-    # `expect` looks ever more seldom, and would notice the end of a long run up to half a second late.
-    page.wait_for_function(_HAS_FINISHED, polling=25, timeout=90_000)
+    wait_for_rest(page, timeout=90_000)
     expect(page.get_by_test_id("stException")).to_have_count(0)
 
 

@@ -22,10 +22,10 @@ from vlnviz.session.compare_choice import CompareChoice
 from vlnviz.session.diagnosis_choice import DiagnosisChoice
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.pairs import Pairs
-from vlnviz.session.selection import NO_GOAL, Selection, whole_degrees
+from vlnviz.session.selection import NO_GOAL, Selection
 from vlnviz.session.table_choice import TableChoice, ticked
 from vlnviz.studies.tables.counts import COUNT_TABLES
-from vlnviz.world.views import VIEWS
+from vlnviz.world.views import VIEWS, whole_degrees
 
 
 def _call(name: str, *arguments: str, **keywords: object) -> str:

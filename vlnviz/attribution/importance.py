@@ -85,7 +85,7 @@ def words_that_matter(
                 if name in common:
                     yield _Mask(name, trace, None if shares is None else shares.item(at), word=at)
 
-    return _measure(runner, agent, sample, masks_of, word_walks(episodes, limit))
+    return _measure(runner, agent, sample, masks_of, _walks_of(sample, common))
 
 
 def objects_that_matter(
@@ -110,7 +110,10 @@ def objects_that_matter(
 def word_walks(episodes: Sequence[Episode], limit: int = WORD_SAMPLE) -> int:
     """How many walks `words_that_matter` takes."""
     sample = _word_sample(episodes, limit)
-    common = _common_lemmas(sample)
+    return _walks_of(sample, _common_lemmas(sample))
+
+
+def _walks_of(sample: Sequence[Episode], common: set[str]) -> int:
     masks = sum(name in common for episode in sample for name in lemmas(episode.instruction).values())
     return len(sample) + masks if masks else 0
 

@@ -1,9 +1,6 @@
 """What the words or the objects of a split do to an agent, as plain data. `importance.py` measures it."""
 
 import msgspec
-import numpy as np
-
-from vlnviz.metrics.statistics import Clusters, Difference
 
 
 class Example(msgspec.Struct, frozen=True):
@@ -25,18 +22,6 @@ class Importance(msgspec.Struct, frozen=True):
     occurrences: float  # how often a word comes in such an episode, on average. Each is masked alone.
     attention: float | None  # the mean share that falls on all of those together, if the agent has attention
     example: Example
-
-    def tested(self) -> Difference:
-        """The mean effect, with its interval and its test against none."""
-        return Clusters(self.clusters).paired(self.effects, np.zeros(len(self.effects)))
-
-    def minus(self, other: "Importance") -> Difference:
-        """Its effect minus that on another agent, paired on the episodes that both have."""
-        _, own, others = np.intersect1d(self.episodes, other.episodes, return_indices=True)
-        if not len(own):
-            return Difference()
-        clusters = Clusters(np.take(self.clusters, own))
-        return clusters.paired(np.take(self.effects, own), np.take(other.effects, others))
 
 
 class Importances(msgspec.Struct, frozen=True):

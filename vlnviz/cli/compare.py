@@ -31,11 +31,11 @@ def compare(
     mask_style: options.MaskStyle = "token",
     repeats: options.Repeats = "",
     metric: Annotated[str, typer.Option(help="Of the verdict and the slices: success, spl, …")] = "success",
-    cluster: Annotated[str, typer.Option(help="What intervals take as independent: path or house.")] = "path",
+    cluster: options.Cluster = "path",
     run: Annotated[bool, typer.Option("--run", help="Run shipped agents, for their first mistakes.")] = False,
     out: Annotated[Path | None, typer.Option(help="Also write it as tex, csv, md, pdf, svg or png.")] = None,
     part: Annotated[str, typer.Option(help="For --out: only the metrics, slices, failures or moves.")] = "",
-    size: Annotated[str, typer.Option(help="one-column, two-column or slide.")] = "two-column",
+    size: options.Size = "two-column",
     per_episode: Annotated[
         Path | None, typer.Option(help="A CSV of each episode's scores and first mistake.")
     ] = None,

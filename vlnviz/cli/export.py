@@ -34,7 +34,7 @@ def export(
     view: Annotated[
         str, typer.Option(help="A link from the explorer, or the part after its question mark.")
     ] = "",
-    size: Annotated[str, typer.Option(help="one-column, two-column or slide.")] = "two-column",
+    size: options.Size = "two-column",
     results: Annotated[
         list[Path] | None, typer.Option(help="For map: a result file. Repeat for several.")
     ] = None,

@@ -74,6 +74,12 @@ Repeats = Annotated[
         show_default=False,
     ),
 ]
+Size = Annotated[str, typer.Option("--size", help="one-column, two-column or slide.")]
+Cluster = Annotated[str, typer.Option("--cluster", help="What intervals take as independent: path or house.")]
+Workers = Annotated[
+    int, typer.Option("--workers", min=0, help="Processes. 0 chooses by the cores and the work.")
+]
+Scheduler = Annotated[str, typer.Option("--scheduler", help="The address of a Dask scheduler to compute on.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -4,7 +4,6 @@ import random
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
@@ -18,6 +17,7 @@ from vlnviz.metrics.shapes import Shape, indoor_shape
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_json
 from vlnviz.world.kinds import WORLDS, WorldTraits
+from vlnviz.world.route import moves_only
 
 WorldKind = Literal["indoor", "street"]
 Fields = dict[str, Any]
@@ -53,7 +53,7 @@ class PairFiles(NamedTuple):
 
 def without_turns(viewpoints: Sequence[str]) -> tuple[str, ...]:
     """Turning on the spot repeats a viewpoint in indoor files."""
-    return tuple(viewpoint for viewpoint, _ in groupby(viewpoint.lower() for viewpoint in viewpoints))
+    return moves_only([viewpoint.lower() for viewpoint in viewpoints])
 
 
 class Dataset(ABC):

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +16,7 @@ from vlnviz.metrics.shapes import Shape, street_shape
 from vlnviz.metrics.street import street_scores
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_records, write_json_lines
+from vlnviz.world.route import moves_only
 from vlnviz.world.street_graph import STREETS
 
 MAX_ROUTE = 1_000
@@ -73,7 +73,7 @@ class Touchdown(Dataset):
                 raise InputError(f"{place}: this id occurs twice. Give each route its own.")
             seen.add(key)
             folder.streets.check_path(record.route_panoids, place)
-            path = tuple(panoid for panoid, _ in groupby(record.route_panoids))
+            path = moves_only(record.route_panoids)
             heading, text = self._heading(record, place), record.navigation_text
             yield Record(fields, [Episode(STREETS, path, heading, key, route, text, self.name, split)])
 

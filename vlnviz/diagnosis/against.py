@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from vlnviz.diagnosis.concluding import Concluded, caveats_of, with_measures
 from vlnviz.diagnosis.measure import Measure, Versus, difference_unit, written, written_gap
-from vlnviz.diagnosis.result import Diagnosis, Finding, verdict_on
+from vlnviz.diagnosis.result import Diagnosis, Finding, better_or_worse, verdict_on
 from vlnviz.metrics.statistics import Difference, Interval, tested_together
 
 _METHOD = (
@@ -37,7 +37,7 @@ def set_against(own: Concluded, other: Concluded) -> Diagnosis:
     stated, mended = {finding.topic for finding in (*mine.findings, *symptoms)}, []
     for finding in theirs.findings:
         difference = differences.get(finding.measure.key, Difference())
-        if finding.topic not in stated and difference.is_significant and not _is_worse(finding, difference):
+        if finding.topic not in stated and _is_better(finding, difference):
             now = compared(own.measures[finding.measure.key])
             gap = written_gap(difference, now.unit)
             sentence = f"For {mine.agent} it is {_as_in(finding, now.interval)}, which is better ({gap})."
@@ -74,8 +74,8 @@ def _differences(
     return differences
 
 
-def _is_worse(finding: Finding, difference: Difference) -> bool:
-    return (difference.value > 0) == finding.higher_is_worse
+def _is_better(finding: Finding, difference: Difference) -> bool:
+    return difference.is_significant and better_or_worse(difference, finding.higher_is_worse) == "better"
 
 
 def _as_in(finding: Finding, interval: Interval) -> str:

@@ -155,6 +155,11 @@ def measured(
     )
 
 
+def factor_of(unit: Unit) -> int:
+    """What a number is multiplied by where it is shown."""
+    return 100 if unit in ("rate", "points") else 1
+
+
 def difference_unit(unit: Unit) -> Unit:
     return "points" if unit == "rate" else unit
 
@@ -166,7 +171,7 @@ def written_gap(difference: Difference, unit: Unit) -> str:
 
 def written(interval: Interval, unit: Unit, signed: bool | None = None) -> str:
     """Such as "52.1% [49.0, 55.2]". Points and scores have a plus sign, unless `signed` says otherwise."""
-    factor = 100 if unit in ("rate", "points") else 1
+    factor = factor_of(unit)
     sign = "+" if signed or (signed is None and unit in _SIGNED) else ""
     form = f"{sign}z.2f" if unit == "score" else f"{sign}z.1f"
     suffix = {"rate": "%", "score": ""}.get(unit, f" {unit}")

@@ -75,10 +75,15 @@ class Finding:
         return record
 
 
+def better_or_worse(difference: Difference, higher_is_worse: bool) -> str:
+    """Which way an agent's difference from another points, be it significant or not."""
+    return "worse" if (difference.value > 0) == higher_is_worse else "better"
+
+
 def verdict_on(agent: str, difference: Difference, higher_is_worse: bool) -> str:
     """Says what an agent's difference from another shows, as a clause."""
     if difference.is_significant:
-        return f"{agent} is {'worse' if (difference.value > 0) == higher_is_worse else 'better'}"
+        return f"{agent} is {better_or_worse(difference, higher_is_worse)}"
     if difference.p < SIGNIFICANT:  # and so its interval leaves out 0
         return "after correction, no difference is shown"
     return "no difference is shown"

@@ -1,7 +1,6 @@
 """What a diagnosis reads from an agent's paths. Shipped runs keep no paths, so this ships beside them."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 import msgspec
 
@@ -11,6 +10,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.diagnosis.attachments import Attachment
 from vlnviz.studies.mistakes import with_mistakes
 from vlnviz.studies.tables.scores import EpisodeScores
+from vlnviz.world.route import moves_only
 
 
 class WalkFacts(msgspec.Struct, frozen=True, array_like=True):
@@ -34,21 +34,17 @@ def read_walks(folder: DataFolder, scores: EpisodeScores) -> dict[str, WalkFacts
     ids, paths = (scores.facts[name].to_pylist() for name in ("episode", "path"))
     walks = {}
     for at, (key, walked, mistake) in enumerate(zip(ids, paths, scores.mistakes[0], strict=True)):
-        episode, path = scores.episodes[key], _moves_only(walked)
+        episode, path = scores.episodes[key], moves_only(walked)
         walks[key] = WalkFacts(
             mistake=mistake.kind if mistake else "",
             step=mistake.step if mistake else 0,
             retraced=round(scores.retraced.item(0, at), 4),
             ran_out=scores.ran_out.item(0, at),
-            starts_right=path[:2] == _moves_only(episode.path)[:2],
+            starts_right=path[:2] == moves_only(episode.path)[:2],
             first_moves=len(folder.terrain(episode.scan).exits(episode.path[0])),
             turn=_turn(folder, episode, path),
         )
     return walks
-
-
-def _moves_only(path: Sequence[str]) -> list[str]:
-    return [viewpoint for viewpoint, _ in groupby(path)]
 
 
 def _turn(folder: DataFolder, episode: Episode, path: Sequence[str]) -> int | None:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from vlnviz.diagnosis.result import Diagnosis, Finding, LeftOut
+from vlnviz.diagnosis.result import Diagnosis, Finding, LeftOut, better_or_worse
 from vlnviz.text.wording import listing, plural
 
 _A_POINT = 0.01
@@ -49,7 +49,7 @@ def standing(finding: Finding) -> str:
         return ""
     if not versus.difference.is_significant:
         return "no difference shown"
-    return "worse" if (versus.difference.value > 0) == finding.higher_is_worse else "better"
+    return better_or_worse(versus.difference, finding.higher_is_worse)
 
 
 def because(diagnosis: Diagnosis, finding: Finding) -> str:

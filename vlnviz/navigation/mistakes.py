@@ -4,28 +4,23 @@ A mistake counts the viewpoints of a path. A trace counts decisions: one jump of
 several viewpoints, and on the street one viewpoint may take several turns.
 """
 
-from itertools import groupby
-
 from vlnviz.metrics.mistakes import ENDINGS, Mistake
 from vlnviz.navigation.trace import Trace
+from vlnviz.world.route import moves_only
 
 
 def decision_of(trace: Trace, mistake: Mistake) -> int:
     """The step, from 1, that ended the walk or that led it on from the mistake's viewpoint."""
-    if mistake.kind in ENDINGS and mistake.step >= len(_moves_only(trace)):
+    if mistake.kind in ENDINGS and mistake.step >= len(moves_only(trace.path)):
         return max(len(trace.steps), 1)
     positions = _positions(trace)
     decided_at = max((position for position in positions if position < mistake.step), default=0)
     return positions.index(decided_at) + 1 if positions else 1
 
 
-def _moves_only(trace: Trace) -> list[str]:
-    return [viewpoint for viewpoint, _ in groupby(trace.path)]
-
-
 def _positions(trace: Trace) -> list[int]:
     """Where on the path each step is taken, from 0."""
-    path, positions, position = _moves_only(trace), [], 0
+    path, positions, position = moves_only(trace.path), [], 0
     for step in trace.steps:
         # A search may expand the far end of a link that it knows without walking there.
         if step.viewpoint in path[position:]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from vlnviz.navigation.trace import Step, Trace
+from vlnviz.text.wording import listing
 
 _STREET_ACTIONS = {"forward": "go forward", "left": "turn left", "right": "turn right"}
 
@@ -62,7 +63,7 @@ def _listed(numbers: Sequence[int]) -> str:
         return f"steps {numbers[0]} to {numbers[-1]}"
     if len(numbers) > 5:
         return f"{len(numbers)} steps"
-    return f"steps {', '.join(map(str, numbers[:-1]))} and {numbers[-1]}"
+    return f"steps {listing(numbers)}"
 
 
 def forced_moves(trace: Trace) -> str:

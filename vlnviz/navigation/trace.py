@@ -72,6 +72,11 @@ class Step:
         return self.actions[self.choice]
 
     @property
+    def origin(self) -> str:
+        """As much of its viewpoint's id as a link holds, for a move that is forced here."""
+        return self.viewpoint[:6]
+
+    @property
     def is_hard(self) -> bool:
         """Whether there is only a choice, and no odds."""
         return all(action.probability in (0, 1) for action in self.actions)

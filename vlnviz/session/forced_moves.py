@@ -9,8 +9,6 @@ from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.session.explorer import Explorer
 from vlnviz.text.wording import first_few, plural
 
-_ORIGIN_LETTERS = 6
-
 
 class Lapse(NamedTuple):
     kept: tuple[str, ...]  # as `Selection.forced`
@@ -23,10 +21,7 @@ def _in_link(moves: Iterable[ForcedMove]) -> tuple[str, ...]:
 
 def _repeating(run: Trace, steps: range) -> list[ForcedMove]:
     """What makes another run walk these steps, from 0, as `run` did."""
-    return [
-        ForcedMove(at + 1, run.steps[at].chosen.move, run.steps[at].viewpoint[:_ORIGIN_LETTERS])
-        for at in steps
-    ]
+    return [ForcedMove(at + 1, run.steps[at].chosen.move, run.steps[at].origin) for at in steps]
 
 
 def with_move(view: Explorer, side: int, move: ForcedMove) -> tuple[str, ...]:

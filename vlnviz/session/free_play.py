@@ -9,30 +9,27 @@ from msgspec.structs import replace
 from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.datasets.own_episode import check_house, check_viewpoint, way_to_goal
 from vlnviz.session.explorer import Explorer
-from vlnviz.session.selection import NO_GOAL, Selection, whole_degrees
+from vlnviz.session.selection import NO_GOAL, Selection
 from vlnviz.storage.errors import InputError
-from vlnviz.world.views import RING, TURN, wrap
+from vlnviz.world.views import RING, TURN, whole_degrees, wrap
 
 Changes = dict[str, Any]
 
 
+def _starting_as(view: Explorer, episode: Episode) -> Changes:
+    pose = view.folder.terrain(episode.scan).start(episode.path[0], episode.heading)
+    return {"play": episode.scan, "start": pose.viewpoint, "heading": whole_degrees(pose.heading)}
+
+
 def entering(view: Explorer) -> Changes:
     """Free play that begins as the episode on screen, without its goal."""
-    episode = view.episode
-    pose = view.folder.terrain(episode.scan).start(episode.path[0], episode.heading)
-    return {
-        "play": episode.scan,
-        "start": pose.viewpoint,
-        "heading": whole_degrees(pose.heading),
-        "told": view.chosen.text or episode.instruction,
-    }
+    return _starting_as(view, view.episode) | {"told": view.chosen.text or view.episode.instruction}
 
 
 def in_house(view: Explorer, house: str) -> Changes:
     """Starts where an episode of the split does, or else at the house's best linked viewpoint."""
     if episode := first_episode_in(view, house):
-        pose = view.folder.terrain(house).start(episode.path[0], episode.heading)
-        return {"play": house, "start": pose.viewpoint, "heading": whole_degrees(pose.heading)}
+        return _starting_as(view, episode)
     graph = view.folder.house(house)
     return {"play": house, "start": graph.viewpoints[graph.linked.sum(1).argmax()], "heading": 0}
 

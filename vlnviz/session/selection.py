@@ -1,6 +1,5 @@
 """A selection: everything that a page shows depends on, in a form that fits a URL."""
 
-import math
 from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
 from typing import Annotated, Any, Literal
@@ -14,6 +13,7 @@ from vlnviz.ablations.setting import VANILLA
 from vlnviz.datasets.episode import Episode
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.text.words import split_words
+from vlnviz.world.views import whole_degrees
 
 NO_GOAL = "none"
 
@@ -105,19 +105,7 @@ class Selection(msgspec.Struct, frozen=True):
         )
 
     def under(self, ablation: Ablation) -> "Selection":
-        return msgspec.structs.replace(
-            self,
-            words=ablation.words,
-            vision=ablation.vision,
-            moves=ablation.moves,
-            rate=ablation.rate,
-            seed=ablation.seed,
-            style=ablation.mask_style,
-            text=ablation.text or "",
-            masked=tuple(sorted(ablation.masked_words)),
-            objects=tuple(sorted(ablation.masked_objects)),
-            forced=tuple(it.in_link for it in ablation.forced),
-        )
+        return msgspec.structs.replace(self, **ablation_fields(ablation))
 
     def of_episode(self, episode: Episode) -> "Selection":
         """With the choices that name an episode, be it a dataset's or the user's own."""
@@ -179,9 +167,20 @@ class Selection(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, **(dropped | changes))
 
 
-def whole_degrees(heading: float) -> int:
-    """A heading in radians, as a link holds it."""
-    return round(math.degrees(heading)) % 360
+def ablation_fields(ablation: Ablation) -> dict[str, Any]:
+    """The choices that ask for this ablation, and leave nothing of an earlier one."""
+    return {
+        "words": ablation.words,
+        "vision": ablation.vision,
+        "moves": ablation.moves,
+        "rate": ablation.rate,
+        "seed": ablation.seed,
+        "style": ablation.mask_style,
+        "text": ablation.text or "",
+        "masked": tuple(sorted(ablation.masked_words)),
+        "objects": tuple(sorted(ablation.masked_objects)),
+        "forced": tuple(it.in_link for it in ablation.forced),
+    }
 
 
 def carried_positions(positions: Collection[int], before: str, after: str) -> tuple[int, ...]:

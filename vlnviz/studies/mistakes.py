@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +25,7 @@ from vlnviz.metrics.mistakes import (
 )
 from vlnviz.studies.run import RAN_OUT, UNANSWERED, walks_in
 from vlnviz.studies.tables.scores import EpisodeScores
+from vlnviz.world.route import moves_only
 
 _LOWEST_LIMIT = 10  # moves; no published agent has fewer
 
@@ -39,7 +39,7 @@ def with_mistakes(folder: DataFolder, scores: EpisodeScores) -> EpisodeScores:
     for rows, solved in zip(scores.seeds, scores.solved.tolist(), strict=True):
         walks = walks_in(rows)
         episodes = [scores.episodes[key] for key in walks]
-        paths = [_moves_only(path) for path, _ in walks.values()]
+        paths = [moves_only(path) for path, _ in walks.values()]
         answers = [answer for _, answer in walks.values()]
         ran_out.append(_ran_out(rows, paths))
         ended = zip(solved, episodes, paths, answers, _endings(rows, ran_out[-1]), strict=True)
@@ -56,11 +56,6 @@ def with_mistakes(folder: DataFolder, scores: EpisodeScores) -> EpisodeScores:
 def kinds_among(*sides: EpisodeScores) -> list[str]:
     """The mistakes to list. Most agents cannot fail to answer, so that one is listed only where it occurs."""
     return [kind for kind in MISTAKES if kind != NO_ANSWER or any(it.ends_in(kind).any() for it in sides)]
-
-
-def _moves_only(path: Sequence[str]) -> Sequence[str]:
-    """A turn on the spot is no move."""
-    return path if len(set(path)) == len(path) else [viewpoint for viewpoint, _ in groupby(path)]
 
 
 def _ran_out(rows: pa.Table, paths: Sequence[Sequence[str]]) -> list[bool]:

@@ -17,7 +17,7 @@ from vlnviz.session.target import GUIDE, at_target
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.browser import answer_clicks, component
 from vlnviz.ui.forced_moves import drop_lapsed_moves, dropped_notice
-from vlnviz.ui.notices import plain, shown_errors
+from vlnviz.ui.notices import plain, shown_errors, toast_error
 from vlnviz.ui.selection import select, selection, stamped_step
 from vlnviz.ui.waiting import waiting
 
@@ -79,7 +79,7 @@ def retype_control(view: Explorer) -> None:
         try:
             check_instruction(text, "Retyped text")
         except InputError as error:
-            st.toast(plain(str(error)), icon=":material/error:")
+            toast_error(error)
             return
         chosen = selection()
         masked = carried_positions(chosen.masked, chosen.text or given, text)

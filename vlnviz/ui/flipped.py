@@ -12,7 +12,7 @@ from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import parting_step
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.offers import found_splits
-from vlnviz.session.selection import Selection
+from vlnviz.session.selection import Selection, ablation_fields
 from vlnviz.session.table_choice import mark
 from vlnviz.studies.provenance import Condition, Data, Provenance, describe_split
 from vlnviz.studies.run import Run
@@ -35,16 +35,13 @@ def walk_through(
     view: Explorer, about: Provenance, episode: str, failed: tuple[int, Mistake] | None, **fields: Any
 ) -> None:
     """Opens an episode of a stored run where the first or second run `failed`, or else where they part."""
-    ablation = about.condition.ablation(about.seed)
     fields = {
         "dataset": about.data.dataset,
         "split": about.data.split,
         "episode": episode,
         "versus": "",
     } | fields
-    fields |= {"words": ablation.words, "vision": ablation.vision, "style": ablation.mask_style}
-    fields |= {"rate": ablation.rate, "seed": ablation.seed, "text": "", "masked": (), "objects": ()}
-    fields |= {"moves": ablation.moves, "forced": ()}
+    fields |= ablation_fields(about.condition.ablation(about.seed))
     runs = view.showing(view.chosen.changed(**fields)).runs()
     step = (parting_step(*runs) or 0) + 1
     if failed:

@@ -13,7 +13,7 @@ from vlnviz.session import free_play
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.explorer import explorer
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import plain, toast_error
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import bound, select, selection
 
@@ -41,10 +41,6 @@ def _leave() -> None:
     select(episode=selection().episode)
 
 
-def _refuse(error: InputError) -> None:
-    st.toast(plain(str(error)), icon=":material/error:")
-
-
 def _answer_click(click: str) -> None:
     field, _, value = click.partition(":")
     view = explorer()
@@ -58,7 +54,7 @@ def _answer_click(click: str) -> None:
         else:
             select(**free_play.ending_at(view, value))
     except InputError as error:
-        _refuse(error)
+        toast_error(error)
 
 
 def _house_picker(view: Explorer) -> None:
@@ -81,7 +77,7 @@ def _instruction_box(view: Explorer) -> None:
             check_instruction(st.session_state[key], "Free play")
             select(told=st.session_state[key])
         except InputError as error:
-            _refuse(error)
+            toast_error(error)
 
     key, told = "play_told", view.chosen.told
     # The box is set only when the text changes, as by Back. Any other rerun would undo what is being typed.

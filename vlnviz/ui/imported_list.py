@@ -18,7 +18,7 @@ from vlnviz.studies.runs.forgetting import forget
 from vlnviz.studies.store import Store
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.imports import dismiss_outcome
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import plain, toast_error
 from vlnviz.ui.once import single_clicks
 from vlnviz.ui.selection import select
 
@@ -61,7 +61,7 @@ def _change(action: Callable[[], None]) -> None:
     try:
         action()
     except InputError as error:
-        st.toast(plain(str(error)), icon=":material/error:")
+        toast_error(error)
     dismiss_outcome()
     if "selection" in st.session_state:
         view = explorer()  # an agent that has gone would be announced in a banner, which moves the list

@@ -25,6 +25,11 @@ def advice(text: str) -> str:
     return "".join(f"`{part}`" if at % 2 else plain(part) for at, part in enumerate(parts))
 
 
+def toast_error(error: InputError | str) -> None:
+    """For callbacks, which have no place on the page to refuse in."""
+    st.toast(plain(str(error)), icon=":material/error:")
+
+
 @contextmanager
 def shown_errors() -> Iterator[None]:
     """Shows bad input as a message in place of whatever the block would have drawn."""

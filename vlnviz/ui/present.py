@@ -17,7 +17,7 @@ from vlnviz.storage.errors import InputError
 from vlnviz.ui.browser import asset
 from vlnviz.ui.explorer import current_runner
 from vlnviz.ui.menus import lazy_menu
-from vlnviz.ui.notices import advice, plain
+from vlnviz.ui.notices import advice, plain, toast_error
 from vlnviz.ui.once import single_clicks
 from vlnviz.ui.selection import store
 from vlnviz.ui.server import current_launch
@@ -63,7 +63,7 @@ def _change_button(
         try:
             change(saved)
         except InputError as error:
-            st.toast(plain(str(error)), icon=":material/error:")
+            toast_error(error)
 
     st.button(label, icon=f":material/{icon}:", key=f"{icon}.{hash(saved)}", on_click=attempt, **look)
 

@@ -26,7 +26,7 @@ from vlnviz.session.offers import found_splits
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.ui.copying import copy_control
-from vlnviz.ui.notices import plain
+from vlnviz.ui.notices import plain, toast_error
 from vlnviz.ui.saving import save_control
 from vlnviz.ui.selection import bound, select, selection
 
@@ -51,7 +51,7 @@ def _word_box() -> None:
             typed = st.session_state["own_words"]
             select(words=words_setting(typed).name if typed.strip() else VANILLA)
         except InputError as error:
-            st.toast(plain(str(error)), icon=":material/error:")
+            toast_error(error)
 
     st.session_state["own_words"] = ", ".join(listed_words(selection().words)[0])
     st.text_input(
@@ -88,7 +88,7 @@ def _choose_episode(view: Explorer) -> None:
     elif found := matching_episodes(view.showing(view.chosen.changed(search=typed, house=""))):
         select(episode=found[0].id, search=typed, house="")
     else:
-        st.toast(plain(f"{view.chosen.split} has no episode “{typed[:80]}”."), icon=":material/error:")
+        toast_error(f"{view.chosen.split} has no episode “{typed[:80]}”.")
 
 
 def _episode_picker(view: Explorer) -> None:

@@ -11,6 +11,7 @@ from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import attention_note, layer_label, most_heads, most_layers
 from vlnviz.figures.episode.branches import draw_branches
 from vlnviz.figures.episode.instruction import draw_class_legend
+from vlnviz.figures.episode.offers import offers_at
 from vlnviz.figures.episode.panorama import caption_line
 from vlnviz.figures.episode.runs import (
     draw_attention,
@@ -50,10 +51,10 @@ def _layers_and_heads(runs: Sequence[Trace]) -> tuple[int, int]:
 
 
 def compare_control(view: Explorer, runs: Sequence[Trace]) -> None:
-    layers, heads = _layers_and_heads(runs)
     menu = lazy_menu("Compare", "compare_menu", icon=":material/tune:")
     if not menu.open:
         return
+    layers, heads = _layers_and_heads(runs)
     has_one_head = most_heads(runs, selection().layer) == 1
     with menu, st.container(width=480):
         st.selectbox(
@@ -194,8 +195,8 @@ def _own_map(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> 
 
 
 def _branches(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> Element:
-    track = run_tracks(subject, runs, index)[side]
-    return draw_branches(runs[side], index, track.colour, 530, track.offers)
+    offers = offers_at(subject, runs[side].step_at(index), side)
+    return draw_branches(runs[side], index, colours.RUNS[side], 530, offers)
 
 
 def _two_maps(view: Explorer, runs: Sequence[Trace]) -> list[Row]:

@@ -16,7 +16,7 @@ from torch import Tensor
 from vlnviz.world.moves import Moves, Poses
 from vlnviz.world.route import Route
 from vlnviz.world.street_graph import STREETS, StreetGraph
-from vlnviz.world.views import wrap
+from vlnviz.world.views import whole_degrees, wrap
 
 FORWARD, LEFT, RIGHT, STOP = range(4)
 MAX_ACTIONS = 55
@@ -63,7 +63,7 @@ class StreetWorld:
 
     def start(self, routes: Sequence[Route]) -> Poses:
         nodes = [[self.graph.index[route.path[0]]] for route in routes]
-        headings = [round(math.degrees(route.heading)) % 360 for route in routes]
+        headings = [whole_degrees(route.heading) for route in routes]
         return Poses(torch.tensor(nodes, device=self.device), torch.tensor(headings, device=self.device))
 
     def angles(self, poses: Poses) -> tuple[Tensor, Tensor]:

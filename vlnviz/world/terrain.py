@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from vlnviz.storage.memo import kept
 from vlnviz.world.house import House
 from vlnviz.world.street_graph import StreetGraph
-from vlnviz.world.views import RING, TURN, start_view
+from vlnviz.world.views import RING, TURN, start_view, whole_degrees
 
 
 class Pose(NamedTuple):
@@ -70,7 +70,7 @@ class Outdoors:
         self._graph = graph
 
     def start(self, viewpoint: str, heading: float) -> Pose:
-        degrees = round(math.degrees(heading)) % 360
+        degrees = whole_degrees(heading)
         return Pose(viewpoint, degrees, math.radians(degrees), 0.0)
 
     @kept(2**15)

@@ -32,6 +32,11 @@ def wrap(angle: Angle) -> Angle:
     return (angle + math.pi) % math.tau - math.pi  # type: ignore[operator, return-value]
 
 
+def whole_degrees(heading: float) -> int:
+    """A heading in radians, as links and street graphs hold it: from 0 to 359."""
+    return round(math.degrees(heading)) % 360
+
+
 def start_view(heading: float) -> int:
     """The level view nearest to `heading`."""
     return RING + math.floor(heading / TURN + 0.5) % RING

@@ -1,17 +1,12 @@
 """Forcing one move: the right one at the start, to see what that costs, or a wrong one, to see recovery."""
 
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 from vlnviz.ablations.setting import MoveEdit, MoveSetting, Setout
+from vlnviz.world.route import moves_only
 
 if TYPE_CHECKING:
     from vlnviz.world.terrain import Terrain
-
-
-def _route(setout: Setout) -> list[str]:
-    """The reference path, which on the street may list a panorama again for each turn there."""
-    return [viewpoint for viewpoint, _ in groupby(setout.episode.path)]
 
 
 def _neighbours(terrain: "Terrain", viewpoint: str) -> list[str]:
@@ -19,7 +14,7 @@ def _neighbours(terrain: "Terrain", viewpoint: str) -> list[str]:
 
 
 def _true_first_step(setout: Setout) -> MoveEdit | None:
-    start, *onward = _route(setout)
+    start, *onward = moves_only(setout.episode.path)
     if not onward or onward[0] not in _neighbours(setout.terrain, start):
         return None
     return MoveEdit(after=0, target={start: onward[0]}.get)
@@ -27,7 +22,7 @@ def _true_first_step(setout: Setout) -> MoveEdit | None:
 
 def _wrong_step(setout: Setout) -> MoveEdit | None:
     """The step is drawn among those where the route can be left, which on the street are few."""
-    episode, route = setout.episode.id, _route(setout)
+    episode, route = setout.episode.id, moves_only(setout.episode.path)
 
     def off_route(viewpoint: str) -> list[str]:
         return [it for it in _neighbours(setout.terrain, viewpoint) if it not in route]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
-from vlnviz.diagnosis.measure import Measure, Unit, written
+from vlnviz.diagnosis.measure import Measure, Unit, factor_of, written
 from vlnviz.diagnosis.result import Diagnosis, Finding
 from vlnviz.figures import colours
 from vlnviz.figures.layout import in_rows, stacked
@@ -18,10 +18,6 @@ _UNITS = {"rate": "%", "points": "points", "score": "score", "m": "m", "links": 
 _PITCH, _LINE, _NUMBER, _TYPE = 21, 13, 38, 11.5
 _MOST_RELATED = 8
 _AGENTS = (colours.ORIGINAL, colours.NEUTRAL)  # orange is the second run of the example beside the plot
-
-
-def factor_of(unit: Unit) -> int:
-    return 100 if unit in ("rate", "points") else 1
 
 
 def intervals_of(measure: Measure) -> list[Interval]:

@@ -6,7 +6,13 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
 from vlnviz.figures.episode.forced import DASHES, FORCED, OWN_CHOICE, is_featured, role_of
-from vlnviz.figures.episode.move_names import action_name, candidate_letter, pin_name, short_name
+from vlnviz.figures.episode.move_names import (
+    WORTH_A_NUMBER,
+    action_name,
+    candidate_letter,
+    pin_name,
+    short_name,
+)
 from vlnviz.figures.episode.offers import NO_OFFERS, Offer, Offers
 from vlnviz.figures.svg import canvas, element, label, rect
 from vlnviz.figures.typeset import shortened, text_width
@@ -15,7 +21,6 @@ from vlnviz.navigation.trace import Candidate, Step
 
 _ROW = 19
 _MOST_ROWS = 6
-_WORTH_A_NUMBER = 0.05
 _TAG = 10  # the type size of a role
 
 
@@ -34,7 +39,7 @@ def odds_text(step: Step, candidate: Candidate) -> str:
 def has_pin(step: Step, index: int, offers: Offers) -> bool:
     """The stop has one only where it is chosen, likely or on offer."""
     move = step.candidates[index]
-    is_likely = move.probability >= _WORTH_A_NUMBER and not (step.forced and step.preferred is None)
+    is_likely = move.probability >= WORTH_A_NUMBER and not (step.forced and step.preferred is None)
     return move.viewpoint is not None or is_featured(step, index) or is_likely or index in offers
 
 

@@ -7,6 +7,8 @@ from vlnviz.figures.episode.forced import FORCED, OWN_CHOICE
 from vlnviz.navigation.move_words import forced_steps, would_leave_branch
 from vlnviz.navigation.trace import Candidate, Step, Trace
 
+WORTH_A_NUMBER = 0.05  # the least probability that a pin or a map writes out
+
 
 def candidate_letter(step: Step, index: int) -> str:
     """For a position in `actions`: the agent's own letter, if it has any.

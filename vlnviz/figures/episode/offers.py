@@ -8,8 +8,6 @@ from vlnviz.figures.episode.move_names import candidate_letter, candidate_name
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.navigation.trace import Step
 
-_ORIGIN = 6  # characters of a viewpoint's id
-
 
 class Offer(TypedDict):
     """As `element` takes them."""
@@ -38,6 +36,6 @@ def offers_at(subject: Subject, step: Step | None, side: int) -> Offers:
     if not (subject.offers_moves and step and step.can_be_forced):
         return NO_OFFERS
     return {
-        index: Offer(click=f"force:{side}:{move.move}@{step.viewpoint[:_ORIGIN]}", tip=_tip(step, index))
+        index: Offer(click=f"force:{side}:{move.move}@{step.origin}", tip=_tip(step, index))
         for index, move in enumerate(step.actions)
     }

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import has_pin, odds_text, pin_text
 from vlnviz.figures.episode.forced import is_featured, pin_look
-from vlnviz.figures.episode.move_names import candidate_name
+from vlnviz.figures.episode.move_names import WORTH_A_NUMBER, candidate_name
 from vlnviz.figures.episode.offers import NO_OFFERS, Offers
 from vlnviz.figures.episode.panorama_frame import Frame, Spot, word
 from vlnviz.figures.episode.sketch.arrangement import EYE_HEIGHT
@@ -15,7 +15,6 @@ from vlnviz.figures.svg import element, rect
 from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.trace import Candidate, Step
 
-_WORTH_A_NUMBER = 0.05
 _HIT = 2  # around a pin on offer, a click still hits it
 _HALF_PATH = 0.22  # metres
 _NUDGES = sorted(product(range(-18, 19), range(-15, 4)), key=lambda by: 2 * by[0] ** 2 + by[1] ** 2)
@@ -29,7 +28,7 @@ def _foot(frame: Frame, step: Step, move: Candidate) -> tuple[float, float]:
 
 
 def _text(step: Step, index: int) -> str:
-    return pin_text(step, index, step.candidates[index].probability >= _WORTH_A_NUMBER)
+    return pin_text(step, index, step.candidates[index].probability >= WORTH_A_NUMBER)
 
 
 def place_pins(frame: Frame, step: Step, offers: Offers = NO_OFFERS) -> dict[int, Spot]:

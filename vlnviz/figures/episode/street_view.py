@@ -18,6 +18,7 @@ from vlnviz.navigation.trace import Candidate, Step
 from vlnviz.vision.skybox import Pixels
 from vlnviz.vision.street.photos import centred_on
 from vlnviz.world.street_graph import StreetGraph
+from vlnviz.world.views import whole_degrees
 
 _METRES_ACROSS = 260
 _BAR_METRES = 20
@@ -140,7 +141,7 @@ def _schematic(
         width=width,
         height=height,
     )
-    facing = f"facing {round(math.degrees(view.heading)) % 360}°"
+    facing = f"facing {whole_degrees(view.heading)}°"
     note = f"Schematic from above, for want of a photo; {facing}, drawn upwards"
     return [picture, label(width / 2, height + 9, note, "middle", font_size=11, opacity=0.65)]
 

@@ -7,13 +7,13 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.figures import colours
 from vlnviz.figures.episode.forced import OWN_CHOICE
-from vlnviz.figures.episode.move_names import pin_name
+from vlnviz.figures.episode.move_names import WORTH_A_NUMBER, pin_name
 from vlnviz.figures.maps.names import Names
 from vlnviz.figures.svg import Point, circle, element, haloed, lines
 from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.trace import Step, Trace
 
-_WORTH_A_NUMBER, _TYPE = 0.05, 11
+_TYPE = 11
 _ARROW = 9  # half the width of the agent's
 _BEND = 0.3
 _AROUND = [(math.cos(eighth * math.pi / 4), math.sin(eighth * math.pi / 4)) for eighth in range(8)]
@@ -32,7 +32,7 @@ class Chart:
 
     @property
     def likely(self) -> set[str | None]:
-        return {at for at, it in self.odds.items() if it >= _WORTH_A_NUMBER}
+        return {at for at, it in self.odds.items() if it >= WORTH_A_NUMBER}
 
     def agrees_with(self, other: "Chart | None") -> bool:
         return bool(other and other.step and self.odds == other.odds)
@@ -61,7 +61,7 @@ def chart_of(trace: Trace, index: int) -> Chart | None:
     steps, step = trace.steps, trace.step_at(index)
     latest = next((it for it in steps[index::-1] if it.scores), steps[min(index, len(steps) - 1)])
     likely = [
-        at for it in steps for at, odds in _odds(it).items() if at and (odds >= _WORTH_A_NUMBER or it.is_hard)
+        at for it in steps for at, odds in _odds(it).items() if at and (odds >= WORTH_A_NUMBER or it.is_hard)
     ]
     frontier = "frontier" + "".join(
         f", by {name} odds" for name in steps[0].scores if len(steps[0].scores) == 1
@@ -81,7 +81,7 @@ def _radius(odds: float) -> float:
 
 
 def _frontier(at: Point, colour: str, odds: float = 0, tip: str = "") -> Element:
-    fill, opacity = (colour, 0.3) if odds >= _WORTH_A_NUMBER else (colours.PAPER, 1)
+    fill, opacity = (colour, 0.3) if odds >= WORTH_A_NUMBER else (colours.PAPER, 1)
     return circle(*at, _radius(odds), fill, fill_opacity=opacity, stroke=colour, stroke_width=1.3, tip=tip)
 
 
@@ -174,7 +174,7 @@ def draw_chart(
     if step.jump:
         parts.append(_jump(place(step.viewpoint), place(step.jump[-1]), "the jump of this step"))
     spots = {
-        at: place(at or step.viewpoint) for at in likely[:most_labels] if chart.odds[at] >= _WORTH_A_NUMBER
+        at: place(at or step.viewpoint) for at in likely[:most_labels] if chart.odds[at] >= WORTH_A_NUMBER
     }
     radii = {at: max(_radius(0 if is_hard else chart.odds[at]), _ARROW if at is None else 0) for at in spots}
     names.reserve(place(step.viewpoint), 2 * _ARROW, 2 * _ARROW)
