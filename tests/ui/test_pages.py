@@ -248,6 +248,14 @@ def test_showing_the_smallest_edit_gives_it_to_the_first_agent_and_keeps_the_hea
     assert chosen.masked and (chosen.versus, chosen.head) == ("", 2)
 
 
+@pytest.mark.parametrize("forcing", [{"moves": "wrong-step"}, {"forced": "1:stop"}])
+def test_showing_the_smallest_edit_leaves_no_move_forced(forcing):
+    app = open_page("walkthrough", agent="recbert-mini", cause="edit", **forcing)
+    assert app.session_state["selection"].ablation != Ablation()
+    chosen = checked(button(app, "Show that run").click().run()).session_state["selection"]
+    assert chosen.masked and chosen.ablation == Ablation(masked_words=frozenset(chosen.masked))
+
+
 def test_a_word_that_occurs_twice_is_named_by_its_place():
     text = split_words("Turn right, go on and turn right again")
     assert causes._name_word(text, 3) == "“go”"

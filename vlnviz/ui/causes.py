@@ -5,7 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from vlnviz.ablations.setting import VANILLA
 from vlnviz.attribution.effects import object_effects, view_effects, word_effects
 from vlnviz.attribution.smallest_edit import smallest_edit
 from vlnviz.figures.episode.causal import CausalMap, object_map, view_map, word_map
@@ -13,6 +12,7 @@ from vlnviz.figures.episode.move_names import action_name
 from vlnviz.navigation.story import ending
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
+from vlnviz.session.selection import ablation_fields
 from vlnviz.text.words import split_words
 from vlnviz.ui.notices import plain
 from vlnviz.ui.picture import picture
@@ -62,14 +62,14 @@ def _edit(view: Explorer, trace: Trace, index: int) -> None:
     if found is None:
         st.markdown("No masking of words that was tried makes the agent end anywhere else.")
         return
-    positions, words = tuple(sorted(found.ablation.masked_words)), split_words(trace.text.source)
+    positions, words = sorted(found.ablation.masked_words), split_words(trace.text.source)
     quoted = ", ".join(_name_word(words, at) for at in positions)
     st.markdown(
         plain(f"Masking {quoted} is enough to send the agent elsewhere: it {ending(view.folder, found)}.")
     )
-    alone = {"words": VANILLA, "vision": VANILLA, "text": "", "objects": (), "style": "token"}
-    shown = {"versus": "", "layer": view.chosen.layer, "head": view.chosen.head, "masked": positions}
-    st.button("Show that run", key="to_top", type="primary", on_click=partial(select, **shown, **alone))
+    shown = {"versus": "", "layer": view.chosen.layer, "head": view.chosen.head}
+    show = partial(select, **shown, **ablation_fields(found.ablation))
+    st.button("Show that run", key="to_top", type="primary", on_click=show)
     if view.chosen.versus:
         st.caption(plain(f"It takes the place of {view.chosen.versus}'s run, on the right."))
 
