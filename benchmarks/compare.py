@@ -12,7 +12,7 @@ from benchmarks.harness import Figure
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.studies import run
+from vlnviz.studies import rows
 from vlnviz.studies.compare.request import CompareRequest, compare
 from vlnviz.studies.scoring import score_files
 from vlnviz.studies.store import Store
@@ -58,7 +58,7 @@ def comparing(root: Path) -> None:
 
 def cold_seconds(work: Callable[[Path], None], root: Path) -> float:
     """CPU time, with nothing remembered but the imports."""
-    run._text_facts.cache_clear()
+    rows._text_facts.cache_clear()
     gc.collect()
     started = process_time()
     work(root)

@@ -18,7 +18,7 @@ from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
 from vlnviz.studies.mistakes import kinds_among, with_mistakes
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.run import score_rows
+from vlnviz.studies.rows import score_rows
 from vlnviz.studies.runs.producing import walk_and_score
 from vlnviz.studies.tables.scores import EpisodeScores
 

@@ -10,7 +10,7 @@ from vlnviz.demo.folder import open_demo
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
 from vlnviz.studies.provenance import REVISION, episodes_of
-from vlnviz.studies.run import EDITED, FACTS, score_rows
+from vlnviz.studies.rows import EDITED, FACTS, score_rows
 from vlnviz.studies.runs.files import SHIPPED
 from vlnviz.studies.runs.listing import list_runs
 from vlnviz.studies.store import Store

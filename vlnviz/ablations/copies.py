@@ -1,28 +1,22 @@
-"""A record's other copies of its instructions: lemmas, timed words, parts and token ids.
+"""A record's other copies of its instructions: lemmas, timed words and parts.
 
 A program that reads one that was left unedited would seem to lose nothing by the ablation.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any
 
-from vlnviz.ablations.text import MASK, EditedText
-from vlnviz.datasets.folder import DataFolder
+from vlnviz.ablations.text import EditedText
 from vlnviz.datasets.lemmas import parse_lemmas
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.files import read_text
-from vlnviz.storage.memo import kept
 from vlnviz.text.words import split_words
-
-Encode = Callable[[str], list[int]]
 
 _COPY = 0.6  # the share of an instruction's words that a copy has, in their order
 _PROSE = re.compile(r"\w+ \w+ \w+")
-_TOKEN_IDS = re.compile(r"encoding|token|input_ids", re.IGNORECASE)
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -43,10 +37,6 @@ def _with_strings(value: Any, strings: Iterator[str]) -> Any:
 
 def holds_prose(value: Any) -> bool:
     return any(isinstance(leaf, str) and _PROSE.search(leaf) for leaf in _leaves(value))
-
-
-def holds_token_ids(name: str, value: Any) -> bool:
-    return bool(_TOKEN_IDS.search(name)) and isinstance(value, list) and type(next(_leaves(value), "")) is int
 
 
 def _edit_copy(value: Any, edit: EditedText) -> Any | None:
@@ -84,27 +74,3 @@ def edit_copies(value: Any, edits: Sequence[EditedText]) -> Any | None:
     for edit in edits:
         edited = _edit_copy(edited or value, edit) or edited
     return edited
-
-
-@kept(1)
-def _encoders(folder: DataFolder) -> list[Encode]:
-    from tokenizers import BertWordPieceTokenizer, Tokenizer
-
-    def encoder(tokenizer: Any, mask: str) -> Encode:
-        return lambda text: tokenizer.encode(text.encode(errors="replace").decode().replace(MASK, mask)).ids
-
-    found = []
-    with suppress(Exception):  # the library raises nothing narrower, and the note says what to get
-        pieces = read_text(folder.require("vocab", "bert.txt")).strip("\n").split("\n")
-        found.append(encoder(BertWordPieceTokenizer({it: at for at, it in enumerate(pieces)}), MASK))
-    with suppress(Exception):
-        found.append(encoder(Tokenizer.from_str(read_text(folder.require("vocab", "xlmr.json"))), "<mask>"))
-    return found
-
-
-def encoder_of(folder: DataFolder, examples: Sequence[tuple[str, Any]]) -> Encode | None:
-    """The tokenizer that gives these texts these ids. Its releases differ on a few odd characters."""
-    for encode in _encoders(folder):
-        if sum(encode(text) == ids for text, ids in examples) >= 0.95 * len(examples):
-            return encode
-    return None

@@ -4,30 +4,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.copies import edit_copies, encoder_of, holds_prose, holds_token_ids
+from vlnviz.ablations.copies import edit_copies, holds_prose
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.text import MASK, EditedText, edit_text, object_vocabulary
+from vlnviz.ablations.token_ids import Edited, encode_again, encode_like
 from vlnviz.datasets.catalogue import get_dataset
-from vlnviz.datasets.dataset import Dataset, Fields, Record
+from vlnviz.datasets.dataset import Dataset, Fields, Record, name_parts
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.sample import split_episodes
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.memo import kept
 from vlnviz.storage.outputs import check_output, kind_in
 from vlnviz.text.taggers import Tagger
 from vlnviz.text.wording import listing
-
-Edited = tuple[Fields, list[EditedText]]
-"""A record, and what becomes of each of its instructions."""
-
-_ENDING = re.compile(r"(\.jsonl?)?(\.gz)?$", re.IGNORECASE)
-_EXAMPLES = 200  # of a file's token ids, which a vocabulary must reproduce
 
 
 def authors_folder(ablation: Ablation) -> Path:
@@ -58,54 +52,61 @@ def write_ablated(
 ) -> list[str]:
     """Writes the records of a split or a sample, and says what became of their other fields.
 
-    Numeric settings keep only the records with a number. Where the split also has an `_enc` file, its
-    edited copy is written beside `out`.
+    Numeric settings keep only the records with a number. Where the split has other editions, such
+    as an `_enc` file, their edited copies are written beside `out`.
     """
     dataset = get_dataset(episodes[0].dataset)
     if why := why_not_written(ablation):
         raise InputError(why)
     originals = {split: dataset.file(folder, split) for split in dict.fromkeys(it.split for it in episodes)}
     sources = {out: originals}
-    if copies := _encoded_copies(folder, episodes, originals):
-        sources[encoded_beside(out)] = copies
+    for mark, files in _editions(folder, episodes).items():
+        sources[edition_beside(out, mark)] = files
     kind = kind_in(originals[episodes[0].split]) or "annotations"
+    read = [*dataset.splits(folder).values(), *(it for files in sources.values() for it in files.values())]
+    dataset.check_ablated_name(out)
     for target in sources:
-        check_output(target, kind, [*dataset.splits(folder).values(), *copies.values()])
-    notes = []
+        check_output(target, kind, read)
+    notes, split = [], episodes[0].split
     for target, files in sources.items():
         if target != out:
-            notes.append(f"Wrote {target.name} too, from {listing(it.name for it in files.values())}.")
+            notes.append(
+                f"Wrote {target.name} too, from {listing(map(dataset.edition_name, files.values()))}."
+            )
         edited = list(_edited_records(folder, episodes, files, ablation, tagger, mask))
-        split = episodes[0].split
-        notes += _write(folder, dataset, edited, dataset.source_records(folder, split, files[split]), target)
+        notes += _write(folder, dataset, edited, split, files[split], target)
     return notes
 
 
-def encoded_beside(file: Path) -> Path:
-    """Where `write_ablated` puts the edited copy of a split's `_enc` file."""
-    stem, ending = _name_parts(file)
-    return file.with_name(f"{stem.removesuffix('_enc')}_enc{ending}")
+def edition_beside(file: Path, mark: str) -> Path:
+    """Where `write_ablated` puts the edited copy of another of a split's editions."""
+    stem, ending = name_parts(file)
+    return file.with_name(f"{stem.removesuffix(f'_{mark}')}_{mark}{ending}")
 
 
-def _name_parts(file: Path) -> tuple[str, str]:
-    stem = _ENDING.sub("", file.name)
-    return stem, file.name.removeprefix(stem)
+def _editions(folder: DataFolder, episodes: Sequence[Episode]) -> dict[str, dict[str, Path]]:
+    """The other editions that hold these episodes' texts, each with its file of each split."""
+    dataset = get_dataset(episodes[0].dataset)
+    editions: dict[str, dict[str, Path]] = defaultdict(dict)
+    for split in dict.fromkeys(it.split for it in episodes):
+        for mark, file in dataset.editions(folder, split).items():
+            editions[mark][split] = file
+
+    def holds_all(files: Mapping[str, Path]) -> bool:
+        held = {key for split, file in files.items() for key in _ids_with_text(folder, dataset, split, file)}
+        return all(episode.id in held for episode in episodes)
+
+    return {mark: files for mark, files in editions.items() if holds_all(files)}
 
 
-def _encoded_copies(
-    folder: DataFolder, episodes: Sequence[Episode], originals: Mapping[str, Path]
-) -> dict[str, Path]:
-    """Each split's `_enc` file, which DUET and HAMT read. None, unless they hold these episodes' texts."""
-    dataset, copies, lacking = get_dataset(episodes[0].dataset), {}, {it.id for it in episodes}
-    for split, file in originals.items():
-        for copy in folder.matches(
-            dataset.places, rf"({re.escape(_name_parts(file)[0])})_enc\.json"
-        ).values():
-            copies[split] = copy
-            lacking -= {
-                it.id for _, its in dataset.records(folder, split, copy) for it in its if it.instruction
-            }
-    return {} if lacking else copies
+@kept(16)
+def _ids_with_text(folder: DataFolder, dataset: Dataset, split: str, file: Path) -> set[str]:
+    return {
+        it.id
+        for _, its in dataset.records(folder, split, folder.watched(file))
+        for it in its
+        if it.instruction
+    }
 
 
 def _edited_records(
@@ -147,12 +148,14 @@ def _records(folder: DataFolder, episodes: Sequence[Episode], whole: int, file: 
 
 
 def _write(
-    folder: DataFolder, dataset: Dataset, edited: Sequence[Edited], source: Iterator[Record], out: Path
+    folder: DataFolder, dataset: Dataset, edited: Sequence[Edited], split: str, source: Path, out: Path
 ) -> list[str]:
+    header = dataset.header(folder, source)
     texts = [dataset.text_fields(fields, [it.text for it in edits], out) for fields, edits in edited]
-    notes = [*_edit_text_copies(edited, texts), *_encode_again(folder, edited)]
-    notes += _encode_like(folder, edited, source)
-    dataset.write_records(out, [fields | own for (fields, _), own in zip(edited, texts, strict=True)])
+    notes = [*_edit_text_copies(edited, texts), *encode_again(folder, edited, header)]
+    notes += encode_like(folder, edited, dataset.source_records(folder, split, source))
+    records = [fields | own for (fields, _), own in zip(edited, texts, strict=True)]
+    dataset.write_records(out, records, header)
     return notes
 
 
@@ -169,45 +172,3 @@ def _edit_text_copies(edited: Sequence[Edited], texts: Sequence[Fields]) -> Iter
         yield f"Edited the text in {listing(sorted(copies))} too."
     if others:
         yield f"Left {listing(sorted(others))} unedited wherever the text is no copy of the instruction."
-
-
-def _encode_again(folder: DataFolder, edited: Sequence[Edited]) -> Iterator[str]:
-    holders: dict[str, list[Edited]] = defaultdict(list)
-    if any(it.text != it.source for _, edits in edited for it in edits):
-        for fields, edits in edited:
-            for name in (name for name, value in fields.items() if holds_token_ids(name, value)):
-                holders[name].append((fields, edits))
-    for name, records in holders.items():
-        models = [(edits[0].source, fields[name]) for fields, edits in records[:_EXAMPLES]]
-        yield _encode(folder, records, name, models)
-
-
-def _encode_like(folder: DataFolder, edited: Sequence[Edited], source: Iterator[Record]) -> Iterator[str]:
-    """Gives generated records the token ids that their source's have, since its programs read no text."""
-    models: dict[str, list[tuple[str, Any]]] = defaultdict(list)
-    for fields, episodes in islice(source, _EXAMPLES):
-        for name, value in fields.items():
-            if episodes and holds_token_ids(name, value) and isinstance(value[0], list):
-                models[name].append((episodes[0].instruction, value))
-    for name, its in models.items():
-        yield _encode(folder, edited, name, its)
-
-
-def _encode(
-    folder: DataFolder, records: Sequence[Edited], name: str, models: Sequence[tuple[str, Any]]
-) -> str:
-    """Writes a field of token ids, and says so. `models` are first instructions, each with its field."""
-    is_nested = isinstance(models[0][1][0], list)  # a list of ids for each instruction
-    encode = encoder_of(folder, [(text, ids[0] if is_nested else ids) for text, ids in models])
-    for fields, edits in records:
-        if encode:
-            fields[name] = [encode(it.text) for it in edits] if is_nested else encode(edits[0].text)
-        else:
-            fields.pop(name, None)
-    if encode:
-        return f"Wrote `{name[:40]}` anew."
-    return (
-        f"Dropped `{name[:40]}`: no vocabulary here gives the file's own token ids. To have them "
-        f"written anew, save bert-base-uncased's vocab.txt as {folder.root / 'vocab' / 'bert.txt'}, or "
-        "xlm-roberta-base's tokenizer.json as xlmr.json beside it. Or tokenize the text in your program."
-    )

@@ -133,5 +133,5 @@ def compare(
             moves = found.moves_table()
             options.print_table(moves.title, moves.header, moves.rows)
         typer.echo("\n".join([*table.notes, METHOD_POINTER]))
-    if not found.has_moves:
+    if found.a.is_shipped or found.b.is_shipped:
         options.note("Add --run to run the shipped agents here, for their first mistakes.")

@@ -79,7 +79,6 @@ def diagnose(
         reuse=Reuse.of(fresh, resume),
         replace=replace,
     )
-    options.notes(sample.notes(folder, request.dataset, split))
     store = Store.at(folder, tagger, device)
 
     def work() -> diagnosing.Diagnosed:
@@ -90,6 +89,7 @@ def diagnose(
 
     diagnosed = spending.paying(work, yes, max_calls, concurrency, request.reuse)
     found = diagnosed.diagnosis
+    options.notes(sample.notes(folder, found.data.dataset, diagnosed.evidence.episodes[0].split))
     if as_json:
         options.print_json(found.summary())
     else:

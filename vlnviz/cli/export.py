@@ -111,7 +111,7 @@ def _result_map(
     from vlnviz.export.files import SIZES, export_figure
     from vlnviz.export.from_explorer import view_command
     from vlnviz.export.views import open_link
-    from vlnviz.figures.episode.scenery import draw_result_files
+    from vlnviz.figures.episode.result_files import draw_result_files
 
     view = open_link(runner, link)
     given = [f"--results={file}" for file in files]

@@ -49,6 +49,8 @@ def run(
     device: options.Device = "auto",
 ) -> None:
     """Run an agent on a split or a sample under one setting, and write its trajectories."""
+    if why := get_dataset(dataset).why_not_run:
+        raise InputError(why)
     check_output(out, "results", [episodes, mask_words, Path(prompt) if prompt else None])
     ablation = Ablation.named(options.chosen_setting(context, setting, mask_words), rate, seed, mask_style)
     sample = options.open_sample(limit, episodes)

@@ -50,6 +50,7 @@ def score(
 ) -> None:
     """Score result files, with 95% intervals clustered by path."""
     from vlnviz.datasets.catalogue import dataset_in_r2rs_place
+    from vlnviz.datasets.continuous.records import one_for_each_run
     from vlnviz.studies.manifest import find_manifest
     from vlnviz.studies.provenance import Condition
     from vlnviz.studies.scoring import score_files, score_study
@@ -63,7 +64,7 @@ def score(
         raise InputError("The manifest gives each file's setting and seed. Leave out either it or them.")
     if per_episode:
         check_output(per_episode, "episode-scores", [*files, episodes])
-    folder, files = options.open_folder(context, data), list(dict.fromkeys(files))
+    folder, files = options.open_folder(context, data), one_for_each_run(files)
     if manifest := manifest or (None if is_labelled else find_manifest(files[0])):
         scored = score_study(folder, files, manifest, chosen, sample, convention, repeats)
     else:
@@ -82,7 +83,7 @@ def score(
             repeats=repeats,
         )
     printed = [_fields(it) for it in scored]
-    notes = chosen.notes(folder, scored[0].about.data.dataset, split) + [
+    notes = chosen.notes(folder, scored[0].about.data.dataset, split or scored[0].episodes[0].split) + [
         note for it in scored for note in it.notes
     ]
     notes += [note for it in scored if it.skills for note in it.skills.left_out_notes]
@@ -115,6 +116,8 @@ def _fields(scored: "Scored") -> dict[str, object]:
         "n": len(scored.episodes),
         **{metric: it.value for metric, it in found.items()},
         "intervals": spans,
+        "counts": scored.counts(),
+        **({"estimates": scored.estimates()} if scored.estimates() else {}),
     }
     fields |= {"file": str(scored.file), "split": about.data.split, "sample": bool(about.data.sample)}
     fields |= {"dataset": about.data.dataset, "convention": about.convention or "official"}
@@ -140,11 +143,17 @@ def _print_one(scored: "Scored", names_setting: bool) -> None:
 def _print_several(scored: list["Scored"]) -> None:
     from vlnviz.studies.tables.formatting import score_text
 
-    metrics = dict.fromkeys(metric for it in scored for metric in it.scores[0])
+    cells = []
+    for it in scored:
+        own = {metric: score_text(mean, metric)[0] for metric, mean in it.means().items()}
+        cells.append(
+            own | {metric: f"{ends.text(metric)} (estimate)" for metric, ends in it.estimates().items()}
+        )
+    metrics = dict.fromkeys(metric for own in cells for metric in own)
     header = ["File", "Setting", "Seed", "Episodes", *map(metric_label, metrics)]
     rows = [
         [str(it.file), it.about.condition.label, str(it.about.seed), f"{len(it.episodes):,}"]
-        + [score_text(means[metric], metric)[0] if metric in means else "" for metric in metrics]
-        for it, means in ((it, it.means()) for it in scored)
+        + [own.get(metric, "") for metric in metrics]
+        for it, own in zip(scored, cells, strict=True)
     ]
     options.print_table("; ".join(dict.fromkeys(it.about.data.label for it in scored)), header, rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vlnviz.datasets.continuous.dataset import R2RCE, RxRCE
 from vlnviz.datasets.dataset import Answer, Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
@@ -27,6 +28,8 @@ DATASETS: dict[str, Dataset] = {
         R4R(),
         R2RBack(),
         NDH(),
+        R2RCE(),
+        RxRCE(),
         Touchdown(),
         TouchdownFromItsHeading(),
         Map2Seq(),
@@ -42,6 +45,11 @@ def get_dataset(name: str) -> Dataset:
     if name.lower() not in DATASETS:
         raise unknown_name("dataset", name, DATASETS)
     return DATASETS[name.lower()]
+
+
+def continuous_twin(name: str) -> Dataset | None:
+    """The dataset that has a graph dataset's instructions in Habitat, if there is one."""
+    return next((it for it in DATASETS.values() if it.graph_twin == name.lower()), None)
 
 
 def skill_tests_for(world: str) -> SkillTests:
@@ -70,6 +78,18 @@ def score_path(
     folder: DataFolder, episode: Episode, path: Sequence[str], answer: Answer = None, convention: str = ""
 ) -> Scores:
     """Every metric of the episode's dataset. The first is its measure of success."""
+    _check_goal(episode)
+    dataset = dataset_of(episode)
+    return dataset.score(folder, episode, path, answer, dataset.convention_named(convention))
+
+
+def check_scorable(folder: DataFolder, episode: Episode) -> None:
+    """Refuses an episode that could not be scored, before anything is walked or paid for."""
+    _check_goal(episode)
+    dataset_of(episode).check_scorable(folder, episode)
+
+
+def _check_goal(episode: Episode) -> None:
     if not episode.has_goal:
         raise InputError(
             "Your own episode has no goal, so it cannot be scored. Give it one."
@@ -77,5 +97,3 @@ def score_path(
             else f"Episode {episode.id} of {episode.split} has no goal, so it cannot be scored. "
             "For a test split, use the leaderboard."
         )
-    dataset = dataset_of(episode)
-    return dataset.score(folder, episode, path, answer, dataset.convention_named(convention))

@@ -1,6 +1,7 @@
 """What a dataset owns: its files, its ids, and how a path through it is checked and scored."""
 
 import random
+import re
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -56,6 +57,12 @@ def without_turns(viewpoints: Sequence[str]) -> tuple[str, ...]:
     return moves_only([viewpoint.lower() for viewpoint in viewpoints])
 
 
+def name_parts(file: Path) -> tuple[str, str]:
+    """A file's stem, and its ending, such as .json.gz."""
+    stem = re.sub(r"(?i)(\.jsonl?)?(\.gz)?$", "", file.name)
+    return stem, file.name.removeprefix(stem)
+
+
 class Dataset(ABC):
     """What a subclass leaves as it is works as in R2R."""
 
@@ -75,6 +82,9 @@ class Dataset(ABC):
     stand_in: str = ""  # sentences on what is generated in it, which belong wherever its output shows
     id_field: str = "instr_id"  # of its results
     is_studied_unasked: bool = True  # by a study that names no dataset
+    has_unique_ids: bool = True  # so that an id tells its split
+    graph_twin: str = ""  # of a continuous dataset: the one that has its instructions on the graph
+    why_not_run: str = ""  # sentences, if only outside programs can be scored on it
     conventions: Mapping[str, str] = MappingProxyType({})  # other scorers, each with how it differs
 
     @property
@@ -112,7 +122,26 @@ class Dataset(ABC):
         """A record without what belongs to its instructions past the first `count`."""
         return fields
 
-    def write_records(self, out: Path, records: Sequence[Fields]) -> None:
+    def editions(self, folder: DataFolder, split: str) -> dict[str, Path]:
+        """A split's other files, which some programs read in its place, by what marks their names.
+
+        DUET and HAMT read one with token ids.
+        """
+        stem = name_parts(self.file(folder, split))[0]
+        copies = folder.matches(self.places, rf"({re.escape(stem)})_enc\.json")
+        return {"enc": copies.popitem()[1]} if copies else {}
+
+    def edition_name(self, file: Path) -> str:
+        return file.name
+
+    def header(self, folder: DataFolder, file: Path) -> Fields:
+        """What a file holds beside its records, such as its vocabulary."""
+        return {}
+
+    def check_ablated_name(self, out: Path) -> None:  # noqa: B027 (most programs read any name)
+        """Refuses a name under which the dataset's programs could not load a file."""
+
+    def write_records(self, out: Path, records: Sequence[Fields], header: Fields) -> None:
         write_json(out, records)
 
     def result_ids(self, episode: Episode) -> tuple[str, ...]:
@@ -154,6 +183,10 @@ class Dataset(ABC):
     ) -> Scores:
         """Every metric. The first is the measure of success."""
         return indoor_scores(folder.house(episode.scan), episode.path, path)
+
+    def check_scorable(self, folder: DataFolder, episode: Episode) -> None:
+        """Finds what the official scorer lacks, before anything is walked or paid for."""
+        self.score(folder, episode, episode.path[:1], None, "")
 
     def at_goal(self, folder: DataFolder, episode: Episode, path: Sequence[str]) -> list[bool]:
         """Which viewpoints of a path are near enough to the goal."""

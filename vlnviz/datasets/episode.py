@@ -26,6 +26,16 @@ class Episode(Route):
     player_path: tuple[str, ...] = ()  # what the person who held the dialogue walked next
     is_own: bool = False  # the user made it up; `dataset` and `split` only lend it their object words
 
+    @property
+    def on_graph(self) -> "Episode":
+        """The episode that an agent on the graph walks for this one."""
+        return self
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What tells whether a stored run was of this very episode."""
+        return self.id, self.scan, self.path, round(self.heading, 4), self.instruction
+
     def without_goal(self) -> "Episode":
         """The same start and instruction with nothing to score against, as in a test split."""
         return replace(

@@ -85,7 +85,7 @@ def _named(record: Any, routes: Counter[str], place: str) -> list[_Named]:
     if isinstance(record, str | int):
         return [(str(record).strip(), None)]
     if isinstance(record, dict):
-        for name in ID_FIELDS:
+        for name in ("episode_id", *ID_FIELDS):
             if record.get(name) is not None:
                 return [(str(record[name]), record.get("instruction"))]
         route = record.get("id") if "objId" in record else record.get("path_id", record.get("id"))

@@ -1,4 +1,4 @@
-"""Result files: the paths that some agent took, as leaderboards and the field's programs write them."""
+"""Paths on the graph, as leaderboards and the field's programs write them into result files."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,9 +14,10 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.foreign import foreign_dataset, refuse_foreign, refuse_soon
 from vlnviz.datasets.reasoning import Exchange, Printed, exchanges_in, has_exchanges
+from vlnviz.datasets.repeats import one_of_each
 from vlnviz.datasets.sample import locate, split_episodes
 from vlnviz.datasets.subsets import Match
-from vlnviz.storage.errors import InputError, unknown_name
+from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_values
 from vlnviz.text.wording import listing
 
@@ -24,17 +25,9 @@ MAX_TRAJECTORY = 10_000
 ID_FIELDS = ("inst_idx", "instr_id", "instruction_id", "route_id", "idx")
 """The first that a result has counts. Beside NDH's `inst_idx`, an `instr_id` is some program's own."""
 
-REPEATS = ("first", "last")
-"""Which to keep of an id's results, if they differ. Without a choice, the file is refused."""
-
 _WAY_FIELDS = ("trajectory", "agent_pano_path", "path")
-_MOST_NAMED = 5  # ids in one message
-_WRAPPERS = ("instances", "results", "predictions")
+_WRAPPERS = ("instances", "results", "predictions", "episodes")
 _WANTED = "A result is an object with an `instr_id` and a `trajectory`."
-
-
-class RepeatsDiffer(InputError):
-    """A file has several results of an id, and nobody has said which to keep."""
 
 
 class Result(NamedTuple):
@@ -46,9 +39,10 @@ class Result(NamedTuple):
 class Results(dict[str, Result]):
     """A file's results, by id."""
 
-    def __init__(self) -> None:
-        self.printed = Printed()
-        self.notes: list[str] = []  # on how the file was read
+    def __init__(self, results: dict[str, Result], notes: list[str], printed: Printed) -> None:
+        super().__init__(results)
+        self.printed = printed
+        self.notes = notes  # on how the file was read
 
     def key_of(self, episode: Episode) -> str | None:
         if episode.id in self:
@@ -159,44 +153,13 @@ def _parse(record: Any, dataset: Dataset, file: Path, place: str) -> tuple[str, 
     return ids[0], Result(viewpoints, _answer(fields, dataset, place), said)
 
 
-def repeats_named(name: str) -> str:
-    """One of `REPEATS`, or nothing."""
-    if (name := name.strip().lower()) not in ("", *REPEATS):
-        raise unknown_name("choice among repeats", name, REPEATS)
-    return name
-
-
 def read_results(file: Path, dataset: str = "r2r", repeats: str = "") -> Results:
-    """Identical repeats count once: programs on several GPUs pad their last batch with them."""
-    found, source, repeats = Results(), get_dataset(dataset), repeats_named(repeats)
-    later: dict[str, list[Result]] = {}
-    for place, record in listed_records(file):
-        key, result = _parse(record, source, file, place)
-        if found.setdefault(key, result) is not result:
-            later.setdefault(key, []).append(result)
-    if not found:
+    source = get_dataset(dataset)
+    parsed = (_parse(record, source, file, place) for place, record in listed_records(file))
+    kept, notes = one_of_each(parsed, file, repeats)
+    if not kept:
         raise InputError(f"{file}: holds no result. {_WANTED}")
-    differing = [key for key, its in later.items() if any(it != found[key] for it in its)]
-    if differing and not repeats:
-        raise RepeatsDiffer(
-            f"{file}: has results that differ for {_some(differing)}. Keep one result for each instruction, "
-            "or give `--repeats first` or `--repeats last`."
-        )
-    if repeats == "last":
-        found.update({key: its[-1] for key, its in later.items()})
-    if differing:
-        found.notes.append(
-            f"{file.name}: kept the {repeats} of the results that differ for {_some(differing)}."
-        )
-    if identical := sorted(later.keys() - differing):
-        found.notes.append(f"{file.name}: identical repeats count once, for {_some(identical)}.")
-    found.printed = Printed(sorted(file.glob("*.log")) if file.is_dir() else ())
-    return found
-
-
-def _some(ids: Sequence[str]) -> str:
-    named = [key[:80] for key in ids[:_MOST_NAMED]]
-    return listing(named if len(ids) <= _MOST_NAMED else [*named, f"{len(ids) - _MOST_NAMED:,} more ids"])
+    return Results(kept, notes, Printed(sorted(file.glob("*.log")) if file.is_dir() else ()))
 
 
 def checked_paths(

@@ -115,7 +115,7 @@ class RxR(Dataset):
         is_listed = fields.get("instructions") or not is_json_lines(out)
         return {"instruction": texts[0]} | ({"instructions": list(texts)} if is_listed else {})
 
-    def write_records(self, out: Path, records: Sequence[Fields]) -> None:
+    def write_records(self, out: Path, records: Sequence[Fields], header: Fields) -> None:
         """JSON lines as RxR has them, or under any other name a list as Diagnose_VLN has it."""
         (write_json_lines if is_json_lines(out) else write_json)(out, records)
 

@@ -87,7 +87,10 @@ def locate(folder: DataFolder, dataset: str, first: str, ids: Collection[str]) -
 
 
 def _readable_splits(folder: DataFolder, dataset: str, first: str) -> Iterator[Sequence[Episode]]:
-    others = sorted(get_dataset(dataset).splits(folder), key=lambda split: "train" in split)
+    source = get_dataset(dataset)
+    others = (
+        sorted(source.splits(folder), key=lambda split: "train" in split) if source.has_unique_ids else []
+    )
     for split in dict.fromkeys([first, *others]):
         with suppress(InputError):  # another split's fault is not this sample's
             yield split_episodes(folder, dataset, split)

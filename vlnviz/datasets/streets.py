@@ -87,7 +87,7 @@ class Touchdown(Dataset):
     def text_fields(self, fields: Fields, texts: Sequence[str], out: Path) -> Fields:
         return {"navigation_text": texts[0]}
 
-    def write_records(self, out: Path, records: Sequence[Fields]) -> None:
+    def write_records(self, out: Path, records: Sequence[Fields], header: Fields) -> None:
         write_json_lines(out, records)
 
     def score(

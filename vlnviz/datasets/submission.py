@@ -10,8 +10,10 @@ from vlnviz.datasets.catalogue import get_dataset, world_of
 from vlnviz.datasets.dataset import Trajectory
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.result_files import dataset_of_file
 from vlnviz.datasets.results import checked_paths, read_results, result_parts
 from vlnviz.datasets.sample import Sample, split_episodes
+from vlnviz.storage.errors import InputError
 from vlnviz.storage.outputs import check_output
 
 
@@ -19,6 +21,8 @@ def write_submission(
     folder: DataFolder, file: Path, dataset: str, split: str, out: Path, repeats: str = ""
 ) -> list[str]:
     """Says what was written, and what it lacks. No `split` means the file's own."""
+    if get_dataset(dataset_of_file(folder, file, dataset)).graph_twin:
+        raise InputError(f"{file}: is Habitat's, and `submit` checks paths on a graph. Upload it as it is.")
     check_output(out, "results", result_parts(file))
     results, source = read_results(file, dataset, repeats), get_dataset(dataset)
     if not split:

@@ -16,6 +16,7 @@ from vlnviz.diagnosis.sharing import shareable
 from vlnviz.diagnosis.suspicions import instruction, walking, weaknesses
 from vlnviz.diagnosis.suspicions.suspicion import Facts, Suspicion
 from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, holm
+from vlnviz.studies import estimates
 from vlnviz.studies.runs.findings import Say
 from vlnviz.studies.tables.notes import run_notes
 from vlnviz.text.wording import plural
@@ -134,6 +135,8 @@ def caveats_of(*agents: Evidence) -> list[str]:
     notes = [*folder.notes, *data.notes, *(note for it in scores for note in it.notes)]
     if data.episodes < _SMALL_SAMPLE:
         notes.append("With so few episodes, only the largest defects can show.")
+    if not all(it.vanilla.knows_success for it in agents):
+        notes.append(f"{estimates.METHOD} Only the episodes that fail by both have a first mistake.")
     notes += run_notes([run for it in scores for run in it.runs])
     return list(dict.fromkeys(shareable(note, folder) for note in notes))
 

@@ -33,6 +33,9 @@ class Lack(NamedTuple):
     can_run: bool = False  # nothing is lacking but the running
 
 
+NEEDS_SUCCESS = Lack("This needs the simulator's own success, of which positions give only a range.")
+
+
 @dataclass(eq=False)
 class Evidence:
     """Arrays run over the episodes, sorted by id."""
@@ -54,6 +57,14 @@ class Evidence:
         runs = [run for scores in (self.vanilla, *self.ablated.values()) for run in scores.runs]
         return [*runs, self.skills] if self.skills else runs
 
+    def add_ablated(self, setting: str, runs: Sequence[Run]) -> None:
+        """A setting's seeds. Every use of them rests on success."""
+        ablated = EpisodeScores.of_runs(runs)
+        if ablated.knows_success and self.vanilla.knows_success:
+            self.ablated[setting] = ablated
+        else:
+            self.lacks[setting] = NEEDS_SUCCESS
+
     def has(self, need: str) -> bool:
         others = {PATHS: bool(self.walks), SKILLS: self.skills is not None}
         return need in self.ablated or need in self.importances or others.get(need, False)
@@ -74,6 +85,11 @@ class Evidence:
     def solved(self) -> Mask:
         solved: Mask = self.vanilla.solved[0]
         return solved
+
+    @property
+    def failed(self) -> Mask:
+        failed: Mask = self.vanilla.failed[0]
+        return failed
 
     def fails_by(self, *kinds: str) -> Mask:
         """Where the first mistake is one of these."""

@@ -13,12 +13,12 @@ from vlnviz.metrics.intervals import Doubles
 from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, Difference, Interval
 from vlnviz.studies.tables.formatting import number, on_one_line, span
 
-Unit = Literal["rate", "points", "score", "m", "links"]
+Unit = Literal["rate", "points", "score", "m", "links", "steps"]
 """A rate runs from 0 to 1. Points are a difference of rates, and run from −1 to 1 as a score does."""
 
 WHERE_RUNS_PART = 0
 _SIGNED = ("points", "score")
-_DISTANCES = ("m", "links")
+_DISTANCES = ("m", "links", "steps")
 
 
 class Case(NamedTuple):
@@ -66,6 +66,7 @@ class Measure:
     example: Case | None = None  # the typical one of the cases
     details: Mapping[str, float] = field(default_factory=dict)  # rates that stand beside it, by their labels
     versus: Versus | None = None
+    estimate: tuple[float, float] | None = None  # a range in place of a value, which positions cannot give
 
     @property
     def n(self) -> int:
@@ -81,6 +82,8 @@ class Measure:
 
     @property
     def text(self) -> str:
+        if self.estimate:
+            return "an estimated " + " to ".join(written(Interval(end), self.unit) for end in self.estimate)
         return written(self.interval, self.unit)
 
     def p_against(self, margin: float) -> float:
@@ -91,7 +94,7 @@ class Measure:
     def minus(self, other: "Measure") -> Difference:
         """Its difference from another agent's, paired on the episodes that both have."""
         _, own, others = np.intersect1d(self.observed.episodes, other.observed.episodes, return_indices=True)
-        if not len(own):
+        if not len(own) or self.estimate or other.estimate:
             return Difference()
         clusters = Clusters(self.observed.clusters[own])
         a, b = self.observed.values[own], other.observed.values[others]
@@ -117,6 +120,8 @@ class Measure:
             numbers |= {"difference": difference.value}
             numbers |= {f"difference_{it}": getattr(difference, it) for it in ("low", "high", "p", "p_holm")}
         known = {name: None if math.isnan(value) else value for name, value in numbers.items()}
+        if self.estimate:
+            known |= dict(zip(("estimate_low", "estimate_high"), self.estimate, strict=True))
         return {"key": self.key, "label": self.label, "unit": self.unit, "n": self.n, **known}
 
 

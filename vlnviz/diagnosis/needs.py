@@ -34,10 +34,17 @@ _NEVER_LOOKS = "The agent never reads a view. This needs one that does."
 
 def skill_data(folder: DataFolder, data: Data) -> Data:
     """The skill tests that go with some episodes. A sample gets as many episodes of each skill as it has."""
+    if why := _why_no_skills(data):
+        raise InputError(why)
     tests = skill_tests_for(data.world)
     split = data.split if data.split in tests.splits(folder) else ""
     limit = data.episodes * len(tests.skills) if data.sample else 0
     return describe_episodes(folder, Sample(limit).episodes(folder, tests.name, split))
+
+
+def _why_no_skills(data: Data) -> str:
+    dataset = get_dataset(data.dataset)
+    return f"They are made for the graph, and {dataset.title} has none." if dataset.graph_twin else ""
 
 
 def seeds_of(condition: Condition, agent: AgentSpec, asked: int | None) -> int:
@@ -52,7 +59,7 @@ def seeds_of(condition: Condition, agent: AgentSpec, asked: int | None) -> int:
 
 def lacks_elsewhere(data: Data) -> dict[str, Lack]:
     """What an agent that ran outside vlnviz lacks, but for the result files that are stored."""
-    lacks = {WORDS: _NEEDS_STEPPING, OBJECTS: _NEEDS_STEPPING, SKILLS: _NEEDS_FILE}
+    lacks = {WORDS: _NEEDS_STEPPING, OBJECTS: _NEEDS_STEPPING, SKILLS: _why_no_skills(data) or _NEEDS_FILE}
     for setting in SETTINGS:
         unlock = _NEEDS_FILE if Condition.named(setting).ablation().edits_words else _NEEDS_STEPPING
         lacks[setting] = _why_unsuited(setting, data) or unlock

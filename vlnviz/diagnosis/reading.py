@@ -24,6 +24,7 @@ IMPORTANCES = {of: Attachment[Importances | str](of, Importances | str, 1) for o
 """What was measured, or why nothing can be."""
 
 _NOT_RUN = Lack("It has not been run yet.", can_run=True)
+_NO_POSITIONS = Lack("This needs every episode's positions. docs/habitat-programs.md says how to write them.")
 
 
 def evidence_of_file(folder: DataFolder, scores: EpisodeScores, data: Data, cluster: str) -> Evidence:
@@ -47,6 +48,9 @@ def evidence_of_run(folder: DataFolder, agent: AgentSpec, vanilla: Run, cluster:
 def add_walks(evidence: Evidence) -> None:
     """Reads the unchanged paths, or what was shipped of them."""
     vanilla = evidence.vanilla
+    if not (vanilla.has_paths or vanilla.is_shipped):
+        evidence.lacks[PATHS] = _NO_POSITIONS
+        return
     try:
         walks = (
             read_walks(evidence.folder, vanilla) if vanilla.has_paths else WALKS.recall(vanilla.runs[0].key)
@@ -96,7 +100,7 @@ def stored_evidence(
         if not condition.is_random:  # its seeds are then those of training
             own = [run for run in own if run.about.seed == vanilla.about.seed]
         if own:
-            evidence.ablated[setting] = EpisodeScores.of_runs(own[: seeds_of(condition, agent, seeds)])
+            evidence.add_ablated(setting, own[: seeds_of(condition, agent, seeds)])
     evidence.skills = _stored_skills(store, agent, data)
     for of, attachment in IMPORTANCES.items():
         add_importances(evidence, of, attachment.recall(importances_key(evidence, of)))

@@ -1,7 +1,7 @@
 """What a user asks of a diagnosis, and the two ways to one: by running what is missing, or from the store."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from vlnviz.agents.availability import runs_here, why_unavailable
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.agents.spending import Reuse, priced_together
-from vlnviz.datasets.catalogue import get_dataset, score_path
+from vlnviz.datasets.catalogue import check_scorable, get_dataset
 from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.result_files import open_results
 from vlnviz.datasets.sample import Sample
 from vlnviz.datasets.skills.dataset import SkillTests
 from vlnviz.diagnosis.against import set_against
@@ -22,7 +23,8 @@ from vlnviz.diagnosis.running import Account, Running
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.agents import resolve_agents
 from vlnviz.studies.compare.sides import expand, side_of_file
-from vlnviz.studies.provenance import Condition, Data, describe_episodes, describe_split, episodes_of
+from vlnviz.studies.compare.tasks import dataset_of_agent, told_split
+from vlnviz.studies.provenance import Condition, Data, describe_episodes, episodes_of
 from vlnviz.studies.request import Request
 from vlnviz.studies.runs.findings import Progress, Say, Workers
 from vlnviz.studies.runs.reuse import Terms
@@ -74,7 +76,7 @@ def diagnose(
 
 def stored_diagnosis(store: Store, request: DiagnosisRequest) -> Diagnosed:
     """From what is stored alone, with `can_be_completed` saying if that is all. Raises `NothingStored`."""
-    subjects = _subjects(store, request)
+    request, subjects = _subjects(store, request)
     data = _episodes_in_common(store, request, subjects, can_run=False)
     return _concluded([_read(store, request, it, data) for it in subjects], lambda _: None)
 
@@ -83,7 +85,7 @@ def gather(
     store: Store, request: DiagnosisRequest, workers: Workers, say: Say, progress: Progress
 ) -> list[Evidence]:
     """The evidence on the agent, and on any other that it is set against."""
-    subjects = _subjects(store, request)
+    request, subjects = _subjects(store, request)
     data = _episodes_in_common(store, request, subjects, can_run=True)
     account, terms = (
         Account(workers, say, progress),
@@ -108,7 +110,8 @@ def _concluded(evidence: Sequence[Evidence], say: Say) -> Diagnosed:
     return Diagnosed(set_against(own, others[0]) if others else own.diagnosis, evidence[0])
 
 
-def _subjects(store: Store, request: DiagnosisRequest) -> list[Subject]:
+def _subjects(store: Store, request: DiagnosisRequest) -> tuple[DiagnosisRequest, list[Subject]]:
+    """The request, with the dataset and split that its files and stored runs tell of, and its subjects."""
     check_measures(SUCCESS, request.cluster)
     if request.seeds is not None:
         Request(seeds=request.seeds).layouts()  # refuses a number that a study would
@@ -124,13 +127,28 @@ def _subjects(store: Store, request: DiagnosisRequest) -> list[Subject]:
             raise InputError(
                 f"{agent.name} cannot walk {dataset.title}. Give a --dataset of the {agent.world} world."
             )
-    split = describe_split(folder, dataset.name, dataset.split_named(folder, request.split))
-    return [
-        side_of_file(folder, it, Condition(), split, request.sample, request.repeats)
+        if agent.can_walk and dataset.why_not_run:
+            raise InputError(f"{agent.name}: {dataset.why_not_run}")
+    files = {
+        it: open_results(folder, it, dataset.name, request.split, request.repeats, request.sample)
+        for _, it in given
         if isinstance(it, Path)
-        else agents.pop(0)
+    }
+    datasets = {it.dataset for it in files.values()} | {
+        dataset_of_agent(store, it, dataset.name) for it in agents
+    }
+    if len(datasets) > 1:
+        raise InputError(
+            "One agent walked in Habitat and the other on the graph, which are different tasks. Diagnose "
+            "each alone, or set them side by side with `vlnviz compare`."
+        )
+    subjects = [
+        side_of_file(folder, files[it], Condition()) if isinstance(it, Path) else agents.pop(0)
         for _, it in given
     ]
+    return replace(
+        request, dataset=datasets.pop(), split=request.split or told_split(files.values())
+    ), subjects
 
 
 def _one(given: Any) -> tuple[str, Any]:
@@ -178,7 +196,7 @@ def _episodes_in_common(
             )
         if sample.limit:
             episodes = get_dataset(request.dataset).spread(episodes, sample.limit)
-    score_path(folder, episodes[0], episodes[0].path[:1])  # refuses a split that cannot be scored
+    check_scorable(folder, episodes[0])
     return describe_episodes(folder, episodes)
 
 

@@ -1,5 +1,6 @@
 """A diagnosis as plain data: its findings, and the numbers of the five questions that they rest on."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -149,7 +150,7 @@ class Diagnosis:
         episodes = f"{self.n:,} {plural('episode', self.n)} of {self.data.split_label}"
         where = f"a sample of {episodes}" if self.data.sample else f"the {episodes}"
         sentence = f"{self.agent} solves {self.success.text} of {where}."
-        if not self.success.versus:
+        if not self.success.versus or math.isnan(self.success.versus.difference.value):
             return sentence
         other, difference = self.success.versus
         verdict = verdict_on(self.agent, difference, higher_is_worse=False)

@@ -19,7 +19,6 @@ from vlnviz.studies.run import Run, Task
 from vlnviz.studies.runs.findings import Findings, Progress, Say, Workers
 from vlnviz.studies.runs.reuse import Terms
 from vlnviz.studies.store import Store
-from vlnviz.studies.tables.scores import EpisodeScores
 from vlnviz.text.wording import first_few
 
 
@@ -141,7 +140,7 @@ class Running:
         if self._evidence and need == SKILLS:
             self._evidence.skills = runs[0]
         elif self._evidence:
-            self._evidence.ablated[need] = EpisodeScores.of_runs(runs)
+            self._evidence.add_ablated(need, runs)
 
     def _ensure(self, tasks: Sequence[Task], terms: Terms, progress: Progress) -> Findings:
         account = self._account

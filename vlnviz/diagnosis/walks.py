@@ -5,10 +5,14 @@ from collections.abc import Sequence
 import msgspec
 
 from vlnviz.ablations.settings.turns import AS_WRITTEN, OTHER_WAY, turn_taken
+from vlnviz.datasets.continuous.episodes import ContinuousEpisode
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.outcomes import Outcome
 from vlnviz.diagnosis.attachments import Attachment
+from vlnviz.metrics.continuous_mistakes import FIRST_MOVES, starts_right
 from vlnviz.studies.mistakes import with_mistakes
+from vlnviz.studies.rows import outcomes_in
 from vlnviz.studies.tables.scores import EpisodeScores
 from vlnviz.world.route import moves_only
 
@@ -31,20 +35,25 @@ WALKS = Attachment[dict[str, WalkFacts]]("walks", dict[str, WalkFacts], version=
 def read_walks(folder: DataFolder, scores: EpisodeScores) -> dict[str, WalkFacts]:
     """By episode id. `scores` must have one seed, its paths and its episodes."""
     scores = with_mistakes(folder, scores)
-    ids, paths = (scores.facts[name].to_pylist() for name in ("episode", "path"))
-    walks = {}
-    for at, (key, walked, mistake) in enumerate(zip(ids, paths, scores.mistakes[0], strict=True)):
-        episode, path = scores.episodes[key], moves_only(walked)
+    rows, walks = scores.facts, {}
+    for at, (key, outcome) in enumerate(zip(rows["episode"].to_pylist(), outcomes_in(rows), strict=True)):
+        mistake = scores.mistakes[0][at]
         walks[key] = WalkFacts(
-            mistake=mistake.kind if mistake else "",
-            step=mistake.step if mistake else 0,
-            retraced=round(scores.retraced.item(0, at), 4),
-            ran_out=scores.ran_out.item(0, at),
-            starts_right=path[:2] == moves_only(episode.path)[:2],
-            first_moves=len(folder.terrain(episode.scan).exits(episode.path[0])),
-            turn=_turn(folder, episode, path),
+            mistake.kind if mistake else "",
+            mistake.step if mistake else 0,
+            round(scores.retraced.item(0, at), 4),
+            scores.ran_out.item(0, at),
+            *_start_and_turn(folder, scores.episodes[key], outcome),
         )
     return walks
+
+
+def _start_and_turn(folder: DataFolder, episode: Episode, outcome: Outcome) -> tuple[bool, int, int | None]:
+    """The last three of `WalkFacts`. A named turn is found by the route's edges, so positions have none."""
+    if outcome.positions and isinstance(episode, ContinuousEpisode):
+        return starts_right(outcome.positions, episode.route), FIRST_MOVES, None
+    path, exits = moves_only(outcome.path), folder.terrain(episode.scan).exits(episode.path[0])
+    return path[:2] == moves_only(episode.path)[:2], len(exits), _turn(folder, episode, path)
 
 
 def _turn(folder: DataFolder, episode: Episode, path: Sequence[str]) -> int | None:

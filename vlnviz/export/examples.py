@@ -12,6 +12,7 @@ from vlnviz.agents.spending import Allowance, allowed
 from vlnviz.datasets.catalogue import score_path, skill_tests_for, world_of
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.outcomes import Outcome
 from vlnviz.diagnosis.evidence import Evidence
 from vlnviz.diagnosis.measure import WHERE_RUNS_PART, Case
 from vlnviz.diagnosis.request import Diagnosed
@@ -23,12 +24,12 @@ from vlnviz.figures.episode.subject import Subject, run_name
 from vlnviz.metrics import mistakes
 from vlnviz.navigation.mistakes import decision_of
 from vlnviz.navigation.move_words import decision
-from vlnviz.navigation.replay import replay, with_reasoning
+from vlnviz.navigation.replay import replay_outcome
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import ending
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.run import StoredEpisode, walks_in
+from vlnviz.studies.rows import outcome_in
 
 _OUTCOMES = {
     mistakes.WRONG_FIRST_STEP: "off the route, and never gets any further along it",
@@ -127,15 +128,13 @@ def _trace(runner: Runner, diagnosed: Diagnosed, episode: Episode, ablation: Abl
     if stored is None:
         why = why_unavailable(runner.folder, agent) if agent else ""
         raise InputError(f"Its path is not stored, and the agent could not walk it here. {why}")
-    replayed = replay(runner, diagnosed.diagnosis.agent, episode, ablation, stored.path, stored.answer)
-    return with_reasoning(replayed, stored.exchanges)
+    return replay_outcome(runner, diagnosed.diagnosis.agent, episode, ablation, stored)
 
 
-def _stored(evidence: Evidence, episode: Episode, ablation: Ablation) -> StoredEpisode | None:
+def _stored(evidence: Evidence, episode: Episode, ablation: Ablation) -> Outcome | None:
     """None for a shipped run, which keeps no paths, and for a single masked word, which has no run."""
     if not evidence.vanilla.runs:  # a result file
-        path, answer = walks_in(evidence.vanilla.seeds[0])[episode.id]
-        return StoredEpisode(tuple(path), answer, [])
+        return outcome_in(evidence.vanilla.seeds[0], episode.id)
     if evidence.skills and evidence.skills.about.data.dataset == episode.dataset:
         return evidence.skills.episode(episode.id)
     if not ablation.edits_anything:

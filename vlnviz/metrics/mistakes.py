@@ -29,9 +29,11 @@ MISTAKES = {
 ENDINGS = (STOPPED_EARLY, OUT_OF_STEPS, NO_ANSWER)
 """The mistakes that end a walk. The others are moves."""
 SUCCEEDS = "success"
+UNSURE = "success unknown"
+"""The outcome of a walk whose positions end where the two estimates of success disagree."""
 WANDERING = "The share of its moves that go over a link that it has walked already."
 
-_LEEWAY = 1.5  # metres or links: what a viewpoint beside the route may add to its length
+LEEWAY = 1.5  # metres or links: what a viewpoint beside the route may add to its length
 
 Distances = Callable[[Sequence[str], Sequence[str]], Floats]
 """Gives the shortest ways' lengths between viewpoints: [source, target]."""
@@ -55,30 +57,41 @@ def first_mistake(
     `path` has no viewpoint twice in a row. `at_goal` says of viewpoints whether a stop there would succeed.
     `ending` is the one of `ENDINGS` that says what ended the walk.
     """
-
-    def mistake(kind: str, at: int) -> Mistake:
-        return Mistake(kind, at + 1, path[at])
-
     between: list[list[float]] = distances(route, [*route, *path]).T.tolist()
     on_route, from_path = between[: len(route)], between[len(route) :]
     marks = list(accumulate((on_route[at][at + 1] for at in range(len(route) - 1)), initial=0.0))
-    progress = _progress(marks, on_route, from_path)
+    progress, is_there = _progress(marks, on_route, from_path), at_goal(path)
+    passage = last_passage(marks, at_goal(route)) if any(is_there) else 0.0
+    kind, at = deciding_step(progress, is_there, passage, ending)
+    return Mistake(kind, at + 1, path[at])
 
-    last, is_there = len(path) - 1, at_goal(path)
+
+def last_passage(marks: Sequence[float], at_goal: Sequence[bool]) -> float:
+    """How far along a route it last leaves the goal, as a round trip does at its start. Mostly 0."""
+    passes = zip(marks[1:], pairwise(at_goal), strict=True)
+    return max((mark for mark, (here, onward) in passes if here and not onward), default=0.0)
+
+
+def deciding_step(
+    progress: list[float], is_there: list[bool], passage: float, ending: str
+) -> tuple[str, int]:
+    """The kind of a failed walk's mistake, and its step from 0.
+
+    For each step, `progress` is how far along the route it lies and `is_there` whether a stop would succeed.
+    A walk has come to the goal only once it is past the route's `last_passage`.
+    """
+    last = len(progress) - 1
     if any(is_there) and not is_there[last]:
         leaves = last - is_there[::-1].index(True)
-        # A round trip starts at its goal, and a joined route may pass it. That is not yet to have come there.
-        passes = zip(marks[1:], pairwise(at_goal(route)), strict=True)
-        reached = max(progress[: leaves + 1])
-        if all(mark <= reached for mark, (here, onward) in passes if here and not onward):
-            return mistake(PASSED_THE_GOAL, leaves)
+        if passage <= max(progress[: leaves + 1]):
+            return PASSED_THE_GOAL, leaves
 
     best = progress.index(max(progress))
-    has_come_back = progress[last] > progress[best] - _LEEWAY / 2
+    has_come_back = progress[last] > progress[best] - LEEWAY / 2
     # One that comes back only as its steps run out was lost, and no slow walker.
     if best == last or (has_come_back and ending != OUT_OF_STEPS):
-        return mistake(ending, last)
-    return mistake(WRONG_TURN if best else WRONG_FIRST_STEP, best)
+        return ending, last
+    return WRONG_TURN if best else WRONG_FIRST_STEP, best
 
 
 def _progress(marks: list[float], on_route: list[list[float]], from_path: list[list[float]]) -> list[float]:
@@ -90,7 +103,7 @@ def _progress(marks: list[float], on_route: list[list[float]], from_path: list[l
     # A viewpoint is on the way if it could take the place of one of the route's, between its neighbours.
     inner = list(range(len(marks)))
     neighbours = zip([0, *inner[:-1]], [*inner[1:], inner[-1]], strict=True)
-    gaps = [(before, after, on_route[before][after] + _LEEWAY) for before, after in neighbours]
+    gaps = [(before, after, on_route[before][after] + LEEWAY) for before, after in neighbours]
 
     progress, furthest = [], 0.0
     for away in from_path:
@@ -104,18 +117,18 @@ def _progress(marks: list[float], on_route: list[list[float]], from_path: list[l
                 for before, after, most in gaps
                 if away[before] + away[after] < most
             ]
-        place = _next_passage(places, furthest) if places else -math.inf
+        place = next_passage(places, furthest) if places else -math.inf
         progress.append(place)
         if place > furthest:
             furthest = place
     return progress
 
 
-def _next_passage(places: list[float], furthest: float) -> float:
+def next_passage(places: list[float], furthest: float) -> float:
     """A route may come by one place twice. The walk is at the first passage that it has not left behind."""
     if len(places) == 1:
         return places[0]
-    return min((place for place in places if place > furthest - _LEEWAY), default=max(places))
+    return min((place for place in places if place > furthest - LEEWAY), default=max(places))
 
 
 def retraced_share(route: Sequence[str], path: Sequence[str]) -> float:

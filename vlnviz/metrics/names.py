@@ -16,15 +16,25 @@ METRICS = {
     "rgspl": "RGS weighted by the shortest path's share of the length walked.",
     "gp": "Goal progress: how many metres nearer to the target's region the agent ends than it started.",
     "opsr": "Oracle path success rate: the agent comes within 3 m of the end of the planner's path.",
+    "steps": "The agent's decisions in Habitat: small moves and turns in some programs, waypoints in others.",
     "told": "In a skill test, the agent does as it is told.",
     "twin": "In a skill test, the agent does what the other instruction of the pair asks.",
 }
-COSTS = frozenset({"ne", "tl", "spd", "twin"})
+COSTS = frozenset({"ne", "tl", "spd", "steps", "twin"})
 """Metrics of which less is better."""
-DISTANCES = {"ne": "m", "tl": "m", "gp": "m", "spd": "links"}
+DISTANCES = {"ne": "m", "tl": "m", "gp": "m", "spd": "links", "steps": "steps"}
 """Metrics that are not rates from 0 to 1, with their units."""
 
+ESTIMATED = ("sr", "spl", "ne", "osr")
+"""Metrics that need the simulator's distance. Positions give a range for each, and no value."""
+ESTIMATE = "estimate: "
+"""Starts the name of a score that is one end of such a range."""
+
 Scores = dict[str, float]
+
+
+def estimate_names(metric: str) -> tuple[str, str]:
+    return f"{ESTIMATE}{metric} low", f"{ESTIMATE}{metric} high"
 
 
 def is_rate(metric: str) -> bool:
@@ -32,4 +42,4 @@ def is_rate(metric: str) -> bool:
 
 
 def metric_label(metric: str) -> str:
-    return "nDTW" if metric == "ndtw" else metric.upper()
+    return {"ndtw": "nDTW", "steps": "Steps"}.get(metric, metric.upper())

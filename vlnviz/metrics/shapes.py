@@ -23,7 +23,11 @@ def _turns(bearings: Sequence[float]) -> int:
 
 
 def indoor_shape(house: House, route: Sequence[str]) -> Shape:
-    spots = house.positions[house.nodes(route)].tolist()
+    return shape_of(house.positions[house.nodes(route)].tolist())
+
+
+def shape_of(spots: Sequence[Sequence[float]]) -> Shape:
+    """Of a route's points, with z up."""
     turns = _turns([math.atan2(there[0] - here[0], there[1] - here[1]) for here, there in pairwise(spots)])
     heights = [spot[2] for spot in spots]
     if max(heights) - min(heights) < _FLIGHT:

@@ -5,12 +5,15 @@ several viewpoints, and on the street one viewpoint may take several turns.
 """
 
 from vlnviz.metrics.mistakes import ENDINGS, Mistake
+from vlnviz.navigation.continuous import ContinuousTrace
 from vlnviz.navigation.trace import Trace
 from vlnviz.world.route import moves_only
 
 
 def decision_of(trace: Trace, mistake: Mistake) -> int:
     """The step, from 1, that ended the walk or that led it on from the mistake's viewpoint."""
+    if isinstance(trace, ContinuousTrace):  # its mistakes count its own steps
+        return mistake.step
     if mistake.kind in ENDINGS and mistake.step >= len(moves_only(trace.path)):
         return max(len(trace.steps), 1)
     positions = _positions(trace)

@@ -1,4 +1,4 @@
-"""A trace for a path that an agent walked outside vlnviz."""
+"""A trace for an episode that an agent walked outside vlnviz."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,13 +6,27 @@ from itertools import chain, groupby, repeat
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import VANILLA
+from vlnviz.datasets.continuous.episodes import ContinuousEpisode
 from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.outcomes import Outcome
 from vlnviz.datasets.reasoning import Exchange
+from vlnviz.navigation.continuous import continuous_trace
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Step, Trace
 
 _STEPS_A_MOVE = 4  # on the street, turns are steps too
+
+
+def replay_outcome(
+    runner: Runner, agent: str, episode: Episode, ablation: Ablation, outcome: Outcome
+) -> Trace:
+    """Shows all that a result tells of an episode."""
+    if isinstance(episode, ContinuousEpisode):
+        return continuous_trace(runner.folder, runner.tagger, agent, episode, ablation, outcome)
+    return _with_reasoning(
+        replay(runner, agent, episode, ablation, outcome.path, outcome.answer), outcome.exchanges
+    )
 
 
 def replay(
@@ -45,7 +59,7 @@ def _as_recorded(step: Step) -> Step:
     return replace(step, candidates=candidates, can_be_forced=False)
 
 
-def with_reasoning(trace: Trace, exchanges: Sequence[Exchange]) -> Trace:
+def _with_reasoning(trace: Trace, exchanges: Sequence[Exchange]) -> Trace:
     """The steps at each viewpoint of the path get what the result file tells of it."""
     stays = (list(steps) for _, steps in groupby(trace.steps, lambda step: step.viewpoint))
     steps = (

@@ -9,16 +9,19 @@ from vlnviz.ablations.text import edit_text
 from vlnviz.ablations.visual import NO_EDIT, plan_views, street_edit
 from vlnviz.datasets.catalogue import dataset_of, score_path, world_of
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.navigation.continuous import ContinuousTrace
 from vlnviz.navigation.move_words import decision, forced_moves, forced_steps, reaction
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.text.taggers import Tagger
-from vlnviz.text.wording import plural
+from vlnviz.text.wording import listing, plural
 from vlnviz.text.words import split_words
 
 _TRIED_SEEDS = 10
 
 
 def succeeded(folder: DataFolder, trace: Trace) -> bool:
+    if isinstance(trace, ContinuousTrace):
+        return trace.succeeds
     return (
         trace.episode.has_goal
         and next(iter(score_path(folder, trace.episode, trace.path, trace.chosen_object).values())) == 1
@@ -27,6 +30,8 @@ def succeeded(folder: DataFolder, trace: Trace) -> bool:
 
 def ending(folder: DataFolder, trace: Trace) -> str:
     """Such as "ends 9.1 m from the goal"."""
+    if isinstance(trace, ContinuousTrace):
+        return trace.ending
     never_stopped = trace.steps and trace.steps[-1].chosen.viewpoint is not None
     ends = "is stopped by the step limit" if never_stopped else "ends"
     if trace.unanswered:
@@ -117,6 +122,22 @@ def _tell_forced(folder: DataFolder, first: Trace, second: Trace, ablation: Abla
     return f"{sentence} {baseline} {ending(folder, first)}."
 
 
+def _tell_endings(folder: DataFolder, first: Trace, second: Trace) -> str:
+    """For runs of which one walked in Habitat, whose steps cannot be matched with another's decisions."""
+    runs = [first] if (first.agent, first.ablation) == (second.agent, second.ablation) else [first, second]
+    is_of_two_tasks, sentences = type(first) is not type(second), []
+    for run in runs:
+        subject = run.agent
+        if is_of_two_tasks:
+            subject += ", in Habitat," if isinstance(run, ContinuousTrace) else ", on the graph,"
+        if run.ablation.edits_anything:
+            subject = f"With {run.ablation.describe()}, {subject}"
+        sentences.append(f"{subject} {ending(folder, run)}.")
+    if unplaced := {it.agent: None for it in runs if isinstance(it, ContinuousTrace) and not it.positions}:
+        sentences.append(f"No walk of {listing(unplaced)} is drawn: its results hold no positions.")
+    return " ".join(["Two different tasks.", *sentences] if is_of_two_tasks else sentences)
+
+
 def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str:
     """How `second` differs from `first`."""
     ablation, idle = effective_ablation(folder, second, tagger)
@@ -126,6 +147,8 @@ def tell(folder: DataFolder, first: Trace, second: Trace, tagger: Tagger) -> str
     note = "".join(
         f"In this episode {' and '.join(names)} changed nothing: {why}. " for why, names in by_reason.items()
     )
+    if isinstance(first, ContinuousTrace) or isinstance(second, ContinuousTrace):
+        return note + _tell_endings(folder, first, second)
     if forced_steps(second):
         return note + _tell_forced(folder, first, second, ablation)
     if forced_steps(first):

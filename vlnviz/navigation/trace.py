@@ -56,6 +56,7 @@ class Step:
     forced: bool = False  # `choice` was made for the agent
     preferred: int | None = None  # at a forced step, the agent's own choice, if it gave a valid one
     can_be_forced: bool = True  # not where the stop is all that is left
+    offset: tuple[float, float] | None = None  # off the graph: metres east and north of `viewpoint`
 
     def __repr__(self) -> str:
         return f"<Step: from {self.viewpoint} to {self.chosen.viewpoint or 'the stop'}>"
@@ -149,6 +150,8 @@ def as_html(trace: object) -> str | None:
 def parting_step(first: Trace, second: Trace) -> int | None:
     """The first step, from 0, at which two runs of an episode choose differently."""
     if first.path == second.path:  # a turn on the spot parts nothing
+        return None
+    if type(first) is not type(second):  # the steps of two tasks do not line up
         return None
     for index, (one, other) in enumerate(zip(first.steps, second.steps, strict=False)):
         if (one.viewpoint, one.chosen.viewpoint) != (other.viewpoint, other.chosen.viewpoint):

@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.agents.availability import runs_here
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.agents.spending import Reuse, allowance
+from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation import progress
 from vlnviz.session.explorer import Explorer
@@ -19,7 +22,7 @@ from vlnviz.storage.memo import kept
 from vlnviz.studies.compare.comparison import Comparison
 from vlnviz.studies.compare.pairing import pair
 from vlnviz.studies.compare.sides import joined, largest_stored, side_of_runs, side_tasks
-from vlnviz.studies.provenance import Condition
+from vlnviz.studies.provenance import Condition, Data
 from vlnviz.studies.run import Run, Task
 from vlnviz.studies.runs.reuse import Terms
 from vlnviz.studies.tables.building import SUCCESS
@@ -42,8 +45,15 @@ class CompareChoice:
 
     @cached_property
     def _found(self) -> list[Run]:
-        data = self.view.data
-        return [run for run in self.view.store.find(data) if run.about.data.is_within(data)]
+        store = self.view.store
+        return [
+            run for data in self.view.splits for run in store.find(data) if run.about.data.is_within(data)
+        ]
+
+    def _split_of(self, agent: str) -> Data:
+        """The chosen one, unless that is continuous and the agent is of the graph."""
+        own, *others = self.view.splits
+        return others[0] if others and agent not in self.view.continuous_agents else own
 
     @cached_property
     def stored(self) -> dict[str, dict[Condition, list[Run]]]:
@@ -98,13 +108,16 @@ class CompareChoice:
     def _rival(self, a: tuple[str, ...]) -> str:
         """The other agent, baselines aside, that best follows the routes to their goals."""
 
-        def rank(agent: str) -> tuple[bool, bool, float]:
+        def rank(agent: str) -> tuple[bool, bool, bool, float]:
             # A damaged run is told of once it is chosen.
             runs = [run for run in self.stored.get(agent, {}).get(Condition(), ()) if not run.damage]
             score = 0.0
             if run := max(runs, key=lambda run: run.about.data.episodes, default=None):
-                score = run.rows()["sdtw" if "sdtw" in run.metrics else run.metrics[0]].to_numpy().mean()
-            return agent not in a, not self.spec(agent).is_baseline, score
+                score = float(
+                    np.nanmean(run.rows()["sdtw" if "sdtw" in run.metrics else run.metrics[0]].to_numpy())
+                )
+            is_of_same_task = self._split_of(agent) == self._split_of(a[0])
+            return agent not in a, is_of_same_task, not self.spec(agent).is_baseline, score
 
         return max(self.agents, key=rank)
 
@@ -113,7 +126,9 @@ class CompareChoice:
         return list(dict.fromkeys((agent, pick.condition) for pick in self.picks for agent in pick.agents))
 
     def _tasks(self, agent: str, condition: Condition) -> list[Task]:
-        split = self.view.data
+        split = self._split_of(agent)
+        if self.spec(agent).can_walk and (why := get_dataset(split.dataset).why_not_run):
+            raise InputError(why)
         data = largest_stored(self._found, agent, condition, split) or split
         return side_tasks(self.view.folder, self._found, self.spec(agent), condition, data)
 
@@ -139,7 +154,9 @@ class CompareChoice:
             return f"{agent}'s run of {newest.about.date} is no longer current: {newest.outdated}."
         if newest and self.needs_check(agent):
             return f"{agent} may have changed since its run of {newest.about.date}. Running it will tell."
-        return f"No current run of {agent} under {condition.label} is stored for {self.view.data.label}."
+        return (
+            f"No current run of {agent} under {condition.label} is stored for {self._split_of(agent).label}."
+        )
 
     def make_current(self, members: Iterable[Member]) -> "CompareChoice":
         """Checks or makes these agents' runs, with their paths, and gives the choice that then holds."""
@@ -169,7 +186,8 @@ class CompareChoice:
         runs = [run for agent, under in self.members for run in self.stored.get(agent, {}).get(under, ())]
         if runs and all(self.view.chosen.metric in run.metrics for run in runs):
             return self.view.chosen.metric
-        return runs[0].metrics[0] if runs else SUCCESS
+        shared = (it.metrics[0] for it in runs if all(it.metrics[0] in run.metrics for run in runs))
+        return next(shared, SUCCESS)
 
     def spelt_out(self) -> dict[str, str]:
         """The selection's fields for the sides."""

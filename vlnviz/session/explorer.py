@@ -99,6 +99,13 @@ class Explorer:
         return describe_split(self.folder, self.chosen.dataset, self.chosen.split)
 
     @cached_property
+    def splits(self) -> list[Data]:
+        """The chosen split and, for a continuous one, the graph's that has its instructions."""
+        first = next(iter(self.episodes.values()))
+        own = dict.fromkeys((it.dataset, it.split) for it in (first, first.on_graph))
+        return [describe_split(self.folder, *key) for key in own]
+
+    @cached_property
     def agents(self) -> dict[str, AgentSpec]:
         """Those of this dataset's world by name, be they ready or not, and those imported for this split."""
         imported = {run.about.agent for run in self._imported}
@@ -119,7 +126,14 @@ class Explorer:
 
     @cached_property
     def _imported(self) -> list[Run]:
-        return [run for run in Store.of(self.runner).find_imported(self.data) if not run.outdated]
+        found = (run for data in self.splits for run in Store.of(self.runner).find_imported(data))
+        return [run for run in found if not run.outdated]
+
+    @property
+    def continuous_agents(self) -> list[str]:
+        """Those whose runs in Habitat were imported for this split."""
+        runs = self._imported if self.dataset.graph_twin else []
+        return list(dict.fromkeys(it.about.agent for it in runs if it.about.data.is_within(self.data)))
 
     def is_live(self, agent: str) -> bool:
         """Whether it can be run here. Of an imported agent there are only its result files."""
@@ -128,7 +142,9 @@ class Explorer:
     def stored_run(self, agent: str, ablation: Ablation) -> Run | None:
         """The run of the whole split under an ablation, if one is known to be current."""
         if not self.is_live(agent):
-            return run_under(self._imported, agent, ablation)
+            return run_under(
+                (it for it in self._imported if it.about.data.is_within(self.data)), agent, ablation
+            )
         if not (condition := Condition.of(ablation)):
             return None
         spec = self.agents[agent]
@@ -155,7 +171,7 @@ class Explorer:
             return replay_stored(self.runner, agent, self.episode, ablation)
         # Kept answers are replayed beside each new run, so that the two are checked against each other.
         beside = self.sides if self.agents[agent].keeps_answers else ()
-        return _run(self.runner, self.load(agent), agent, self.episode, ablation, beside)
+        return _run(self.runner, self.load(agent), agent, self.episode.on_graph, ablation, beside)
 
     @property
     def sides(self) -> tuple[tuple[str, Ablation], tuple[str, Ablation]]:

@@ -93,7 +93,7 @@ def complete(
     ready = view.agent_names
     own = [name for name in ready if view.agents[name].source in own_agents]
     best = [name for name in (_BEST_ON.get(chosen.dataset, ""), *_FIRST_CHOICES) if name in ready]
-    agents = [*own, *best, *ready]
+    agents = [*view.continuous_agents, *own, *best, *ready]
     reason = why_unavailable(view.folder, view.agents[chosen.agent]) if chosen.agent in view.agents else ""
     chosen = replace(chosen, agent=settle("agent", chosen.agent, agents, reason))
     if chosen.versus and chosen.versus not in agents:
@@ -113,6 +113,9 @@ def _first_look(view: Explorer) -> Episode:
     chosen, first = view.chosen, next(iter(view.episodes.values()))
     if chosen.play:  # the episode is only the way back, and not worth a search
         return first_episode_in(view, chosen.play) or first
+    if not view.is_live(chosen.agent) and (run := view.stored_run(chosen.agent, Ablation(seed=chosen.seed))):
+        held = run.successes()  # it may be of a sample
+        return next((it for it in view.episodes.values() if it.id in held), first)
     if not (view.is_live(chosen.agent) and (chosen.ablation.edits_anything or first.target)):
         return first
     try:

@@ -4,6 +4,7 @@ from itertools import product
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.agents.interface import Agent
+from vlnviz.metrics.mistakes import UNSURE
 from vlnviz.navigation import progress
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import BATCH_SIZE, Runner
@@ -11,8 +12,9 @@ from vlnviz.navigation.story import succeeded
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.memo import kept
 from vlnviz.studies.provenance import Data
+from vlnviz.studies.rows import knows_success
 
-OUTCOMES = {
+OUTCOMES: dict[tuple[bool | None, bool | None], str] = {
     (True, True): "succeeds in both",
     (False, False): "fails in both",
     (True, False): "flips to failure",
@@ -22,11 +24,15 @@ OUTCOMES = {
 
 def outcome_note(view: Explorer) -> str:
     (agent, _), (other, ablation) = view.whole_split.sides
-    return f"Outcomes compare {agent} unchanged and {other} with {ablation.describe()}."
+    note = f"Outcomes compare {agent} unchanged and {other} with {ablation.describe()}."
+    runs = (view.stored_run(*side) for side in view.whole_split.sides if not view.is_live(side[0]))
+    if any(run and not knows_success(run.rows()) for run in runs):
+        note += " They are estimates from positions, and unknown where the two estimates disagree."
+    return note
 
 
 @kept(64)
-def _known(runner: Runner, data: Data, agent: Agent, ablation: Ablation) -> dict[str, bool]:
+def _known(runner: Runner, data: Data, agent: Agent, ablation: Ablation) -> dict[str, bool | None]:
     """Filled batch by batch, so that a run that is interrupted goes on later."""
     return {}
 
@@ -47,7 +53,8 @@ def outcomes(view: Explorer) -> dict[str, str]:
     if not wanted <= before.keys() & after.keys():
         return {}
     return {
-        key: OUTCOMES[before[key], after[key]] if key in wanted else "not sampled" for key in view.episodes
+        key: OUTCOMES.get((before[key], after[key]), UNSURE) if key in wanted else "not sampled"
+        for key in view.episodes
     }
 
 
@@ -58,8 +65,10 @@ def measure_outcomes(view: Explorer) -> None:
     def measure(batch: tuple[int, tuple[str, Ablation]]) -> None:
         first, (agent, ablation) = batch
         known = _known(view.runner, view.data, view.load(agent), ablation)
-        jobs = [Job(it, ablation) for it in by_house[first : first + size] if it.id not in known]
-        traces = view.runner.rollouts(view.load(agent), jobs, keep_steps=False)
-        known.update((trace.episode.id, succeeded(view.folder, trace)) for trace in traces)
+        left = [it for it in by_house[first : first + size] if it.id not in known]
+        traces = view.runner.rollouts(
+            view.load(agent), [Job(it.on_graph, ablation) for it in left], keep_steps=False
+        )
+        known.update((it.id, succeeded(view.folder, trace)) for it, trace in zip(left, traces, strict=True))
 
     progress.in_turn(measure, list(product(range(0, len(by_house), size), dict.fromkeys(sides))))

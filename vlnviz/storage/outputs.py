@@ -28,7 +28,7 @@ _RXR_RESULTS = _json_with("instruction_id", "path") + '(?!.*"scan")'
 _KINDS = {
     "results": _Kind("results", f"{_json_with('trajectory|agent_pano_path')}|{_RXR_RESULTS}"),
     "pairs": _Kind("sub-instruction pairs", _json_with("sub_instructions", "sub_paths")),
-    "annotations": _Kind("annotations", _json_with("scan|route_panoids")),
+    "annotations": _Kind("annotations", _json_with("scan|route_panoids|start_position|instruction_vocab")),
     "episode-scores": _Kind("each episode's scores", r"episode,[^\n]*,notes\r?\n"),
     "features": _Kind("view features", r".HDF\r\n|[^\t\n]+\t[^\t\n]+(\t\d+){3}\t[\w+/]{16}"),
     "agent": _Kind("an agent's weights", r'.{,8}\{.*"vlnviz\.agent":'),

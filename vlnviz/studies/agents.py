@@ -12,7 +12,7 @@ from vlnviz.agents.plugins import held_agent, own_name
 from vlnviz.agents.registry import find_agent, list_agents
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.results import repeats_named
+from vlnviz.datasets.repeats import repeats_named
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.names import unused_name
 from vlnviz.storage.user_modules import is_importable, is_target

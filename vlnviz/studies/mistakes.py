@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from vlnviz.datasets.catalogue import dataset_of
+from vlnviz.datasets.continuous.episodes import ContinuousEpisode
 from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.metrics import continuous_mistakes
 from vlnviz.metrics.mistakes import (
     MISTAKES,
     NO_ANSWER,
@@ -23,34 +26,73 @@ from vlnviz.metrics.mistakes import (
     first_mistake,
     retraced_share,
 )
-from vlnviz.studies.run import RAN_OUT, UNANSWERED, walks_in
+from vlnviz.studies.rows import RAN_OUT, UNANSWERED, outcomes_in, walks_in
 from vlnviz.studies.tables.scores import EpisodeScores
 from vlnviz.world.route import moves_only
 
 _LOWEST_LIMIT = 10  # moves; no published agent has fewer
+_HABITAT_LIMIT = 500  # actions
+
+
+class _Walks(NamedTuple):
+    """What one seed's walks show, episode by episode."""
+
+    mistakes: list[Mistake | None]
+    retraced: list[float]
+    ran_out: list[bool]
 
 
 def with_mistakes(folder: DataFolder, scores: EpisodeScores) -> EpisodeScores:
-    """Finds each seed's first mistakes and wandering. Scores without paths stay as they are."""
+    """Finds each seed's first mistakes and wandering. Scores without paths or positions stay as they are."""
     if not scores.has_paths:
         return scores
     convention = scores.runs[0].about.convention if scores.runs else ""
-    mistakes, retraced, ran_out = [], [], []
-    for rows, solved in zip(scores.seeds, scores.solved.tolist(), strict=True):
-        walks = walks_in(rows)
-        episodes = [scores.episodes[key] for key in walks]
-        paths = [moves_only(path) for path, _ in walks.values()]
-        answers = [answer for _, answer in walks.values()]
-        ran_out.append(_ran_out(rows, paths))
-        ended = zip(solved, episodes, paths, answers, _endings(rows, ran_out[-1]), strict=True)
-        mistakes.append(
-            [
-                None if won else _mistake(folder, convention, episode, path, answer, ending)
-                for won, episode, path, answer, ending in ended
-            ]
-        )
-        retraced.append([retraced_share(it.path, path) for it, path in zip(episodes, paths, strict=True)])
+    seeds = []
+    for rows, failed in zip(scores.seeds, scores.failed.tolist(), strict=True):
+        episodes = [scores.episodes[key] for key in rows["episode"].to_pylist()]
+        if "path" in rows.column_names:
+            seeds.append(_read_paths(folder, rows, episodes, failed, convention))
+        else:
+            seeds.append(_read_positions(folder, rows, episodes, failed))
+    mistakes, retraced, ran_out = zip(*seeds, strict=True)
     return replace(scores, mistakes=mistakes, retraced=np.array(retraced), ran_out=np.array(ran_out))
+
+
+def _read_paths(
+    folder: DataFolder, rows: pa.Table, episodes: Sequence[Episode], failed: Sequence[bool], convention: str
+) -> _Walks:
+    walks = walks_in(rows)
+    paths = [moves_only(path) for path, _ in walks.values()]
+    answers = [answer for _, answer in walks.values()]
+    ran_out = _ran_out(rows, paths)
+    ended = zip(failed, episodes, paths, answers, _endings(rows, ran_out), strict=True)
+    mistakes = [
+        _mistake(folder, convention, episode, path, answer, ending) if fails else None
+        for fails, episode, path, answer, ending in ended
+    ]
+    return _Walks(
+        mistakes, [retraced_share(it.path, path) for it, path in zip(episodes, paths, strict=True)], ran_out
+    )
+
+
+def _read_positions(
+    folder: DataFolder, rows: pa.Table, episodes: Sequence[Episode], failed: Sequence[bool]
+) -> _Walks:
+    found = _Walks([], [], [])
+    for episode, outcome, fails in zip(episodes, outcomes_in(rows), failed, strict=True):
+        assert isinstance(episode, ContinuousEpisode)
+        assert outcome.positions
+        walk, route, scores = outcome.positions, episode.route, outcome.scores
+        ran_out = walk.stopped is False or (walk.stopped is None and scores.get("steps", 0) >= _HABITAT_LIMIT)
+        mistake = (
+            continuous_mistakes.first_mistake(walk, route, episode.goal(folder), scores, ran_out)
+            if fails
+            else None
+        )
+        found.mistakes.append(mistake)
+        found.retraced.append(continuous_mistakes.retraced_share(walk, route))
+        found.ran_out.append(ran_out)
+    return found
 
 
 def kinds_among(*sides: EpisodeScores) -> list[str]:

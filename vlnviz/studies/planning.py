@@ -11,7 +11,7 @@ from vlnviz.ablations.export import why_not_written
 from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.agents.spending import Allowance, OverBudget, Reuse, allowed
-from vlnviz.datasets.catalogue import DATASETS, get_dataset, score_path
+from vlnviz.datasets.catalogue import DATASETS, check_scorable, get_dataset
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
@@ -131,8 +131,10 @@ class _AgentPlanner:
         """The study's splits or samples on which it has a column. Stored runs serve any sample of theirs."""
         asked, agent = self._plan.data, self._agent
         if agent.can_rerun:
-            fitting = [data for data in asked if agent.world in (None, data.world)]
-            why_none = f"This study has no {agent.world or 'usable'} dataset."
+            in_its_world = [data for data in asked if agent.world in (None, data.world)]
+            barred = {data: get_dataset(data.dataset).why_not_run for data in in_its_world if agent.can_walk}
+            fitting = [data for data in in_its_world if not barred.get(data)]
+            why_none = next(iter(barred.values()), f"This study has no {agent.world or 'usable'} dataset.")
         else:
             held = list(dict.fromkeys(run.about.data for run in self._stored))
             fitting = [data for data in asked if any(data.is_within(it) for it in held)]
@@ -209,10 +211,8 @@ class _AgentPlanner:
 
 
 def _why_unscored(runner: Runner, data: Data) -> str:
-    """Finds what the official scorer lacks before anything is walked or paid for."""
-    episode = episodes_of(runner.folder, data)[0]
     try:
-        score_path(runner.folder, episode, episode.path[:1])
+        check_scorable(runner.folder, episodes_of(runner.folder, data)[0])
     except InputError as error:
         return str(error)
     return ""

@@ -222,7 +222,7 @@ def run_label(agent: str, data: Data, condition: Condition, seed: int) -> str:
 def _describe_whole(folder: DataFolder, episodes: Sequence[Episode]) -> Data:
     """Describes a whole split. Neither their order nor the layout of their file matters."""
     dataset = get_dataset(episodes[0].dataset)
-    content = sorted((it.id, it.scan, it.path, round(it.heading, 4), it.instruction) for it in episodes)
+    content = sorted(it.identity for it in episodes)
     fingerprint = content_key([dataset.name, repr(content)])
     split = episodes[0].split
     return Data(dataset.name, dataset.title, split, dataset.world, len(content), fingerprint, folder.stand_in)

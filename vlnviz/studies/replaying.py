@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.episode import Episode
-from vlnviz.navigation.replay import replay, with_reasoning
+from vlnviz.navigation.replay import replay_outcome
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
@@ -31,8 +31,10 @@ def replay_stored(runner: Runner, agent: str, episode: Episode, ablation: Ablati
             f"{agent} was run outside vlnviz, so it cannot walk an episode of your own. "
             "Choose an agent that can run here."
         )
-    split = describe_split(runner.folder, episode.dataset, episode.split)
-    run = run_under(Store.of(runner).find_imported(split), agent, ablation)
+    imported = Store.of(runner).find_imported(describe_split(runner.folder, episode.dataset, episode.split))
+    if episode.on_graph is not episode and all(run.about.agent != agent for run in imported):
+        return replay_stored(runner, agent, episode.on_graph, ablation)
+    run = run_under(imported, agent, ablation)
     if ablation.edits_moves and not run:
         raise InputError(
             f"{agent} was run outside vlnviz, so none of its moves can be forced. "
@@ -47,6 +49,4 @@ def replay_stored(runner: Runner, agent: str, episode: Episode, ablation: Ablati
             f"{ablation.describe()}. Add one on the Data page, or change the ablation."
         )
     as_given = replace(ablation, mask_style=run.about.condition.mask_style)  # type: ignore[arg-type]
-    return with_reasoning(
-        replay(runner, agent, episode, as_given, stored.path, stored.answer), stored.exchanges
-    )
+    return replay_outcome(runner, agent, episode, as_given, stored)

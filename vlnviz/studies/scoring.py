@@ -1,26 +1,30 @@
 """Scores result files. This needs neither torch nor the store."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from vlnviz.ablations.export import encoded_beside
-from vlnviz.datasets.catalogue import get_dataset, score_path
-from vlnviz.datasets.dataset import Answer
+from vlnviz.ablations.export import edition_beside
+from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.continuous.records import one_for_each_run
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.reasoning import Exchange, as_columns
-from vlnviz.datasets.results import Results, checked_paths, read_results, refuse_by_ids
+from vlnviz.datasets.outcomes import Outcome, ResultFile
+from vlnviz.datasets.result_files import open_ordered, open_results
 from vlnviz.datasets.sample import Sample
 from vlnviz.datasets.skills.dataset import SkillTests
-from vlnviz.metrics.names import Scores, is_rate
+from vlnviz.metrics.intervals import Doubles
+from vlnviz.metrics.names import ESTIMATE, Scores, is_rate
 from vlnviz.metrics.statistics import Clusters, Interval
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.process import without_collections
+from vlnviz.studies.estimates import METHOD, Estimate, estimates_by
 from vlnviz.studies.manifest import NAME, read_manifest
 from vlnviz.studies.provenance import Condition, Provenance, describe_episodes, episodes_of
 from vlnviz.studies.skill_scores import SkillScores, skill_scores_of
@@ -34,28 +38,43 @@ class Scored:
     file: Path
     about: Provenance
     episodes: Sequence[Episode]
-    paths: Sequence[Sequence[str]]
-    answers: Sequence[Answer]
+    outcomes: Sequence[Outcome]
     left_out: int  # results of other episodes
-    exchanges: Sequence[Sequence[Exchange]]
     file_notes: Sequence[str]  # on how the file was read, and what was left out
 
     @property
-    def reasoning(self) -> dict[str, list[list[Any]]]:
-        """Columns to store. There are none unless the file tells of its steps."""
-        return as_columns(self.exchanges)
-
-    @cached_property
     def scores(self) -> list[Scores]:
-        walks = zip(self.episodes, self.paths, self.answers, strict=True)
-        return [score_path(self.folder, *walk, self.about.convention) for walk in walks]
+        return [it.scores for it in self.outcomes]
+
+    @property
+    def metrics(self) -> list[str]:
+        return [name for name in self.outcomes[0].scores if not name.startswith(ESTIMATE)]
 
     def means(self) -> dict[str, Interval]:
-        clusters = Clusters([episode.path_id for episode in self.episodes])
-        return {
-            metric: clusters.mean([row[metric] for row in self.scores], is_rate(metric))
-            for metric in self.scores[0]
-        }
+        """Each over the episodes that have its metric."""
+        return {metric: self.mean(metric, is_rate(metric)) for metric in self.metrics}
+
+    def mean(self, name: str, is_rate: bool) -> Interval:
+        known = ~np.isnan(values := self._values[name])
+        return Clusters(self._paths[known]).mean(values[known], is_rate)
+
+    def counts(self) -> dict[str, int]:
+        """How many episodes each mean covers."""
+        return {metric: int((~np.isnan(self._values[metric])).sum()) for metric in self.metrics}
+
+    def estimates(self) -> dict[str, Estimate]:
+        """None, unless the file holds positions alone."""
+        if len(self.metrics) == len(self._values):
+            return {}
+        return estimates_by(lambda name: float(self._values[name].mean()))
+
+    @cached_property
+    def _values(self) -> dict[str, Doubles]:
+        return {name: np.array([it.scores[name] for it in self.outcomes]) for name in self.outcomes[0].scores}
+
+    @cached_property
+    def _paths(self) -> NDArray[np.intp]:
+        return np.unique([episode.path_id for episode in self.episodes], return_inverse=True)[1]
 
     @cached_property
     def skills(self) -> SkillScores | None:
@@ -67,7 +86,7 @@ class Scored:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.about.notes, *self.file_notes]
+        return [*self.about.notes, *self.file_notes, *([METHOD] if self.estimates() else [])]
 
     def records(self) -> list[dict[str, object]]:
         """One for each episode."""
@@ -75,37 +94,34 @@ class Scored:
         run = {"file": str(self.file), "setting": about.condition.label, "seed": about.seed}
         return [
             {"episode": it.id, "path_id": it.path_id, "house": it.scan, "split": it.split}
-            | {**scores, "path": " ".join(path), **run}
-            for it, scores, path in zip(self.episodes, self.scores, self.paths, strict=True)
+            | ({} if it.on_graph is it else {"graph_episode": it.on_graph.id})
+            | {name: None if math.isnan(value) else value for name, value in outcome.scores.items()}
+            | ({"path": " ".join(outcome.path)} if outcome.path else {})
+            | run
+            for it, outcome in zip(self.episodes, self.outcomes, strict=True)
         ]
 
 
 def score_episodes(
-    folder: DataFolder,
-    file: Path,
-    episodes: Sequence[Episode],
-    about: Provenance,
-    results: Results | None = None,
+    folder: DataFolder, results: ResultFile, episodes: Sequence[Episode], about: Provenance
 ) -> Scored:
     """Scores those of `episodes` that the run's setting covers."""
-    results, covered = results or read_results(file, about.data.dataset), about.condition.covered(episodes)
-    paths = checked_paths(folder, file, covered, results)
-    answers, said = results.answers_to(covered), list(map(results.exchanges_of, covered, paths))
-    walks = ((it.instruction, len(path) - 1) for it, path in zip(covered, paths, strict=True))
-    notes = [*results.notes, *results.printed.notes(file, walks)]
+    covered = about.condition.covered(episodes)
+    outcomes, notes = results.outcomes(covered, about.convention)
+    notes = [*results.notes, *notes]
     if left_out := len(results) - len(covered):
         count = f"{left_out:,} of the {len(results):,} results"
-        notes.append(f"Left out {count} in {file}: they are not among the episodes scored.")
-    return Scored(folder, file, about, covered, paths, answers, left_out, said, notes)
+        notes.append(f"Left out {count} in {results.file}: they are not among the episodes scored.")
+    return Scored(folder, results.file, about, covered, outcomes, left_out, notes)
 
 
-def _with_twins(file: Path, results: Results, dataset: str) -> tuple[str, ...]:
+def _with_twins(results: ResultFile) -> tuple[str, ...]:
     """The results' ids, without those whose twin has no result: half of a pair says nothing."""
-    twin_id = get_dataset(dataset).twin_id
-    if ids := tuple(key for key in results if (twin_id(key) or key) in results):
+    twin_id = get_dataset(results.dataset).twin_id
+    if ids := tuple(key for key in results.ids if (twin_id(key) or key) in results.ids):
         return ids
-    key = next(iter(results))
-    raise InputError(f"{file}: holds no whole pair. Beside {key}, run its twin {twin_id(key)}.")
+    key = next(iter(results.ids))
+    raise InputError(f"{results.file}: holds no whole pair. Beside {key}, run its twin {twin_id(key)}.")
 
 
 @without_collections()
@@ -123,21 +139,19 @@ def score_files(
     repeats: str = "",
 ) -> list[Scored]:
     """Files of one setting and seed. `partial` takes the episodes that each has, of whichever split."""
-    scored, matches = [], sample.matches(folder, dataset, split)
-    for file in files:
-        results = read_results(file, dataset, repeats)
-        results.renumber(matches, sample.source)
-        own = sample
+    scored = []
+    for file in one_for_each_run(files):
+        results, own = open_results(folder, file, dataset, split, repeats, sample), sample
         if partial and not sample.ids:
-            own = Sample(sample.limit, _with_twins(file, results, dataset), str(file))
+            own = Sample(sample.limit, _with_twins(results), str(file))
         if partial:
-            refuse_by_ids(folder, file, results, dataset, get_dataset(dataset).split_named(folder, split))
-        episodes = own.episodes(folder, dataset, split)
+            results.check_ids()
+        episodes = own.episodes(folder, results.dataset, results.split)
         data = describe_episodes(folder, episodes)
         about = Provenance(
             data=data, agent="", condition=condition, seed=seed, notes=(*folder.notes, *data.notes)
         )
-        scored.append(score_episodes(folder, file, episodes, about.scored_by(convention), results))
+        scored.append(score_episodes(folder, results, episodes, about.scored_by(convention)))
     return scored
 
 
@@ -153,17 +167,19 @@ def score_study(
     """Files that were made from a manifest's. It and its own files may be among them, and are passed over."""
     listed, root = read_manifest(manifest), manifest if manifest.is_dir() else manifest.parent
     inputs = {(root / name).resolve() for name in (NAME, *(it.file for it in listed.files))}
-    inputs |= set(map(encoded_beside, inputs))
-    given = [file for file in files if file.resolve() not in inputs]
-    read = {file: read_results(file, listed.data.dataset, repeats) for file in given}
+    episodes, dataset = episodes_of(folder, listed.data), get_dataset(listed.data.dataset)
+    inputs |= {
+        edition_beside(it, mark) for it in inputs for mark in dataset.editions(folder, episodes[0].split)
+    }
+    given = [file for file in one_for_each_run(files) if file.resolve() not in inputs]
+    read = {file: open_ordered(folder, file, dataset.name, episodes[0].split, repeats) for file in given}
     if not read:
         raise InputError(f"{files[0]}: `vlnviz ablate` wrote this. Give the results that your agent wrote.")
-    episodes = episodes_of(folder, listed.data)
     if describe_episodes(folder, episodes).fingerprint != listed.data.fingerprint:
         raise InputError(f"{manifest}: was written from another {listed.data.label}. Give the same --data.")
     ids = sample.ids
     if partial and not ids:
-        ids = tuple(key for it in read.items() for key in _with_twins(*it, listed.data.dataset))
+        ids = tuple(key for it in read.values() for key in _with_twins(it))
     if ids or sample.limit:
         own = replace(sample, ids=ids or tuple(it.id for it in episodes), source=str(files[0]))
         episodes = own.episodes(folder, listed.data.dataset, episodes[0].split)
@@ -174,5 +190,5 @@ def score_study(
         about = Provenance(
             data=data, agent="", condition=made.condition, seed=made.seed, tagger=made.tagger, notes=notes
         )
-        scored.append(score_episodes(folder, file, episodes, about.scored_by(convention), results))
+        scored.append(score_episodes(folder, results, episodes, about.scored_by(convention)))
     return scored

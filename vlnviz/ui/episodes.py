@@ -6,12 +6,14 @@ from xml.etree.ElementTree import Element
 
 import streamlit as st
 
+from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.export.text_tables import as_csv
 from vlnviz.figures.episode.instruction import draw_class_legend
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import episode_ground, floors_map
 from vlnviz.figures.maps.zoom import draw_zoom_map
 from vlnviz.figures.svg import element
+from vlnviz.metrics.mistakes import UNSURE
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.jumps import can_jump, find_jumps
@@ -48,8 +50,11 @@ def _filters(view: Explorer, measured: Mapping[str, str]) -> None:
     is_asked = is_paid_for(_MEASURING)
     with results:
         if measured:
+            unsure = [UNSURE] if UNSURE in measured.values() else []
             _filter(
-                "outcome", list(OUTCOMES.values()), help="How the first run ends, and how the second does."
+                "outcome",
+                [*OUTCOMES.values(), *unsure],
+                help="How the first run ends, and how the second does.",
             )
         elif st.button(
             "Find outcomes",
@@ -141,6 +146,8 @@ def _mask_word(click: str) -> None:
 
 def preview(view: Explorer, runs: Sequence[Trace]) -> None:
     where = view.dataset.place_name(view.episode)
+    if (on_graph := view.episode.on_graph) is not view.episode:
+        where += f", with the instruction of {dataset_of(on_graph).title}'s {on_graph.id}"
     st.markdown(f"**Episode {plain(view.episode.id)}** in {plain(where)}")
     if not runs:
         return

@@ -13,7 +13,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.results import REPEATS, RepeatsDiffer
+from vlnviz.datasets.repeats import REPEATS, RepeatsDiffer
+from vlnviz.metrics.names import metric_label
 from vlnviz.session.offers import found_splits
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path
@@ -30,6 +31,7 @@ _CONTROLS = {  # what does the work of a command's option
     r"\(`--sample`\)": "(tick “A sample”)",
     r"give `--repeats first` or `--repeats last`": "let the Data page keep the first or the last",
     r"Give --dataset (\S+)\.": r"Choose \1 as the sidebar's dataset.",
+    r"Give --split (\S+)\.": r"Choose \1 as the sidebar's split.",
     r"Check --dataset and --data": "Check the sidebar's dataset",
 }
 
@@ -86,8 +88,11 @@ def _store(scored: Scored, name: str, replace: bool = False) -> None:
         )
         return
     metric, success = next(iter(scored.means().items()))
+    estimate = scored.estimates().get("sr")
     text = f"Stored {change.runs[0].about.label}, from {scored.file.name}: "
-    text += f"{metric.upper()} {success.value * 100:.1f}. Choose it as the agent, or on Compare."
+    text += f"{metric_label(metric)} {success.value * 100:.1f}"
+    text += f", and SR an estimated {estimate.text()}." if estimate else "."
+    text += " Choose it as the agent, or on Compare."
     st.session_state[_OUTCOME] = _Outcome(st.success, " ".join([text, *scored.file_notes, *change.notes]), {})
 
 
@@ -118,7 +123,7 @@ def import_form(folder: DataFolder) -> None:
         upload = st.file_uploader(
             "Result file",
             ["json", "jsonl", "gz"],
-            help="As R2R, EnvDrop, HAMT, DUET, RxR, MapGPT or VELMA write it.",
+            help="As R2R, EnvDrop, HAMT, DUET, RxR, MapGPT, VELMA or Habitat's programs write it.",
             key=f"data.upload.{st.session_state.get(_UPLOADS, 0)}",
             on_change=_drop_listed,
         )

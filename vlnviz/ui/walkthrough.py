@@ -17,6 +17,7 @@ from vlnviz.figures.episode.runs import (
     draw_attention,
     draw_odds,
     draw_surroundings,
+    own_tracks,
     run_status,
     run_tracks,
 )
@@ -191,7 +192,7 @@ def _one_map(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
 
 
 def _own_map(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> Element:
-    return floors_map(subject.folder, subject.episode, [run_tracks(subject, runs, index)[side]], 350, 195)
+    return floors_map(subject.folder, subject.episode, own_tracks(subject, runs, side, index), 350, 195)
 
 
 def _branches(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> Element:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vlnviz.diagnosis.evidence import PATHS, Evidence
+from vlnviz.diagnosis.evidence import NEEDS_SUCCESS, PATHS, Evidence
 from vlnviz.diagnosis.measure import Measure, measured
 from vlnviz.diagnosis.questions.question import Part, Question
 from vlnviz.diagnosis.result import LeftOut, Section
@@ -13,6 +13,7 @@ from vlnviz.metrics.mistakes import PASSED_THE_GOAL
 
 TRUE_FIRST_STEP, WRONG_STEP = "true-first-step", "wrong-step"
 
+_STOP = "the stop's gain"
 _MENDED = "that this help mends"
 
 
@@ -32,8 +33,19 @@ def _first_step(evidence: Evidence) -> Iterator[Section]:
     yield _gains(measured("gains/first_step", label, "points", observed, cases, _MENDED, _with_help(helped)))
 
 
-def _stop(evidence: Evidence) -> Iterator[Section]:
-    passed = evidence.fails_by(PASSED_THE_GOAL)
+def _stop(evidence: Evidence) -> Iterator[Section | LeftOut]:
+    """From the walks or, for Habitat's scores alone, from the failures that oracle success counts."""
+    vanilla = evidence.vanilla
+    if not vanilla.knows_success:
+        yield LeftOut("stop", _STOP, *NEEDS_SUCCESS)
+        return
+    if evidence.has(PATHS):
+        passed = evidence.fails_by(PASSED_THE_GOAL)
+    elif not vanilla.is_shipped and "osr" in vanilla.metrics and vanilla.has("osr").all():
+        passed = (vanilla.means("osr") > 0) & evidence.failed
+    else:
+        yield LeftOut("stop", _STOP, *evidence.lacks[PATHS])
+        return
     observed, cases = evidence.observed(passed), evidence.cases(passed)
     helped = _with_help((evidence.solved | passed).astype(float))
     yield _gains(
@@ -67,7 +79,7 @@ QUESTION = Question(
     "What would help most?",
     [
         Part("first_step", "the first step's gain", _first_step, TRUE_FIRST_STEP),
-        Part("stop", "the stop's gain", _stop, PATHS),
+        Part("stop", _STOP, _stop),
         Part("recovery", "recovery", _recovery, WRONG_STEP),
     ],
 )

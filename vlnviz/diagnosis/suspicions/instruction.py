@@ -114,7 +114,10 @@ def ignores_the_text(facts: Facts) -> Iterator[Suspicion]:
 
 
 def _shared_metrics(evidence: Evidence, setting: str) -> list[str]:
-    return [name for name in evidence.vanilla.metrics if name in evidence.ablated[setting].metrics]
+    """Those that both runs have in every episode."""
+    vanilla, ablated = evidence.vanilla, evidence.ablated[setting]
+    shared = (name for name in vanilla.metrics if name in ablated.metrics)
+    return [name for name in shared if (vanilla.has(name) & ablated.has(name)).all()]
 
 
 def _walks_the_same(evidence: Evidence, setting: str) -> Mask:

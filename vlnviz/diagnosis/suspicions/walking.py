@@ -28,11 +28,12 @@ _MISTAKES = {
 
 def does_not_stop(facts: Facts) -> Iterator[Suspicion]:
     gain, endless = facts.measures.get("gains/stop"), facts.measures.get("habits/never_stops")
-    if not (gain and endless):
+    if not gain:
         return
+    ran_out = endless.value if endless else 0.0
     # A dead end stops even an agent that would go on, so it also counts how often it leaves the goal again.
     leaves_goal = gain.value / (gain.value + facts.success) if gain.value else 0.0
-    title, is_endless = _title_of_stop(endless.value, leaves_goal), max(endless.value, leaves_goal) > MOST
+    title, is_endless = _title_of_stop(ran_out, leaves_goal), max(ran_out, leaves_goal) > MOST
     by_gain = Suspicion(
         topic="stop",
         claim="walks past the goal",
@@ -48,6 +49,8 @@ def does_not_stop(facts: Facts) -> Iterator[Suspicion]:
         related=facts.keys_of("gains"),
     )
     yield by_gain
+    if not endless:
+        return
     yield replace(
         by_gain,
         text=f"{title}: it walks until its steps run out in {endless.text} of all episodes.",

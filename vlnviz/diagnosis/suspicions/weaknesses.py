@@ -125,6 +125,8 @@ def _explained(failures: Mask, score: float) -> float:
 
 def is_weak_in_slices(facts: Facts) -> Iterator[Suspicion]:
     """The costliest is first."""
+    if not facts.evidence.vanilla.knows_success:
+        return
     found = []
     for section, wording in _SLICED.items():
         keys = facts.keys_of(section)

@@ -104,6 +104,8 @@ def _foot(frame: Frame, panorama: Panorama, key: str, colour: str) -> list[Eleme
         parts.append(label(frame.width, y, key, "end", font_size=size, opacity=0.75))
     changes = panorama.changes[:1].upper() + panorama.changes[1:]
     notes = [f"{note}. " if changes else note for note in _DRAWING] if panorama.photo is None else [""]
+    if panorama.away is not None:
+        notes = [f"Nearest viewpoint, {panorama.away:.1f} m away. {note}" for note in notes]
     needs = {note: text_width(note, size) + 1.08 * text_width(changes, size) for note in notes}
     note = next((note for note in notes if needs[note] <= room), notes[-1])
     line = label(0, y, "", font_size=size * min(1, room / max(needs[note], 1)))

@@ -39,6 +39,7 @@ class Panorama:
     repainting: str = "every view repainted"  # what `edit.repaint` does
     target: str = ""  # the id of the object that the episode asks for
     chosen: str | None = None  # and of the one that the agent chose here
+    away: float | None = None  # metres from an agent that stands off the graph, to which this is nearest
 
     def role_of(self, key: str) -> str:
         return ", ".join(

@@ -18,7 +18,9 @@ from vlnviz.figures.episode.scenery import floors_map, scenery_of
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import stacked
 from vlnviz.figures.maps.paths import Track, track_of
+from vlnviz.figures.maps.positions import continuous_track
 from vlnviz.figures.typeset import text_width
+from vlnviz.navigation.continuous import ContinuousTrace
 from vlnviz.navigation.trace import Trace
 from vlnviz.text.words import split_words
 from vlnviz.world.views import Floats
@@ -38,6 +40,8 @@ def word_heat(trace: Trace, subject: Subject) -> Floats | None:
 def run_status(trace: Trace, index: int, is_brief: bool = False) -> str:
     """A brief one leaves the agent's own choice at a forced step to the figure beneath it."""
     step = trace.step_at(index)
+    if isinstance(trace, ContinuousTrace) and not trace.positions:
+        return "at the start; no positions"
     if step is None:
         return f"ended at step {len(trace.steps)}"
     status = f"step {index + 1} of {len(trace.steps)}"
@@ -56,8 +60,21 @@ def fitting_status(trace: Trace, index: int, width: float, size: float) -> str:
 
 
 def run_tracks(subject: Subject, runs: Sequence[Trace], index: int | None = None) -> list[Track]:
-    tracks = [track_of(*run, index) for run in zip(runs, subject.run_names, colours.RUNS, strict=False)]
-    return [replace(it, offers=offers_at(subject, it.step, side)) for side, it in enumerate(tracks)]
+    """One for each run whose walk is known."""
+    return list(filter(None, (_run_track(subject, runs, side, index) for side in range(len(runs)))))
+
+
+def _run_track(subject: Subject, runs: Sequence[Trace], side: int, index: int | None) -> Track | None:
+    trace, name, colour = runs[side], subject.run_names[side], colours.RUNS[side]
+    if isinstance(trace, ContinuousTrace):
+        return continuous_track(subject.folder.house(trace.episode.scan), trace, name, colour, index)
+    track = track_of(trace, name, colour, index)
+    return replace(track, offers=offers_at(subject, track.step, side))
+
+
+def own_tracks(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> list[Track]:
+    """One run's track alone, if it has one."""
+    return list(filter(None, [_run_track(subject, runs, side, index)]))
 
 
 def draw_odds(
@@ -73,9 +90,9 @@ def draw_own_map(
     subject: Subject, runs: Sequence[Trace], side: int, index: int, width: float, height: float = 0
 ) -> Element:
     """One run's map at a step, over its branches' odds. Without a height, the paths decide the map's."""
-    track = run_tracks(subject, runs, index)[side]
-    drawn = floors_map(subject.folder, subject.episode, [track], width, height)
-    return stacked([drawn, draw_branches(runs[side], index, track.colour, width, track.offers)], 2)
+    drawn = floors_map(subject.folder, subject.episode, own_tracks(subject, runs, side, index), width, height)
+    offers = offers_at(subject, runs[side].step_at(index), side)
+    return stacked([drawn, draw_branches(runs[side], index, colours.RUNS[side], width, offers)], 2)
 
 
 def draw_surroundings(subject: Subject, trace: Trace, side: int, index: int, width: float = 540) -> Element:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.ablation import Ablation
@@ -15,7 +14,6 @@ from vlnviz.ablations.visual import ViewPlan, plan_views, street_edit
 from vlnviz.datasets.catalogue import dataset_of, world_of
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.results import checked_paths, read_results
 from vlnviz.datasets.scenes import Scene
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import shading_name
@@ -31,7 +29,6 @@ from vlnviz.figures.maps.paths import Track, draw_map, snug_height, viewpoints_o
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.storage.cache import Stamp, stamp
-from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
 from vlnviz.text.nouns import concept, head_concept
 from vlnviz.vision.photos import panorama_image
@@ -100,12 +97,16 @@ def _house_ground(
     return replace(ground, goals=goals, midpoint=episode.midpoint)
 
 
+def _seen_from(panorama: Panorama, step: Step) -> Panorama:
+    return replace(panorama, away=math.hypot(*step.offset)) if step.offset else panorama
+
+
 def _house_surroundings(
     subject: Subject, trace: Trace, side: int, index: int, attention: Floats | None, width: float
 ) -> Element:
     panorama = panorama_at(subject, *trace.stand_at(index), trace.ablation, run=trace)
     return draw_panorama(
-        panorama,
+        _seen_from(panorama, trace.step_at(index) or trace.steps[-1]),
         width,
         step=trace.step_at(index),
         attention=attention,
@@ -122,7 +123,7 @@ def _house_before_or_after(
 ) -> Element:
     panorama = panorama_at(subject, step.viewpoint, step.heading, run.ablation, 1440, filled, run)
     figure = draw_panorama(
-        panorama,
+        _seen_from(panorama, step),
         width,
         step=forced_there(run, step) if side else step,
         colour=colours.RUNS[side],
@@ -178,9 +179,14 @@ def scenery_of(episode: Episode) -> Scenery:
     return SCENERIES[world_of(episode).name]
 
 
+def _ground(folder: DataFolder, episode: Episode, tracks: Sequence[Track], aspect: float | None) -> Ground:
+    spots = {name: spot for track in tracks for name, spot in track.spots.items()}
+    visited = [spots[at].viewpoint if at in spots else at for at in viewpoints_on(episode.path, tracks)]
+    return scenery_of(episode).ground(folder, episode, visited, aspect).with_spots(spots)
+
+
 def episode_ground(subject: Subject, tracks: Sequence[Track]) -> Ground:
-    visited = viewpoints_on(subject.episode.path, tracks)
-    return scenery_of(subject.episode).ground(subject.folder, subject.episode, visited, None)
+    return _ground(subject.folder, subject.episode, tracks, None)
 
 
 def episode_map(subject: Subject, tracks: Sequence[Track], width: float, height: float) -> Element:
@@ -193,20 +199,7 @@ def floors_map(
     """A map on which each floor that the paths touch is apart. Without a height, the paths decide it."""
     visited = viewpoints_on(episode.path, tracks)
     tallest = height or min(width * 0.8, 440)
-    ground = scenery_of(episode).ground(folder, episode, visited, width / tallest)
+    ground = _ground(folder, episode, tracks, width / tallest)
     return draw_map(
         ground, episode.path, tracks, width, height or snug_height(ground, visited, width, tallest)
     )
-
-
-def draw_result_files(
-    folder: DataFolder, episode: Episode, files: Sequence[Path], width: float, repeats: str = ""
-) -> Element:
-    """The paths of any result files on one map."""
-    if len(files) > len(colours.MANY_RUNS):
-        raise InputError(f"A map takes {len(colours.MANY_RUNS)} result files at most. Leave some out.")
-    tracks = []
-    for file, colour in zip(files, colours.MANY_RUNS, strict=False):
-        (path,) = checked_paths(folder, file, [episode], read_results(file, episode.dataset, repeats))
-        tracks.append(Track(file.name.partition(".")[0], path, colour))
-    return floors_map(folder, episode, tracks, width)

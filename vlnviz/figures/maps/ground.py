@@ -1,7 +1,8 @@
 """What a map is drawn on: the part of a world around some paths."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,14 @@ _STOREY = 2.0  # floors are at least this far apart
 _AROUND, _BETWEEN = 3.0, 2.5  # metres of floor drawn around the paths, and left empty between floors
 
 
+class Spot(NamedTuple):
+    """A place off the graph, in metres from a viewpoint."""
+
+    viewpoint: str
+    east: float
+    north: float
+
+
 @dataclass(frozen=True)
 class Ground:
     positions: dict[str, Point]  # metres east and north, for every viewpoint of the edges and paths
@@ -28,6 +37,16 @@ class Ground:
     floors: dict[str, int] = field(default_factory=dict)  # each viewpoint's, from 1, where they lie apart
     goals: tuple[str, ...] = ()  # the viewpoints where a stop succeeds, in place of `goal_radius`
     midpoint: str = ""  # of a round trip
+
+    def with_spots(self, spots: Mapping[str, Spot]) -> "Ground":
+        """Adds places that paths may name as they do viewpoints. Each lies on its viewpoint's floor."""
+        positions, floors = dict(self.positions), dict(self.floors)
+        for name, (viewpoint, east, north) in spots.items():
+            x, y = positions[viewpoint]
+            positions[name] = (x + east, y + north)
+            if viewpoint in floors:
+                floors[name] = floors[viewpoint]
+        return replace(self, positions=positions, floors=floors)
 
 
 def indoor_ground(house: House, visited: Iterable[str]) -> Ground:

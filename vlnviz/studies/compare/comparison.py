@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vlnviz.metrics.mistakes import SUCCEEDS
+from vlnviz.metrics.mistakes import SUCCEEDS, UNSURE
 from vlnviz.metrics.names import COSTS, DISTANCES, metric_label
 from vlnviz.metrics.statistics import Difference, Interval
 from vlnviz.studies.tables.formatting import count_text, gap_text, p_text, points, score_text, starred
@@ -31,6 +31,7 @@ class Group:
     wins: int  # of A
     losses: int
     metrics: Mapping[str, Difference]
+    counts: Mapping[str, int]  # of the members in which both sides have each metric
 
     @property
     def n(self) -> int:
@@ -79,6 +80,7 @@ class Comparison:
     lines: Sequence[Line]
     method: Sequence[str]  # how to read it
     caveats: Sequence[str]  # stand-ins, and what was left out: these must show with the numbers
+    is_of_two_tasks: bool = False  # one side walked in Habitat and the other on the graph
 
     def of(self, section: str) -> list[Line]:
         return [line for line in self.lines if line.section == section]
@@ -86,7 +88,10 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """Who is better, and how surely."""
-        return f"On {self.measured_on}, {self._finding()}" if self.is_sample else self._finding()
+        finding = f"On {self.measured_on}, {self._finding()}" if self.is_sample else self._finding()
+        return (
+            f"Two different tasks, on the same instructions. {finding}" if self.is_of_two_tasks else finding
+        )
 
     def _finding(self) -> str:
         a, b = self.a.name, self.b.name
@@ -96,12 +101,14 @@ class Comparison:
         line = next(it for it in self.of("all") if it.metric == self.metric)
         of_a, of_b, _, _ = line.texts()
         gap = line.found.interval
+        # A score in an easier task makes no better agent.
+        is_, does = ("scores", "does not score") if self.is_of_two_tasks else ("is", "is not")
         if not line.found.is_significant:
-            claim = f"{a} is not clearly better or worse than {b}: {metric} {of_a} against {of_b}"
+            claim = f"{a} {does} clearly better or worse than {b}: {metric} {of_a} against {of_b}"
         elif line.favours_a:
-            claim = f"{a} is better than {b}: {metric} {of_a} against {of_b}"
+            claim = f"{a} {is_} better than {b}: {metric} {of_a} against {of_b}"
         else:
-            claim = f"{b} is better than {a}: {metric} {of_b} against {of_a}"
+            claim = f"{b} {is_} better than {a}: {metric} {of_b} against {of_a}"
             gap = Interval(-gap.value, -gap.high, -gap.low)
         value, span = points(gap, self.metric, "+")
         unit = f" {DISTANCES.get(self.metric, 'points')}"
@@ -127,7 +134,8 @@ class Comparison:
     @property
     def outcomes(self) -> list[str]:
         """How an episode may end: in success, or with one of the first mistakes that are listed."""
-        return [SUCCEEDS, *(line.label for line in self.of("failure"))]
+        unsure = [] if self.a.knows_success and self.b.knows_success else [UNSURE]
+        return [SUCCEEDS, *unsure, *(line.label for line in self.of("failure"))]
 
     @cached_property
     def moves(self) -> dict[str, dict[str, float]]:
@@ -160,10 +168,13 @@ class Comparison:
         no_counts = ["", "", ""]
         if line.group is None:
             return [f"{_SHARES[line.section]}: {line.label}", *line.texts(), *no_counts]
-        counts = [f"{count:,}" for count in (line.group.n, line.group.wins, line.group.losses)]
-        if line.section == "all":  # every metric has the same counts
-            return [line.label, *line.texts(), *(counts if line is self.lines[0] else no_counts)]
-        return [f"{metric_label(line.metric)}, {line.label}", *line.texts(), *counts]
+        group = line.group
+        counts = [f"{count:,}" for count in (group.counts[line.metric], group.wins, group.losses)]
+        if line.section != "all":
+            return [f"{metric_label(line.metric)}, {line.label}", *line.texts(), *counts]
+        if line is not self.lines[0]:  # the first row's counts hold for it, unless it covers fewer episodes
+            counts = no_counts if group.counts[line.metric] == group.n else [counts[0], "", ""]
+        return [line.label, *line.texts(), *counts]
 
     def _records(self) -> Iterator[Record]:
         for by, groups in {"all": [self.overall], **self.slices}.items():
@@ -175,7 +186,12 @@ class Comparison:
 
     def _record(self, by: str, group: Group, measure: str, found: Difference) -> Record:
         where: Record = {"agent_a": self.a.name, "agent_b": self.b.name, "by": by, "slice": group.label}
-        return where | _counts(group) | {"measure": measure} | _fields(found)
+        return (
+            where
+            | _counts(group)
+            | {"n": group.counts.get(measure, group.n), "measure": measure}
+            | _fields(found)
+        )
 
     def moves_table(self) -> ResultTable:
         """Lays out the moves of a comparison that `has_moves`."""
@@ -199,7 +215,8 @@ class Comparison:
         """Gives everything for JSON. Rates run from 0 to 1, and what is unknown is None."""
 
         def of_group(group: Group) -> Record:
-            return _counts(group) | {metric: _fields(found) for metric, found in group.metrics.items()}
+            metrics = group.metrics.items()
+            return _counts(group) | {name: _fields(it) | {"n": group.counts[name]} for name, it in metrics}
 
         return {
             "a": self.a.name,
@@ -210,6 +227,8 @@ class Comparison:
             "failures": {line.label: _fields(line.found) for line in self.of("failure")},
             "wandering": next((_fields(line.found) for line in self.of("wandering")), None),
             "moves": self.moves or None,
+            "estimates": {"a": self.a.estimates() or None, "b": self.b.estimates() or None},
+            "two_tasks": self.is_of_two_tasks,
             "verdict": self.verdict,
             "notes": [*self.method, *self.caveats],
         }
@@ -219,12 +238,12 @@ class Comparison:
         columns: dict[str, Sequence[object]] = {"episode": self.a.facts["episode"].to_pylist()}
         for key, side in (("a", self.a), ("b", self.b)):
             for metric in self.overall.metrics:
-                columns[f"{metric}_{key}"] = side.means(metric).tolist()
+                columns[f"{metric}_{key}"] = [
+                    None if math.isnan(it) else it for it in side.means(metric).tolist()
+                ]
             if side.mistakes:
                 by_episode = list(zip(*side.mistakes, strict=True))
-                columns[f"outcome_{key}"] = [
-                    ";".join(it.kind if it else SUCCEEDS for it in seeds) for seeds in by_episode
-                ]
+                columns[f"outcome_{key}"] = list(map(";".join, side.outcomes.T.tolist()))
                 columns[f"step_{key}"] = [
                     ";".join(str(it.step) if it else "" for it in seeds) for seeds in by_episode
                 ]

@@ -15,6 +15,8 @@ from vlnviz.metrics.names import metric_label
 from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, Difference, tested_together
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.compare.comparison import Comparison, Group, Line
+from vlnviz.studies.compare.tasks import is_continuous, on_same_instructions, two_tasks_note
+from vlnviz.studies.estimates import METHOD, estimates_text
 from vlnviz.studies.mistakes import kinds_among, with_mistakes
 from vlnviz.studies.provenance import Condition
 from vlnviz.studies.tables.building import CLUSTERS, SUCCESS, clusters_of
@@ -37,29 +39,40 @@ def pair(
 ) -> Comparison:
     """Compares A with B: in every metric, in each slice of the slicings `by`, and in how they fail."""
     metrics = [name for name in a.metrics if name in b.metrics]
-    metric = metrics[0] if metric == SUCCESS else metric
+    metric = _leading_metric(a, b, metrics) if metric == SUCCESS else metric
     asked = [("metric", metric, metrics), ("cluster", cluster, list(CLUSTERS))]
     for kind, name, known in asked + [("slice", name, list(SLICINGS)) for name in by]:
         if name not in known:
             raise unknown_name(kind, name, known)
+    two_tasks = two_tasks_note(a, b)
+    if two_tasks:
+        a, b = on_same_instructions(a, b)
     if a.name == b.name:
         a = replace(a, agent=f"A: {a.agent}")
         b = replace(b, agent=f"B: {b.agent}")
 
     episodes = _in_common(a, b)
-    caveats = list(dict.fromkeys([*folder.notes, *_caveats(a, b, len(episodes))]))
+    caveats = list(dict.fromkeys(filter(None, [two_tasks, *folder.notes, *_caveats(a, b, len(episodes))])))
     ids = [episode.id for episode in episodes]
     a = with_mistakes(folder, a.on_episodes(ids))
     b = with_mistakes(folder, b.on_episodes(ids))
     labels = clusters_of(a, cluster)
     caveats += dict.fromkeys(_reach_notes(a, b, metric, labels) + _reach_notes(b, a, metric, labels))
+    caveats += _estimate_notes(a, b)
+    is_scored = {name: a.has(name) & b.has(name) for name in metrics}
     wins = won_by(a, b)
     losses = won_by(b, a)
 
     def measure(label: str, members: Mask) -> Group:
         clusters = Clusters(labels[members])
-        found = {name: a.minus(b, name, members, clusters) for name in metrics}
-        return Group(label, members, int(wins[members].sum()), int(losses[members].sum()), found)
+        found, counts = dict.fromkeys(metrics, Difference()), {}
+        for name in metrics:
+            scored = members & is_scored[name]
+            counts[name] = int(scored.sum())
+            if scored.any():
+                own = clusters if counts[name] == members.sum() else Clusters(labels[scored])
+                found[name] = a.minus(b, name, scored, own)
+        return Group(label, members, int(wins[members].sum()), int(losses[members].sum()), found, counts)
 
     overall = measure("all", np.ones(len(episodes), bool))
     lines = [Line("all", metric_label(name), name, found, overall) for name, found in overall.metrics.items()]
@@ -77,7 +90,26 @@ def pair(
 
     measured_on, is_sample = _where(folder, episodes)
     method = list(_method(a, b, metric, cluster))
-    return Comparison(a, b, measured_on, is_sample, metric, overall, slices, lines, method, caveats)
+    return Comparison(
+        a, b, measured_on, is_sample, metric, overall, slices, lines, method, caveats, bool(two_tasks)
+    )
+
+
+def _leading_metric(a: EpisodeScores, b: EpisodeScores, shared: Sequence[str]) -> str:
+    """Success or, if a side has positions alone, its own first metric."""
+    if not shared:
+        raise InputError(
+            f"{a.name} and {b.name} have no metric in common. Add the simulator's scores to the positions, "
+            "or positions to the scores."
+        )
+    return next((it.metrics[0] for it in (a, b) if it.metrics[0] in shared), shared[0])
+
+
+def _estimate_notes(a: EpisodeScores, b: EpisodeScores) -> list[str]:
+    notes = [f"Estimates for {it.name}: {estimates_text(it.estimates())}." for it in (a, b) if it.estimates()]
+    if a.knows_success and b.knows_success:
+        return notes
+    return [*notes, f"{METHOD} An episode counts as a success, a win or a mistake only where both agree."]
 
 
 def _in_common(a: EpisodeScores, b: EpisodeScores) -> list[Episode]:
@@ -91,7 +123,9 @@ def _in_common(a: EpisodeScores, b: EpisodeScores) -> list[Episode]:
         raise InputError(
             f"The sides have no episode in common: {listing(held)}. Check --split and the files."
         )
-    return [a.episodes[key] for key in common]
+    # A graph agent that is set against a continuous one keeps its own episodes, under the other's ids.
+    named = b if is_continuous(b) else a
+    return [named.episodes[key] for key in common]
 
 
 def _reach_notes(
@@ -175,5 +209,8 @@ def _caveats(a: EpisodeScores, b: EpisodeScores, common: int) -> Iterator[str]:
             f"{sizes[1]:,}."
         )
     yield from (*a.notes, *b.notes, *run_notes([*a.runs, *b.runs]))
-    if pathless := [side.name for side in (a, b) if not side.has_paths]:
-        yield f"The first mistakes of {listing(pathless)} are not known: shipped runs keep no paths."
+    pathless = [side for side in (a, b) if not side.has_paths]
+    if shipped := [side.name for side in pathless if side.is_shipped]:
+        yield f"The first mistakes of {listing(shipped)} are not known: shipped runs keep no paths."
+    if unplaced := [side.name for side in pathless if not side.is_shipped]:
+        yield f"The first mistakes of {listing(unplaced)} are not known: they need every episode's positions."

@@ -13,6 +13,8 @@ from vlnviz.agents.availability import runs_here
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.agents.spending import Reuse
 from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.outcomes import ResultFile
+from vlnviz.datasets.result_files import open_results
 from vlnviz.datasets.sample import Sample
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.agents import resolve_agents
@@ -26,6 +28,7 @@ from vlnviz.studies.compare.sides import (
     side_of_runs,
     side_tasks,
 )
+from vlnviz.studies.compare.tasks import dataset_of_agent, graph_sample, told_split
 from vlnviz.studies.provenance import Condition, Data, describe_episodes, describe_split, episodes_of
 from vlnviz.studies.run import Run
 from vlnviz.studies.runs.findings import Progress, Say
@@ -67,17 +70,46 @@ def compare(
     progress: Progress = lambda done, total, doing: None,
 ) -> Comparison:
     """Runs what is not stored, or no longer current, and pairs the sides."""
+    folder, members = store.folder, _members(store, request)
+    wanted = list(dict.fromkeys(it for side in members for it in side))
+    files = {
+        it: open_results(folder, it, request.dataset, request.split, request.repeats, request.sample)
+        for it, _ in wanted
+        if isinstance(it, Path)
+    }
+    datasets = {
+        it: files[it].dataset if isinstance(it, Path) else dataset_of_agent(store, it, request.dataset)
+        for it, _ in wanted
+    }
+    if any(len({datasets[it] for it, _ in side}) > 1 for side in members):
+        raise InputError("One side has runs of two tasks, which are no seeds of one agent. Give each a side.")
+    request = replace(request, split=request.split or told_split(files.values()))
+    sides: dict[tuple[Member, Condition], EpisodeScores] = {}
+    # A continuous side comes first, since it decides which episodes the graph's side needs.
+    for dataset in sorted(set(datasets.values()), key=lambda name: not get_dataset(name).graph_twin):
+        sample = graph_sample(sides.values()) if sides else request.sample
+        own = [it for it in wanted if datasets[it[0]] == dataset]
+        sides |= _sides(store, replace(request, dataset=dataset, sample=sample), own, files, say, progress)
+    a, b = (joined([sides[it] for it in side]) for side in members)
+    return pair(folder, a, b, request.by, request.metric, request.cluster)
+
+
+def _sides(
+    store: Store,
+    request: CompareRequest,
+    wanted: Sequence[tuple[Member, Condition]],
+    files: Mapping[Path, ResultFile],
+    say: Say,
+    progress: Progress,
+) -> dict[tuple[Member, Condition], EpisodeScores]:
+    """The scores of members that are all of the request's dataset."""
     folder = store.folder
     split = describe_split(
         folder, request.dataset, get_dataset(request.dataset).split_named(folder, request.split)
     )
     asked = describe_episodes(folder, request.sample.episodes(folder, request.dataset, request.split))
-    members = _members(store, request)
-    wanted = list(dict.fromkeys(it for side in members for it in side))
     sides: dict[tuple[Member, Condition], EpisodeScores] = {
-        (it, under): side_of_file(folder, it, under, split, request.sample, request.repeats)
-        for it, under in wanted
-        if isinstance(it, Path)
+        (it, under): side_of_file(folder, files[it], under) for it, under in wanted if isinstance(it, Path)
     }
     agents = [(it, under) for it, under in wanted if isinstance(it, AgentSpec)]
     if agents:
@@ -93,10 +125,10 @@ def compare(
         sides |= {
             it: side_of_runs(folder, [findings.runs[task] for task in its]) for it, its in tasks.items()
         }
-    a, b = (joined([sides[it] for it in side]) for side in members)
-    if request.is_sampled:
-        a, b = (_within(side, [it.id for it in episodes_of(folder, asked)]) for side in (a, b))
-    return pair(folder, a, b, request.by, request.metric, request.cluster)
+    if not request.is_sampled:
+        return sides
+    ids = [it.id for it in episodes_of(folder, asked)]
+    return {member: _within(side, ids) for member, side in sides.items()}
 
 
 def _members(store: Store, request: CompareRequest) -> list[list[tuple[Member, Condition]]]:

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from vlnviz.agents.availability import runs_here, why_unavailable
 from vlnviz.agents.spec import AgentSpec
+from vlnviz.datasets.continuous.records import one_for_each_run
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.results import checked_paths, read_results
-from vlnviz.datasets.sample import Sample, locate, split_episodes
+from vlnviz.datasets.outcomes import ResultFile
+from vlnviz.datasets.sample import locate, split_episodes
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.provenance import Condition, Data, episodes_of
+from vlnviz.studies.provenance import Condition, Data, describe_split, episodes_of
 from vlnviz.studies.request import Request
-from vlnviz.studies.run import Run, Task, score_rows
+from vlnviz.studies.rows import outcome_rows
+from vlnviz.studies.run import Run, Task
 from vlnviz.studies.tables.scores import EpisodeScores
 
 _CHECKPOINT = ".safetensors"
@@ -32,7 +34,11 @@ def expand(named: str, stored: Sequence[str]) -> list[str | Path]:
         else:
             files = sorted(glob.glob(str(Path(piece).expanduser())))  # noqa: PTH207
             names += files or [name for name in stored if fnmatchcase(name, piece)] or [piece]
-    return [Path(name) if _is_result_file(name, stored) else name for name in dict.fromkeys(names or [named])]
+    found = [
+        Path(name) if _is_result_file(name, stored) else name for name in dict.fromkeys(names or [named])
+    ]
+    runs = one_for_each_run([it for it in found if isinstance(it, Path)])
+    return [it for it in found if isinstance(it, str) or it in runs]
 
 
 def largest_stored(runs: Iterable[Run], agent: str, condition: Condition, split: Data) -> Data | None:
@@ -67,27 +73,18 @@ def side_of_runs(folder: DataFolder, runs: Sequence[Run]) -> EpisodeScores:
     return replace(EpisodeScores.of_runs(runs), episodes=episodes)
 
 
-def side_of_file(
-    folder: DataFolder,
-    file: Path,
-    condition: Condition,
-    split: Data,
-    sample: Sample = Sample(),
-    repeats: str = "",
-) -> EpisodeScores:
-    results = read_results(file, split.dataset, repeats)
-    results.renumber(sample.matches(folder, split.dataset, split.split), sample.source)
-    found = locate(folder, split.dataset, split.split, results)
+def side_of_file(folder: DataFolder, results: ResultFile, condition: Condition) -> EpisodeScores:
+    """The episodes that a file has."""
+    file, split = results.file, describe_split(folder, results.dataset, results.split)
+    found = locate(folder, split.dataset, split.split, results.ids)
     found = found or list(split_episodes(folder, split.dataset, split.split))
     episodes = condition.covered(found)
-    paths = checked_paths(folder, file, episodes, results)
-    rows = score_rows(folder, episodes, paths, answers=results.answers_to(episodes))
-    unknown = len(results) - len(found)
-    notes = [*split.notes, *results.notes]
-    if unknown > 0:
+    outcomes, notes = results.outcomes(episodes)
+    notes = [*split.notes, *results.notes, *notes]
+    if (unknown := len(results) - len(found)) > 0:
         notes.append(f"{file.name}: left out {unknown:,} results that name no episode.")
-    by_id = {episode.id: episode for episode in episodes}
-    return EpisodeScores(file_label(file), condition, [rows], by_id, notes=notes, trainings=[str(file)])
+    rows, by_id = outcome_rows(folder, episodes, outcomes), {episode.id: episode for episode in episodes}
+    return EpisodeScores(results.label, condition, [rows], by_id, notes=notes, trainings=[str(file)])
 
 
 def joined(members: Sequence[EpisodeScores]) -> EpisodeScores:
@@ -102,10 +99,6 @@ def joined(members: Sequence[EpisodeScores]) -> EpisodeScores:
         [note for it in members for note in it.notes],
         trainings=[training for it in members for training in it.trainings],
     )
-
-
-def file_label(file: Path) -> str:
-    return file.name.removesuffix(".gz").removesuffix(".jsonl").removesuffix(".json")
 
 
 def _current(runs: Iterable[Run], agent: str, condition: Condition) -> list[Run]:

@@ -17,7 +17,7 @@ from vlnviz.ablations.export import write_ablated
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.results import read_results
+from vlnviz.datasets.result_files import open_ordered
 from vlnviz.storage.cache import user_dir
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Provenance, episodes_of
@@ -64,11 +64,11 @@ def run_command(
     try:
         if status := _run(words, out, log):
             raise InputError(f"The command ended with exit status {status}.")
-        if not out.exists():
+        # Some programs add their experiment's name to the path that they are given.
+        if not (written := out if out.exists() else next(out.parent.glob(f"{out.name}*/"), None)):
             raise InputError("The command ended with exit status 0, but wrote nothing to {out}.")
-        scored = score_episodes(
-            folder, out, episodes, about, read_results(out, about.data.dataset, agent.repeats)
-        )
+        results = open_ordered(folder, written, about.data.dataset, episodes[0].split, agent.repeats)
+        scored = score_episodes(folder, results, episodes, about)
     except InputError as error:
         raise InputError(
             f"{about.label}: {error} Finished runs are kept. The end of {log}:\n{_tail(log)}"

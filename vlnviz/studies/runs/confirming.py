@@ -7,7 +7,8 @@ from vlnviz.ablations.inputs import ablate_episodes
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.navigation.runner import Runner
 from vlnviz.studies.provenance import Provenance, episodes_of
-from vlnviz.studies.run import Run, score_rows, walks_in
+from vlnviz.studies.rows import score_rows, walks_in
+from vlnviz.studies.run import Run
 from vlnviz.studies.runs import fingerprints
 from vlnviz.studies.runs.producing import walk_and_score
 

@@ -14,7 +14,8 @@ from vlnviz.navigation.plain_rollouts import EpisodesLost
 from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Provenance, episodes_of
-from vlnviz.studies.run import Run, Task, metrics_among, walks_in
+from vlnviz.studies.rows import metrics_among, walk_alike
+from vlnviz.studies.run import Run, Task
 from vlnviz.studies.runs.confirming import walks_as_before, with_fingerprints
 from vlnviz.studies.runs.files import imported_dir, studies_dir, write_runs
 from vlnviz.studies.runs.findings import Findings, Progress, Say, Workers
@@ -105,7 +106,7 @@ class Work:
     def _keep(self, task: Task, produced: Produced) -> None:
         wanted = self._owners[task]
         if task == wanted.to_check:
-            is_same = walks_in(produced.rows) == walks_in(wanted.stored[task].rows())
+            is_same = walk_alike(produced.rows, wanted.stored[task].rows())
             self._conclude_check(wanted, is_same)
             if is_same:
                 return

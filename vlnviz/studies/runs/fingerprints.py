@@ -3,6 +3,7 @@
 import msgspec
 
 from vlnviz.ablations.inputs import AblatedEpisodes
+from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key
 from vlnviz.storage.memo import kept
@@ -13,6 +14,8 @@ from vlnviz.world.kinds import WORLDS
 
 @kept(64)
 def graphs_fingerprint(folder: DataFolder, data: Data) -> str:
+    if get_dataset(data.dataset).graph_twin:  # Habitat walked it, on no graph
+        return ""
     return content_key(WORLDS[data.world].graph_bytes(folder, _scans(folder, data)))
 
 

@@ -13,7 +13,8 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import write_bytes
 from vlnviz.studies.provenance import Condition, Data, Place, Provenance
-from vlnviz.studies.run import Run, metrics_among, score_rows, walks_in
+from vlnviz.studies.rows import metrics_among, outcome_rows, walk_alike
+from vlnviz.studies.run import Run
 from vlnviz.studies.runs import fingerprints, forgetting
 from vlnviz.studies.runs.files import PENDING, imported_dir, write_runs
 from vlnviz.studies.runs.versions import newest_version
@@ -67,8 +68,7 @@ def as_imported(about: Provenance, agent: str, origin: str) -> Provenance:
 
 
 def imported_rows(it: Scored) -> pa.Table:
-    tally, convention = it.about.condition.kind.tally, it.about.convention
-    return score_rows(it.folder, it.episodes, it.paths, tally, it.answers, convention, it.reasoning)
+    return outcome_rows(it.folder, it.episodes, it.outcomes, it.about.condition.kind.tally)
 
 
 def refuse_to_replace(runs: Sequence[Run]) -> None:
@@ -140,7 +140,7 @@ def _with_another_vanilla(
         about.data
         for place, (about, rows) in incoming.items()
         if about.condition == Condition() and place in current
-        if walks_in(rows) != walks_in(current[place].rows())
+        if not walk_alike(rows, current[place].rows())
     }
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.run import Run, metrics_among
+from vlnviz.studies.rows import metrics_among
+from vlnviz.studies.run import Run
 from vlnviz.studies.runs.files import PENDING, read_header
 
 

@@ -23,7 +23,8 @@ from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.storage.memo import kept
 from vlnviz.storage.process import without_collections
 from vlnviz.studies.provenance import Data, Provenance, episodes_of
-from vlnviz.studies.run import EDITED, RAN_OUT, TALLY, UNANSWERED, Task, score_rows, walks_in
+from vlnviz.studies.rows import EDITED, RAN_OUT, TALLY, UNANSWERED, score_rows, walks_in
+from vlnviz.studies.run import Task
 from vlnviz.studies.runs import fingerprints
 from vlnviz.studies.runs.command import run_command
 from vlnviz.vision.opening import ON_REQUEST, method_version

@@ -10,7 +10,8 @@ from vlnviz.agents.registry import list_agents
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import REVISION
-from vlnviz.studies.run import EDITED, FACTS, Run
+from vlnviz.studies.rows import EDITED, FACTS
+from vlnviz.studies.run import Run
 from vlnviz.studies.runs.files import read_header, write_runs
 from vlnviz.studies.runs.versions import by_agent, newest_version
 

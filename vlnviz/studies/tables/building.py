@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 from vlnviz.metrics.names import METRICS, is_rate
 from vlnviz.metrics.statistics import Clusters, Difference, Interval, tested_together
 from vlnviz.storage.errors import unknown_name
+from vlnviz.studies.estimates import Estimate
 from vlnviz.studies.provenance import Condition, Data, Provenance
-from vlnviz.studies.run import TALLY, Run
+from vlnviz.studies.rows import TALLY
+from vlnviz.studies.run import Run
 from vlnviz.studies.runs.versions import by_agent
 from vlnviz.studies.tables.layouts import CUSTOM, Layout
 from vlnviz.studies.tables.reach import Edited, effect_on_edited, why_doubted, why_unreached
@@ -46,6 +48,7 @@ class Cell:
     gap: Difference = field(default_factory=Difference)  # its score minus its rival's
     share: Interval = _UNKNOWN  # the gap, as a share of its drop from vanilla
     edited: Edited | None = None  # none for vanilla, and where it is not known
+    estimates: dict[str, Estimate] = field(default_factory=dict)  # where positions leave success open
     doubt: str = ""  # why the edit may not have reached the agent. The cell then has its score alone.
 
 
@@ -58,6 +61,7 @@ class Column:
     part: Slice | None
     cells: dict[Condition, Cell]
     unreached: dict[Condition, str]  # the rows with no cell, as their edit never reached the agent, and why
+    unscored: int = 0  # further episodes, in which a run lacks the metric
 
     @property
     def title(self) -> str:
@@ -175,6 +179,7 @@ def _columns(
     """Measures one agent's runs on one split: as a whole, or else in each slice."""
     about = runs[0].about
     metric = runs[0].metrics[0] if metric == SUCCESS else metric
+    runs = [run for run in runs if metric in run.metrics]
     is_retrained = sum(run.about.condition == Condition() for run in runs) > 1
     scores = {}
     for row in (Condition(), *layout.rows):
@@ -184,15 +189,18 @@ def _columns(
     unreached = {row: why for row, it in scores.items() if (why := why_unreached(it))}
     scores = {row: it for row, it in scores.items() if row not in unreached}
     labels = clusters_of(first, cluster)
+    is_scored = np.all([it.has(metric) for it in scores.values()], axis=0)
     parts: Sequence[Slice | None] = [None]
     if slicing:
         # The whole split decides the ranges, so that a table of numeric settings has the same as the others.
         parts = slicing.slices(max((run.rows() for run in runs), key=len))
     for part in parts:
-        members = part.members(first.facts) if part else np.ones(len(labels), bool)
-        if scores and members.any():
-            cells = _cells(layout, scores, metric, members, labels)
-            yield Column(about.agent, about.data, metric, int(members.sum()), part, cells, unreached)
+        in_part = part.members(first.facts) if part else np.ones(len(labels), bool)
+        if scores and (members := in_part & is_scored).any():
+            cells, count = _cells(layout, scores, metric, members, labels), int(members.sum())
+            yield Column(
+                about.agent, about.data, metric, count, part, cells, unreached, int(in_part.sum()) - count
+            )
 
 
 def _cells(
@@ -209,6 +217,7 @@ def _cells(
     for row, own in means.items():
         score = clusters.mean(own, is_rate(metric))
         cell = cells[row] = Cell(scores[row].runs, score, _tallies(scores[row], members, clusters))
+        cell.estimates = scores[row].estimates(members)
         if row not in layout.rows:
             continue
         cell.doubt = why_doubted(scores[row], scores.get(Condition()))

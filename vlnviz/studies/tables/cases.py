@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vlnviz.metrics.mistakes import SUCCEEDS, Mistake
+from vlnviz.metrics.mistakes import SUCCEEDS, UNSURE, Mistake
 from vlnviz.metrics.names import DISTANCES
 from vlnviz.studies.run import Run
 from vlnviz.studies.tables.scores import EpisodeScores, Mask
 from vlnviz.studies.tables.slices import Slice
+
+_LENGTHS = ("tl", "steps")
 
 
 class Ending(NamedTuple):
@@ -17,13 +19,16 @@ class Ending(NamedTuple):
 
     seed: int  # its position among the seeds
     solved: bool
+    failed: bool  # neither, where positions leave it open
     distance: float  # from the goal; NaN in a skill test, which measures none
     mistake: Mistake | None  # where the paths have been read
 
     def describe(self) -> str:
         if self.mistake:
             return f"{self.mistake.kind}, step {self.mistake.step}"
-        return SUCCEEDS if self.solved else "fails"
+        if self.solved:
+            return SUCCEEDS
+        return "fails" if self.failed else UNSURE
 
 
 class Case(NamedTuple):
@@ -42,27 +47,28 @@ def cases_where(a: EpisodeScores, of_a: Mask, b: EpisodeScores, of_b: Mask) -> l
 
 
 def _endings(scores: EpisodeScores, shows: Mask, listed: NDArray[np.intp]) -> list[Ending]:
-    metric = next((name for name in scores.metrics if name in DISTANCES), None)
+    metric = next((name for name in scores.metrics if name in DISTANCES and name not in _LENGTHS), None)
     distances = scores.by_seed(metric) if metric else np.full(shows.shape, np.nan)
     first_seeds = shows.argmax(axis=0)
     endings = []
     for at in listed.tolist():
         seed = first_seeds.item(at)
         mistake = scores.mistakes[seed][at] if scores.mistakes else None
-        endings.append(Ending(seed, scores.solved.item(seed, at), distances.item(seed, at), mistake))
+        solved, failed = scores.solved.item(seed, at), scores.failed.item(seed, at)
+        endings.append(Ending(seed, solved, failed, distances.item(seed, at), mistake))
     return endings
 
 
 def won_by(one: EpisodeScores, other: EpisodeScores) -> Mask:
     """[episode]: where `one` succeeds and `other` does not; with several seeds, where a larger share does."""
-    won: Mask = one.solved.mean(axis=0) > other.solved.mean(axis=0)
+    won: Mask = one.solved.mean(axis=0) > (~other.failed).mean(axis=0)
     return won
 
 
 def wins_and_losses(a: EpisodeScores, b: EpisodeScores, members: Mask) -> tuple[list[Case], list[Case]]:
     """Lists the episodes among `members` that A wins, and those that it loses."""
-    wins = cases_where(a, a.solved & members & won_by(a, b), b, ~b.solved)
-    losses = cases_where(a, ~a.solved & members & won_by(b, a), b, b.solved)
+    wins = cases_where(a, a.solved & members & won_by(a, b), b, b.failed)
+    losses = cases_where(a, a.failed & members & won_by(b, a), b, b.solved)
     return wins, losses
 
 

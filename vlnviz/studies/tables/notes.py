@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from vlnviz.agents.namesakes import NAMESAKES
+from vlnviz.metrics.names import metric_label
 from vlnviz.metrics.statistics import SIGNIFICANT
+from vlnviz.studies import estimates
 from vlnviz.studies.provenance import Condition, Provenance
 from vlnviz.studies.request import Request
 from vlnviz.studies.run import Run
@@ -25,6 +27,7 @@ def method_notes(effects: Effects, with_published: bool = True) -> list[str]:
     notes = [
         *reach_notes(effects),
         *_tally_notes(effects),
+        *_estimate_notes(effects),
         f"Settings show the change relative to vanilla, with 95% intervals clustered by {effects.cluster}.",
     ]
     if any(not math.isnan(cell.gap.p) for cell in effects.cells):
@@ -45,6 +48,11 @@ def method_notes(effects: Effects, with_published: bool = True) -> list[str]:
         if has_settings and not (vanilla and vanilla.score.value > 0):
             cause = "a vanilla score of 0 or less" if vanilla else "no vanilla run"
             notes.append(f"{name} has {cause}, so its cells are scores, not relative changes.")
+        if column.unscored:
+            notes.append(
+                f"{name}: {metric_label(column.metric)} covers {column.episodes:,} episodes. In "
+                f"{column.unscored:,} more, a run has none, or has NaN or Infinity."
+            )
         if math.isnan(next(iter(column.cells.values())).score.low):
             notes.append(f"{name} has only one {effects.cluster} here, so no intervals.")
     if compared := [
@@ -80,6 +88,16 @@ def _tally_notes(effects: Effects) -> list[str]:
         for name, it in cell.tallies.items()
         if it.out_of
     ]
+
+
+def _estimate_notes(effects: Effects) -> list[str]:
+    """Gives the range of success for the runs that have positions alone."""
+    notes = []
+    for column in effects.columns:
+        cells = column.cells.items()
+        if ranges := [f"{row.label} {it.estimates['sr'].text()}" for row, it in cells if it.estimates]:
+            notes.append(f"{column.title}'s SR is an estimate: {', '.join(ranges)}.")
+    return [*notes, estimates.METHOD] if notes else []
 
 
 def _seen(about: Provenance) -> tuple[str, ...]:

@@ -7,12 +7,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from vlnviz.metrics.names import is_rate
 from vlnviz.metrics.statistics import Clusters, Interval
 from vlnviz.studies.provenance import Condition, Provenance
+from vlnviz.studies.rows import walk_alike
 from vlnviz.studies.tables.formatting import count_text
 from vlnviz.studies.tables.scores import EpisodeScores, Mask
 from vlnviz.vision.opening import ON_REQUEST
@@ -47,12 +47,13 @@ def why_unreached(ablated: EpisodeScores) -> str:
 
 def why_doubted(ablated: EpisodeScores, vanilla: EpisodeScores | None) -> str:
     """Why nothing shows that the edit reached an agent whose input vlnviz cannot watch, as a clause."""
-    if not (vanilla and vanilla.has_paths and ablated.has_paths and ablated.runs):
+    if not (vanilla and ablated.runs):
         return ""
     if any(_was_handed_the_edit(run.about) for run in ablated.runs):
         return ""
-    if all(any(_walk_alike(rows, other) for other in vanilla.seeds) for rows in ablated.seeds):
-        return "every path equals vanilla's, so the edit may never have reached it"
+    if all(any(walk_alike(rows, other) for other in vanilla.seeds) for rows in ablated.seeds):
+        same = "path" if ablated.has_paths else "score"
+        return f"every {same} equals vanilla's, so the edit may never have reached it"
     return ""
 
 
@@ -74,11 +75,6 @@ def effect_on_edited(
     before = vanilla.means(metric) * shares
     change = Clusters(labels[touched]).change(after[touched], before[touched], is_rate(metric))
     return counted._replace(change=change)
-
-
-def _walk_alike(one: pa.Table, other: pa.Table) -> bool:
-    shared = [name for name in ("path", "answer") if name in one.column_names and name in other.column_names]
-    return all(one[name].equals(other[name]) for name in shared)
 
 
 def _edits_views(about: Provenance) -> bool:

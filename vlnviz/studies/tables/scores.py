@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from vlnviz.datasets.episode import Episode
 from vlnviz.metrics.intervals import Doubles
-from vlnviz.metrics.mistakes import SUCCEEDS, Mistake
+from vlnviz.metrics.mistakes import SUCCEEDS, UNSURE, Mistake
 from vlnviz.metrics.names import is_rate
 from vlnviz.metrics.statistics import Clusters, Difference
 from vlnviz.storage.memo import kept
+from vlnviz.studies.estimates import Estimate, estimates_by
 from vlnviz.studies.provenance import Condition
-from vlnviz.studies.run import Run, metrics_among
+from vlnviz.studies.rows import has_walks, knows_success, metrics_among, success_in
+from vlnviz.studies.run import Run
 
 Mask = NDArray[np.bool_]
 
@@ -67,7 +69,23 @@ class EpisodeScores:
 
     @property
     def has_paths(self) -> bool:
-        return all("path" in rows.column_names for rows in self.seeds)
+        """Whether every walk is known, as a path or as positions."""
+        return all(map(has_walks, self.seeds))
+
+    @property
+    def is_shipped(self) -> bool:
+        """Whether a seed is a shipped run, which lacks only the running to have its paths."""
+        return any(run.is_shipped for run in self.runs)
+
+    @property
+    def knows_success(self) -> bool:
+        return all(map(knows_success, self.seeds))
+
+    def estimates(self, members: Mask | slice = slice(None)) -> dict[str, Estimate]:
+        """Ranges for the metrics that it lacks, if it has positions alone."""
+        if any(map(knows_success, self.seeds)):
+            return {}
+        return estimates_by(lambda name: float(self.means(name)[members].mean()))
 
     @property
     def metrics(self) -> list[str]:
@@ -89,6 +107,10 @@ class EpisodeScores:
         """[episode]: its score, which is its mean over the seeds."""
         means: Doubles = self.by_seed(metric).mean(axis=0, dtype=float)
         return means
+
+    def has(self, metric: str) -> Mask:
+        """[episode]: where every seed has a score. A simulator's may be NaN, or missing."""
+        return ~np.isnan(self.means(metric))
 
     @property
     def training_runs(self) -> list[str]:
@@ -113,20 +135,33 @@ class EpisodeScores:
         if len(found) != len(self.seeds) or any(ids is None for ids in found):
             return None
         pairs = zip(self.seeds, found, strict=True)
-        return np.array([pc.is_in(rows["episode"], ids).to_numpy() for rows, ids in pairs])
+        return np.array([pc.is_in(self._stored_ids(rows), ids).to_numpy() for rows, ids in pairs])
+
+    def _stored_ids(self, rows: pa.Table) -> pa.ChunkedArray:
+        """A graph agent's rows go by other ids while it is compared with a continuous one."""
+        if not self.episodes:
+            return rows["episode"]
+        return pa.chunked_array([[self.episodes[key].id for key in rows["episode"].to_pylist()]], pa.string())
 
     @cached_property
     def solved(self) -> Mask:
-        """[seed, episode]"""
-        return self.by_seed(self.metrics[0]) > 0
+        """[seed, episode]. Where success is only estimated, both estimates must say so."""
+        return np.array([success_in(rows)[0] for rows in self.seeds])
+
+    @cached_property
+    def failed(self) -> Mask:
+        """[seed, episode], likewise. Where success is known, these are all that are not solved."""
+        return ~np.array([success_in(rows)[1] for rows in self.seeds])
 
     def ends_in(self, outcome: str) -> Mask:
         """[seed, episode]: where it succeeds, or makes that mistake. Nowhere, until it has its `mistakes`."""
         if not self.mistakes:
             return np.zeros_like(self.solved)
-        ends: Mask = self._outcomes == outcome
+        ends: Mask = self.outcomes == outcome
         return ends
 
     @cached_property
-    def _outcomes(self) -> NDArray[np.str_]:
-        return np.array([[it.kind if it else SUCCEEDS for it in seed] for seed in self.mistakes])
+    def outcomes(self) -> NDArray[np.str_]:
+        """[seed, episode]: success, or the kind of the first mistake, once it has its `mistakes`."""
+        kinds = np.array([[it.kind if it else UNSURE for it in seed] for seed in self.mistakes])
+        return np.where(self.solved, SUCCEEDS, kinds)

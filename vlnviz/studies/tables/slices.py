@@ -14,7 +14,7 @@ from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.metrics.shapes import STAIRS
-from vlnviz.studies.run import FACTS
+from vlnviz.studies.rows import FACTS
 from vlnviz.studies.tables.scores import Mask
 
 _MOST_RANGES = 4

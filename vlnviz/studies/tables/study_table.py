@@ -7,7 +7,7 @@ from functools import partial
 
 from vlnviz.metrics.names import metric_label
 from vlnviz.studies.provenance import Condition, Data
-from vlnviz.studies.run import FACTS
+from vlnviz.studies.rows import FACTS
 from vlnviz.studies.tables.building import Cell, Column, Effects
 from vlnviz.studies.tables.formatting import (
     change_text,

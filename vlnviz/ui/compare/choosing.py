@@ -8,10 +8,10 @@ from pathlib import Path
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from vlnviz.datasets.outcomes import file_label
 from vlnviz.session.compare_choice import CompareChoice, Member
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.errors import InputError
-from vlnviz.studies.compare.sides import file_label
 from vlnviz.studies.runs.importing import MAX_NAME, AlreadyStored, NameInUse
 from vlnviz.studies.scoring import score_files
 from vlnviz.text.wording import listing

@@ -31,7 +31,16 @@ def _open(choice: CompareChoice, comparison: Comparison, case: Case, whose: str)
         shown.reverse()
     mistake = next(((int(about is second), it) for about, it in shown if it), None)
     versus = other if other != agent else ""
-    walk_through(view, second, case.episode, mistake, agent=agent, versus=versus, **choice.spelt_out())
+    walk_through(
+        view,
+        second,
+        case.episode,
+        mistake,
+        agent=agent,
+        versus=versus,
+        dataset=view.chosen.dataset,
+        **choice.spelt_out(),
+    )
 
 
 def listed_episodes(choice: CompareChoice, comparison: Comparison, part: Behind) -> None:
