@@ -76,7 +76,7 @@ def test_the_api_page_lists_exactly_the_public_names():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_and_option_exists(page):
     for line in re.findall(r"(?:^ {4}|^|`)vlnviz( [^`#\n]*)", page.read_text("utf-8"), re.MULTILINE):
-        command, words = typer.main.get_command(app), line.split()
+        command, words = typer.main.get_command(app), line.partition(" '")[0].split()  # not a --command's own
         if len(words) > 1 and not any(word.startswith("--") for word in words):
             continue  # prose that starts with the name
         while words and words[0] in getattr(command, "commands", {}):

@@ -2,7 +2,8 @@
 
     python -m docs.pictures.make --data DIR [NAME ...]
 
-DIR holds real R2R. The pictures of commands come from the guides' own lines, so the two cannot drift apart.
+DIR holds real R2R and R2R-CE, and a run's positions in results_ce/positions/.
+The pictures of commands come from the guides' own lines, so the two cannot drift apart.
 """
 
 import argparse
@@ -33,6 +34,7 @@ _MOST_WIDTH = 1800
 
 _FORCED_LINK = "dataset=r2r&agent=duet-mini&episode=3914_2&words=vanilla&step=3"
 _WRONG_TURN = '.st-key-panorama1 [data-click^="force:1:f61c2574"]'
+_CONTINUOUS_LINK = "dataset=r2r-ce&agent=habitat-agent&versus=duet-mini&episode=1&step=4"
 _DEMO_LINK = "episode=1_1&words=mask-direction"
 _PLAY_LINK = (
     "words=vanilla&play=demo-house-1&start=e91a7946cbe76b0c52ab00fd45005a1c"
@@ -125,7 +127,6 @@ def forced_move(work: Workspace, file: Path) -> None:
         pin.click()
         page.get_by_text(re.compile("Forced to .* at step 3.* goes back")).wait_for()
         _settle(page)
-        page.evaluate("document.activeElement.blur()")  # or the keys draw a focus ring round the page
         # The page has moved on to step 4. Step 3 shows the forced move beside the agent's own choice.
         page.keyboard.press("ArrowLeft")
         for time in (1800, 1800, 900, 2000):
@@ -144,6 +145,16 @@ def walkthrough(work: Workspace, file: Path) -> None:
 def free_play(work: Workspace, file: Path) -> None:
     with work.walkthrough(_PLAY_LINK) as page:
         box = _around(page.get_by_text("With nothing changed"), page.locator(".st-key-words1"))
+        _save(_screenshot(page, box), file)
+
+
+def continuous(work: Workspace, file: Path) -> None:
+    positions = next((work.data / "results_ce" / "positions").iterdir())
+    words = ["score", str(positions), "--sample", "--save-as=habitat-agent", f"--data={work.data}"]
+    subprocess.run([sys.executable, "-m", "vlnviz", *words], check=True)
+    with work.walkthrough(_CONTINUOUS_LINK, ["--data", str(work.data)]) as page:
+        headline = page.get_by_text("Two different tasks")
+        box = _around(headline, page.locator(".st-key-map0"), page.locator(".st-key-probabilities1"))
         _save(_screenshot(page, box), file)
 
 
@@ -182,6 +193,7 @@ MAKERS: dict[str, Callable[[Workspace, Path], None]] = {
     "forced-move.gif": forced_move,
     "walkthrough.jpg": walkthrough,
     "free-play.jpg": free_play,
+    "continuous.jpg": continuous,
     "episode.jpg": episode_figure,
     "table-6.png": table_plot,
     "slide.jpg": slide,

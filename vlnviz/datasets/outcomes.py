@@ -42,7 +42,7 @@ class ResultFile(ABC):
     @property
     def label(self) -> str:
         """What its agent is called, until it is stored under a name."""
-        return file_label(self.file)
+        return file_label(self.file.absolute())
 
     def check_ids(self) -> None:  # noqa: B027 (a kind whose split was checked as it was read adds nothing)
         """Refuses ids that are another dataset's, before they are taken as a sample."""

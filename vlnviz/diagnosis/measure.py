@@ -83,7 +83,7 @@ class Measure:
     @property
     def text(self) -> str:
         if self.estimate:
-            return "an estimated " + " to ".join(written(Interval(end), self.unit) for end in self.estimate)
+            return " to ".join(written(Interval(end), self.unit) for end in self.estimate)
         return written(self.interval, self.unit)
 
     def p_against(self, margin: float) -> float:

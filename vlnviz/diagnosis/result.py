@@ -149,7 +149,8 @@ class Diagnosis:
     def headline(self) -> str:
         episodes = f"{self.n:,} {plural('episode', self.n)} of {self.data.split_label}"
         where = f"a sample of {episodes}" if self.data.sample else f"the {episodes}"
-        sentence = f"{self.agent} solves {self.success.text} of {where}."
+        share = f"an estimated {self.success.text}" if self.success.estimate else self.success.text
+        sentence = f"{self.agent} solves {share} of {where}."
         if not self.success.versus or math.isnan(self.success.versus.difference.value):
             return sentence
         other, difference = self.success.versus

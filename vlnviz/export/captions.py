@@ -6,6 +6,7 @@ from dataclasses import replace
 from vlnviz.datasets.catalogue import dataset_of, world_of
 from vlnviz.export.episode_runs import NamedRun
 from vlnviz.figures.episode.subject import Subject
+from vlnviz.navigation.continuous import ContinuousTrace
 from vlnviz.navigation.move_words import forced_move, forced_moves, forced_steps
 from vlnviz.navigation.story import effective_ablation
 from vlnviz.navigation.trace import Trace
@@ -37,6 +38,9 @@ def _forced(trace: Trace) -> str:
 def _describe(subject: Subject, run: NamedRun) -> str:
     """Forced moves are told as the run took them, since it may never come to one that was asked for."""
     run = run._replace(ablation=replace(run.ablation, forced=()))
+    if isinstance(run.trace, ContinuousTrace):
+        lack = "" if run.trace.positions else ", with no positions to draw"
+        return f"{_ablated(subject, run)}, in Habitat{lack}"
     if not forced_steps(run.trace):
         return _ablated(subject, run)
     return f"{_ablated(subject, run) if run.ablation.edits_anything else run.agent}, {_forced(run.trace)}"

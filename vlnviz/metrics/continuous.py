@@ -14,7 +14,7 @@ from vlnviz.metrics.indoor import SUCCESS_RADIUS, efficiency
 from vlnviz.metrics.names import Scores, estimate_names
 from vlnviz.metrics.warping import warping_cost
 from vlnviz.world.house import House
-from vlnviz.world.positions import Positions, graph_distances
+from vlnviz.world.positions import Positions, distances_between, graph_distances
 from vlnviz.world.views import Floats
 
 
@@ -33,7 +33,7 @@ class Goal(NamedTuple):
 
 def ndtw(walk: Positions, reference: Floats) -> float:
     """`reference` is the `locations` of the dataset's ground truth."""
-    between = np.linalg.norm(reference[:, None] - walk.points, axis=2)
+    between = distances_between(reference, walk.points)
     return math.exp(-warping_cost(between.tolist()) / (SUCCESS_RADIUS * len(reference)))
 
 

@@ -5,7 +5,9 @@ saw, and its one move points the way that the agent went on.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.inputs import ablated_inputs
@@ -59,6 +61,8 @@ def continuous_trace(
     (given,) = ablated_inputs(folder, tagger, [(episode, ablation)])
     start_alone = Positions(episode.route.points[:1])
     steps = _steps(folder.house(episode.scan), outcome.positions or start_alone, episode.heading)
+    if not outcome.positions:  # its one step must not read as a stop at the start
+        steps = (replace(steps[0], candidates=(Candidate(None, 0.0, "start"),)),)
     return ContinuousTrace(
         agent,
         episode,
@@ -77,9 +81,9 @@ def _steps(house: House, walk: Positions, heading: float) -> tuple[Step, ...]:
     points = walk.points[walk.steps]
     nodes = nearest_viewpoints(house, points)
     viewpoints = [house.viewpoints[node] for node in nodes]
-    offsets = (points[:, :2] - house.positions[nodes, :2]).tolist()
+    gaps = np.linalg.norm(points[:, :2] - house.positions[nodes, :2], axis=1).tolist()
     steps = []
-    for at, (east, north) in enumerate(offsets):
+    for at, away in enumerate(gaps):
         moves: tuple[Candidate, ...] = ()
         onward = heading
         if at + 1 < len(points):
@@ -89,8 +93,6 @@ def _steps(house: House, walk: Positions, heading: float) -> tuple[Step, ...]:
             moves = (
                 Candidate(viewpoints[at + 1], 0.0, view=start_view(onward), heading=turn, distance=metres),
             )
-        steps.append(
-            Step(viewpoints[at], heading, 0.0, (*moves, _STOP), 0, can_be_forced=False, offset=(east, north))
-        )
+        steps.append(Step(viewpoints[at], heading, 0.0, (*moves, _STOP), 0, can_be_forced=False, away=away))
         heading = onward
     return tuple(steps)

@@ -56,7 +56,7 @@ class Step:
     forced: bool = False  # `choice` was made for the agent
     preferred: int | None = None  # at a forced step, the agent's own choice, if it gave a valid one
     can_be_forced: bool = True  # not where the stop is all that is left
-    offset: tuple[float, float] | None = None  # off the graph: metres east and north of `viewpoint`
+    away: float | None = None  # off the graph: metres from `viewpoint`, which is the nearest
 
     def __repr__(self) -> str:
         return f"<Step: from {self.viewpoint} to {self.chosen.viewpoint or 'the stop'}>"

@@ -23,6 +23,7 @@ from vlnviz.studies.compare.comparison import Comparison
 from vlnviz.studies.compare.pairing import pair
 from vlnviz.studies.compare.sides import joined, largest_stored, side_of_runs, side_tasks
 from vlnviz.studies.provenance import Condition, Data
+from vlnviz.studies.rows import knows_success
 from vlnviz.studies.run import Run, Task
 from vlnviz.studies.runs.reuse import Terms
 from vlnviz.studies.tables.building import SUCCESS
@@ -112,7 +113,8 @@ class CompareChoice:
             # A damaged run is told of once it is chosen.
             runs = [run for run in self.stored.get(agent, {}).get(Condition(), ()) if not run.damage]
             score = 0.0
-            if run := max(runs, key=lambda run: run.about.data.episodes, default=None):
+            run = max(runs, key=lambda run: run.about.data.episodes, default=None)
+            if run and knows_success(run.rows()):
                 score = float(
                     np.nanmean(run.rows()["sdtw" if "sdtw" in run.metrics else run.metrics[0]].to_numpy())
                 )

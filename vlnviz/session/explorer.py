@@ -233,4 +233,7 @@ class Explorer:
             else next(run.about.notes for run in self._imported if run.about.agent == agent)
             for agent, ablation in self.sides
         )
-        return list(dict.fromkeys(note for listed in notes for note in listed))
+        said = [note for listed in notes for note in listed]
+        if self.dataset.graph_twin and any(agent not in self.continuous_agents for agent, _ in self.sides):
+            said.append(self.dataset.caveat)
+        return list(dict.fromkeys(said))

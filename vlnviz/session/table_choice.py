@@ -79,7 +79,18 @@ class TableChoice:
 
     @property
     def layout(self) -> Layout:
-        return self.layouts.get(self.chosen.table, LAYOUTS["table-6"])
+        return self.layouts.get(self.chosen.table, self._first_layout)
+
+    @cached_property
+    def _first_layout(self) -> Layout:
+        """Table 6, unless the dataset has only unablated result files, which the baselines list."""
+        own = [
+            run for run in self.found if run.about.data.dataset == self.chosen.dataset and not run.outdated
+        ]
+        is_unablated = own and all(
+            run.about.result_file and run.about.condition == Condition() for run in own
+        )
+        return LAYOUTS["baselines" if is_unablated else "table-6"]
 
     @cached_property
     def _damage(self) -> dict[Run, str]:

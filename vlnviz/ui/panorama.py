@@ -58,7 +58,9 @@ def _titled(title: str, colour: str, remark: str, figure: Element) -> Element:
 
 
 def _before(view: Explorer, runs: Sequence[Trace], step: Step) -> Element:
-    before = panorama_at(view.subject, step.viewpoint, step.heading, Ablation(), _PIXELS, run=runs[0])
+    before = panorama_at(
+        view.subject, step.viewpoint, step.heading, Ablation(), _PIXELS, run=runs[0], away=step.away
+    )
     named = mentions(view.subject, before.scene, view.chosen.text or view.episode.instruction)
     remark = "Click an object to mask it. The instruction names the green ones."
     figure = draw_panorama(before, _WIDTH, step=step, mentions=named, most_labels=24)
@@ -68,7 +70,7 @@ def _before(view: Explorer, runs: Sequence[Trace], step: Step) -> Element:
 def _edited(view: Explorer, runs: Sequence[Trace], step: Step) -> tuple[Panorama, Mentions]:
     filled = not view.chosen.outlined
     after = panorama_at(
-        view.subject, step.viewpoint, step.heading, runs[-1].ablation, _PIXELS, filled, runs[-1]
+        view.subject, step.viewpoint, step.heading, runs[-1].ablation, _PIXELS, filled, runs[-1], step.away
     )
     return after, mentions(view.subject, after.scene, view.chosen.text or view.episode.instruction)
 

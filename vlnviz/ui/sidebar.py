@@ -121,7 +121,8 @@ def _episode_picker(view: Explorer) -> None:
 
 def _choose_dataset() -> None:
     dataset = st.session_state["selection.dataset"]
-    same_world = DATASETS[dataset].world == DATASETS[selection().dataset].world
+    new, old = DATASETS[dataset], DATASETS[selection().dataset]
+    same_world = (new.world, bool(new.graph_twin)) == (old.world, bool(old.graph_twin))
     sides = {
         "words": WORD_SETTINGS[selection().words],
         "vision": VISUAL_SETTINGS[selection().vision],

@@ -50,15 +50,23 @@ class Positions:
         return steps if steps[-1] == len(walked) - 1 else [*steps, len(walked) - 1]
 
 
+def distances_between(points: Floats, others: Floats) -> Floats:
+    """In a straight line: [point, other]."""
+    from scipy.spatial.distance import cdist
+
+    distances: Floats = cdist(points, others)
+    return distances
+
+
 def gaps_between(points: Floats, others: Floats) -> Floats:
     """How far points are from lying in one place, with height counted double: [point, other]."""
-    gaps: Floats = np.linalg.norm((points[:, None] - others) * _HEIGHT_COUNTS_DOUBLE, axis=2)
-    return gaps
+    return distances_between(points * _HEIGHT_COUNTS_DOUBLE, others * _HEIGHT_COUNTS_DOUBLE)
 
 
 def nearest_viewpoints(house: House, points: Floats) -> Ints:
-    """[point]: a node of the house."""
-    nodes: Ints = gaps_between(points + _CAMERA, house.positions).argmin(axis=1)
+    """[point]: a node of the house, other than the few that no edge leads to."""
+    gaps = gaps_between(points + _CAMERA, house.positions)
+    nodes: Ints = np.where(house.linked.any(axis=1), gaps, np.inf).argmin(axis=1)
     return nodes
 
 
@@ -70,6 +78,6 @@ def graph_distances(house: House, points: Floats, goal: str) -> Floats:
     left, cameras = house.distances[house.index[goal]], points + _CAMERA
     nearest = np.where(np.isfinite(left), gaps_between(cameras, house.positions), np.inf).argmin(axis=1)
     entries = house.linked[nearest] | (np.arange(len(left)) == nearest[:, None])
-    ways = np.linalg.norm(cameras[:, None] - house.positions, axis=2) + left
+    ways = distances_between(cameras, house.positions) + left
     shortest: Floats = np.where(entries, ways, np.inf).min(axis=1)
     return shortest

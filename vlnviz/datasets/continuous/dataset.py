@@ -19,7 +19,7 @@ from vlnviz.storage.files import write_json
 from vlnviz.storage.memo import kept
 
 _PARENTS = ("", "data/", "data/datasets/", "data/vln_ce/raw_data/", "vln_ce/raw_data/", "raw_data/")
-_SAME_START = 1.0  # metres along the floor
+_SAME_START = 2.0  # metres along the floor; a few starts were moved by 1.3 m, to where Habitat can stand
 _IN_INSTRUCTION = "instruction."
 """Marks the fields of a record's `instruction`, which stand beside its others while it is edited."""
 
@@ -39,10 +39,7 @@ class Continuous(Dataset):
         self.places = tuple(parent + folder for folder in folders for parent in _PARENTS)
         self.file_name = f"<split>/{self.layouts[0][1].format('<split>')}.gz"
         self.graph_twin = self.graph.name
-        self.caveat = (
-            f"An agent that vlnviz runs walks the graph, which is {self.graph.title}'s task and not "
-            f"{self.title}'s."
-        )
+        self.caveat = f"An agent on the graph does {self.graph.title}'s task here, and not {self.title}'s."
         self.why_not_run = (
             f"{self.title} needs Habitat, so vlnviz runs no agent of its own on it. Give --dataset "
             f"{self.graph.name} for the same instructions on the graph, or run your program with --command."

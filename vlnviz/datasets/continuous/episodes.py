@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -17,7 +17,7 @@ from vlnviz.world.house import House
 from vlnviz.world.positions import Positions, from_habitat, nearest_viewpoints
 from vlnviz.world.views import Floats
 
-_FARTHEST = 1e6  # metres. The bounds refuse NaN and Infinity too.
+_FARTHEST = 1e4  # metres. The bounds refuse NaN and Infinity too.
 Coordinate = Annotated[float, msgspec.Meta(gt=-_FARTHEST, lt=_FARTHEST)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 """In Habitat's coordinates."""
@@ -46,7 +46,9 @@ class ContinuousEpisode(Episode):
         return Positions.without_turns(from_habitat(self.points))
 
     def goal(self, folder: DataFolder) -> Goal:
-        return Goal(folder.house(self.scan), self.path[-1], from_habitat(self.points[-1]))
+        """A few goals were moved to where Habitat can stand, and so lie nearer to another viewpoint."""
+        house, point = folder.house(self.scan), from_habitat(self.points[-1])
+        return Goal(house, house.viewpoints[nearest_viewpoints(house, point[None]).item()], point)
 
     def without_goal(self) -> Episode:
         start_alone = replace(self, points=self.points[:1], shortest=None)
@@ -113,7 +115,7 @@ class _Truth(msgspec.Struct):
 
 def house_named(scene: str) -> str:
     """Of a scene's id, such as mp3d/<house>/<house>.glb, or of the house's name alone."""
-    return PurePosixPath(scene.replace("\\", "/")).stem
+    return scene.rpartition("/")[2].partition(".")[0]
 
 
 def read_episode_file(file: Path) -> tuple[dict[str, Any], list[Listed]]:

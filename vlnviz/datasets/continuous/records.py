@@ -58,7 +58,7 @@ class Reported:
     points: Sequence[Point] = ()
     stopped: bool | None = None
     house: str = ""
-    text: str | None = None  # the instruction that it was given
+    text: str = ""  # the instruction that it was given, if it says
     names_instruction: bool = False  # the id is RxR's `instruction_id`
 
 
@@ -205,7 +205,7 @@ def _parse(key: str, fields: dict[str, Any], source: object, names_instruction: 
     points = [it.position if isinstance(it, _Pose) else it for it in listed]
     stopped = listed[-1].stop if listed and isinstance(listed[-1], _Pose) else checked.stop
     house = house_named(checked.scene_id) if checked.scene_id else ""
-    text = checked.episode_instruction
+    text = checked.episode_instruction or ""
     return Reported(key.strip(), place, scores, points, stopped, house, text, names_instruction)
 
 

@@ -18,6 +18,8 @@ from vlnviz.storage.errors import InputError
 from vlnviz.world.positions import Positions, from_habitat
 from vlnviz.world.views import Floats
 
+MAX_WALK = 2_000  # metres
+
 
 class ContinuousResults(ResultFile):
     """`is_ordered` says that vlnviz wrote the episodes that the program ran, and so knows their split."""
@@ -32,6 +34,15 @@ class ContinuousResults(ResultFile):
         super().__init__(file, dataset.name, split, [*self._run.notes, *split_notes])
         episodes = episodes_by_key(folder, dataset.name, split, self._run)
         self._records = {episodes[key].id: it for key, it in self._run.records.items() if key in episodes}
+        told = (
+            (it.text.strip(), episodes[key].instruction)
+            for key, it in self._run.records.items()
+            if key in episodes
+        )
+        # A part counts as the whole, since InternNav drops an instruction's last character.
+        edited = sum(text not in own for text, own in told)
+        if edited and not is_ordered:
+            self.notes.append(f"{file.name}: {edited:,} results were given other text than the dataset's.")
 
     @property
     def ids(self) -> Collection[str]:
@@ -82,7 +93,13 @@ class ContinuousResults(ResultFile):
                 f"{record.place}: its first position is {away:.1f} m from the start. Give Habitat's own "
                 "coordinates, from the start on."
             )
-        return Positions.without_turns(from_habitat([episode.points[0], *record.points]), record.stopped)
+        walk = Positions.without_turns(from_habitat([episode.points[0], *record.points]), record.stopped)
+        if walk.walked[-1] > MAX_WALK:
+            raise InputError(
+                f"{record.place}: walks {walk.walked[-1]:,.0f} m; the limit is {MAX_WALK:,} m. Give one "
+                "episode's positions, in metres."
+            )
+        return walk
 
     def _truth(self, episode: Episode) -> Floats | None:
         file = self._dataset.truth_file(self._folder, self.split)

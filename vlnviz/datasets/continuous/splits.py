@@ -78,7 +78,9 @@ def split_of_run(
 def _told_split(fits: dict[str, _Fit], run: ReportedRun) -> str:
     confirmed = [split for split, fit in fits.items() if fit.is_confirmed]
     whole = [split for split, fit in fits.items() if fit.is_whole and not fit.against]
-    return next(iter([*confirmed, *filter(None, [run.named_split]), *whole]), "")
+    if confirmed:
+        return confirmed[0]
+    return run.named_split or (whole[0] if len(whole) == 1 else "")
 
 
 def _fit(folder: DataFolder, dataset: Continuous, split: str, run: ReportedRun) -> _Fit:

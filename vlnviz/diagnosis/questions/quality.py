@@ -34,7 +34,7 @@ def _estimated(key: str, label: str, metric: str, estimate: Estimate, evidence: 
     failed = evidence.cases(evidence.failed)
     return Measure(
         key=key,
-        label=label,
+        label=f"{label} (estimate)",
         unit=_unit(metric),
         value=math.nan,
         low=math.nan,

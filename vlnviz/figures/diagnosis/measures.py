@@ -14,7 +14,7 @@ from vlnviz.figures.svg import canvas, circle, element, label, lines, rect
 from vlnviz.figures.typeset import text_width, wrapped
 from vlnviz.metrics.statistics import Interval
 
-_UNITS = {"rate": "%", "points": "points", "score": "score", "m": "m", "links": "links"}
+_UNITS = {"rate": "%", "points": "points", "score": "score", "m": "m", "links": "links", "steps": "steps"}
 _PITCH, _LINE, _NUMBER, _TYPE = 21, 13, 38, 11.5
 _MOST_RELATED = 8
 _AGENTS = (colours.ORIGINAL, colours.NEUTRAL)  # orange is the second run of the example beside the plot
@@ -69,7 +69,10 @@ def _row(measure: Measure, name: Sequence[str], axis: Axis, y: float, is_chosen:
     for side, interval in enumerate(intervals_of(measure)):
         style = {"font_size": 11, "font_weight": weight, "opacity": 0.65 if side else 1}
         x = axis.end + 4 + _NUMBER * (side + 1)
-        parts.append(label(x, y, _bare(interval, measure.unit), "end", **style))
+        text = _bare(interval, measure.unit)
+        if measure.estimate and not side:
+            text = "–".join(f"{end * factor_of(measure.unit):.0f}" for end in measure.estimate)
+        parts.append(label(x, y, text, "end", **style))
     return [*parts, *interval_marks(measure, axis, y)]
 
 

@@ -49,6 +49,8 @@ def caption_line(panorama: Panorama, step: Step | None) -> str:
     slot = step.chosen.view if step and moving else views.start_view(panorama.heading)
     caption = _caption(panorama, slot) if slot in panorama.edit.blank else f"“{_caption(panorama, slot)}”"
     name = ("View of the forced move" if step.forced else "Chosen view") if step and moving else "Ahead"
+    if step and moving and step.away is not None:  # it chose no view, and only walked that way
+        name = "The way on"
     return f"{name}: {caption}" if panorama.captions else ""
 
 

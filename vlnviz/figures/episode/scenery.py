@@ -25,7 +25,7 @@ from vlnviz.figures.episode.street_view import StreetView, draw_street_view
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import stacked
 from vlnviz.figures.maps.ground import Ground, floors_apart, indoor_ground, street_ground
-from vlnviz.figures.maps.paths import Track, draw_map, snug_height, viewpoints_on
+from vlnviz.figures.maps.paths import Track, draw_map, ground_under, snug_height, viewpoints_on
 from vlnviz.figures.typeset import draw_paragraph
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.storage.cache import Stamp, stamp
@@ -59,15 +59,19 @@ def panorama_at(
     pixels: int = 1152,
     filled: bool = True,
     run: Trace | None = None,
+    away: float | None = None,
 ) -> Panorama:
-    """Unless masks are `filled`, a photo shows what lies under them. `run` may have chosen an object here."""
+    """Unless masks are `filled`, a photo shows what lies under them. `run` may have chosen an object here.
+
+    An agent that walks off the graph stands `away` from the viewpoint.
+    """
     folder, scan = subject.folder, subject.episode.scan
     edit = view_edit(subject, viewpoint, heading, ablation)
     painted = edit if filled else edit._replace(hidden=frozenset())
     photo = _photo(folder, scan, viewpoint, painted, pixels) if has_photos(folder, scan) else None
     exits, meaning = _exits(folder.house(scan), viewpoint), VISUAL_SETTINGS[ablation.vision].meaning
     marked = subject.episode.target, run.chosen_object if run and run.path[-1] == viewpoint else None
-    return Panorama(folder.scene(scan, viewpoint), heading, edit, photo, exits, meaning, *marked)
+    return Panorama(folder.scene(scan, viewpoint), heading, edit, photo, exits, meaning, *marked, away)
 
 
 @lru_cache(maxsize=64)
@@ -97,16 +101,13 @@ def _house_ground(
     return replace(ground, goals=goals, midpoint=episode.midpoint)
 
 
-def _seen_from(panorama: Panorama, step: Step) -> Panorama:
-    return replace(panorama, away=math.hypot(*step.offset)) if step.offset else panorama
-
-
 def _house_surroundings(
     subject: Subject, trace: Trace, side: int, index: int, attention: Floats | None, width: float
 ) -> Element:
-    panorama = panorama_at(subject, *trace.stand_at(index), trace.ablation, run=trace)
+    away = (trace.step_at(index) or trace.steps[-1]).away
+    panorama = panorama_at(subject, *trace.stand_at(index), trace.ablation, run=trace, away=away)
     return draw_panorama(
-        _seen_from(panorama, trace.step_at(index) or trace.steps[-1]),
+        panorama,
         width,
         step=trace.step_at(index),
         attention=attention,
@@ -121,9 +122,9 @@ def _house_surroundings(
 def _house_before_or_after(
     subject: Subject, run: Trace, side: int, step: Step, filled: bool, width: float
 ) -> Element:
-    panorama = panorama_at(subject, step.viewpoint, step.heading, run.ablation, 1440, filled, run)
+    panorama = panorama_at(subject, step.viewpoint, step.heading, run.ablation, 1440, filled, run, step.away)
     figure = draw_panorama(
-        _seen_from(panorama, step),
+        panorama,
         width,
         step=forced_there(run, step) if side else step,
         colour=colours.RUNS[side],
@@ -180,9 +181,9 @@ def scenery_of(episode: Episode) -> Scenery:
 
 
 def _ground(folder: DataFolder, episode: Episode, tracks: Sequence[Track], aspect: float | None) -> Ground:
-    spots = {name: spot for track in tracks for name, spot in track.spots.items()}
-    visited = [spots[at].viewpoint if at in spots else at for at in viewpoints_on(episode.path, tracks)]
-    return scenery_of(episode).ground(folder, episode, visited, aspect).with_spots(spots)
+    return ground_under(
+        episode.path, tracks, lambda visited: scenery_of(episode).ground(folder, episode, visited, aspect)
+    )
 
 
 def episode_ground(subject: Subject, tracks: Sequence[Track]) -> Ground:

@@ -9,7 +9,7 @@ from vlnviz.datasets.division import Division
 from vlnviz.figures import colours
 from vlnviz.figures.maps.ground import indoor_ground
 from vlnviz.figures.maps.names import Names, along
-from vlnviz.figures.maps.paths import Projection, Track, draw_map, viewpoints_on
+from vlnviz.figures.maps.paths import Projection, Track, draw_map, ground_under
 from vlnviz.figures.svg import Point, canvas, circle, element, label, lines
 from vlnviz.landmarks.alignment import pair_of_words
 from vlnviz.landmarks.legs import Leg
@@ -97,7 +97,7 @@ def draw_pairs_map(
             ]
         return element("g", *stretches), element("g", *on_top)
 
-    ground = indoor_ground(house, viewpoints_on(reference, tracks))
+    ground = ground_under(reference, tracks, lambda visited: indoor_ground(house, visited))
     return draw_map(ground, reference, tracks, width, height, marks)
 
 

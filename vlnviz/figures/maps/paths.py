@@ -46,6 +46,15 @@ def viewpoints_on(reference: Sequence[str], tracks: Sequence[Track]) -> list[str
     return [*reference, *(at for track in tracks for at in track.path), *likely]
 
 
+def ground_under(
+    reference: Sequence[str], tracks: Sequence[Track], ground_at: Callable[[Sequence[str]], Ground]
+) -> Ground:
+    """The ground of a map, with the tracks' spots on it. `ground_at` gives the ground at some viewpoints."""
+    spots = {name: spot for track in tracks for name, spot in track.spots.items()}
+    visited = [spots[at].viewpoint if at in spots else at for at in viewpoints_on(reference, tracks)]
+    return ground_at(visited).with_spots(spots)
+
+
 def track_of(trace: Trace, name: str, colour: str, step: int | None = None) -> Track:
     """A run's track, with the agent shown at `step` or, past its last one, where it ended."""
     backtracks = [

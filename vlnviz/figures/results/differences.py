@@ -11,7 +11,7 @@ from vlnviz.figures.results.axis import Axis, rule, shortened, tick_label
 from vlnviz.figures.results.grid import Entry, draw_grid
 from vlnviz.figures.svg import canvas, circle, element, label, lines, rect
 from vlnviz.figures.typeset import draw_paragraph, text_width
-from vlnviz.metrics.mistakes import MISTAKES, WANDERING
+from vlnviz.metrics.mistakes import MISTAKES, UNSURE, WANDERING
 from vlnviz.metrics.names import DISTANCES, METRICS, metric_label
 from vlnviz.studies.compare.behind import move_name
 from vlnviz.studies.compare.comparison import Comparison, Line
@@ -53,7 +53,7 @@ def draw_lines(title: str, listed: Sequence[Line], width: float, chosen: str = "
         for x, it in zip(columns, ("A", "B", "A − B"), strict=True)
     ]
     top = 33.0
-    for _, alike in groupby(sorted(listed, key=_is_distance), _is_distance):
+    for _, alike in groupby(sorted(listed, key=_unit), _unit):
         rows = list(alike)
         axis = Axis.around(
             (it.found.interval for it in rows), scale(rows[0].metric), columns[1] + 18, width - _GAP - 8
@@ -80,8 +80,9 @@ def draw_lines(title: str, listed: Sequence[Line], width: float, chosen: str = "
     return canvas(width, top, title, *parts)
 
 
-def _is_distance(line: Line) -> bool:
-    return line.metric in DISTANCES
+def _unit(line: Line) -> str:
+    """Lines share an axis with those of their unit. Rates have none, and so come first."""
+    return DISTANCES.get(line.metric, "")
 
 
 def draw_section(comparison: Comparison, section: str, width: float, chosen: str = "") -> Element:
@@ -104,6 +105,8 @@ def draw_moves(comparison: Comparison, width: float, chosen: str = "") -> Elemen
         count = moves[outcomes[row]][outcomes[column]]
         name = move_name(outcomes[row], outcomes[column])
         colour = colours.ABLATED if not row else colours.NEUTRAL if column else colours.ORIGINAL
+        if UNSURE in (outcomes[row], outcomes[column]):
+            colour = colours.NEUTRAL
         text = count_text(count)
         return Entry(
             text,

@@ -119,7 +119,7 @@ class Comparison:
         against = [
             it.label
             for it in self.of("all")[:2]
-            if it.found.is_significant and it.favours_a != line.favours_a
+            if it.metric != "tl" and it.found.is_significant and it.favours_a != line.favours_a
         ]
         but = f", but it is worse in {listing(against)}" if against and line.found.is_significant else ""
         finding = f"{claim}, a paired difference of {value}{unit} ({sureness}){but}."
@@ -215,8 +215,8 @@ class Comparison:
         """Gives everything for JSON. Rates run from 0 to 1, and what is unknown is None."""
 
         def of_group(group: Group) -> Record:
-            metrics = group.metrics.items()
-            return _counts(group) | {name: _fields(it) | {"n": group.counts[name]} for name, it in metrics}
+            metrics = {name: _fields(found) for name, found in group.metrics.items()}
+            return _counts(group) | {"counts": group.counts} | metrics
 
         return {
             "a": self.a.name,

@@ -1,7 +1,7 @@
 """Compares two sides on the episodes that they have in common, with the statistics of a study."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -38,8 +38,8 @@ def pair(
     cluster: str = "path",
 ) -> Comparison:
     """Compares A with B: in every metric, in each slice of the slicings `by`, and in how they fail."""
-    metrics = [name for name in a.metrics if name in b.metrics]
-    metric = _leading_metric(a, b, metrics) if metric == SUCCESS else metric
+    metrics = _shared_metrics(a, b)
+    metric = metrics[0] if metric == SUCCESS else metric
     asked = [("metric", metric, metrics), ("cluster", cluster, list(CLUSTERS))]
     for kind, name, known in asked + [("slice", name, list(SLICINGS)) for name in by]:
         if name not in known:
@@ -60,6 +60,7 @@ def pair(
     caveats += dict.fromkeys(_reach_notes(a, b, metric, labels) + _reach_notes(b, a, metric, labels))
     caveats += _estimate_notes(a, b)
     is_scored = {name: a.has(name) & b.has(name) for name in metrics}
+    caveats += _coverage_notes(is_scored)
     wins = won_by(a, b)
     losses = won_by(b, a)
 
@@ -95,14 +96,24 @@ def pair(
     )
 
 
-def _leading_metric(a: EpisodeScores, b: EpisodeScores, shared: Sequence[str]) -> str:
-    """Success or, if a side has positions alone, its own first metric."""
-    if not shared:
-        raise InputError(
-            f"{a.name} and {b.name} have no metric in common. Add the simulator's scores to the positions, "
-            "or positions to the scores."
-        )
-    return next((it.metrics[0] for it in (a, b) if it.metrics[0] in shared), shared[0])
+def _shared_metrics(a: EpisodeScores, b: EpisodeScores) -> list[str]:
+    """Success is first or, if a side has positions alone, the metric that leads that side's."""
+    leader, other = (a, b) if b.knows_success else (b, a)
+    if shared := [name for name in leader.metrics if name in other.metrics]:
+        return shared
+    raise InputError(
+        f"{a.name} and {b.name} have no metric in common. Add the simulator's scores to the positions, "
+        "or positions to the scores."
+    )
+
+
+def _coverage_notes(is_scored: Mapping[str, Mask]) -> list[str]:
+    return [
+        f"{metric_label(name)} is compared on {scored.sum():,} of the {len(scored):,} episodes. In the "
+        "others, a side has none, or has NaN or Infinity."
+        for name, scored in is_scored.items()
+        if not scored.all()
+    ]
 
 
 def _estimate_notes(a: EpisodeScores, b: EpisodeScores) -> list[str]:
@@ -189,8 +200,10 @@ def _where(folder: DataFolder, episodes: Sequence[Episode]) -> tuple[str, bool]:
 def _method(a: EpisodeScores, b: EpisodeScores, metric: str, cluster: str) -> Iterator[str]:
     yield f"Differences and wins are the first side's over the second, with intervals clustered by {cluster}."
     yield f"*: p < {SIGNIFICANT}, Holm-corrected among slices and among first mistakes."
+    if "steps" in a.metrics and "steps" in b.metrics:
+        yield "Steps compare only between programs that count alike, in small moves or in waypoints."
     for side in (a, b):
-        means = [scores.mean() * scale(metric) for scores in side.by_seed(metric)]
+        means = [np.nanmean(scores) * scale(metric) for scores in side.by_seed(metric)]
         if len(means) > 1:
             yield (
                 f"{side.name} is the mean of {len(means)} runs, whose {metric_label(metric)} goes from "

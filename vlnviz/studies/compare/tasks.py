@@ -69,9 +69,9 @@ def two_tasks_note(a: EpisodeScores, b: EpisodeScores) -> str:
     continuous, graph = (a, b) if is_continuous(a) else (b, a)
     titles = [get_dataset(next(iter(it.episodes.values())).dataset).title for it in (continuous, graph)]
     return (
-        f"{continuous.agent} walked freely in Habitat ({titles[0]}), and {graph.agent} went along the edges "
-        f"of the graph ({titles[1]}). Each has its own task's scores, so a difference lies between "
-        "the tasks as much as between the agents."
+        f"These are two different tasks: {continuous.agent} walked freely in Habitat ({titles[0]}), and "
+        f"{graph.agent} along the graph's edges ({titles[1]}). Each has its own task's scores, so a "
+        "difference lies between the tasks as much as between the agents."
     )
 
 
