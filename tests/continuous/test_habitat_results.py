@@ -12,6 +12,7 @@ import pytest
 
 from tests.habitat_world import (
     EDITION,
+    episodes,
     lines,
     positions,
     stats,
@@ -97,6 +98,7 @@ def test_a_wildcard_over_ranks_is_one_run_and_no_seeds(data, printed):
     by_rank()
     found = printed("compare", "run/stats_ep*", write(Path("other.json"), stats(solved=range(1, 4))))
     assert (found["a"], found["n"], found["sr"]["difference"]) == ("run", 12, 0.25)
+    assert "steps" not in found
 
 
 def test_a_failure_within_three_metres_stays_a_failure(data, printed):
@@ -325,3 +327,12 @@ def test_vlnviz_scores_no_agent_of_its_own_as_a_continuous_one(data, refusal):
         assert "needs Habitat" in refusal(*command, "--dataset", "r2r-ce")
     assert "is Habitat's" in refusal("submit", write_positions(Path("run.json")), "--out", "a.json")
     assert "Give --dataset r2r-ce" in refusal("score", "run.json", "--dataset", "ndh")
+
+
+def test_episode_and_result_files_name_a_sample(data, printed):
+    run = write(Path("run.json"), stats())
+    subset = write(Path("subset.json"), {"episodes": episodes("val_unseen")[5:9], "instruction_vocab": {}})
+    other = write_lines(Path("result.json"), [*lines(ids=range(6, 10)), SUMMARY])
+    for named in (subset, other):
+        found = printed("score", run, "--episodes", named)
+        assert (found["n"], found["sr"]) == (4, 0.25)

@@ -178,3 +178,12 @@ def test_episodes_filters_outcomes_without_positions(stored, monkeypatch):
     app.run().switch_page("pages/episodes.py").run()
     assert [row[0].text for row in drawn["episode_list"][1:]] == [str(key) for key in range(7, 13)]
     assert any("no positions" in it.value for it in app.markdown)
+
+
+def test_choosing_the_dataset_opens_on_a_continuous_agent_and_what_it_has(stored):
+    app = AppTest.from_file(APP, default_timeout=120).run()
+    assert app.session_state["selection"].words == "mask-direction"
+    app.selectbox(key="selection.dataset").select("r2r-ce").run()
+    chosen = app.session_state["selection"]
+    assert chosen.agent in ("walker", "scored") and chosen.words == "vanilla"
+    assert not app.exception and not app.error

@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from vlnviz.datasets.continuous.records import SUMMARY_FIELD
 from vlnviz.datasets.foreign import mark_in
 from vlnviz.datasets.results import ID_FIELDS, listed_records
 from vlnviz.datasets.sample import Sample
@@ -85,6 +86,8 @@ def _named(record: Any, routes: Counter[str], place: str) -> list[_Named]:
     if isinstance(record, str | int):
         return [(str(record).strip(), None)]
     if isinstance(record, dict):
+        if SUMMARY_FIELD in record:
+            return []
         for name in ("episode_id", *ID_FIELDS):
             if record.get(name) is not None:
                 return [(str(record[name]), record.get("instruction"))]

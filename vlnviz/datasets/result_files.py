@@ -100,5 +100,6 @@ def _heads(file: Path) -> str:
     heads = []
     with suppress(InputError, OSError):  # whoever reads the whole file says what is wrong
         for part in islice(file.rglob("*.json*"), _LOOKED_AT) if file.is_dir() else [file]:
-            heads.append(read_head(part))
+            if part.is_file():  # a pipe can be read only once
+                heads.append(read_head(part))
     return "\n".join(heads)

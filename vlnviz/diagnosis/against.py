@@ -8,6 +8,7 @@ from dataclasses import replace
 from vlnviz.diagnosis.concluding import Concluded, caveats_of, with_measures
 from vlnviz.diagnosis.measure import Measure, Versus, difference_unit, written, written_gap
 from vlnviz.diagnosis.result import Diagnosis, Finding, better_or_worse, verdict_on
+from vlnviz.metrics.names import OF_ONE_PROGRAM
 from vlnviz.metrics.statistics import Difference, Interval, tested_together
 
 _METHOD = (
@@ -61,7 +62,8 @@ def _differences(
 ) -> dict[str, Difference]:
     """Tests each number that both have. One that shows twice, as the stop's gain does, is one test."""
     tests: dict[tuple[object, ...], list[str]] = defaultdict(list)
-    for key in sorted(own.keys() & other.keys(), key=lambda key: (key not in led, key)):
+    shared = (own.keys() & other.keys()) - {f"scores/{metric}" for metric in OF_ONE_PROGRAM}
+    for key in sorted(shared, key=lambda key: (key not in led, key)):
         a, b = own[key].observed, other[key].observed
         tests[
             difference_unit(own[key].unit), tuple(a.episodes), a.values.tobytes(), b.values.tobytes()

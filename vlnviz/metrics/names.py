@@ -25,6 +25,8 @@ COSTS = frozenset({"ne", "tl", "spd", "steps", "twin"})
 DISTANCES = {"ne": "m", "tl": "m", "gp": "m", "spd": "links", "steps": "steps"}
 """Metrics that are not rates from 0 to 1, with their units."""
 
+OF_ONE_PROGRAM = ("steps",)
+"""Metrics that programs count in their own ways, and that are therefore not compared between agents."""
 ESTIMATED = ("sr", "spl", "ne", "osr")
 """Metrics that need the simulator's distance. Positions give a range for each, and no value."""
 ESTIMATE = "estimate: "

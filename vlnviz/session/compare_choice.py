@@ -107,9 +107,9 @@ class CompareChoice:
         return pick(a, chosen.a_under), pick(b, chosen.b_under)
 
     def _rival(self, a: tuple[str, ...]) -> str:
-        """The other agent, baselines aside, that best follows the routes to their goals."""
+        """The other agent, baselines aside, that best follows the routes to their goals in a whole run."""
 
-        def rank(agent: str) -> tuple[bool, bool, bool, float]:
+        def rank(agent: str) -> tuple[bool, bool, bool, bool, float]:
             # A damaged run is told of once it is chosen.
             runs = [run for run in self.stored.get(agent, {}).get(Condition(), ()) if not run.damage]
             score = 0.0
@@ -118,8 +118,9 @@ class CompareChoice:
                 score = float(
                     np.nanmean(run.rows()["sdtw" if "sdtw" in run.metrics else run.metrics[0]].to_numpy())
                 )
+            is_whole = bool(run and not run.about.data.sample)
             is_of_same_task = self._split_of(agent) == self._split_of(a[0])
-            return agent not in a, is_of_same_task, not self.spec(agent).is_baseline, score
+            return agent not in a, is_of_same_task, not self.spec(agent).is_baseline, is_whole, score
 
         return max(self.agents, key=rank)
 

@@ -131,9 +131,12 @@ class Explorer:
 
     @property
     def continuous_agents(self) -> list[str]:
-        """Those whose runs in Habitat were imported for this split."""
+        """Those whose runs in Habitat were imported for this split, those with most episodes first."""
         runs = self._imported if self.dataset.graph_twin else []
-        return list(dict.fromkeys(it.about.agent for it in runs if it.about.data.is_within(self.data)))
+        own = [it.about for it in runs if it.about.data.is_within(self.data)]
+        return list(
+            dict.fromkeys(it.agent for it in sorted(own, key=lambda it: (-it.data.episodes, it.agent)))
+        )
 
     def is_live(self, agent: str) -> bool:
         """Whether it can be run here. Of an imported agent there are only its result files."""

@@ -96,6 +96,12 @@ def complete(
     agents = [*view.continuous_agents, *own, *best, *ready]
     reason = why_unavailable(view.folder, view.agents[chosen.agent]) if chosen.agent in view.agents else ""
     chosen = replace(chosen, agent=settle("agent", chosen.agent, agents, reason))
+    if (
+        not wanted.agent
+        and not view.is_live(chosen.agent)
+        and not view.stored_run(chosen.agent, chosen.ablation)
+    ):
+        chosen = chosen.under(Ablation(seed=chosen.seed))  # an agent that nobody chose opens on what it has
     if chosen.versus and chosen.versus not in agents:
         problems.append(f"The agent “{chosen.versus[:80]}” is not at hand.")
         chosen = replace(chosen, versus="")

@@ -10,6 +10,7 @@ import streamlit as st
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import attention_note, layer_label, most_heads, most_layers
 from vlnviz.figures.episode.branches import draw_branches
+from vlnviz.figures.episode.decisions import has_odds
 from vlnviz.figures.episode.instruction import draw_class_legend
 from vlnviz.figures.episode.offers import offers_at
 from vlnviz.figures.episode.panorama import caption_line
@@ -174,14 +175,23 @@ def _heatmaps(view: Explorer, runs: Sequence[Trace], width: float, height: float
     return [*panels, Panel("heatmap_notes", note(" ".join(filter(None, notes))))]
 
 
+def _tells_of_choices(trace: Trace) -> bool:
+    return any(has_odds(step) or step.word_attention is not None for step in trace.steps)
+
+
 def _one_map(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
     subject = _subject(view)
+    has_more = any(map(_tells_of_choices, runs))
+    width, height = (320, 280) if has_more else (620, 330)
     above = Panel(
         "map",
-        lambda index: episode_map(subject, run_tracks(subject, runs, index), 320, 280),
+        lambda index: episode_map(subject, run_tracks(subject, runs, index), width, height),
         "From above",
         "Dashed circles mark what counts as success.",
     )
+    if not has_more:
+        lack = note("These results hold neither probabilities nor attention.")
+        return [[(width, [above]), (400, [Panel("heatmap_notes", lack)])]]
     odds = Panel(
         "probabilities",
         partial(draw_odds, subject, runs),
@@ -211,7 +221,7 @@ def _two_maps(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         odds = Panel(
             f"probabilities{side}",
             partial(draw_odds, subject, runs, side=side),
-            _odds_title(subject),
+            _odds_title(subject) if _tells_of_choices(runs[side]) else "",
             _ODDS_TIP,
         )
         table = Panel(f"branches{side}", partial(_branches, subject, runs, side))

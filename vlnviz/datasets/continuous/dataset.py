@@ -62,7 +62,7 @@ class Continuous(Dataset):
 
     def records(self, folder: DataFolder, split: str, file: Path) -> Iterator[Record]:
         written, listed = read_episode_file(file)
-        on_graph, seen, told = self._graph_episodes(folder, split), set(), Counter[str]()
+        on_graph, seen, told = _graph_episodes(folder, self.graph, split), set(), Counter[str]()
         for fields, it in zip(written["episodes"], listed, strict=True):
             if (key := str(it.episode_id)) in seen:
                 raise InputError(f"{file}, episode {key}: this id occurs twice. Give each its own.")
@@ -93,12 +93,6 @@ class Continuous(Dataset):
             )
             own = {_IN_INSTRUCTION + name: value for name, value in fields.pop("instruction").items()}
             yield Record(fields | own, [episode])
-
-    def _graph_episodes(self, folder: DataFolder, split: str) -> dict[str, Episode]:
-        with suppress(InputError):  # scores need no tie, and a Habitat lab may have neither R2R nor graphs
-            records = self.graph.records(folder, split, self.graph.file(folder, split))
-            return {it.id: it for record in records for it in record.episodes}
-        return {}
 
     @abstractmethod
     def _same_instruction(self, on_graph: dict[str, Episode], listed: Listed, number: int) -> Episode | None:
@@ -176,6 +170,14 @@ def _editions(folder: DataFolder, dataset: Continuous) -> dict[str, dict[str, Pa
             if file := folder.find(places, f"{split}/{name.format(split)}"):
                 found.setdefault(split.lower(), {})[mark] = file
     return found
+
+
+@kept(4)
+def _graph_episodes(folder: DataFolder, graph: Dataset, split: str) -> dict[str, Episode]:
+    with suppress(InputError):  # scores need no tie, and a Habitat lab may have neither R2R nor graphs
+        records = graph.records(folder, split, graph.file(folder, split))
+        return {it.id: it for record in records for it in record.episodes}
+    return {}
 
 
 def _has_same_start(folder: DataFolder, episode: Episode, listed: Listed) -> bool:

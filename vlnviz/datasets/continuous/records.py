@@ -36,7 +36,7 @@ SCORE_FIELDS = {
 
 _METRIC_OF = {name: metric for metric, names in SCORE_FIELDS.items() for name in names}
 _ID_FIELDS = ("episode_id", "id", "instruction_id")
-_SUMMARY_FIELD = "sucs_all"
+SUMMARY_FIELD = "sucs_all"  # of the line of means that ends a file of JSON lines
 _ROUNDING = 1e-4  # by which a rate may exceed 1
 _OF_A_RANK = (
     re.compile(
@@ -184,7 +184,7 @@ def _is_by_id(entry: dict[str, Any]) -> bool:
 
 
 def _are_means(entry: dict[str, Any]) -> bool:
-    return _SUMMARY_FIELD in entry or ("scene_id" not in entry and not _METRIC_OF.keys().isdisjoint(entry))
+    return SUMMARY_FIELD in entry or ("scene_id" not in entry and not _METRIC_OF.keys().isdisjoint(entry))
 
 
 def _names(fields: dict[str, Any]) -> str:

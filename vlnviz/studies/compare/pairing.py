@@ -11,7 +11,7 @@ from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.sample import split_episodes
-from vlnviz.metrics.names import metric_label
+from vlnviz.metrics.names import OF_ONE_PROGRAM, metric_label
 from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, Difference, tested_together
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.studies.compare.comparison import Comparison, Group, Line
@@ -99,7 +99,10 @@ def pair(
 def _shared_metrics(a: EpisodeScores, b: EpisodeScores) -> list[str]:
     """Success is first or, if a side has positions alone, the metric that leads that side's."""
     leader, other = (a, b) if b.knows_success else (b, a)
-    if shared := [name for name in leader.metrics if name in other.metrics]:
+    shared = [name for name in leader.metrics if name in other.metrics]
+    if a.agent != b.agent or a.condition == b.condition:
+        shared = [name for name in shared if name not in OF_ONE_PROGRAM]
+    if shared:
         return shared
     raise InputError(
         f"{a.name} and {b.name} have no metric in common. Add the simulator's scores to the positions, "
@@ -200,8 +203,6 @@ def _where(folder: DataFolder, episodes: Sequence[Episode]) -> tuple[str, bool]:
 def _method(a: EpisodeScores, b: EpisodeScores, metric: str, cluster: str) -> Iterator[str]:
     yield f"Differences and wins are the first side's over the second, with intervals clustered by {cluster}."
     yield f"*: p < {SIGNIFICANT}, Holm-corrected among slices and among first mistakes."
-    if "steps" in a.metrics and "steps" in b.metrics:
-        yield "Steps compare only between programs that count alike, in small moves or in waypoints."
     for side in (a, b):
         means = [np.nanmean(scores) * scale(metric) for scores in side.by_seed(metric)]
         if len(means) > 1:
