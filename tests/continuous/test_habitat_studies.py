@@ -6,6 +6,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from tests.habitat_world import (
     EDITION,
@@ -70,6 +71,30 @@ def test_rxr_ce_keeps_its_keys_and_has_its_timed_words_masked(data, cli):
     assert list(written) == ["episodes"] and len(written["episodes"]) == 11
     assert list(told) == ["instruction_id", "instruction_text", "language", "timed_instruction"]
     assert told["timed_instruction"][1] == {"word": "[MASK]", "start_time": 1.0}
+
+
+def test_rxr_ces_xlm_r_ids_are_made_anew_or_else_dropped(data, cli):
+    vocabulary = {word: at for at, word in enumerate(["<s>", "<pad>", "</s>", "<unk>", *WORDS[2:]])}
+    tokenizer = Tokenizer(models.WordLevel(vocabulary, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.RobertaProcessing(("</s>", 2), ("<s>", 0))
+    tokenizer.add_special_tokens(["<mask>"])
+    listed = read_gzipped(write_rxr_ce(data) / "RxR_VLNCE_v0" / "val_unseen" / "val_unseen_guide.json.gz")
+    for told in (it["instruction"] for it in listed["episodes"]):
+        told["instruction_tokens"] = (tokenizer.encode(told["instruction_text"]).ids + [1] * 200)[:200]
+    write_gzipped(data / "RxR_VLNCE_v0_enc_xlmr" / "val_unseen" / "val_unseen_guide.json.gz", listed)
+
+    def ablated():
+        done = cli("ablate", "--dataset", "rxr-ce", "--setting", "mask-direction", "--out", "out")
+        written = read_gzipped(next(Path("out").rglob("val_unseen_guide_enc_xlmr.json.gz")))
+        return written["episodes"][0]["instruction"].get("instruction_tokens"), done.err
+
+    ids, said = ablated()
+    assert ids is None and "xlmr.json" in said
+    (data / "vocab").mkdir()
+    tokenizer.save(str(data / "vocab" / "xlmr.json"))
+    ids, _ = ablated()
+    assert (len(ids), ids[0], ids[2], ids[-1]) == (200, 0, tokenizer.token_to_id("<mask>"), 1)
 
 
 def study(script, *options):

@@ -179,7 +179,8 @@ def test_an_imported_result_file_becomes_an_agent(tiny_data, tiny_runner, pictur
     assert "no result for 1 of the 12" in words(submit("short.json").error)
     assert HOSTILE in words(submit("good.json").success)
     app = open_page("walkthrough", agent=HOSTILE)
-    assert "5.0 m from the goal" in words(app.markdown) and "no probabilities" in pictures["probabilities"]
+    assert "5.0 m from the goal" in words(app.markdown)
+    assert "neither probabilities nor attention" in pictures["heatmap_notes"]
     open_page("episodes", agent=HOSTILE)
     assert set(column_of(pictures, "Outcome")) == {"fails in both"}
     assert "no result file has this" in words(open_page("walkthrough", agent=HOSTILE, vision="flip").error)
