@@ -2,17 +2,16 @@
 
 import gc
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import process_time
 
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, cold_seconds
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
-from vlnviz.studies import rows
 from vlnviz.studies.compare.request import CompareRequest, compare
 from vlnviz.studies.scoring import score_files
 from vlnviz.studies.store import Store
@@ -56,15 +55,6 @@ def comparing(root: Path) -> None:
     compare(Store.at(DataFolder(root)), CompareRequest(a=[a], b=[b], by=list(SLICINGS))).summary()
 
 
-def cold_seconds(work: Callable[[Path], None], root: Path) -> float:
-    """CPU time, with nothing remembered but the imports."""
-    rows._text_facts.cache_clear()
-    gc.collect()
-    started = process_time()
-    work(root)
-    return process_time() - started
-
-
 def measure(data: Path, device: str) -> Iterator[Figure]:
     runner = Runner(data, device=device)
     jobs = [Job(episode) for episode in runner.episodes("r2r", "val_unseen")]
@@ -76,8 +66,11 @@ def measure(data: Path, device: str) -> Iterator[Figure]:
         once, tenfold = (write_copies(data, paths, Path(scratch, str(copies)), copies) for copies in (1, 10))
         comparing(once)
         gc.freeze()  # neither command has torch's objects to search for cycles
-        rounds = [(cold_seconds(scoring, once), cold_seconds(comparing, once)) for _ in range(7)]
+        rounds = [
+            (cold_seconds(partial(scoring, once)), cold_seconds(partial(comparing, once))) for _ in range(7)
+        ]
         scored, compared = map(median, zip(*rounds, strict=True))
         yield Figure("comparing two val_unseen files with all slices", compared, "s")
         yield Figure("that, against scoring both", compared / scored, "×", 2)
-        yield Figure("time for ten times the episodes", cold_seconds(comparing, tenfold) / compared, "×", 12)
+        ten_times = cold_seconds(partial(comparing, tenfold))
+        yield Figure("time for ten times the episodes", ten_times / compared, "×", 12)

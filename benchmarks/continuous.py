@@ -1,6 +1,5 @@
 """Scoring and comparing Habitat's val_unseen files beside R2R's, and how the time for positions grows."""
 
-import gc
 import gzip
 import json
 import os
@@ -11,11 +10,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from time import process_time
 
-from benchmarks.harness import Figure, seconds
+from benchmarks.harness import Figure, cold_seconds, seconds
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.studies import rows
 from vlnviz.studies.compare.request import CompareRequest, compare
 from vlnviz.studies.scoring import score_files
 from vlnviz.studies.store import Store
@@ -32,15 +29,6 @@ def scoring(data: Path, files: Sequence[Path]) -> None:
 def comparing(data: Path, files: Sequence[Path]) -> None:
     request = CompareRequest(a=[str(files[0])], b=[str(files[-1])], by=list(SLICINGS))
     compare(Store.at(DataFolder(data)), request).summary()
-
-
-def cold_seconds(work: Callable[[], None]) -> float:
-    """CPU time, with nothing remembered but the imports."""
-    rows._text_facts.cache_clear()
-    gc.collect()
-    started = process_time()
-    work()
-    return process_time() - started
 
 
 def in_turn(time: Callable[[Callable[[], None]], float], *jobs: Callable[[], None]) -> list[float]:

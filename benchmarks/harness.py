@@ -11,6 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from statistics import median
 
+from vlnviz.studies import rows
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -33,13 +35,22 @@ def seconds(work: Callable[[], object], repeats: int = 1, warm_up: bool = False)
     return median(times)
 
 
+def cold_seconds(work: Callable[[], None]) -> float:
+    """CPU time, with nothing remembered but the imports."""
+    rows._text_facts.cache_clear()
+    gc.collect()
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
 def measured_in(checkout: Path, topic: str, data: Path, device: str) -> dict[str, float]:
     """The figures of another checkout, by its own benchmarks and with its own cache."""
     command = [sys.executable, "-m", "benchmarks", f"--data={data.resolve()}", f"--device={device}"]
     environment = os.environ | {"PYTHONPATH": str(checkout.resolve()), "VLNVIZ_CACHE": ""}
     printed = subprocess.run([*command, "--only", topic], cwd=checkout, env=environment, capture_output=True)
-    rows = (line.split(" | ") for line in printed.stdout.decode().splitlines() if line.startswith("| "))
-    return {row[1]: float(row[2].split()[0]) for row in rows}
+    cells = (line.split(" | ") for line in printed.stdout.decode().splitlines() if line.startswith("| "))
+    return {row[1]: float(row[2].split()[0]) for row in cells}
 
 
 def report(topic: str, data: Path, device: str, beside: Path | None) -> None:

@@ -79,9 +79,9 @@ def _encode(
     """Writes a field of token ids, and says so. `models` are first instructions, each with its field."""
     is_nested = isinstance(models[0][1][0], list)  # a list of ids for each instruction
     examples = [(EditedText(text, {}), ids[0] if is_nested else ids) for text, ids in models]
-    tokenizer = next(
-        (it for it in _tokenizers(folder, header, len(examples[0][1])) if _gives(it, examples)), None
-    )
+    lengths = (0, len(examples[0][1]))  # bare, or padded as the first example is
+    candidates = (it._replace(length=length) for it in _tokenizers(folder, header) for length in lengths)
+    tokenizer = next((it for it in candidates if _gives(it, examples)), None)
     for fields, edits in records:
         if tokenizer:
             fields[name] = list(map(tokenizer.encode, edits)) if is_nested else tokenizer.encode(edits[0])
@@ -100,16 +100,13 @@ def _gives(tokenizer: _Tokenizer, examples: Sequence[tuple[EditedText, list[int]
     return sum(tokenizer.encode(text) == ids for text, ids in examples) >= _AGREEMENT * len(examples)
 
 
-def _tokenizers(folder: DataFolder, header: Fields, length: int) -> Iterator[_Tokenizer]:
-    """Those of the file's own vocabulary and then those of the folder's, each bare and then padded."""
+def _tokenizers(folder: DataFolder, header: Fields) -> Iterator[_Tokenizer]:
+    """That of the file's own vocabulary, and only then the folder's, which are slow to load."""
     listed = header.get("instruction_vocab")
     words = tuple(map(str, listed.get("word_list") or ())) if isinstance(listed, dict) else ()
-    own = []
     if words:
-        own.append(_word_pieces(words) if "[CLS]" in words else _whole_words(words))
-    for tokenizer in [*own, *_of_folder(folder)]:
-        yield tokenizer
-        yield tokenizer._replace(length=length)
+        yield _word_pieces(words) if "[CLS]" in words else _whole_words(words)
+    yield from _of_folder(folder)
 
 
 def _whole_words(vocabulary: Sequence[str]) -> _Tokenizer:

@@ -121,9 +121,14 @@ def listed_records(file: Path) -> Iterator[tuple[str, Any]]:
         yield from ((f"{part}, result {number}", record) for number, record in enumerate(records, start=1))
 
 
+def field_names(record: dict[str, Any]) -> str:
+    """A record's first fields, for a message."""
+    return ", ".join(list(record)[:8])[:200] or "none"
+
+
 def _shape(record: Any) -> str:
     if isinstance(record, dict):
-        return f"Its fields are {', '.join(list(record)[:8])[:200] or 'none'}."
+        return f"Its fields are {field_names(record)}."
     return f"It is {'a list' if isinstance(record, list) else 'the value ' + repr(record)[:40]}."
 
 

@@ -45,15 +45,18 @@ def is_json_lines(file: Path) -> bool:
     return file.name.lower().removesuffix(".gz").endswith(".jsonl")
 
 
+def is_english(language: str) -> bool:
+    return language.lower().replace("_", "-").partition("-")[0] == "en"
+
+
 def _english(file: Path) -> Iterator[tuple[dict[str, Any], _Record]]:
     """Each English record, as it is written and as checked."""
     languages: Counter[str] = Counter()
     records = stream_records if is_json_lines(file) else read_records
     for number, fields in enumerate(records(file, dict[str, Any]), start=1):
         language = str(fields.get("language") or "en").strip()[:20]
-        is_english = language.lower().replace("_", "-").partition("-")[0] == "en"
-        languages["en" if is_english else language] += 1
-        if is_english:
+        languages["en" if is_english(language) else language] += 1
+        if is_english(language):
             yield fields, conform(fields, _Record, f"{file}, record {number}")
     if languages and not languages["en"]:
         raise InputError(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.metrics.intervals import Doubles
+from vlnviz.metrics.names import DISTANCES
 from vlnviz.metrics.statistics import SIGNIFICANT, Clusters, Difference, Interval
 from vlnviz.studies.tables.formatting import number, on_one_line, span
 
@@ -18,7 +19,7 @@ Unit = Literal["rate", "points", "score", "m", "links", "steps"]
 
 WHERE_RUNS_PART = 0
 _SIGNED = ("points", "score")
-_DISTANCES = ("m", "links", "steps")
+_DISTANCES = set(DISTANCES.values())
 
 
 class Case(NamedTuple):

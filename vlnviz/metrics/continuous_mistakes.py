@@ -60,13 +60,13 @@ def _along(route: Positions, marks: Floats) -> Floats:
     return np.stack([np.interp(marks, route.walked, axis) for axis in route.points.T], axis=1)
 
 
-def _marks(route: Positions, spacing: float) -> Floats:
-    return np.append(np.arange(0, route.walked[-1], spacing), route.walked[-1])
+def _marks(route: Positions) -> Floats:
+    return np.append(np.arange(0, route.walked[-1], _ROUTE_SPACING), route.walked[-1])
 
 
 def _progress(points: Floats, route: Positions) -> list[float]:
     """How far along the route each point lies, and −∞ for one that is not on the way."""
-    marks = _marks(route, _ROUTE_SPACING)
+    marks = _marks(route)
     gaps = gaps_between(points, _along(route, marks))
     padded = np.pad(gaps, ((0, 0), (1, 1)), constant_values=np.inf)
     comes_by = (gaps < LEEWAY) & (gaps <= padded[:, :-2]) & (gaps < padded[:, 2:])
@@ -86,7 +86,7 @@ def retraced_share(walk: Positions, route: Positions) -> float:
 
 
 def _retraced_steps(walk: Positions) -> int:
-    ends, marks = walk.walked[walk.steps], _marks(walk, _ROUTE_SPACING)
+    ends, marks = walk.walked[walk.steps], _marks(walk)
     is_earlier = marks < ends[:, None] - STEP_LENGTH
     is_near = gaps_between(walk.points[walk.steps], _along(walk, marks)) < _SAME_WAY
     return int((is_earlier & is_near).any(axis=1).sum())

@@ -168,9 +168,8 @@ def score_study(
     listed, root = read_manifest(manifest), manifest if manifest.is_dir() else manifest.parent
     inputs = {(root / name).resolve() for name in (NAME, *(it.file for it in listed.files))}
     episodes, dataset = episodes_of(folder, listed.data), get_dataset(listed.data.dataset)
-    inputs |= {
-        edition_beside(it, mark) for it in inputs for mark in dataset.editions(folder, episodes[0].split)
-    }
+    marks = dataset.editions(folder, episodes[0].split)
+    inputs |= {edition_beside(it, mark) for it in inputs for mark in marks}
     given = [file for file in one_for_each_run(files) if file.resolve() not in inputs]
     read = {file: open_ordered(folder, file, dataset.name, episodes[0].split, repeats) for file in given}
     if not read:

@@ -17,6 +17,7 @@ from vlnviz.metrics.shapes import Shape, shape_of
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import write_json
 from vlnviz.storage.memo import kept
+from vlnviz.world.positions import from_habitat
 
 _PARENTS = ("", "data/", "data/datasets/", "data/vln_ce/raw_data/", "vln_ce/raw_data/", "raw_data/")
 _SAME_START = 2.0  # metres along the floor; a few starts were moved by 1.3 m, to where Habitat can stand
@@ -122,7 +123,7 @@ class Continuous(Dataset):
 
     def shape(self, folder: DataFolder, episode: Episode) -> Shape:
         assert isinstance(episode, ContinuousEpisode)
-        return shape_of([(x, -z, y) for x, y, z in episode.points])
+        return shape_of(from_habitat(episode.points).tolist())
 
 
 class R2RCE(Continuous):

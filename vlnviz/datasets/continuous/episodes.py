@@ -10,6 +10,7 @@ import msgspec
 
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
+from vlnviz.datasets.rxr import is_english
 from vlnviz.metrics.continuous import Goal
 from vlnviz.storage.files import conform, parse_json, read_json, read_text
 from vlnviz.storage.memo import kept
@@ -90,7 +91,7 @@ class Listed(msgspec.Struct):
 
     @property
     def is_english(self) -> bool:
-        return (self.instruction.language or "en").lower().startswith("en")
+        return is_english(self.instruction.language or "en")
 
     @property
     def heading(self) -> float:

@@ -15,7 +15,7 @@ import msgspec
 
 from vlnviz.datasets.continuous.episodes import Point, house_named
 from vlnviz.datasets.repeats import one_of_each
-from vlnviz.datasets.results import MAX_TRAJECTORY
+from vlnviz.datasets.results import MAX_TRAJECTORY, field_names
 from vlnviz.metrics.names import Scores, is_rate
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_values
@@ -176,7 +176,7 @@ def _records(file: Path, is_named: bool) -> Iterator[Reported | None]:
             elif _are_means(entry):
                 yield None
             elif entry and (is_named or "scene_id" in entry):
-                raise InputError(f"{place}: has no id. Its fields are {_names(entry)}. {_WANTED}")
+                raise InputError(f"{place}: has no id. Its fields are {field_names(entry)}. {_WANTED}")
 
 
 def _is_by_id(entry: dict[str, Any]) -> bool:
@@ -187,10 +187,6 @@ def _are_means(entry: dict[str, Any]) -> bool:
     return SUMMARY_FIELD in entry or ("scene_id" not in entry and not _METRIC_OF.keys().isdisjoint(entry))
 
 
-def _names(fields: dict[str, Any]) -> str:
-    return ", ".join(list(fields)[:8])[:200] or "none"
-
-
 def _parse(key: str, fields: dict[str, Any], source: object, names_instruction: bool = False) -> Reported:
     place = f"{source}, episode {key[:80]}"
     checked, scores = conform(fields, _Fields, place), {}
@@ -199,7 +195,7 @@ def _parse(key: str, fields: dict[str, Any], source: object, names_instruction: 
             scores[_METRIC_OF[name]] = _score(_METRIC_OF[name], value, f"{place}, `{name}`")
     listed = checked.positions or checked.path or []
     if not (scores or listed):
-        raise InputError(f"{place}: has neither scores nor positions. Its fields are {_names(fields)}.")
+        raise InputError(f"{place}: has neither scores nor positions. Its fields are {field_names(fields)}.")
     if len(listed) > MAX_TRAJECTORY:
         raise InputError(f"{place}: has {len(listed):,} positions; the limit is {MAX_TRAJECTORY:,}.")
     points = [it.position if isinstance(it, _Pose) else it for it in listed]

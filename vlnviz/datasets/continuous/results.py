@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from vlnviz.datasets.continuous.dataset import Continuous
@@ -101,9 +102,11 @@ class ContinuousResults(ResultFile):
             )
         return walk
 
-    def _truth(self, episode: Episode) -> Floats | None:
+    @cached_property
+    def _truth(self) -> dict[str, Floats]:
+        """By episode id. It is read only if positions need it."""
         file = self._dataset.truth_file(self._folder, self.split)
-        return true_locations(self._folder, file).get(episode.id) if file else None
+        return true_locations(self._folder, file) if file else {}
 
     def _own_scores(self, episode: ContinuousEpisode, record: Reported, walk: Positions | None) -> Scores:
         scores = {metric: value for metric, value in record.scores.items() if value < math.inf}
@@ -116,7 +119,7 @@ class ContinuousResults(ResultFile):
             scores.setdefault("spl", 0.0)  # Habitat multiplies the 0 by ∞ / ∞ where no way leads to the goal
         if walk:
             scores.setdefault("tl", walk.walked.item(-1))
-            if "ndtw" not in scores and (truth := self._truth(episode)) is not None:
+            if "ndtw" not in scores and (truth := self._truth.get(episode.id)) is not None:
                 scores["ndtw"] = ndtw(walk, truth)
         if "ndtw" in scores:
             scores.setdefault("sdtw", scores["sr"] * scores["ndtw"])
@@ -125,7 +128,7 @@ class ContinuousResults(ResultFile):
     def _from_positions(self, episode: ContinuousEpisode, walk: Positions) -> Scores:
         if not episode.has_goal:
             raise InputError(f"{self.file}: {self.split} has no goals to score it by. Use the leaderboard.")
-        if (truth := self._truth(episode)) is None:
+        if (truth := self._truth.get(episode.id)) is None:
             name = self._dataset.truth_name.format(self.split)
             raise InputError(
                 f"{self.file}: positions are scored against {name}.gz, and none here has episode "

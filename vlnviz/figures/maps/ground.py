@@ -20,7 +20,7 @@ _STOREY = 2.0  # floors are at least this far apart
 _AROUND, _BETWEEN = 3.0, 2.5  # metres of floor drawn around the paths, and left empty between floors
 
 
-class Spot(NamedTuple):
+class OffGraph(NamedTuple):
     """A place off the graph, in metres from a viewpoint."""
 
     viewpoint: str
@@ -38,7 +38,7 @@ class Ground:
     goals: tuple[str, ...] = ()  # the viewpoints where a stop succeeds, in place of `goal_radius`
     midpoint: str = ""  # of a round trip
 
-    def with_spots(self, spots: Mapping[str, Spot]) -> "Ground":
+    def with_spots(self, spots: Mapping[str, OffGraph]) -> "Ground":
         """Adds places that paths may name as they do viewpoints. Each lies on its viewpoint's floor."""
         positions, floors = dict(self.positions), dict(self.floors)
         for name, (viewpoint, east, north) in spots.items():

@@ -12,7 +12,7 @@ import numpy as np
 from vlnviz.figures import colours
 from vlnviz.figures.episode.offers import Offers
 from vlnviz.figures.maps.charts import Chart, Key, chart_keys, chart_of, draw_chart, jump_course
-from vlnviz.figures.maps.ground import Ground, Spot
+from vlnviz.figures.maps.ground import Ground, OffGraph
 from vlnviz.figures.maps.moves import Sheet, draw_forced, draw_offers, forced_keys
 from vlnviz.figures.maps.names import Names
 from vlnviz.figures.svg import Point, canvas, circle, element, haloed, label, lines, rect
@@ -37,7 +37,7 @@ class Track:
     forced: Mapping[int, Step] = field(default_factory=dict)  # by their numbers
     step: Step | None = None  # the one that is shown
     offers: Offers = field(default_factory=dict)  # at that step
-    spots: Mapping[str, Spot] = field(default_factory=dict)  # the names in `path` that are no viewpoints
+    spots: Mapping[str, OffGraph] = field(default_factory=dict)  # the names in `path` that are no viewpoints
 
 
 def viewpoints_on(reference: Sequence[str], tracks: Sequence[Track]) -> list[str]:

@@ -5,7 +5,7 @@ So it moves with that viewpoint where floors are drawn apart, and the map draws 
 
 from dataclasses import replace
 
-from vlnviz.figures.maps.ground import Spot
+from vlnviz.figures.maps.ground import OffGraph
 from vlnviz.figures.maps.paths import Track
 from vlnviz.navigation.continuous import ContinuousTrace
 from vlnviz.world.house import House
@@ -16,7 +16,7 @@ def positions_track(house: House, walk: Positions, name: str, colour: str) -> Tr
     nodes = nearest_viewpoints(house, walk.points)
     offsets = (walk.points[:, :2] - house.positions[nodes, :2]).tolist()
     spots = {
-        f"position {number} of {name}": Spot(house.viewpoints[node], east, north)
+        f"position {number} of {name}": OffGraph(house.viewpoints[node], east, north)
         for number, (node, (east, north)) in enumerate(zip(nodes, offsets, strict=True), start=1)
     }
     return Track(name, list(spots), colour, spots=spots)
