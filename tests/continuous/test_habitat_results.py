@@ -336,3 +336,10 @@ def test_episode_and_result_files_name_a_sample(data, printed):
     for named in (subset, other):
         found = printed("score", run, "--episodes", named)
         assert (found["n"], found["sr"]) == (4, 0.25)
+
+
+def test_a_run_in_another_language_alone_is_refused(data, refusal):
+    write_rxr_ce(data)
+    hindi = write_lines(Path("result.json"), lines(ids=[12]))
+    message = refusal("score", hindi, "--dataset", "rxr-ce", "--split", "val_unseen", "--sample")
+    assert "no result in it is of an English episode" in message

@@ -204,3 +204,10 @@ def test_the_manuals_lines_write_positions_that_are_read(data, monkeypatch, prin
     env.close()
     found = printed("score", "run")
     assert (found["ndtw"], found["tl"], *found["estimates"]["sr"]) == pytest.approx((1, 7.5, 11 / 12, 1))
+
+
+def test_a_diagnosis_tells_of_unknown_ids_before_it_runs_anything(data, printed):
+    Path("ids.txt").write_text("1\n2\n4\n999\n")
+    _, _, *options = study(*blocks("continuous.md", "python"))
+    said = printed("diagnose", *options, "--episodes", "ids.txt")["err"]
+    assert said.index("such as 999") < said.index("Running mine")

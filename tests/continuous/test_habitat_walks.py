@@ -187,3 +187,10 @@ def test_choosing_the_dataset_opens_on_a_continuous_agent_and_what_it_has(stored
     chosen = app.session_state["selection"]
     assert chosen.agent in ("walker", "scored") and chosen.words == "vanilla"
     assert not app.exception and not app.error
+
+
+def test_a_map_of_r2r_says_how_to_draw_a_habitat_file(stored, refusal):
+    message = refusal(
+        "export", "map", "--view", "dataset=r2r", "--results", "walker.json", "--out", "map.svg"
+    )
+    assert "Give --view a link with dataset=r2r-ce" in message

@@ -89,7 +89,6 @@ def diagnose(
 
     diagnosed = spending.paying(work, yes, max_calls, concurrency, request.reuse)
     found = diagnosed.diagnosis
-    options.notes(sample.notes(folder, found.data.dataset, diagnosed.evidence.episodes[0].split))
     if as_json:
         options.print_json(found.summary())
     else:

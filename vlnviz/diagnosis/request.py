@@ -86,6 +86,8 @@ def gather(
 ) -> list[Evidence]:
     """The evidence on the agent, and on any other that it is set against."""
     request, subjects = _subjects(store, request)
+    for note in request.sample.notes(store.folder, request.dataset, request.split):
+        say(note)
     data = _episodes_in_common(store, request, subjects, can_run=True)
     account, terms = (
         Account(workers, say, progress),

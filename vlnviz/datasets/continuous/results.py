@@ -35,6 +35,11 @@ class ContinuousResults(ResultFile):
         super().__init__(file, dataset.name, split, [*self._run.notes, *split_notes])
         episodes = episodes_by_key(folder, dataset.name, split, self._run)
         self._records = {episodes[key].id: it for key, it in self._run.records.items() if key in episodes}
+        if not self._records:
+            raise InputError(
+                f"{file}: no result in it is of an English episode of {dataset.title} {split}. "
+                "Check --dataset, and the languages that your program ran."
+            )
         told = (
             (it.text.strip(), episodes[key].instruction)
             for key, it in self._run.records.items()

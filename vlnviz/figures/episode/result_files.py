@@ -34,9 +34,7 @@ def _file_track(folder: DataFolder, episode: Episode, file: Path, colour: str, r
         (path,) = checked_paths(folder, file, [episode.on_graph], read_results(file, dataset.name, repeats))
         return Track(file.name.partition(".")[0], path, colour)
     if dataset.name != episode.dataset:
-        raise InputError(
-            f"{file}: is a run in Habitat. Give --dataset {dataset.name}, and one of its episodes."
-        )
+        raise InputError(f"{file}: is a run in Habitat. Give --view a link with dataset={dataset.name}.")
     results = open_results(folder, file, dataset.name, episode.split, repeats)
     (outcome,), _ = results.outcomes([episode])
     if not outcome.positions:
