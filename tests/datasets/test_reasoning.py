@@ -61,10 +61,3 @@ def test_a_file_without_reasoning_has_none(steps_of, tmp_path):
 def test_a_list_of_replies_follows_turns_and_jumps():
     found = exchanges_in({"reasoning": ["turn", "jump", {"Action": "A"}]}, [["a"], ["a"], ["b", "c"]])
     assert found == [Exchange("", "turn\n\njump"), Exchange(), Exchange("", '{\n "Action": "A"\n}')]
-
-
-def test_stop_probabilities_that_are_missing_or_no_probabilities_are_left_out():
-    details = {"a": {"stop_prob": 0}, "c": {"stop_prob": 7}, "d": "text"}
-    found = exchanges_in({"details": details}, [["a"], ["b", "c"], ["d"]])
-    assert [it.stop_probability for it in found] == [0, None, None, None]
-    assert exchanges_in({"details": ["other"]}, PATH) == []

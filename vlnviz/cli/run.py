@@ -13,9 +13,8 @@ from vlnviz.ablations.misses import missed_words
 from vlnviz.agents.spending import CONCURRENCY, Reuse
 from vlnviz.cli import options, spending
 from vlnviz.datasets.catalogue import get_dataset
-from vlnviz.datasets.dataset import Trajectory
-from vlnviz.datasets.reasoning import Exchange
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import MAX_TEXT_BYTES
 from vlnviz.storage.outputs import check_output
 
 if TYPE_CHECKING:
@@ -33,6 +32,9 @@ def run(
     mask_words: options.MaskWords = None,
     limit: options.Limit = None,
     episodes: options.Episodes = None,
+    steps: Annotated[
+        bool, typer.Option("--steps", help="Also write each step's odds and attention.")
+    ] = False,
     rate: options.Rate = 1.0,
     seed: options.Seed = 0,
     mask_style: options.MaskStyle = "token",
@@ -70,14 +72,18 @@ def run(
     options.notes(filter(None, [why_idle(runner.folder, runner.tagger, ablation, chosen)]))
     options.notes(missed_words(ablation.settings, chosen))
     # A plain agent's steps may hold its reasoning.
-    walk = partial(runner.rollouts, walker, jobs, keep_steps=isinstance(walker, PlainAgent))
+    walk = partial(runner.rollouts, walker, jobs, keep_steps=steps or isinstance(walker, PlainAgent))
     try:
         traces = spending.paying(walk, yes, max_calls, concurrency, Reuse.of(fresh, resume))
     except EpisodesLost as lost:
-        raise InputError(f"{lost} {_write_finished(out, dataset, lost.finished)}") from None
-    _write(out, dataset, traces)
+        raise InputError(f"{lost} {_write_finished(out, dataset, lost.finished, steps)}") from None
+    _write(out, dataset, traces, steps)
     options.note(f"Wrote {len(jobs):,} trajectories to {out}, with {ablation.describe()}.")
     notes = sample.notes(runner.folder, dataset, split) + describe_episodes(runner.folder, chosen).notes
+    if out.stat().st_size > MAX_TEXT_BYTES:
+        notes.append(
+            f"vlnviz reads back files of {MAX_TEXT_BYTES >> 20} MB at most. --limit makes a smaller one."
+        )
     if unanswered := sum(trace.unanswered for trace in traces):
         notes.append(f"{unanswered:,} of them ended with no valid answer.")
     if cut := count_cut(walker, traces):
@@ -85,26 +91,15 @@ def run(
     options.notes(notes + runner.stand_ins(walker, ablation, dataset))
 
 
-def _write(out: Path, dataset: str, traces: Sequence["Trace"]) -> None:
-    trajectories = (
-        Trajectory(it.episode.id, it.path, it.poses, it.chosen_object, _exchanges(it)) for it in traces
-    )
-    get_dataset(dataset).write_results(out, trajectories)
+def _write(out: Path, dataset: str, traces: Sequence["Trace"], steps: bool) -> None:
+    from vlnviz.navigation.results import trajectory_of
+
+    get_dataset(dataset).write_results(out, (trajectory_of(trace, steps) for trace in traces))
 
 
-def _write_finished(out: Path, dataset: str, traces: Sequence["Trace"]) -> str:
+def _write_finished(out: Path, dataset: str, traces: Sequence["Trace"], steps: bool) -> str:
     """Writes what faults have spared, under a name that cannot pass for the whole run, and says so."""
     part = out.with_name(f"partial-{out.name}")
     check_output(part, "results")
-    _write(part, dataset, traces)
+    _write(part, dataset, traces, steps)
     return f"The {len(traces):,} that finished are in {part}, which --episodes takes as a sample."
-
-
-def _exchanges(trace: "Trace") -> list[Exchange]:
-    """One for each viewpoint of the path. Nothing is said along a jump, nor where the steps run out."""
-    if not any(step.prompt or step.reasoning for step in trace.steps):
-        return []
-    said = []
-    for step in trace.steps:
-        said += [Exchange(step.prompt, step.reasoning), *(Exchange() for _ in step.jump[1:])]
-    return said + [Exchange()] * (len(trace.path) - len(said))

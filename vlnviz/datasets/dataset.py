@@ -11,7 +11,6 @@ from typing import Any, Literal, NamedTuple
 
 from vlnviz.datasets.episode import Episode, check_instruction
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.reasoning import Exchange, exchange_fields
 from vlnviz.metrics.indoor import SUCCESS_RADIUS, indoor_scores
 from vlnviz.metrics.names import Scores
 from vlnviz.metrics.shapes import Shape, indoor_shape
@@ -33,7 +32,7 @@ class Trajectory(NamedTuple):
     path: Sequence[str]
     poses: Sequence[tuple[float, float]]  # heading and elevation
     answer: Answer = None
-    exchanges: Sequence[Exchange] = ()  # what the agent was told and replied, at each viewpoint of the path
+    told: Fields | None = None  # further fields, with its reasoning or its steps
 
 
 class Record(NamedTuple):
@@ -237,7 +236,7 @@ class Dataset(ABC):
                 "trajectory": [(at, *pose) for at, pose in zip(it.path, it.poses, strict=True)],
             }
             | self.answer_field(it)
-            | exchange_fields(it.exchanges)
+            | (it.told or {})
             for it in trajectories
         ]
         # Official scorers read the field of every result, so one that gave no answer has it as null.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vlnviz.datasets.dataset import Answer
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.reasoning import Exchange
+from vlnviz.datasets.steps.recording import Recording
 from vlnviz.metrics.names import Scores
 from vlnviz.world.positions import Positions
 
@@ -20,6 +21,7 @@ class Outcome(NamedTuple):
     answer: Answer = None
     exchanges: Sequence[Exchange] = ()
     positions: Positions | None = None
+    recording: Recording | None = None  # the steps along `path`, if its file has them
 
 
 class ResultFile(ABC):

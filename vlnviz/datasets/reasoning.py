@@ -1,4 +1,4 @@
-"""What result files and logs tell of each step: a model's prompt and reply, or DUET's odds to stop."""
+"""What result files and logs tell of a language model's steps: its prompt and its reply."""
 
 import json
 import re
@@ -18,28 +18,26 @@ class Exchange(NamedTuple):
 
     prompt: str = ""
     reply: str = ""
-    stop_probability: float | None = None
 
 
-COLUMNS = ("prompts", "replies", "stop_probabilities")
+COLUMNS = ("prompts", "replies")
 """Where a stored run keeps each field of its exchanges."""
 
 
 def as_columns(episodes: Sequence[Sequence[Exchange]]) -> dict[str, list[list[Any]]]:
     """Each episode's exchanges, without the columns that would say nothing."""
-    columns: dict[str, list[list[Any]]] = {}
-    if any(it.prompt or it.reply for listed in episodes for it in listed):
-        columns["prompts"] = [[it.prompt for it in listed] for listed in episodes]
-        columns["replies"] = [[it.reply for it in listed] for listed in episodes]
-    if any(it.stop_probability is not None for listed in episodes for it in listed):
-        columns["stop_probabilities"] = [[it.stop_probability for it in listed] for listed in episodes]
-    return columns
+    if not any(it.prompt or it.reply for listed in episodes for it in listed):
+        return {}
+    return {
+        "prompts": [[it.prompt for it in listed] for listed in episodes],
+        "replies": [[it.reply for it in listed] for listed in episodes],
+    }
 
 
 def exchanges_of_row(row: Mapping[str, Any]) -> list[Exchange]:
     """Those of one episode, from a row that has `as_columns`'s columns."""
     fields = zip_longest(*(row.get(name, ()) for name in COLUMNS))
-    return [Exchange(prompt or "", reply or "", stop) for prompt, reply, stop in fields]
+    return [Exchange(prompt or "", reply or "") for prompt, reply in fields]
 
 
 def _texts(given: Any) -> list[str]:
@@ -84,23 +82,14 @@ def exchanges_in(fields: Mapping[str, Any], entries: Sequence[Sequence[str]]) ->
     else:
         said = zip_longest(_texts(fields.get("prompts")), _texts(fields.get("reasoning")), fillvalue="")
         placed = [(ends[min(at, len(ends) - 1)], Exchange(*it)) for at, it in enumerate(said)]
-    stops = [_stop_probability(fields.get("details"), viewpoint) for viewpoint in path]
-    if not placed and set(stops) == {None}:
+    if not placed:
         return []
-    found = [Exchange(stop_probability=stop) for stop in stops]
+    found = [Exchange()] * len(path)
     for at, its in groupby(placed, lambda it: it[0]):
-        prompts, replies, _ = zip(*(exchange for _, exchange in its), strict=True)
+        prompts, replies = zip(*(exchange for _, exchange in its), strict=True)
         prompt, reply = ("\n\n".join(filter(None, texts)) for texts in (prompts, replies))
-        found[at] = Exchange(prompt, reply, stops[at])
+        found[at] = Exchange(prompt, reply)
     return found
-
-
-def _stop_probability(details: Any, viewpoint: str) -> float | None:
-    """DUET's `--detailed_output` has one for each viewpoint at which it decided, as of its last visit."""
-    match details.get(viewpoint) if isinstance(details, dict) else None:
-        case {"stop_prob": float(probability) | int(probability)} if 0 <= probability <= 1:
-            return float(probability)
-    return None
 
 
 def exchange_fields(exchanges: Sequence[Exchange]) -> dict[str, list[str]]:
@@ -111,7 +100,7 @@ def exchange_fields(exchanges: Sequence[Exchange]) -> dict[str, list[str]]:
 
 
 def has_exchanges(fields: Mapping[str, Any]) -> bool:
-    return not fields.keys().isdisjoint(("llm_thought", "reasoning", "prompts", "details"))
+    return not fields.keys().isdisjoint(("llm_thought", "reasoning", "prompts"))
 
 
 def _words(instruction: str) -> str:

@@ -46,7 +46,11 @@ class GraphResults(ResultFile):
         paths = checked_paths(folder, self.file, episodes, results)
         outcomes = [
             Outcome(
-                score_path(folder, it, path, answer, convention), path, answer, results.exchanges_of(it, path)
+                score_path(folder, it, path, answer, convention),
+                path,
+                answer,
+                results.exchanges_of(it, path),
+                recording=results.recording_of(folder, self.file, it, path),
             )
             for it, path, answer in zip(episodes, paths, results.answers_to(episodes), strict=True)
         ]

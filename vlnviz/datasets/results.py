@@ -1,14 +1,15 @@
 """Paths on the graph, as leaderboards and the field's programs write them into result files."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
-from vlnviz.datasets.catalogue import DATASETS, get_dataset
+from vlnviz.datasets.catalogue import DATASETS, get_dataset, world_of
 from vlnviz.datasets.dataset import Answer, Dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
@@ -16,6 +17,9 @@ from vlnviz.datasets.foreign import foreign_dataset, refuse_foreign, refuse_soon
 from vlnviz.datasets.reasoning import Exchange, Printed, exchanges_in, has_exchanges
 from vlnviz.datasets.repeats import one_of_each
 from vlnviz.datasets.sample import locate, split_episodes
+from vlnviz.datasets.steps.checking import checked_recording
+from vlnviz.datasets.steps.reading import recording_in, unread_notes
+from vlnviz.datasets.steps.recording import Recording, with_arrays
 from vlnviz.datasets.subsets import Match
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_values
@@ -30,10 +34,14 @@ _WRAPPERS = ("instances", "results", "predictions", "episodes")
 _WANTED = "A result is an object with an `instr_id` and a `trajectory`."
 
 
-class Result(NamedTuple):
+@dataclass(frozen=True)
+class Result:
     viewpoints: list[str]  # as listed
     answer: str  # empty if it gives none
     exchanges: list[Exchange]  # likewise
+    # Repeats of an episode are alike if they walk alike, since another batch may change the last digits.
+    recording: Recording | None = field(compare=False)
+    unread: Collection[str] = field(compare=False)  # fields that may tell of steps
 
 
 class Results(dict[str, Result]):
@@ -58,6 +66,14 @@ class Results(dict[str, Result]):
     def exchanges_of(self, episode: Episode, path: Sequence[str]) -> list[Exchange]:
         own = self[self.key_of(episode) or ""].exchanges
         return own or self.printed.of(episode.instruction, len(path) - 1)
+
+    def recording_of(
+        self, folder: DataFolder, file: Path, episode: Episode, path: Sequence[str]
+    ) -> Recording | None:
+        if not (recording := self[self.key_of(episode) or ""].recording):
+            return None
+        world, terrain = world_of(episode), folder.terrain(episode.scan)
+        return checked_recording(recording, path, world, terrain, f"{file}, instruction {episode.id}")
 
     def renumber(self, matches: Sequence[Match], subset: str) -> None:
         """A program that was run on a subset counts positions in it. Its results get the dataset's ids."""
@@ -117,7 +133,7 @@ def result_parts(file: Path) -> list[Path]:
 def listed_records(file: Path) -> Iterator[tuple[str, Any]]:
     """Each record with its place."""
     for part in result_parts(file):
-        records = (record for _, value in read_values(part) for record in _unwrapped(value))
+        records = (record for _, value in read_values(part, with_arrays) for record in _unwrapped(value))
         yield from ((f"{part}, result {number}", record) for number, record in enumerate(records, start=1))
 
 
@@ -154,8 +170,11 @@ def _parse(record: Any, dataset: Dataset, file: Path, place: str) -> tuple[str, 
         raise InputError(
             f"{place}: needs a `trajectory` or `path` of 1 to {MAX_TRAJECTORY:,} viewpoints. {_shape(record)}"
         )
+    by_entry = (_viewpoints([entry]) for entry in entries)
     said = exchanges_in(fields, [_viewpoints([entry]) for entry in entries]) if has_exchanges(fields) else []
-    return ids[0], Result(viewpoints, _answer(fields, dataset, place), said)
+    return ids[0], Result(
+        viewpoints, _answer(fields, dataset, place), said, *recording_in(fields, by_entry, place)
+    )
 
 
 def read_results(file: Path, dataset: str = "r2r", repeats: str = "") -> Results:
@@ -164,6 +183,8 @@ def read_results(file: Path, dataset: str = "r2r", repeats: str = "") -> Results
     kept, notes = one_of_each(parsed, file, repeats)
     if not kept:
         raise InputError(f"{file}: holds no result. {_WANTED}")
+    unread = {name for result in kept.values() for name in result.unread}
+    notes += unread_notes(file, unread, "docs/steps.md gives the form that is read.")
     return Results(kept, notes, Printed(sorted(file.glob("*.log")) if file.is_dir() else ()))
 
 

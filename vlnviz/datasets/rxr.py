@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from vlnviz.datasets.dataset import Dataset, Fields, PairFiles, Record, Trajectory, without_turns
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.datasets.reasoning import exchange_fields
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_records, stream_records, write_json, write_json_lines
 
@@ -131,8 +130,7 @@ class RxR(Dataset):
         if not is_json_lines(out):
             return super().write_results(out, trajectories)
         lines = [
-            {"instruction_id": written_id(it.id), "path": it.path} | exchange_fields(it.exchanges)
-            for it in trajectories
+            {"instruction_id": written_id(it.id), "path": it.path} | (it.told or {}) for it in trajectories
         ]
         return write_json_lines(out, lines)
 

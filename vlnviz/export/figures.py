@@ -34,7 +34,7 @@ from vlnviz.figures.landmarks.pairs import draw_pairs_map
 from vlnviz.figures.layout import column_width, in_columns, stacked
 from vlnviz.figures.maps.charts import keeps_a_map
 from vlnviz.figures.typeset import draw_paragraph
-from vlnviz.landmarks.diagnosis import diagnose
+from vlnviz.landmarks.diagnosis import diagnose, diagnose_imported
 from vlnviz.landmarks.episode_pairs import EpisodePairs
 from vlnviz.landmarks.legs import Diagnosis
 from vlnviz.navigation.trace import Items, Trace
@@ -143,8 +143,9 @@ def _division(shown: EpisodeRuns) -> Division:
 
 
 def _diagnoses(shown: EpisodeRuns, live: LiveAgent | None, division: Division) -> list[Diagnosis]:
-    runner, agent = require_agent(live, shown.first.agent)
-    return diagnose(runner, agent, shown.subject.episode, division, shown.last.ablation)
+    if live:
+        return diagnose(live.runner, live.agent, shown.subject.episode, division, shown.last.ablation)
+    return [diagnose_imported(division, run.trace) for run in shown.runs if run.agent == shown.first.agent]
 
 
 def _landmarks(shown: EpisodeRuns, width: float) -> Element:
@@ -156,7 +157,7 @@ def _landmarks(shown: EpisodeRuns, width: float) -> Element:
 
 def _in_turn(shown: EpisodeRuns, live: LiveAgent | None, width: float) -> Element:
     division = _division(shown)
-    diagnoses = _diagnoses(shown, live, division)
+    diagnoses = _diagnoses(shown, require_agent(live, shown.first.agent), division)
     drawn = draw_turn_map(shown.subject.folder, division, diagnoses, width, min(width * 0.7, 360))
     key = draw_paragraph("A cross: lost, and restarted at the landmark (dashed).", width, 11)
     return stacked([drawn, key, draw_pair_list(division, width)], 3)

@@ -9,11 +9,13 @@ from vlnviz.agents.interface import Agent
 from vlnviz.datasets.division import Division
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.landmarks.alignment import words_of_pair
+from vlnviz.landmarks.alignment import align, words_of_pair
 from vlnviz.landmarks.legs import Diagnosis, diagnose_run
 from vlnviz.navigation import progress
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.story import ending
+from vlnviz.navigation.trace import Trace
+from vlnviz.storage.errors import InputError
 from vlnviz.text.wording import listing
 
 _MOST_LISTED = 4
@@ -29,14 +31,27 @@ def ablation_on_pairs(ablation: Ablation, episode: Episode, division: Division) 
     return replace(ablation, text=None, masked_words=ablation.masked_words if is_same_text else frozenset())
 
 
+def ablations_on_pairs(ablation: Ablation, episode: Episode, division: Division) -> list[Ablation]:
+    """That of the original run and, if it edits anything, the ablation."""
+    original, on_pairs = Ablation(seed=ablation.seed), ablation_on_pairs(ablation, episode, division)
+    return [original, on_pairs] if on_pairs.edits_anything else [original]
+
+
 def diagnose(
     runner: Runner, agent: Agent, episode: Episode, division: Division, ablation: Ablation
 ) -> list[Diagnosis]:
-    """The original run and, if the ablation edits anything, the ablated one."""
-    ablations = [Ablation(seed=ablation.seed)]
-    if (on_pairs := ablation_on_pairs(ablation, episode, division)).edits_anything:
-        ablations.append(on_pairs)
+    ablations = ablations_on_pairs(ablation, episode, division)
     return progress.in_turn(partial(diagnose_run, runner, agent, division), ablations)
+
+
+def diagnose_imported(division: Division, trace: Trace) -> Diagnosis:
+    """Of a run that was made outside vlnviz, on the whole instruction."""
+    if trace.text.source != division.episode.instruction:
+        raise InputError(
+            f"{trace.agent} read another text than these sub-instructions', so its steps cannot be set "
+            "against them. Undo the edit of the text, or choose an agent that can run here."
+        )
+    return Diagnosis(trace, align(division, trace), legs=[])
 
 
 def _listed(pairs: Sequence[int]) -> str:
@@ -53,6 +68,8 @@ def _story(folder: DataFolder, run: Diagnosis) -> str:
     else:
         deed = "stops early" if run.whole.steps[step].chosen.viewpoint is None else "leaves the path"
         whole = f"{deed} at step {step + 1}, on {_listed(run.alignment.due[step])}, and {ends}"
+    if not run.legs:
+        return f"{whole}."
     lost = [pair for pair, leg in enumerate(run.legs) if leg.lost]
     in_turn = "In turn, with no move forced" if run.whole.ablation.edits_moves else "In turn"
     if len(lost) > _MOST_LISTED:

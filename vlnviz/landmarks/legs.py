@@ -171,7 +171,7 @@ class Diagnosis:
 
     whole: Trace
     alignment: Alignment
-    legs: list[Leg]
+    legs: list[Leg]  # none for a result file, whose agent cannot be given the pairs one by one
 
 
 @kept(64)

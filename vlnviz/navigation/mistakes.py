@@ -7,7 +7,7 @@ several viewpoints, and on the street one viewpoint may take several turns.
 from vlnviz.metrics.mistakes import ENDINGS, Mistake
 from vlnviz.navigation.continuous import ContinuousTrace
 from vlnviz.navigation.trace import Trace
-from vlnviz.world.route import moves_only
+from vlnviz.world.route import moves_only, positions_along
 
 
 def decision_of(trace: Trace, mistake: Mistake) -> int:
@@ -16,17 +16,6 @@ def decision_of(trace: Trace, mistake: Mistake) -> int:
         return mistake.step
     if mistake.kind in ENDINGS and mistake.step >= len(moves_only(trace.path)):
         return max(len(trace.steps), 1)
-    positions = _positions(trace)
+    positions = positions_along(moves_only(trace.path), [step.viewpoint for step in trace.steps])
     decided_at = max((position for position in positions if position < mistake.step), default=0)
     return positions.index(decided_at) + 1 if positions else 1
-
-
-def _positions(trace: Trace) -> list[int]:
-    """Where on the path each step is taken, from 0."""
-    path, positions, position = moves_only(trace.path), [], 0
-    for step in trace.steps:
-        # A search may expand the far end of a link that it knows without walking there.
-        if step.viewpoint in path[position:]:
-            position = path.index(step.viewpoint, position)
-        positions.append(position)
-    return positions

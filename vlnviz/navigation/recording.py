@@ -12,7 +12,8 @@ from vlnviz.navigation.trace import Candidate, Items, Step
 from vlnviz.storage.errors import InputError
 from vlnviz.text.words import Span
 from vlnviz.world.moves import World
-from vlnviz.world.views import Floats
+from vlnviz.world.terrain import Pose, Terrain
+from vlnviz.world.views import Floats, bearings, wrap
 
 _NAMES: dict[Items, str] = {"words": "word_attention_names", "views": "view_attention_names"}
 
@@ -43,6 +44,15 @@ def layer_names(agent: Agent, steps: Sequence[Step]) -> dict[Items, list[Attenti
                 )
         named[items] = [it if isinstance(it, AttentionLayer) else AttentionLayer(str(it)) for it in names]
     return named
+
+
+def far_candidate(
+    terrain: Terrain, pose: Pose, viewpoint: str, length: float, probability: float = 0.0
+) -> Candidate:
+    """A place that is no neighbour. Its angles are the straight line's, and its distance is the way's."""
+    heading, rise = bearings(np.array(terrain.position(viewpoint)) - terrain.position(pose.viewpoint))
+    turn = wrap(float(heading) - pose.heading)
+    return Candidate(viewpoint, probability, heading=turn, elevation=float(rise), distance=length)
 
 
 def _array(attention: Tensor | None) -> Floats | None:

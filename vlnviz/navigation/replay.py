@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, groupby, repeat
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.setting import VANILLA
+from vlnviz.datasets.catalogue import world_of
 from vlnviz.datasets.continuous.episodes import ContinuousEpisode
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.outcomes import Outcome
 from vlnviz.datasets.reasoning import Exchange
+from vlnviz.datasets.steps.checking import names_actions
+from vlnviz.datasets.steps.recording import STOP, Recording
 from vlnviz.navigation.continuous import continuous_trace
+from vlnviz.navigation.recorded import along_edges, with_numbers
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Step, Trace
+from vlnviz.storage.errors import InputError
+from vlnviz.world.route import moves_only, positions_along
 
 _STEPS_A_MOVE = 4  # on the street, turns are steps too
 
@@ -24,9 +29,14 @@ def replay_outcome(
     """Shows all that a result tells of an episode."""
     if isinstance(episode, ContinuousEpisode):
         return continuous_trace(runner.folder, runner.tagger, agent, episode, ablation, outcome)
-    return _with_reasoning(
-        replay(runner, agent, episode, ablation, outcome.path, outcome.answer), outcome.exchanges
-    )
+    trace = replay(runner, agent, episode, ablation, outcome.path, outcome.answer)
+    if recording := outcome.recording:
+        if any(names_actions(step, world_of(episode)) for step in recording.steps):
+            trace = _by_named_actions(runner, trace, recording)
+        else:
+            trace = along_edges(trace, runner.folder.terrain(episode.scan), recording)
+        trace = with_numbers(trace, recording)
+    return _with_reasoning(trace, outcome.exchanges)
 
 
 def replay(
@@ -37,7 +47,7 @@ def replay(
     path: Sequence[str],
     answer: str | None = None,
 ) -> Trace:
-    """Result files hold neither the odds of moves nor attention: every candidate's probability is 0."""
+    """A path alone: a step at each of its viewpoints, where every candidate's probability is 0."""
     job = Job(replace(episode, path=tuple(path), has_goal=True), replace(ablation, moves=VANILLA, forced=()))
     (led,) = runner.rollouts(runner.agent("shortest"), [job], max_steps=_STEPS_A_MOVE * len(path))
     steps = tuple(map(_as_recorded, led.steps))
@@ -59,12 +69,26 @@ def _as_recorded(step: Step) -> Step:
     return replace(step, candidates=candidates, can_be_forced=False)
 
 
+def _by_named_actions(runner: Runner, trace: Trace, recording: Recording) -> Trace:
+    """On the street a turn changes what each action means, so the recorded ones are taken again."""
+    actions = [step.choice or STOP for step in recording.steps]
+    until_stop = actions[: [*actions, STOP].index(STOP) + 1]
+    job = Job(replace(trace.episode, path=trace.path, has_goal=True), forced=until_stop)
+    (led,) = runner.rollouts(runner.agent("shortest"), [job], max_steps=len(actions))
+    if [it.viewpoint for it in led.steps] != [it.viewpoint for it in recording.steps]:
+        raise InputError(
+            f"The actions that {trace.agent} recorded in {trace.episode.id} do not lead along its path. "
+            "Check the dataset's start heading, and record each step's `choice`."
+        )
+    return replace(trace, steps=led.steps, poses=led.poses if led.path == trace.path else trace.poses)
+
+
 def _with_reasoning(trace: Trace, exchanges: Sequence[Exchange]) -> Trace:
     """The steps at each viewpoint of the path get what the result file tells of it."""
-    stays = (list(steps) for _, steps in groupby(trace.steps, lambda step: step.viewpoint))
+    positions = positions_along(moves_only(trace.path), [step.viewpoint for step in trace.steps])
+    said = (exchanges[at] if at < len(exchanges) else Exchange() for at in positions)
     steps = (
-        replace(step, prompt=said.prompt, reasoning=said.reply, stop_probability=said.stop_probability)
-        for stay, said in zip(stays, chain(exchanges, repeat(Exchange())), strict=False)
-        for step in stay
+        replace(step, prompt=it.prompt, reasoning=it.reply)
+        for step, it in zip(trace.steps, said, strict=True)
     )
     return replace(trace, steps=tuple(steps))

@@ -5,7 +5,7 @@ import json
 import re
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedIOBase, BytesIO, TextIOWrapper
 from pathlib import Path
@@ -43,15 +43,16 @@ def _reading(path: Path) -> Iterator[BufferedIOBase]:
 
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file, which is gzipped if its name ends in .gz."""
-    content = bytearray()
+    content = BytesIO()
     with _reading(path) as file:
         too_large = path.stat().st_size > MAX_TEXT_BYTES
         while not too_large and (chunk := file.read(2**22)):
-            content += chunk
-            too_large = len(content) > MAX_TEXT_BYTES
+            content.write(chunk)
+            too_large = content.tell() > MAX_TEXT_BYTES
         if too_large:
             raise InputError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB. Split the file.")
-        return TextIOWrapper(BytesIO(content), "utf-8-sig").read()
+        # `getvalue` trims the buffer and shares it, where `read` would copy it.
+        return TextIOWrapper(BytesIO(content.getvalue()), "utf-8-sig").read()
 
 
 def read_head(path: Path) -> str:
@@ -94,9 +95,14 @@ def read_json(path: Path, shape: type[T]) -> T:
     return conform(parse_json(read_text(path), path), shape, path)
 
 
-def read_values(path: Path) -> list[tuple[int, Any]]:
-    """The JSON values that follow one another in a file, each with the line on which it starts."""
-    text, decoder, values = read_text(path), json.JSONDecoder(), []
+def read_values(
+    path: Path, each_object: Callable[[dict[str, Any]], Any] | None = None
+) -> list[tuple[int, Any]]:
+    """The JSON values that follow one another in a file, each with the line on which it starts.
+
+    `each_object` may give something smaller in the place of an object, as soon as that is parsed.
+    """
+    text, decoder, values = read_text(path), json.JSONDecoder(object_hook=each_object), []
     line, start, end = 1, 0, 0
     with _parsing(path):
         while following := _NOT_SPACE.search(text, end):

@@ -1,7 +1,8 @@
 """A run's rows: one for each episode, with its facts, its scores and whatever is known of the walk."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -16,14 +17,17 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.outcomes import Outcome
 from vlnviz.datasets.reasoning import COLUMNS, as_columns, exchanges_of_row
+from vlnviz.datasets.steps.recording import Recording, pack, unpack
 from vlnviz.metrics.names import ESTIMATE, estimate_names
 from vlnviz.text.words import has_number, split_words
 from vlnviz.world.positions import Positions
 
 FACTS = ("episode", "path_id", "house", "path_length", "words", "has_number")
 """The first columns. Then the metrics, success first, with null where an episode lacks one. Users' files end
-in the `path` and any `answer`, `prompts`, `replies` and `stop_probabilities`, or in any `positions` and
-`stopped`."""
+in the `path` and any `answer`, `prompts`, `replies` and recording, or in any `positions` and `stopped`."""
+
+RECORDING, RECORDING_DIGEST = "recording", "recording_digest"
+"""The columns of an episode's recorded steps. Those are large, so a stored run's rows have only digests."""
 
 TALLY = "tally: "
 """Starts the name of a column that holds 1 or 0, or NaN in an episode that it does not apply to."""
@@ -37,7 +41,7 @@ RAN_OUT = "ran_out"
 UNANSWERED = f"{TALLY}no valid answer"
 
 _OF_THE_WALK = ("path", "answer", "positions", "stopped")
-_NO_METRICS = (EDITED, RAN_OUT, *_OF_THE_WALK, *COLUMNS, "run")
+_NO_METRICS = (EDITED, RAN_OUT, RECORDING, RECORDING_DIGEST, *_OF_THE_WALK, *COLUMNS, "run")
 
 
 def score_rows(
@@ -76,6 +80,7 @@ def outcome_rows(
     for name in dict.fromkeys(name for row in tallied for name in row):
         columns[TALLY + name] = [float(row.get(name, "nan")) for row in tallied]
     columns |= {**(others or {}), **as_columns([it.exchanges for it in outcomes])}
+    columns |= _recorded_columns([it.recording for it in outcomes])
     if outcomes[0].answer is not None:
         columns["answer"] = [it.answer for it in outcomes]
     if paths:
@@ -87,8 +92,27 @@ def outcome_rows(
     return pa.table(columns).sort_by("episode")
 
 
+def _recorded_columns(recordings: Sequence[Recording | None]) -> dict[str, Any]:
+    if not any(recordings):
+        return {}
+    packed = [it and pack(it) for it in recordings]
+    columns: dict[str, Any] = {
+        RECORDING: pa.array(packed, pa.large_binary()),
+        RECORDING_DIGEST: [it and blake2b(it, digest_size=8).hexdigest() for it in packed],
+    }
+    if all(it and it.ran_out is not None for it in recordings):
+        columns[RAN_OUT] = [it and it.ran_out for it in recordings]
+    if any(it and it.unanswered for it in recordings):
+        columns[UNANSWERED] = [float(bool(it and it.unanswered)) for it in recordings]
+    return columns
+
+
+def without_recordings(rows: pa.Table) -> pa.Table:
+    return rows.drop_columns(RECORDING) if RECORDING in rows.column_names else rows
+
+
 def outcomes_in(rows: pa.Table) -> list[Outcome]:
-    """Reads back what `outcome_rows` wrote."""
+    """Reads back what `outcome_rows` wrote, but for the recordings."""
     scored = [*metrics_among(rows.column_names), *(it for it in rows.column_names if it.startswith(ESTIMATE))]
     return [
         Outcome(
@@ -100,13 +124,21 @@ def outcomes_in(rows: pa.Table) -> list[Outcome]:
             if row.get("positions")
             else None,
         )
-        for row in rows.to_pylist()
+        for row in without_recordings(rows).to_pylist()
     ]
 
 
-def outcome_in(rows: pa.Table, episode_id: str) -> Outcome | None:
-    at = pc.index(rows["episode"], episode_id).as_py()
-    return None if at < 0 else outcomes_in(rows.slice(at, 1))[0]
+def outcome_in(
+    rows: pa.Table, episode_id: str, stored: Callable[[str], bytes] | None = None
+) -> Outcome | None:
+    """One episode's, with its recording. `stored` gives that by its digest, where the rows lack it."""
+    if (at := pc.index(rows["episode"], episode_id).as_py()) < 0:
+        return None
+    own = rows.slice(at, 1)
+    (outcome,), (row,) = outcomes_in(own), own.to_pylist()
+    if not (digest := row.get(RECORDING_DIGEST)):
+        return outcome
+    return outcome._replace(recording=unpack(stored(digest) if stored else row[RECORDING]))
 
 
 def metrics_among(columns: Iterable[str]) -> tuple[str, ...]:
@@ -142,6 +174,14 @@ def walk_alike(one: pa.Table, other: pa.Table) -> bool:
     shared = [name for name in one.column_names if name in other.column_names]
     compared = [name for name in _OF_THE_WALK if name in shared] or metrics_among(shared)
     return bool(compared) and all(one[name].equals(other[name]) for name in ("episode", *compared))
+
+
+def record_alike(one: pa.Table, other: pa.Table) -> bool:
+    """Whether two runs have the same probabilities and attention, or both have none."""
+    first, second = (
+        it[RECORDING_DIGEST].to_pylist() if RECORDING_DIGEST in it.column_names else [] for it in (one, other)
+    )
+    return first == second
 
 
 def _facts(episode: Episode) -> tuple[object, ...]:

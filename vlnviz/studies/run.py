@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from vlnviz.datasets.outcomes import Outcome
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Condition, Data, Provenance, run_label
 from vlnviz.studies.rows import EDITED, TALLY, outcome_in, success_in
-from vlnviz.studies.runs.files import SHIPPED, read_rows
+from vlnviz.studies.runs.files import SHIPPED, read_header, read_rows
+from vlnviz.studies.runs.step_files import read_steps
 
 
 class Task(NamedTuple):
@@ -86,7 +88,9 @@ class Run:
 
     def episode(self, episode_id: str) -> Outcome | None:
         """What came of an episode, or None if the run has no such one, or is shipped and keeps no walks."""
-        return outcome_in(self.rows(), episode_id) if self.has_paths else None
+        if not self.has_paths:
+            return None
+        return outcome_in(self.rows(), episode_id, partial(read_steps, read_header(self.file).steps))
 
     def within(self, sample: Data) -> "Run":
         """The part of this run that lies in a sample of its episodes."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from vlnviz.world.house import House
-from vlnviz.world.street_graph import STREETS, StreetGraph
+from vlnviz.world.street_graph import ACTION_NAMES, STREETS, StreetGraph
 from vlnviz.world.terrain import Indoors, Outdoors, Terrain
 from vlnviz.world.views import Floats
 
@@ -33,6 +33,7 @@ class WorldTraits:
     has_view_ring: bool  # a viewpoint is seen as 36 views, which any encoder can read
     has_boxes: bool  # views may have captions and object boxes
     has_sub_instructions: bool
+    action_names: tuple[str, ...]  # where networks choose among named actions, and not among neighbours
     distance_unit: str  # of the distance to a goal
     distance_format: str
     graph_folder: str  # the kind of a data folder's files that holds its graphs
@@ -68,6 +69,7 @@ _INDOOR = WorldTraits(
     has_view_ring=True,
     has_boxes=True,
     has_sub_instructions=True,
+    action_names=(),
     distance_unit="m",
     distance_format=".1f",
     graph_folder="connectivity",
@@ -83,6 +85,7 @@ _STREET = WorldTraits(
     has_view_ring=False,
     has_boxes=False,
     has_sub_instructions=False,
+    action_names=ACTION_NAMES,
     distance_unit="links",
     distance_format=".0f",
     graph_folder="streets",

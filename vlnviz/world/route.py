@@ -1,6 +1,7 @@
 """A way through a world, as a dataset gives it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -17,3 +18,14 @@ def moves_only(path: Sequence[str]) -> tuple[str, ...]:
     if len(set(path)) == len(path):  # most paths repeat nothing, which is quicker to tell
         return tuple(path)
     return tuple(viewpoint for viewpoint, _ in groupby(path))
+
+
+def positions_along(path: Sequence[str], stands: Sequence[str]) -> list[int]:
+    """Where on a path each of an agent's decisions is taken, from 0, given the viewpoint of each."""
+    positions, position = [], 0
+    for viewpoint in stands:
+        # A search may expand the far end of a link that it knows without walking there.
+        with suppress(ValueError):
+            position = path.index(viewpoint, position)
+        positions.append(position)
+    return positions

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from vlnviz.world.moves import Moves, Poses
 from vlnviz.world.route import Route
-from vlnviz.world.street_graph import STREETS, StreetGraph
+from vlnviz.world.street_graph import ACTION_NAMES, STREETS, StreetGraph
 from vlnviz.world.views import whole_degrees, wrap
 
 FORWARD, LEFT, RIGHT, STOP = range(4)
@@ -46,7 +46,7 @@ def _at(table: Tensor, slot: Tensor) -> Tensor:
 
 
 class StreetWorld:
-    action_names: tuple[str, ...] = ("forward", "left", "right")
+    action_names: tuple[str, ...] = ACTION_NAMES
 
     def __init__(self, graph: StreetGraph, device: torch.device) -> None:
         self.graph, self.device = graph, device

@@ -20,6 +20,7 @@ from vlnviz.world.views import Floats, Ints
 STREETS = "streets"
 """The `scan` of every street route."""
 
+ACTION_NAMES = ("forward", "left", "right")
 MAX_LINKS = 16
 SIGHT = 24
 """How many links down a street a junction can be made out."""

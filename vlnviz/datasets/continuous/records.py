@@ -5,7 +5,7 @@ docs/continuous.md lists each program's files. A run may be one file, one for ea
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -16,6 +16,7 @@ import msgspec
 from vlnviz.datasets.continuous.episodes import Point, house_named
 from vlnviz.datasets.repeats import one_of_each
 from vlnviz.datasets.results import MAX_TRAJECTORY, field_names
+from vlnviz.datasets.steps.reading import step_like_fields, unread_notes
 from vlnviz.metrics.names import Scores, is_rate
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import conform, read_values
@@ -60,6 +61,7 @@ class Reported:
     house: str = ""
     text: str = ""  # the instruction that it was given, if it says
     names_instruction: bool = False  # the id is RxR's `instruction_id`
+    unread: Collection[str] = field(default=(), compare=False)  # fields that may tell of steps
 
 
 @dataclass
@@ -136,7 +138,8 @@ def read_run(file: Path, repeats: str = "") -> ReportedRun:
         raise InputError(_why_none(file, has_means))
     records, notes = one_of_each(scored, file, repeats, _RESUMED)
     walks, walk_notes = one_of_each(walked, file, repeats, _RESUMED)
-    notes += walk_notes
+    unread = {name for _, record in (*scored, *walked) for name in record.unread}
+    notes += walk_notes + unread_notes(file, unread, "Steps are read only of runs on the graph.")
     if len(parts) > 1 and not file.is_dir():
         notes.append(f"{file.name}: read with the other ranks' files, {len(parts)} in all.")
     if records and (unscored := walks.keys() - records.keys()):
@@ -202,7 +205,8 @@ def _parse(key: str, fields: dict[str, Any], source: object, names_instruction: 
     stopped = listed[-1].stop if listed and isinstance(listed[-1], _Pose) else checked.stop
     house = house_named(checked.scene_id) if checked.scene_id else ""
     text = checked.episode_instruction or ""
-    return Reported(key.strip(), place, scores, points, stopped, house, text, names_instruction)
+    unread = step_like_fields(fields)
+    return Reported(key.strip(), place, scores, points, stopped, house, text, names_instruction, unread)
 
 
 def _score(metric: str, given: object, place: str) -> float:

@@ -25,7 +25,7 @@ _TAG = 10  # the type size of a role
 
 
 def has_odds(step: Step | None) -> bool:
-    """Whether there is anything to draw. A result file holds the stop's probability at most."""
+    """Whether there is anything to draw. A result file may hold no probabilities, or the stop's alone."""
     if step is None:
         return False
     return step.stop_probability is not None or any(it.probability for it in step.actions)
@@ -151,6 +151,6 @@ def draw_probabilities(
             for row, bar in enumerate(_bars(step, offers[run])):
                 parts += _draw_bar(bar, colour, run * block + (row + 0.5) * _ROW, width)
         else:
-            note = "no probabilities in a result file" if step else "has ended"
+            note = "no probabilities recorded" if step else "has ended"
             parts.append(label(4, run * block + _ROW / 2, note, fill=colour))
     return canvas(width, block * len(steps) - 10, "Action probabilities", *parts)

@@ -31,10 +31,12 @@ def word_attention(trace: Trace, index: int, subject: Subject) -> Floats | None:
 
 
 def word_heat(trace: Trace, subject: Subject) -> Floats | None:
-    """[step, word]"""
+    """[step, word]. A step that gives no attention keeps its row, which is empty."""
     found = [word_attention(trace, index, subject) for index in range(len(trace.steps))]
-    rows = [row for row in found if row is not None]
-    return np.stack(rows) if rows else None
+    given = next((row for row in found if row is not None), None)
+    if given is None:
+        return None
+    return np.stack([np.zeros_like(given) if row is None else row for row in found])
 
 
 def run_status(trace: Trace, index: int, is_brief: bool = False) -> str:

@@ -56,9 +56,10 @@ def _words(division: Division, trace: Trace) -> list[list[Element]]:
 
 def draw_pair_table(division: Division, shown: Trace, runs: Sequence[Sequence[Leg]]) -> Element:
     """HTML, with the edits of `shown` marked and a column for each run. A row's click is its pair."""
+    ways = _WAYS if all(runs) else {}
     heads = [
         element("th", text=way, colspan=len(runs), tip=meaning, style=_HEAD + "cursor:help")
-        for way, (_, meaning) in _WAYS.items()
+        for way, (_, meaning) in ways.items()
     ]
     title = element(
         "th", text="Sub-instruction (click one to mask it)", colspan=2, style=_HEAD + "text-align:left"
@@ -66,7 +67,7 @@ def draw_pair_table(division: Division, shown: Trace, runs: Sequence[Sequence[Le
     rows = [element("tr", title, element("th", text="Edges", style=_HEAD), *heads)]
     for pair, words in enumerate(_words(division, shown)):
         outcomes = []
-        for outcome, _ in _WAYS.values():
+        for outcome, _ in ways.values():
             for side, (legs, colour) in enumerate(zip(runs, colours.RUNS, strict=False)):
                 text, lost = outcome(legs[pair])
                 ink = f"color:white;background:{colour};font-weight:600" if lost else f"color:{colour}"

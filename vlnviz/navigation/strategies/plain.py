@@ -14,6 +14,7 @@ from vlnviz.agents.situation import Situation
 from vlnviz.datasets.catalogue import dataset_of
 from vlnviz.navigation.driver import Outcome, Strategy
 from vlnviz.navigation.forcing import Forced, Offer, Option
+from vlnviz.navigation.recording import far_candidate
 from vlnviz.navigation.rollout import Batch
 from vlnviz.navigation.trace import Candidate, Step
 from vlnviz.storage.errors import InputError
@@ -21,7 +22,6 @@ from vlnviz.storage.user_code import fault_in
 from vlnviz.vision.surroundings import Surroundings
 from vlnviz.world.known_map import Way, known_ways
 from vlnviz.world.terrain import Exit, Pose
-from vlnviz.world.views import bearings, wrap
 
 LookAround = Callable[[Pose], Surroundings]
 
@@ -105,7 +105,11 @@ class PlainStrategy(Strategy[Target]):
             )
             for it in self._around.neighbours
         ]
-        far = [self._far(it, odds.get(it, 0.0), known[it]) for it in listed[len(near) :] if it is not None]
+        far = [
+            far_candidate(self._terrain, self._pose, it, known[it].length, odds.get(it, 0.0))
+            for it in listed[len(near) :]
+            if it is not None
+        ]
         taken = listed.index(target)
         word_attention = view_attention = None
         if choice.attention is not None:
@@ -164,10 +168,3 @@ class PlainStrategy(Strategy[Target]):
             f"{self._who()}: chose {target[:80]!r}, which it has not seen. Return one that has been "
             "among its candidates, or None to stop."
         )
-
-    def _far(self, viewpoint: str, probability: float, way: Way) -> Candidate:
-        """A place that is no neighbour. Its angles are the straight line's, and its distance the way's."""
-        position = self._terrain.position
-        heading, rise = bearings(np.array(position(viewpoint)) - position(self._pose.viewpoint))
-        turn = wrap(float(heading) - self._pose.heading)
-        return Candidate(viewpoint, probability, heading=turn, elevation=float(rise), distance=way.length)

@@ -14,7 +14,7 @@ from vlnviz.navigation.plain_rollouts import EpisodesLost
 from vlnviz.navigation.runner import Runner
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.provenance import Provenance, episodes_of
-from vlnviz.studies.rows import metrics_among, walk_alike
+from vlnviz.studies.rows import metrics_among, record_alike, walk_alike
 from vlnviz.studies.run import Run, Task
 from vlnviz.studies.runs.confirming import walks_as_before, with_fingerprints
 from vlnviz.studies.runs.files import imported_dir, studies_dir, write_runs
@@ -106,20 +106,22 @@ class Work:
     def _keep(self, task: Task, produced: Produced) -> None:
         wanted = self._owners[task]
         if task == wanted.to_check:
-            is_same = walk_alike(produced.rows, wanted.stored[task].rows())
-            self._conclude_check(wanted, is_same)
+            stored = wanted.stored[task].rows()
+            walks_alike = walk_alike(produced.rows, stored)
+            is_same = walks_alike and record_alike(produced.rows, stored)
+            self._conclude_check(wanted, is_same, "records its steps" if walks_alike else "walks")
             if is_same:
                 return
         wanted.stored[task] = save_run(replace(produced.about, series=wanted.series), produced.rows)
         self.findings.computed.add(task)
 
-    def _conclude_check(self, wanted: AgentRuns, is_same: bool) -> None:
+    def _conclude_check(self, wanted: AgentRuns, is_same: bool, does: str = "walks") -> None:
         name, wanted.to_check = wanted.agent.name, None
         if is_same:
             self.findings.checked.append(name)
             return
         self.say(
-            f"{name} no longer walks as in its stored runs, so it runs again. If it only draws at random, "
+            f"{name} no longer {does} as in its stored runs, so it runs again. If it only draws at random, "
             "--resume reuses its runs."
         )
         wanted.start_over()

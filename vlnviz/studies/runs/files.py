@@ -1,6 +1,7 @@
 """Runs on disk: Parquet with a row for each episode of each run, and the provenance in the metadata."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,18 +15,21 @@ from vlnviz.storage.cache import Stamp, stamp, user_dir
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path, check_version, conform
 from vlnviz.studies.provenance import Provenance
+from vlnviz.studies.rows import without_recordings
+from vlnviz.studies.runs.step_files import delete_steps, write_steps
 
-FORMAT_VERSION = 3  # version 2 lacks the series, and the fingerprints of goals, imagery and edits
+FORMAT_VERSION = 3  # version 2 lacks the series, steps, and the fingerprints of goals, imagery and edits
 SHIPPED = Path(__file__).parents[1] / "shipped"
 PENDING = ".pending"
 """While a file `<set>.pending` lies in a folder, the files `*.<set>.parquet` there do not count."""
 
-_VERSION_KEY, _RUNS_KEY = b"vlnviz.version", b"vlnviz.runs"
+_VERSION_KEY, _RUNS_KEY, _STEPS_KEY = b"vlnviz.version", b"vlnviz.runs", b"vlnviz.steps"
 
 
 class Header(NamedTuple):
     runs: dict[str, Provenance]  # by the key of their rows
     columns: tuple[str, ...]
+    steps: str  # the name of the file with its recordings, if it has any
 
 
 def studies_dir() -> Path:
@@ -37,11 +41,28 @@ def imported_dir() -> Path:
 
 
 def write_runs(path: Path, runs: Sequence[tuple[Provenance, pa.Table]]) -> None:
-    keyed = [rows.append_column("run", pa.repeat(about.key, len(rows))) for about, rows in runs]
+    steps, replaced = write_steps([rows for _, rows in runs]), _steps_of(path)
+    try:
+        _write_rows(path, runs, steps)
+    except BaseException:
+        delete_steps(steps)
+        raise
+    delete_steps(replaced)
+
+
+def _steps_of(path: Path) -> str:
+    with suppress(InputError):
+        return read_header(path).steps
+    return ""
+
+
+def _write_rows(path: Path, runs: Sequence[tuple[Provenance, pa.Table]], steps: str) -> None:
+    keyed = [without_recordings(rows).append_column("run", pa.repeat(it.key, len(rows))) for it, rows in runs]
     # An episode's runs often walk the same path, and lying side by side they compress to little.
     table = pa.concat_tables(keyed).sort_by("episode")
     described = msgspec.json.encode({about.key: about for about, _ in runs})
-    table = table.replace_schema_metadata({_VERSION_KEY: str(FORMAT_VERSION), _RUNS_KEY: described})
+    metadata = {_VERSION_KEY: str(FORMAT_VERSION), _RUNS_KEY: described}
+    table = table.replace_schema_metadata(metadata | ({_STEPS_KEY: steps} if steps else {}))
     with atomic_path(path) as scratch:
         pq.write_table(
             table,
@@ -97,7 +118,7 @@ def _header(file: Stamp) -> Header:
     described = conform(msgspec.json.decode(metadata[_RUNS_KEY]), dict[str, Provenance], file.path)
     if metadata[_VERSION_KEY] == b"1":
         described = {key: _from_version_1(about) for key, about in described.items()}
-    return Header(described, tuple(schema.names))
+    return Header(described, tuple(schema.names), metadata.get(_STEPS_KEY, b"").decode(errors="replace"))
 
 
 @lru_cache(maxsize=32)

@@ -13,12 +13,14 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import write_bytes
 from vlnviz.studies.provenance import Condition, Data, Place, Provenance
-from vlnviz.studies.rows import metrics_among, outcome_rows, walk_alike
+from vlnviz.studies.rows import metrics_among, outcome_rows, walk_alike, without_recordings
 from vlnviz.studies.run import Run
-from vlnviz.studies.runs import fingerprints, forgetting
-from vlnviz.studies.runs.files import PENDING, imported_dir, write_runs
+from vlnviz.studies.runs import fingerprints, forgetting, step_files
+from vlnviz.studies.runs.files import PENDING, imported_dir, read_header, write_runs
 from vlnviz.studies.runs.versions import newest_version
 from vlnviz.studies.scoring import Scored
+from vlnviz.text.pieces import place_tokens
+from vlnviz.text.wording import first_few
 
 MAX_NAME = 60
 
@@ -68,7 +70,19 @@ def as_imported(about: Provenance, agent: str, origin: str) -> Provenance:
 
 
 def imported_rows(it: Scored) -> pa.Table:
+    if not it.about.condition.ablation().edits_words:  # an edited text is known only with its tagger
+        _check_tokens(it)
     return outcome_rows(it.folder, it.episodes, it.outcomes, it.about.condition.kind.tally)
+
+
+def _check_tokens(scored: Scored) -> None:
+    for episode, outcome in zip(scored.episodes, scored.outcomes, strict=True):
+        tokens = outcome.recording.tokens if outcome.recording else None
+        if tokens and not place_tokens(tokens, episode.instruction).fit:
+            raise InputError(
+                f"{scored.file}, instruction {episode.id}: its `tokens` ({first_few(tokens, 5)[:80]}) do not "
+                "spell its instruction. Give the pieces as text, and --setting if the text was edited."
+            )
 
 
 def refuse_to_replace(runs: Sequence[Run]) -> None:
@@ -87,7 +101,11 @@ def refuse_to_replace(runs: Sequence[Run]) -> None:
 def import_set(scored: Sequence[Scored], agent: str, stored: Sequence[Run], replace: bool) -> Change:
     """Adds files to the runs that are `stored` of an agent. One that is there already is left as it is."""
     incoming = _as_runs(scored, agent)
-    readable = newest_version(run for run in stored if not run.damage)
+    readable = newest_version(
+        run
+        for run in stored
+        if not (run.damage or (run.about.place in incoming and _has_lost_its_steps(run)))
+    )
     current = {run.about.place: run for run in readable if not run.outdated}
     same = {place for place, new in incoming.items() if place in current and _is_same(current[place], *new)}
     if not replace:
@@ -126,10 +144,16 @@ def _as_runs(scored: Sequence[Scored], agent: str) -> dict[Place, tuple[Provenan
     return runs
 
 
+def _has_lost_its_steps(run: Run) -> bool:
+    name = read_header(run.file).steps
+    return bool(name) and step_files.is_damaged(name)
+
+
 def _is_same(run: Run, about: Provenance, rows: pa.Table) -> bool:
     stored = run.about
     is_of_this_data = stored.graphs in ("", about.graphs) and stored.goals in ("", about.goals)
-    return is_of_this_data and stored.convention == about.convention and run.rows().equals(rows)
+    has_these_rows = run.rows().equals(without_recordings(rows))
+    return is_of_this_data and stored.convention == about.convention and has_these_rows
 
 
 def _with_another_vanilla(
