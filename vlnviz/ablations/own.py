@@ -10,7 +10,7 @@ import numpy as np
 from vlnviz.ablations.setting import Reading, Setting, Sight, ViewEdit, VisualSetting, WordSetting
 from vlnviz.datasets.episode import MAX_CHARACTERS
 from vlnviz.storage.errors import InputError
-from vlnviz.storage.user_code import fault_in
+from vlnviz.storage.user_code import definition_of, fault_in
 from vlnviz.world.views import RING, TURN, VIEWS
 
 _DRAWS = "random"  # a parameter of this name is given a seeded `random.Random`
@@ -52,15 +52,10 @@ def _rewrite(name: str, function: Callable[..., Any], draws: bool, read: Reading
     if not isinstance(text, str) or len(text) > MAX_CHARACTERS:
         found = f"{len(text):,} characters" if isinstance(text, str) else f"a {type(text).__name__}"
         raise InputError(
-            f"Setting {name}, episode {read.episode}: {_place_of(function)} returned {found}. "
+            f"Setting {name}, episode {read.episode}: {definition_of(function)} returned {found}. "
             f"Return the new text, of at most {MAX_CHARACTERS:,} characters."
         )
     return text if text.strip() else read.mask  # no agent can read nothing
-
-
-def _place_of(function: Callable[..., Any]) -> str:
-    code = getattr(function, "__code__", None)
-    return f"the function at {code.co_filename}, line {code.co_firstlineno}," if code else "it"
 
 
 def _ids(answer: Any, objects: list[SeenObject]) -> set[str] | None:
@@ -98,8 +93,8 @@ def _hide(name: str, function: Callable[..., Any], draws: bool, sight: Sight) ->
             raise fault_in(who, "it", error) from error
         if ids is None:
             raise InputError(
-                f"{who}: {_place_of(function)} returned a {type(answer).__name__}. Return True to blank the "
-                "view, a list of its objects to hide them, or None."
+                f"{who}: {definition_of(function)} returned a {type(answer).__name__}. Return True to "
+                "blank the view, a list of its objects to hide them, or None."
             )
         hidden |= ids
         blank |= {view} if isinstance(answer, bool | np.bool_) and answer else set()

@@ -16,6 +16,7 @@ from vlnviz.storage.errors import InputError
 
 if TYPE_CHECKING:
     from vlnviz.agents.interface import Agent
+    from vlnviz.vision.features.for_program import ProgramFeatures
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,7 @@ class AgentSpec:
     sees: str | None = None
     load: Callable[[], "Agent"] | None = field(default=None, compare=False)
     command: tuple[str, ...] = ()  # an outside program that walks a file of episodes
+    features: "ProgramFeatures | None" = None  # writes the feature file that it reads, if any
     repeats: str = ""  # which of an id's differing results to keep from it, if any
     missing: str = ""  # why it cannot be loaded, and how to mend that
 

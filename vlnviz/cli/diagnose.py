@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vlnviz.agents.spending import CONCURRENCY, Reuse
-from vlnviz.cli import options, spending
+from vlnviz.cli import options, programs, spending
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.files import write_bytes
 from vlnviz.storage.outputs import check_output
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from vlnviz.datasets.folder import DataFolder
 
 _AGENT = "A name that `vlnviz doctor` lists, a checkpoint, module:name, llm:MODEL, hf:MODEL or a result file."
-_COMMAND = "Your own program as the agent, run without a shell. It reads {in}, and writes {out}."
 _SEEDS = "How many a random setting gets. Default: 5 for word settings, 1 for others or a costly agent."
 _OUT = "Write the report, as html. Or write one --part for a paper, as tex, csv, md, pdf, svg or png."
 _PART = "For --out: findings, or a table such as scores, mistakes, gains, uses, words or skills."
@@ -39,7 +38,9 @@ def diagnose(
     size: options.Size = "two-column",
     seeds: Annotated[int | None, typer.Option(help=_SEEDS)] = None,
     cluster: options.Cluster = "path",
-    command: Annotated[str | None, typer.Option(help=_COMMAND)] = None,
+    command: programs.Command = None,
+    features: programs.Features = None,
+    encoder: programs.Encoder = "",
     save_as: options.SaveAs = None,
     replace: options.Replace = False,
     repeats: options.Repeats = "",
@@ -65,10 +66,12 @@ def diagnose(
     from vlnviz.studies.store import Store
 
     _check_agent(agent, command, save_as)
+    programs.check_options(command, features, encoder)
     form = _checked_format(out, part, size, [agent, against, episodes, prompt])
     folder, sample = options.open_folder(context, data), options.open_sample(limit, episodes)
+    views = programs.open_features(folder, features, encoder, device, fresh)
     request = diagnosing.DiagnosisRequest(
-        agent=agent if command is None else command_agent(folder, command, save_as or agent, repeats),
+        agent=agent if command is None else command_agent(folder, command, save_as or agent, repeats, views),
         against=against,
         dataset=dataset.lower(),
         split=split,

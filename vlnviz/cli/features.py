@@ -11,14 +11,14 @@ import typer
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.registry import IN_FEATURE_FILES, VISUAL_SETTINGS
 from vlnviz.ablations.visual import check_applicable
-from vlnviz.cli import options
+from vlnviz.cli import options, programs
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.dataset import Dataset
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.storage.outputs import check_output
 from vlnviz.text.wording import listing
-from vlnviz.vision.encoders import ENCODERS, get_encoder
+from vlnviz.vision.encoders import ENCODERS
 
 _FORMATS = ("tsv", "hdf5")
 
@@ -35,6 +35,7 @@ class _Request:
     out: Path
     file_format: str
     device: str
+    fresh: bool
 
 
 def features(
@@ -42,9 +43,7 @@ def features(
     out: Annotated[
         Path, typer.Option(help="A .tsv or .hdf5 file, or a folder, in which it gets Diagnose_VLN's name.")
     ],
-    encoder: Annotated[
-        str, typer.Option(help="Such as resnet152, resnet18, clip-vit-b32 or demo-cnn. Streets need none.")
-    ] = "",
+    encoder: programs.Encoder = "",
     data: options.Data = None,
     dataset: options.Dataset = "r2r",
     split: Annotated[
@@ -55,35 +54,38 @@ def features(
     seed: options.Seed = 0,
     file_format: Annotated[str, typer.Option("--format", help="tsv or hdf5, if --out is a folder.")] = "tsv",
     device: options.Device = "auto",
+    fresh: Annotated[bool, typer.Option("--fresh", help="Use no view that was encoded earlier.")] = False,
 ) -> None:
     """Encode whole houses under one visual setting, for your own agent's code to read."""
     ablation, source = Ablation.named(setting, rate, seed), get_dataset(dataset)
     open_folder = partial(options.open_folder, context, data)
-    WRITERS[source.world](_Request(open_folder, source, split, encoder, ablation, out, file_format, device))
+    WRITERS[source.world](
+        _Request(open_folder, source, split, encoder, ablation, out, file_format, device, fresh)
+    )
 
 
 def _write_house_features(request: _Request) -> None:
     """Writes one file with the 36 views of each viewpoint."""
     if not request.encoder:
-        raise InputError(f"Give --encoder one of: {', '.join(ENCODERS)}.")
-    encoder = get_encoder(request.encoder)
+        raise InputError(f"Give --encoder one of: {', '.join(ENCODERS)}. `--help` shows how to name others.")
     if request.file_format.lower() not in _FORMATS:
         raise unknown_name("format", request.file_format, _FORMATS)
-    folder, ablation = request.open_folder(), request.ablation
-    episodes = request.dataset.episodes(folder, request.split) if request.split else []
-    scans = sorted({episode.scan for episode in episodes})
     from vlnviz.navigation.devices import choose_device
     from vlnviz.vision.features import export
+    from vlnviz.vision.own_encoders import open_encoder
 
-    export.check_setting(ablation)
+    export.check_setting(ablation := request.ablation)
+    encoder, folder = open_encoder(request.encoder), request.open_folder()
+    episodes = request.dataset.episodes(folder, request.split) if request.split else []
+    scans = sorted({episode.scan for episode in episodes})
     path = export.target_file(request.out, encoder, ablation, f".{request.file_format.lower()}")
     check_output(path, "features")
-    views = export.export_source(folder, encoder, choose_device(request.device))
+    views = export.export_source(folder, encoder, choose_device(request.device), request.fresh)
     places = export.places_of(folder, views, scans)
     with options.progress_bar() as progress:
         task = progress.add_task("Viewpoints", total=len(places))
         export.export_features(
-            folder, views, places, ablation, path, lambda done: progress.advance(task, done)
+            folder, views, places, ablation, path, lambda done: progress.advance(task, done), options.note
         )
     options.note(f"Wrote {len(places):,} viewpoints to {path}, with {ablation.describe()}.")
     options.note(f"Source: {views.description}.")

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from vlnviz.ablations.registry import words_setting
 from vlnviz.agents.spending import CONCURRENCY, Reuse
-from vlnviz.cli import options, spending
+from vlnviz.cli import options, programs, spending
 from vlnviz.storage.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ _PRESETS = (
     "mask-style, or a .toml file."
 )
 _MOST_STARTED_EARLY = 7  # workers, before it is known how many runs there are to make
-_COMMAND = "Your own program, run without a shell for each setting. It reads {in}, and writes {out}."
 
 
 def study(
@@ -49,7 +48,9 @@ def study(
     seeds: options.Seeds = None,
     limit: options.Limit = None,
     episodes: options.Episodes = None,
-    command: Annotated[str | None, typer.Option(help=_COMMAND)] = None,
+    command: programs.Command = None,
+    features: programs.Features = None,
+    encoder: programs.Encoder = "",
     save_as: options.SaveAs = None,
     replace: options.Replace = False,
     repeats: options.Repeats = "",
@@ -87,6 +88,7 @@ def study(
         raise InputError("--command and --save-as go together: the program, and a name for its agent.")
     if repeats and command is None:
         raise InputError("--repeats is for the result files of a --command. Leave it out.")
+    programs.check_options(command, features, encoder)
     flags |= {"mask_styles": mask_style, "seeds": seeds}
     request = options.open_request(presets or [], flags, options.open_sample(limit, episodes))
     if ship and (request.sample.ids or request.sample.limit):
@@ -110,8 +112,11 @@ def study(
     from vlnviz.studies.runs.reuse import Terms
     from vlnviz.studies.tables.notes import METHOD_POINTER
 
-    programs = [] if command is None else [command_agent(runner.folder, command, save_as or "", repeats)]
-    plan = plan_study(runner, request, programs)
+    views = programs.open_features(runner.folder, features, encoder, device, fresh)
+    outside = (
+        [] if command is None else [command_agent(runner.folder, command, save_as or "", repeats, views)]
+    )
+    plan = plan_study(runner, request, outside)
     for name in request.datasets:
         options.notes(request.sample.notes(runner.folder, name, request.split))
 

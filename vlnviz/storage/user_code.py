@@ -1,5 +1,6 @@
 """Names the faults in users' own Python, by the last line of theirs that an error passed."""
 
+import inspect
 import os
 import sysconfig
 import traceback
@@ -26,6 +27,15 @@ def fault_in(who: str, doing: str, error: BaseException) -> InputError:
     own = [frame for frame in own if not frame.filename.startswith("<frozen")]
     place = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
     return InputError(f"{who}: {doing} raised {type(error).__name__}{place}: {str(error)[:300]}. Mend it.")
+
+
+def definition_of(function: object) -> str:
+    """Names a user's function by its line, as the subject of a sentence."""
+    called = (
+        function if inspect.isroutine(function) else getattr(function, "forward", type(function).__call__)
+    )
+    code = getattr(inspect.unwrap(called), "__code__", None)
+    return f"the function at {code.co_filename}, line {code.co_firstlineno}," if code else "the function"
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vlnviz.agents.plugins import held_agent, own_name
 from vlnviz.agents.registry import find_agent, list_agents
@@ -19,6 +19,9 @@ from vlnviz.storage.user_modules import is_importable, is_target
 from vlnviz.studies.runs.command import split_command
 from vlnviz.studies.runs.importing import checked_name
 from vlnviz.studies.store import stored_agents
+
+if TYPE_CHECKING:
+    from vlnviz.vision.features.for_program import ProgramFeatures
 
 
 def resolve_agent(folder: DataFolder, given: Any, name: str = "", taken: Iterable[str] = ()) -> AgentSpec:
@@ -65,11 +68,17 @@ def resolve_agents(folder: DataFolder, given: Sequence[Any], names: Sequence[str
     return [replace(it, name=it.source) if sources[it.name] > 1 and it.source else it for it in agents]
 
 
-def command_agent(folder: DataFolder, line: str, name: str, repeats: str = "") -> AgentSpec:
+def command_agent(
+    folder: DataFolder, line: str, name: str, repeats: str = "", features: "ProgramFeatures | None" = None
+) -> AgentSpec:
     """An outside program. It is known by a digest of its words, which may hold a key and are not stored."""
-    words = split_command(line)
+    words = split_command(line, has_features=features is not None)
     return AgentSpec(
-        name=checked_name(folder, name), command=words, repeats=repeats_named(repeats), identity=words
+        name=checked_name(folder, name),
+        command=words,
+        features=features,
+        repeats=repeats_named(repeats),
+        identity=words,
     )
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.ablations.effect import why_idle
-from vlnviz.ablations.export import why_not_written
 from vlnviz.agents.availability import why_unavailable
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.agents.spending import Allowance, OverBudget, Reuse, allowed
@@ -20,6 +19,7 @@ from vlnviz.studies.agents import agents_at_hand, resolve_agents
 from vlnviz.studies.provenance import Condition, Data, describe_episodes, episodes_of
 from vlnviz.studies.request import Request
 from vlnviz.studies.run import Task
+from vlnviz.studies.runs.command import why_not_given
 from vlnviz.studies.runs.producing import describe
 from vlnviz.studies.store import Store
 from vlnviz.studies.tables.building import with_two_encoders
@@ -187,7 +187,7 @@ class _AgentPlanner:
         if row.kind.is_label:
             return "It is only a label of result files."
         if not agent.can_walk:
-            return why_not_written(row.ablation())
+            return why_not_given(agent, episodes_of(self._runner.folder, data), row.ablation())
         views = Ablation(vision=row.ablation().vision)
         if (data, views) not in self._probed:
             self._probed[data, views] = why_unavailable(self._runner.folder, agent) or self._probe(

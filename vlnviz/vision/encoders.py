@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, NamedTuple
 
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.cache import content_key, digest, stamp
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.world.views import HEIGHT, WIDTH
 
+if TYPE_CHECKING:
+    from torch import nn
+
 WEIGHTS = Path(__file__).parent / "weights"
 
+_NETWORKS = "vlnviz.vision.networks"
 _SUFFIXES = (".safetensors", ".pth", ".pt", ".bin")
 
 
@@ -36,6 +41,8 @@ class Encoder:
     weighted: bool = True  # if not, `build` is given None
     shipped: Path | None = None
     for_demo: bool = False
+    may_halve: bool = True  # whether it may run in half precision
+    head: str = ""  # the layer in its weights that turns features into logits
     hub: tuple[str, str] | None = None  # a Hugging Face repository and a file in it
     published: str = ""  # the name of its published feature file, without the suffix
     objects: ObjectFeatures | None = None  # for agents that also see each object
@@ -43,6 +50,18 @@ class Encoder:
     @property
     def stem(self) -> str:
         return self.published or self.name
+
+    @property
+    def source(self) -> str:
+        """What a message blames for its features."""
+        return self.name
+
+    def network(self, folder: DataFolder) -> "nn.Module":
+        return resolve_name(self.build)(self.weights(folder))
+
+    def classifier(self, folder: DataFolder) -> "nn.Linear | None":
+        """The layer that gives the logits which some feature files hold after the features."""
+        return resolve_name(f"{_NETWORKS}:classifier")(self.weights(folder), self.head) if self.head else None
 
     def own_weights(self, folder: DataFolder) -> Path | None:
         """The user's, which take the place of the hub's."""
@@ -93,7 +112,6 @@ class Encoder:
             ) from error
 
 
-_NETWORKS = "vlnviz.vision.networks"
 _CLIP = ("timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors")
 _VIT = Encoder(name="vit-b16", title="ViT-B/16", width=768, published="pth_vit_base_patch16_224_imagenet")
 _HUGE = Encoder(
@@ -105,6 +123,7 @@ _LISTED = (
         title="Caffe ResNet-152 (ImageNet)",
         width=2048,
         build=f"{_NETWORKS}:caffe_resnet152",
+        head="fc",
         published="ResNet-152-imagenet",
     ),
     Encoder(
@@ -112,6 +131,7 @@ _LISTED = (
         title="Caffe ResNet-152 (Places365)",
         width=2048,
         build=f"{_NETWORKS}:caffe_resnet152",
+        head="fc",
         published="ResNet-152-places365",
     ),
     Encoder(
@@ -129,7 +149,12 @@ _LISTED = (
         build=f"{_NETWORKS}:clip_vit_b32_rgb",
         hub=_CLIP,
     ),
-    _VIT,
+    replace(
+        _VIT,
+        build=f"{_NETWORKS}:vit_b16",
+        head="head",
+        hub=("timm/vit_base_patch16_224.orig_in21k_ft_in1k", "model.safetensors"),
+    ),
     replace(
         _VIT,
         name="vit-b16-objects",
@@ -156,6 +181,7 @@ _LISTED = (
         title="ResNet-152 (PyTorch weights)",
         width=2048,
         build=f"{_NETWORKS}:resnet152",
+        head="fc",
         hub=("timm/resnet152.tv_in1k", "model.safetensors"),
     ),
     Encoder(
@@ -163,14 +189,17 @@ _LISTED = (
         title="ResNet-18 (PyTorch weights)",
         width=512,
         build=f"{_NETWORKS}:resnet18",
+        head="fc",
         hub=("timm/resnet18.a1_in1k", "model.safetensors"),
     ),
+    # The demo's encoders are too small to gain from half, and its shipped runs are in full precision.
     Encoder(
         name="demo-cnn",
         title="a small CNN trained on generated houses (a stand-in)",
         width=74,
         size=(96, 72),
         for_demo=True,
+        may_halve=False,
         build="vlnviz.vision.demo_cnn:demo_cnn",
         shipped=WEIGHTS / "demo-cnn.safetensors",
     ),
@@ -180,6 +209,7 @@ _LISTED = (
         width=45,
         size=(96, 72),
         for_demo=True,
+        may_halve=False,
         build="vlnviz.vision.demo_cnn:demo_colour",
         weighted=False,
     ),
@@ -188,6 +218,7 @@ ENCODERS = {encoder.name: encoder for encoder in _LISTED}
 
 
 def get_encoder(name: str) -> Encoder:
+    """One that is listed. This imports nothing, so a checkpoint or a URL may give the name."""
     if name.lower() not in ENCODERS:
         raise unknown_name("encoder", name, ENCODERS)
     return ENCODERS[name.lower()]

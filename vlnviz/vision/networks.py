@@ -1,4 +1,4 @@
-"""The ResNets and CLIP, each behind the preprocessing that its weights were made with."""
+"""The ResNets, ViT and CLIP, each behind the preprocessing that its weights were made with."""
 
 import math
 from pathlib import Path
@@ -82,6 +82,17 @@ def _fill(network: nn.Module, path: Path, what: str, prefix: str = "") -> nn.Mod
     return network
 
 
+def classifier(weights: Path, name: str) -> nn.Linear | None:
+    """The last layer, if the weights have it."""
+    stored = _read_tensors(weights)
+    if f"{name}.weight" not in stored or f"{name}.bias" not in stored:
+        return None
+    classes, width = stored[f"{name}.weight"].shape[:2]
+    layer = nn.Linear(width, classes)
+    _fill(layer, weights, "a classifier", f"{name}.")
+    return layer
+
+
 def load_resnet(name: str, weights: Path) -> Any:
     import timm
 
@@ -117,6 +128,23 @@ def caffe_resnet152(weights: Path) -> nn.Module:
     for stage in (network.layer2, network.layer3, network.layer4):
         stage[0].conv1.stride, stage[0].conv2.stride = (2, 2), (1, 1)
     return nn.Sequential(BlueFirst(), Normalise([mean / 255 for mean in _CAFFE_MEAN], [1 / 255]), network)
+
+
+def vit_b16(weights: Path) -> nn.Module:
+    """As HAMT's script runs it, whose features DUET reads too: the class token after the last norm.
+
+    The script turns the simulator's views into RGB, and preprocesses as timm did in April 2021. Today's timm
+    means other weights by `vit_base_patch16_224`, and calls these `orig_in21k_ft_in1k`.
+    """
+    import timm
+
+    with torch.device("meta"):
+        network = timm.create_model("vit_base_patch16_224", num_classes=0)
+    return nn.Sequential(
+        CentreCrop(math.floor(_SIDE / 0.9), "bicubic"),
+        Normalise([0.5], [0.5]),
+        _fill(network, weights, "ViT-B/16, under timm's tensor names"),
+    )
 
 
 def clip_vit_b32_rgb(weights: Path) -> nn.Module:

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 CAPTIONS, BOXES, JUNCTIONS = "captions", "boxes", "junctions"
 ON_REQUEST, AS_TEXT, AS_IMAGES = "what it asks for", "text", "images"
+PHOTOS_IN_A_FILE = "photos in a feature file"
+"""What an outside program sees whose features vlnviz encodes. No agent opens these views."""
 
 
 class Reader(Protocol):
@@ -65,9 +67,16 @@ def _street_poses_digest(folder: DataFolder, _: Sequence[str]) -> str:
     return content_key((100 * it).round().astype("<i8").tobytes() for it in (graph.yaws, graph.positions))
 
 
-def _photos_digest(encoder: str, folder: DataFolder, scans: Sequence[str]) -> str:
-    """Empty where no photo is read, and on the demo, whose photos follow from its version."""
+def _encoded_photos_digest(encoder: str, folder: DataFolder, scans: Sequence[str]) -> str:
+    """Empty where no photo is read."""
     if folder.renders_on_demand or chosen_file(folder, get_encoder(encoder)):
+        return ""
+    return _photos_digest(folder, scans)
+
+
+def _photos_digest(folder: DataFolder, scans: Sequence[str]) -> str:
+    """Empty on the demo, whose photos follow from its version."""
+    if folder.renders_on_demand:
         return ""
     keys = []
     for scan in scans:
@@ -103,7 +112,7 @@ def _source(name: str) -> _Source:
     return _SOURCES.get(name) or _Source(
         lambda folder, device, _: open_encoded_views(folder, name, device),
         lambda folder: why_no_features(folder, name),
-        imagery=partial(_photos_digest, name),
+        imagery=partial(_encoded_photos_digest, name),
     )
 
 
@@ -120,7 +129,8 @@ def why_no_views(folder: DataFolder, name: str) -> str:
 
 def imagery_digest(folder: DataFolder, name: str, scans: Sequence[str]) -> str:
     """A digest of the photos or panorama poses that these views are made from, if they are."""
-    return _source(name).imagery(folder, scans)
+    imagery = _photos_digest if name == PHOTOS_IN_A_FILE else _source(name).imagery
+    return imagery(folder, scans)
 
 
 def method_version(name: str, setting: Setting) -> int:

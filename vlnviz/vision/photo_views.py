@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import groupby
-from pkgutil import resolve_name
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +29,9 @@ from vlnviz.vision.skybox import Skybox, find_skybox, read_faces
 from vlnviz.vision.sources import Look, Views, rearrange
 from vlnviz.world.views import VERTICAL_FIELD, VIEWS
 
-_MEMORY_BYTES = 2**29
+MEMORY_BYTES = 2**29
+"""How much of the features that were last looked at stays in memory."""
+
 _PANORAMAS_AT_ONCE = 16
 """Each such group is saved when it is done, so an interrupted run loses little."""
 
@@ -61,14 +62,15 @@ class PhotoViews(Views):
         device: torch.device,
         cache: FeatureCache | None = None,
         precision: str = "",
+        memory: int = MEMORY_BYTES,
     ) -> None:
         self.encoder = encoder
         self.description = f"photos, encoded by {encoder.title}"
         self.encoded = 0
         """How many views have gone through the network."""
         self._folder, self._device, self._cache = folder, device, cache or FeatureCache()
-        # The demo's encoders are too small to gain from half, and its shipped runs are in full precision.
-        self._precision = precision or ("32" if encoder.for_demo else chosen_precision(device.type))
+        self._precision = precision or (chosen_precision(device.type) if encoder.may_halve else "32")
+        self._memory = memory
         self._recent: OrderedDict[_Sight, Tensor] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -79,8 +81,7 @@ class PhotoViews(Views):
 
     @cached_property
     def network(self) -> nn.Module:
-        built: nn.Module = resolve_name(self.encoder.build)(self.encoder.weights(self._folder))
-        return built.to(self._device).eval().requires_grad_(False)
+        return self.encoder.network(self._folder).to(self._device).eval().requires_grad_(False)
 
     def look(self, looks: Sequence[Look]) -> Tensor:
         return self.panoramas([(at.scan, at.viewpoint, at.edit(self._folder)) for at in looks])
@@ -111,7 +112,7 @@ class PhotoViews(Views):
         for sight in wanted:
             self._recent.move_to_end(sight)
         known = {sight: self._recent[sight] for sight in wanted}
-        while len(self._recent) * VIEWS * self.encoder.width * 4 > _MEMORY_BYTES:
+        while len(self._recent) * VIEWS * self.encoder.width * 4 > self._memory:
             self._recent.popitem(last=False)
         return known
 

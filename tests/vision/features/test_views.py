@@ -137,7 +137,7 @@ def test_availability_names_the_fix(root):
     assert why("resnet18") == ""
     assert "ResNet-152-places365.tsv" in why("resnet152-places365")
     assert "resnet152-places365.safetensors" in why("resnet152-places365")
-    assert "feature file alone" in why("vit-b16")
+    assert "feature file alone" in why("vit-b16-e2e")
     write(root / "img_features" / "resnet-152-IMAGENET.tsv", "")
     assert why("resnet152-imagenet") == ""
     write(root / "img_features" / "ResNet-152-places365.tsv.gz", "")

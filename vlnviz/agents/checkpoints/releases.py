@@ -13,7 +13,7 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.text.wording import listing
 from vlnviz.vision.encoders import get_encoder
-from vlnviz.vision.features.availability import why_no_features
+from vlnviz.vision.features.availability import find_feature_file, why_no_features
 from vlnviz.world.kinds import WORLDS
 
 if TYPE_CHECKING:
@@ -136,7 +136,9 @@ def published_agent(
     if vocabularies and not any(need.found for need in vocabularies):
         lacking.append(vocabularies[0].advice)
     choice = (published.sees, *published.also_sees) if published.also_sees and not lacking else ()
-    at_hand = tuple(sees for sees in choice if not why_no_features(folder, sees))
+    usable = [sees for sees in choice if not why_no_features(folder, sees)]
+    # A feature file tells what a checkpoint was trained on. Photos, which any encoder takes, do not.
+    at_hand = tuple([sees for sees in usable if find_feature_file(folder, get_encoder(sees))] or usable)
     found = tuple(need.found for need in checkpoints if need.found)
     release = Release(name, published, found, vocabularies, named, at_hand)
     files = (*release.checkpoints, *(need.found for need in vocabularies if need.found))

@@ -1,4 +1,4 @@
-"""An outside program as an agent: it is given each ablated file, and writes a result file.
+"""An outside program as an agent: it is given ablated annotations and features, and writes a result file.
 
 A `Request` cannot hold one, so neither a page, a link nor a study's file can start a command.
 """
@@ -9,13 +9,18 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
-from vlnviz.ablations.export import write_ablated
+from vlnviz.ablations.ablation import Ablation
+from vlnviz.ablations.export import why_not_written, write_ablated
+from vlnviz.ablations.inputs import ablate_episodes
+from vlnviz.ablations.setting import VANILLA
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.catalogue import get_dataset
+from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.result_files import open_ordered
 from vlnviz.storage.cache import user_dir
@@ -25,12 +30,17 @@ from vlnviz.studies.runs.importing import as_imported, imported_rows
 from vlnviz.studies.scoring import score_episodes
 from vlnviz.text.taggers import Tagger
 
-_PLACEHOLDER = re.compile(r"\{(in|out|in_dir|split|setting|seed)\}")
+_PLACEHOLDER = re.compile(r"\{(in|out|in_dir|features|features_dir|data|split|setting|seed)\}")
 _OF_A_SHELL = {"|", "||", "&", "&&", ";", ">", ">>", "<", "2>", "2>&1"}
+_LOG = "log.txt"
 _TAIL_LINES, _TAIL_BYTES = 15, 4096
+_NO_FEATURES = (
+    "It edits views. Put {features} in the command, and give --features your own feature file and --encoder "
+    "what made it."
+)
 
 
-def split_command(line: str) -> tuple[str, ...]:
+def split_command(line: str, has_features: bool = False) -> tuple[str, ...]:
     try:
         words = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
     except ValueError as error:
@@ -38,6 +48,11 @@ def split_command(line: str) -> tuple[str, ...]:
     if "{out}" not in line or not ("{in}" in line or "{in_dir}" in line):
         raise InputError(
             "--command needs {in}, the annotations to read, and {out}, the result file to write."
+        )
+    if has_features != ("{features}" in line or "{features_dir}" in line):
+        raise InputError(
+            "{features} and --features go together: the file that the command is to read, and your own "
+            "feature file, whose name and format it gets."
         )
     if shell := _OF_A_SHELL.intersection(words):
         raise InputError(f"--command runs without a shell, so `{min(shell)}` would not work. Use a script.")
@@ -47,35 +62,85 @@ def split_command(line: str) -> tuple[str, ...]:
     return tuple(words)
 
 
+def why_not_given(agent: AgentSpec, episodes: Sequence[Episode], ablation: Ablation) -> str:
+    """Why a program's files cannot hold an ablation of these episodes, or nothing."""
+    if why := why_not_written(_of_words(ablation)):
+        return why
+    if agent.features:
+        return agent.features.why_not(ablation, episodes)
+    return _NO_FEATURES if ablation.edits_views else ""
+
+
+def run_program(
+    folder: DataFolder,
+    tagger: Tagger,
+    agent: AgentSpec,
+    episodes: Sequence[Episode],
+    ablation: Ablation,
+    place: Path,
+    say: Callable[[str], None] = lambda _: None,
+) -> Path:
+    """Has a program walk episodes of one split under any ablation, and gives the result file that it wrote.
+
+    `place` is a folder for this run alone. It keeps the annotations, the results and `log.txt`. The features
+    are large, and are deleted again.
+    """
+    if why := why_not_given(agent, episodes, ablation):
+        raise InputError(why)
+    split, place = episodes[0].split, place.absolute()
+    given = place / "in" / get_dataset(episodes[0].dataset).ablated_name(folder, split)
+    out, log, features_dir = place / "out" / "results.json", place / _LOG, place / "features"
+    for note in write_ablated(folder, episodes, _of_words(ablation), tagger, given):
+        say(note)
+    values: dict[str, object] = {"in": given, "in_dir": given.parent, "out": out, "split": split}
+    values |= {"data": folder.root.absolute(), "setting": ablation.setting.name, "seed": ablation.seed}
+    try:
+        if agent.features:
+            features = features_dir / agent.features.name
+            agent.features.write(ablate_episodes(folder, tagger, episodes, ablation), features, say)
+            values |= {"features": features, "features_dir": features_dir}
+        words = [_PLACEHOLDER.sub(lambda found: str(values[found[1]]), word) for word in agent.command]
+        # Windows finds conda.bat, but starts it by no bare name.
+        words[0] = shutil.which(words[0]) or words[0]
+        status = _run(words, out, log)
+    finally:
+        shutil.rmtree(features_dir, ignore_errors=True)
+    if status:
+        raise _failure(f"The command ended with exit status {status}.", log)
+    # Some programs add their experiment's name to the path that they are given.
+    if not (written := out if out.exists() else next(out.parent.glob(f"{out.name}*/"), None)):
+        raise _failure("The command ended with exit status 0, but wrote nothing to {out}.", log)
+    return written
+
+
 def run_command(
     folder: DataFolder, tagger: Tagger, agent: AgentSpec, about: Provenance, say: Callable[[str], None]
 ) -> tuple[Provenance, pa.Table]:
-    """Writes the run's ablated file, has the program walk it, and scores what it wrote."""
+    """Has the program make one run of a study, and scores what it wrote."""
     episodes, place = episodes_of(folder, about.data), _workplace(about)
-    given = place / "in" / get_dataset(about.data.dataset).ablated_name(folder, episodes[0].split)
-    out, log = place / "out" / "results.json", place / "log.txt"
-    for note in write_ablated(folder, episodes, about.condition.ablation(about.seed), tagger, given):
-        say(note)
-    say(f"Running {about.label}. Its log: {log}")
-    values = {"in": given, "in_dir": given.parent, "out": out, "split": episodes[0].split}
-    values |= {"setting": about.condition.setting, "seed": about.seed}
-    words = [_PLACEHOLDER.sub(lambda found: str(values[found[1]]), word) for word in agent.command]
-    words[0] = shutil.which(words[0]) or words[0]  # Windows finds conda.bat, but starts it by no bare name
+    say(f"Running {about.label}. Its log: {place / _LOG}")
     try:
-        if status := _run(words, out, log):
-            raise InputError(f"The command ended with exit status {status}.")
-        # Some programs add their experiment's name to the path that they are given.
-        if not (written := out if out.exists() else next(out.parent.glob(f"{out.name}*/"), None)):
-            raise InputError("The command ended with exit status 0, but wrote nothing to {out}.")
-        results = open_ordered(folder, written, about.data.dataset, episodes[0].split, agent.repeats)
-        scored = score_episodes(folder, results, episodes, about)
+        written = run_program(
+            folder, tagger, agent, episodes, about.condition.ablation(about.seed), place, say
+        )
+        try:
+            results = open_ordered(folder, written, about.data.dataset, episodes[0].split, agent.repeats)
+            scored = score_episodes(folder, results, episodes, about)
+        except InputError as error:
+            raise _failure(str(error), place / _LOG) from error
     except InputError as error:
-        raise InputError(
-            f"{about.label}: {error} Finished runs are kept. The end of {log}:\n{_tail(log)}"
-        ) from error
+        raise InputError(f"{about.label} failed, and finished runs are kept. {error}") from error
     for note in scored.file_notes:
         say(note)
     return as_imported(about, about.agent, "an outside command"), imported_rows(scored)
+
+
+def _of_words(ablation: Ablation) -> Ablation:
+    return replace(ablation, vision=VANILLA, masked_objects=frozenset(), blank_views=frozenset())
+
+
+def _failure(cause: str, log: Path) -> InputError:
+    return InputError(f"{cause} The end of {log}:\n{_tail(log)}")
 
 
 def _workplace(about: Provenance) -> Path:

@@ -117,6 +117,8 @@ class Judge:
         return ""
 
     def _features(self, agent: AgentSpec) -> str:
+        if agent.command:
+            return agent.features.fingerprint if agent.features else ""
         return getattr(self.runner.views(self.runner.load(agent)), "fingerprint", "")
 
 

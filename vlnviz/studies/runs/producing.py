@@ -58,6 +58,15 @@ def describe(runner: Runner, task: Task) -> Provenance:
         was_held=task.agent.is_held,
         notes=(*folder.notes, *data.notes, *tagger_notes, *missed),
     )
+    if features := task.agent.features:
+        return replace(
+            about,
+            encoder=features.sees,
+            features=features.fingerprint,
+            scenes=fingerprints.scenes_fingerprint(folder, data) if ablation.needs_boxes else "",
+            imagery=fingerprints.imagery_fingerprint(folder, data, features.sees),
+            sees=features.description,
+        )
     if not task.agent.can_walk:
         return about
     agent = runner.load(task.agent)

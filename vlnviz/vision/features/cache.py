@@ -88,3 +88,18 @@ class FeatureCache:
                 return self._transact(work, may_rebuild=False)
             warn_unwritten(self.path.parent)
             return None
+
+
+class RenewedCache(FeatureCache):
+    """Gives back only what it was given itself, which takes the place of any earlier features."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._written: set[str] = set()
+
+    def read(self, keys: Sequence[str]) -> dict[str, bytes]:
+        return super().read([key for key in keys if key in self._written])
+
+    def write(self, features: Mapping[str, bytes]) -> None:
+        super().write(features)
+        self._written.update(features)

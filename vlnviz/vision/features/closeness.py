@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,8 +10,11 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import ENCODERS, Encoder
 from vlnviz.vision.features.availability import cannot_encode, find_feature_file
-from vlnviz.vision.features.files import Features, open_features
+from vlnviz.vision.features.files import FeatureFile, Features, open_features
 from vlnviz.vision.skybox import has_photos
+
+if TYPE_CHECKING:
+    from vlnviz.vision.photo_views import PhotoViews
 
 _VIEWS = (0, 7, 14, 21, 28, 35)  # two of each ring, all at different headings
 
@@ -39,17 +43,23 @@ def _compare(folder: DataFolder, encoder: Encoder, path: Path, device: str) -> C
             f"The weights of {encoder.name} are not downloaded yet. "
             f"`vlnviz features --encoder {encoder.name}` downloads them."
         )
-    houses = dict(file.places.values())
-    scan = next((scan for scan in houses if has_photos(folder, scan)), None)
-    if scan is None:
-        raise InputError("None of its houses has photos here.")
     import torch
 
     from vlnviz.vision.photo_views import PhotoViews
 
-    viewpoint = houses[scan].lower()
-    theirs = file.read(scan, viewpoint)[list(_VIEWS)]
-    ours = PhotoViews(folder, encoder, torch.device(device)).some_views(scan, viewpoint, _VIEWS)
+    if not (found := closeness_to_photos(folder, PhotoViews(folder, encoder, torch.device(device)), file)):
+        raise InputError("None of its houses has photos here.")
+    return found
+
+
+def closeness_to_photos(folder: DataFolder, photos: "PhotoViews", file: FeatureFile) -> Closeness | None:
+    """Encodes a few views of the file's first viewpoint that has a photo, if any has."""
+    place = next((place for place in file.places.values() if _is_photographed(folder, *place)), None)
+    if place is None:
+        return None
+    scan, viewpoint = place[0], place[1].lower()
+    theirs = file.read(scan, viewpoint)[list(_VIEWS), : photos.encoder.width]
+    ours = photos.some_views(scan, viewpoint, _VIEWS)
     cosines, same = _unit(ours) @ _unit(theirs).T, np.eye(len(_VIEWS), dtype=bool)
     cosine, to_others = float(cosines[same].mean()), float(cosines[~same].mean())
     error = float(np.linalg.norm(ours - theirs) / np.linalg.norm(theirs).clip(1e-12))
@@ -57,7 +67,13 @@ def _compare(folder: DataFolder, encoder: Encoder, path: Path, device: str) -> C
         f"{len(_VIEWS)} views of {scan} encoded here have a mean cosine of {cosine:.4f} with the file's "
         f"({to_others:.4f} with its other views) and a relative error of {error:.1%}."
     )
-    return Closeness(encoder.name, path, summary, len(_VIEWS), cosine, to_others, error)
+    return Closeness(photos.encoder.name, file.path, summary, len(_VIEWS), cosine, to_others, error)
+
+
+def _is_photographed(folder: DataFolder, scan: str, viewpoint: str) -> bool:
+    if not folder.find("connectivity", f"{scan}_connectivity.json") or not has_photos(folder, scan):
+        return False
+    return viewpoint.lower() in folder.house(scan).index
 
 
 def compare_feature_files(folder: DataFolder, device: str = "cpu") -> list[Closeness]:

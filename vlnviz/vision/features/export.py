@@ -1,6 +1,7 @@
 """Writes every viewpoint of some houses to a feature file, under one setting."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice
 from pathlib import Path
 
 import torch
@@ -12,14 +13,14 @@ from vlnviz.ablations.visual import ViewPlan, check_boxes
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import Encoder
-from vlnviz.vision.features.availability import cannot_encode, name_ending
+from vlnviz.vision.features.availability import cannot_encode, chosen_file, name_ending
+from vlnviz.vision.features.cache import FeatureCache, RenewedCache
 from vlnviz.vision.features.files import SUFFIXES, Features, Place
 from vlnviz.vision.features.views import FileViews
-from vlnviz.vision.features.writing import Origin, read_origin, write_features
-from vlnviz.vision.opening import open_encoded_views
+from vlnviz.vision.features.writing import Origin, check_room, read_origin, write_features
 from vlnviz.vision.photo_views import PhotoViews
 from vlnviz.vision.skybox import has_photos
-from vlnviz.vision.sources import Look
+from vlnviz.vision.sources import Look, Views
 
 _VIEWPOINTS_AT_ONCE = 8
 
@@ -43,11 +44,20 @@ def target_file(out: Path, encoder: Encoder, ablation: Ablation, suffix: str) ->
     return out / f"{encoder.stem}{name_ending(ablation)}{suffix}"
 
 
-def export_source(folder: DataFolder, encoder: Encoder, device: torch.device) -> FileViews | PhotoViews:
+def streaming_photos(
+    folder: DataFolder, encoder: Encoder, device: torch.device, fresh: bool = False
+) -> PhotoViews:
+    """Views for writing files, which keep nothing in memory. If `fresh`, each is encoded anew, once."""
+    return PhotoViews(folder, encoder, device, RenewedCache() if fresh else FeatureCache(), memory=0)
+
+
+def export_source(
+    folder: DataFolder, encoder: Encoder, device: torch.device, fresh: bool = False
+) -> FileViews | PhotoViews:
     """Photos where they can be encoded. Elsewhere the folder's files, which are then converted."""
-    if cannot_encode(folder, encoder):
-        return open_encoded_views(folder, encoder.name, device)
-    return PhotoViews(folder, encoder, device)
+    if cannot_encode(folder, encoder) and (file := chosen_file(folder, encoder)):
+        return FileViews(folder, encoder, file, device, memory=0)
+    return streaming_photos(folder, encoder, device, fresh)
 
 
 def places_of(folder: DataFolder, views: FileViews | PhotoViews, scans: Sequence[str]) -> list[Place]:
@@ -70,19 +80,27 @@ def export_features(
     ablation: Ablation,
     path: Path,
     advance: Callable[[int], None],
+    say: Callable[[str], None] = lambda _: None,
 ) -> None:
-    """`advance` is told each number of viewpoints that are done."""
+    """`say` is first told how much disk it needs, and `advance` each number of viewpoints that are done."""
     if path.exists() and read_origin(path) is None:
         raise InputError(f"{path}: exists, and vlnviz did not write it. Move it, or choose another --out.")
     if isinstance(views, PhotoViews):
         check_boxes(folder, ablation.vision)
+    say(check_room(path, len(places), views.encoder.width))
     origin = views.origin if isinstance(views, FileViews) else Origin(views.encoder.name, views.fingerprint)
 
     def rows() -> Iterator[tuple[Place, Features]]:
-        for first in range(0, len(places), _VIEWPOINTS_AT_ONCE):
-            part = places[first : first + _VIEWPOINTS_AT_ONCE]
-            panoramas = views.look([Look(*place, 0, ViewPlan(ablation)) for place in part])
-            yield from zip(part, panoramas.cpu().numpy(), strict=True)
-            advance(len(part))
+        for row in streamed_rows(views, [Look(*place, 0, ViewPlan(ablation)) for place in places]):
+            yield row
+            advance(1)
 
     write_features(path, rows(), origin)
+
+
+def streamed_rows(views: Views, looks: Sequence[Look]) -> Iterator[tuple[Place, Features]]:
+    """Each look's 36 rows. It takes a few viewpoints at a time, all of one house."""
+    for _, in_house in groupby(looks, lambda look: look.scan):
+        while part := list(islice(in_house, _VIEWPOINTS_AT_ONCE)):
+            for look, features in zip(part, views.look(part).cpu().numpy(), strict=True):
+                yield (look.scan, look.viewpoint), features

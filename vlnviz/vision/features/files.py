@@ -21,9 +21,9 @@ Features = NDArray[np.float32]
 Place = tuple[str, str]  # scan, viewpoint
 
 SUFFIXES = (".tsv", ".hdf5", ".h5")
+COLUMNS = ("scanId", "viewpointId", "image_w", "image_h", "vfov", "features")  # of a TSV
 
 _LOGITS = (0, 365, 1000)  # columns that may follow the features in HDF5: Places365's or ImageNet's classes
-_COLUMNS = "scanId, viewpointId, image_w, image_h, vfov, features"
 _ROW_START = re.compile(rb"(?:\xef\xbb\xbf)?([\w-]{1,100})\t([\w-]{1,100})\t(?:[\w.]{1,20}\t){3}")
 _BLANK = re.compile(rb"\s*")
 
@@ -61,14 +61,22 @@ class FeatureFile(ABC):
     def has(self, scan: str, viewpoint: str) -> bool:
         return (scan.lower(), viewpoint.lower()) in self.places
 
+    def spelling(self, scan: str, viewpoint: str) -> Place:
+        """As the file writes them, if it has them."""
+        return self.places.get((scan.lower(), viewpoint.lower()), (scan, viewpoint))
+
     def read(self, scan: str, viewpoint: str) -> Features:
         """[36, width]"""
+        return self.read_as_stored(scan, viewpoint).astype(np.float32, copy=False)
+
+    def read_as_stored(self, scan: str, viewpoint: str) -> Features:
+        """In the file's own precision."""
         if not self.has(scan, viewpoint):
             raise InputError(
                 f"{self.path}: lacks viewpoint {viewpoint} of house {scan}. It is cut short or covers other "
                 f"houses (it has {len(self.places):,} viewpoints): download or write it again."
             )
-        rows = self._rows(self.places[scan.lower(), viewpoint.lower()])
+        rows = self._rows(self.spelling(scan, viewpoint))
         if not np.isfinite(rows).all():
             raise InputError(f"{self.path}, viewpoint {viewpoint}: holds NaN or infinity. Write it again.")
         return rows
@@ -95,8 +103,8 @@ class _Tsv(FeatureFile):
             start, place = _ROW_START.match(text, at), f"row {len(rows) + 1}"
             if not start:
                 raise InputError(
-                    f"{self.path}, {place}: is cut short, or lacks the tab-separated columns {_COLUMNS}. "
-                    "Download it again, or write it as UTF-8."
+                    f"{self.path}, {place}: is cut short, or lacks the tab-separated columns "
+                    f"{', '.join(COLUMNS)}. Download it again, or write it as UTF-8."
                 )
             if start[1].lower() == b"scanid":
                 at = start.end() + len("features")
@@ -142,7 +150,8 @@ class _Hdf5(FeatureFile):
             shape = getattr(dataset, "shape", None) or (0,)
             if shape not in [(VIEWS, self.width + logits) for logits in _LOGITS]:
                 raise self._wrong_width(f"dataset {name}", "×".join(map(str, shape)))
-            return dataset[:, : self.width].astype(np.float32)
+            rows = dataset[:, : self.width]
+            return rows if rows.dtype.kind == "f" else rows.astype(np.float32)
         except (OSError, KeyError, ValueError) as error:
             raise unreadable(self.path, error) from error
 

@@ -21,18 +21,24 @@ from vlnviz.vision.features.choices import PRECISIONS
 from vlnviz.vision.features.files import FeatureFile, open_features
 from vlnviz.vision.features.objects import ObjectFile
 from vlnviz.vision.features.writing import Origin, read_origin
-from vlnviz.vision.photo_views import PhotoViews
+from vlnviz.vision.photo_views import MEMORY_BYTES, PhotoViews
 from vlnviz.vision.sources import Look, Objects, Views, rearrange
 from vlnviz.world.views import VIEWS
-
-_MEMORY_BYTES = 2**29
 
 
 class FileViews(Views):
     """Photos fill in what the files lack only if the file's record shows that it came from the very same
     encoder. Otherwise the gap between two encoders would pass for the setting's effect."""
 
-    def __init__(self, folder: DataFolder, encoder: Encoder, path: Path, device: torch.device) -> None:
+    def __init__(
+        self,
+        folder: DataFolder,
+        encoder: Encoder,
+        path: Path,
+        device: torch.device,
+        memory: int = MEMORY_BYTES,
+    ) -> None:
+        self._memory = memory
         self.encoder, self._folder, self._device = encoder, folder, device
         self.origin = self._origin_of(path)
         self.unchanged = open_features(path, encoder.width)
@@ -44,7 +50,7 @@ class FileViews(Views):
         self.description += f", and objects from {objects.name}" if objects else ""
         self._nothing = torch.zeros(VIEWS, encoder.width, device=device)
         self.file_for = lru_cache(maxsize=1024)(self._file_for)
-        self._read = lru_cache(maxsize=_MEMORY_BYTES // (VIEWS * encoder.width * 4))(self._load)
+        self._read = lru_cache(maxsize=memory // (VIEWS * encoder.width * 4))(self._load)
 
     def _load(self, file: FeatureFile, scan: str, viewpoint: str) -> Tensor:
         return torch.tensor(file.read(scan, viewpoint), dtype=torch.float32, device=self._device)
@@ -71,7 +77,10 @@ class FileViews(Views):
     def _same_photos(self) -> PhotoViews | None:
         if not self.origin.fingerprint or cannot_encode(self._folder, self.encoder):
             return None
-        either = (PhotoViews(self._folder, self.encoder, self._device, precision=bits) for bits in PRECISIONS)
+        either = (
+            PhotoViews(self._folder, self.encoder, self._device, precision=bits, memory=self._memory)
+            for bits in PRECISIONS
+        )
         return next((photos for photos in either if photos.fingerprint == self.origin.fingerprint), None)
 
     def _file_for(self, ablation: Ablation) -> FeatureFile | None:

@@ -2,17 +2,24 @@
 
 import base64
 import math
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
+import numpy as np
+from rich.filesize import decimal
 
+from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import atomic_path, check_version, conform, read_json, write_json
 from vlnviz.vision.features.files import Features, Place, start_digest, unreadable
-from vlnviz.world.views import HEIGHT, VERTICAL_FIELD, WIDTH
+from vlnviz.vision.features.layout import FileLayout, is_tsv
+from vlnviz.world.views import VIEWS
 
 FORMAT_VERSION = 1
 _ATTRIBUTE = "vlnviz."
+_PLAIN = FileLayout()
+_BYTES_BESIDE_TSV, _BYTES_BESIDE_HDF5 = 100, 1000  # of a viewpoint, for its name and attributes
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -33,7 +40,7 @@ def _sidecar(path: Path) -> Path:
 
 def read_origin(path: Path) -> Origin | None:
     try:
-        if path.suffix.lower() == ".tsv":
+        if is_tsv(path):
             if not _sidecar(path).exists():
                 return None
             record = read_json(_sidecar(path), _Sidecar)
@@ -56,32 +63,54 @@ def read_origin(path: Path) -> Origin | None:
     return conform(fields, Origin, path)
 
 
-def write_features(path: Path, rows: Iterable[tuple[Place, Features]], origin: Origin) -> None:
-    """Writes the format that the suffix names, a viewpoint at a time. A failure keeps the old file."""
+def check_room(path: Path, viewpoints: int, width: int, layout: FileLayout = _PLAIN) -> str:
+    """Says how much disk a file will need, and refuses if that is not free."""
+    raw = VIEWS * width * np.dtype(layout.dtype).itemsize
+    each = 4 * math.ceil(raw / 3) + _BYTES_BESIDE_TSV if is_tsv(path) else raw + _BYTES_BESIDE_HDF5
+    needed = viewpoints * each
+    need = f"{path.name} needs {decimal(needed)} of disk for {viewpoints:,} viewpoints"
+    folder = next(it for it in path.absolute().parents if it.exists())
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise InputError(
+            f"{need}, and {folder} has {decimal(free)} free. Free some space, or use another disk."
+        )
+    return f"{need}."
+
+
+def write_features(
+    path: Path, rows: Iterable[tuple[Place, Features]], origin: Origin | None, layout: FileLayout = _PLAIN
+) -> None:
+    """Writes a viewpoint at a time, with a record of any `origin`. A failure keeps the old file."""
     with atomic_path(path) as scratch:
-        if path.suffix.lower() == ".tsv":
-            _write_tsv(scratch, rows)
+        if not is_tsv(path):
+            _write_hdf5(scratch, rows, layout, origin)
+            return
+        _write_tsv(scratch, rows, layout)
+        if origin:
             record = _Sidecar(origin.encoder, origin.fingerprint, describes=start_digest(scratch))
             write_json(_sidecar(path), record)
-        else:
-            _write_hdf5(scratch, rows, origin)
 
 
-def _write_tsv(path: Path, rows: Iterable[tuple[Place, Features]]) -> None:
-    camera = f"{WIDTH}\t{HEIGHT}\t{math.degrees(VERTICAL_FIELD):.0f}"
+def _write_tsv(path: Path, rows: Iterable[tuple[Place, Features]], layout: FileLayout) -> None:
     with path.open("wb") as file:
+        file.write(layout.header)
         for (scan, viewpoint), features in rows:
-            encoded = base64.b64encode(features.astype("<f4").tobytes())
-            file.write(f"{scan}\t{viewpoint}\t{camera}\t".encode() + encoded + b"\n")
+            encoded = base64.b64encode(features.astype(layout.dtype).tobytes())
+            file.write(b"\t".join([scan.encode(), viewpoint.encode(), layout.camera, encoded]) + b"\n")
 
 
-def _write_hdf5(path: Path, rows: Iterable[tuple[Place, Features]], origin: Origin) -> None:
+def _write_hdf5(
+    path: Path, rows: Iterable[tuple[Place, Features]], layout: FileLayout, origin: Origin | None
+) -> None:
     import h5py
 
+    record = msgspec.structs.asdict(origin) if origin else {}
     # Through a Python file, so that a full disk raises an ordinary OSError.
     with path.open("w+b") as opened, h5py.File(opened, "w") as file:
-        file.attrs.update(
-            {_ATTRIBUTE + name: value for name, value in msgspec.structs.asdict(origin).items()}
-        )
+        for name, value in layout.file_attributes.items():
+            if not name.startswith(_ATTRIBUTE):  # another file's record is not true of this one
+                file.attrs[name] = value
+        file.attrs.update({_ATTRIBUTE + name: value for name, value in record.items()})
         for place, features in rows:
-            file.create_dataset("_".join(place), data=features)
+            dataset = file.create_dataset("_".join(place), data=features.astype(layout.dtype))
+            dataset.attrs.update(layout.attributes(place))
