@@ -5,7 +5,7 @@ import streamlit as st
 from vlnviz.session.opening import complete
 from vlnviz.ui.browser import answer_clicks, apply_style, messenger
 from vlnviz.ui.costs import take_receipt
-from vlnviz.ui.explorer import current_runner, follow_edits
+from vlnviz.ui.explorer import current_program, current_runner, follow_edits
 from vlnviz.ui.notices import advice, plain, shown_errors
 from vlnviz.ui.saving import remember_page
 from vlnviz.ui.selection import read_url, stamped_step, store, write_url
@@ -49,7 +49,7 @@ with top, shown_errors():
     follow_edits(with_data=page.title in ("Diagnosis", "Results", "Compare"))
     wanted, unreadable = read_url()
     with waiting("Looking for an episode where the ablation changes the outcome…"):
-        view, absent = complete(current_runner(), wanted, current_launch().agents)
+        view, absent = complete(current_runner(), wanted, current_launch().agents, current_program())
     store(view.chosen)
     remember_page(view, page.title.lower())
     write_url()

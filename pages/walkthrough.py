@@ -3,7 +3,7 @@
 import streamlit as st
 
 from vlnviz.export.figures import CAUSAL_FIGURES
-from vlnviz.ui import causes, controls, free_play, walkthrough
+from vlnviz.ui import causes, controls, free_play, program, walkthrough
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.export_menu import export_menu, is_exporting
 from vlnviz.ui.notices import shown_errors
@@ -33,6 +33,7 @@ with bar:
     controls.retype_control(view)
     free_play.button(view)
     controls.undo_control()
+    program.again_control(view)
     walkthrough.compare_control(view, runs)
     export_menu(view, CAUSAL_FIGURES.get(view.chosen.cause, "episode"))
 

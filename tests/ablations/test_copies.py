@@ -56,3 +56,18 @@ def test_token_ids_are_written_anew_only_by_the_vocabulary_that_made_them(ablate
     write_lines(tiny_data / "vocab/bert.txt", sorted(VOCABULARY.split()))
     record, said = ablate({"instr_encodings": IDS})
     assert "instr_encodings" not in record and "Dropped `instr_encodings`" in said
+
+
+@pytest.mark.parametrize("style", ["token", "literal"])
+def test_a_reordered_text_gets_its_own_token_ids_and_copies(cli, tiny_data, tmp_path, style):
+    write_lines(tiny_data / "vocab/bert.txt", VOCABULARY.split())
+    text = "Turn left. Go right."
+    fields = {"instructions": [text], "instr_encodings": [[2, 5, 6, 11, 12, 13, 11, 3]], "mine": [text]}
+    edit_split(tiny_data, lambda _: fields | {"lemmas": "turn leave go right"})
+    arguments = ("--setting", "shuffle-sentences", "--mask-style", style, "--out", tmp_path / "a.json")
+    said = cli("ablate", "--data", tiny_data, *arguments).err
+    shuffled = [it for it in json.loads((tmp_path / "a.json").read_text()) if it["mine"][0][0] in "Gg"]
+    assert shuffled and "Left `lemmas` unedited" in said
+    for record in shuffled:
+        assert record["instr_encodings"] == [[2, 12, 13, 11, 5, 6, 11, 3]]
+        assert record["mine"] == record["instructions"]

@@ -4,11 +4,16 @@ import json
 import shlex
 import sys
 from pathlib import Path
+from xml.etree.ElementTree import fromstring
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from tests.test_manual import blocks
+from tests.ui.conftest import pictures_of  # noqa: F401
 from vlnviz.demo import folder as demo
+from vlnviz.ui import walkthrough
+from vlnviz.ui.explorer import look_again
 
 
 @pytest.fixture
@@ -19,6 +24,9 @@ def small_demo(tmp_path, monkeypatch):
     monkeypatch.setenv("VLNVIZ_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
+    look_again()  # the explorer may hold the whole demo, from another test
+    yield
+    look_again()
 
 
 def example(language, containing):
@@ -26,7 +34,7 @@ def example(language, containing):
     return block
 
 
-def test_a_program_with_its_own_features_reaches_table_10_in_one_command(cli, small_demo):
+def test_a_program_with_its_own_features_reaches_table_10_in_one_command(cli, small_demo, pictures_of):  # noqa: F811
     program = example("python", "h5py")
     assert "vlnviz" not in program
     Path("look.py").write_text(program)
@@ -43,9 +51,12 @@ def test_a_program_with_its_own_features_reaches_table_10_in_one_command(cli, sm
     assert "looker sees photos, encoded by a small CNN" in " ".join(printed["tables"][0]["notes"])
     assert Path("views.hdf5").read_bytes() == theirs and not list(Path("home").rglob("*.hdf5"))
 
-    (results,) = Path("home").glob("commands/looker/vanilla*/out/results.json")
-    for record in json.loads(results.read_text()):
-        assert [step["viewpoint"] for step in record["steps"]] == record["trajectory"]
-        for step in record["steps"]:
-            assert (len(step["word_attention"]), len(step["view_attention"])) == (len(record["tokens"]), 36)
-            assert sum(step["probabilities"].values()) == pytest.approx(1)
+    # Its attention then shows in Walkthrough, on the words that it follows and on the views.
+    drawn = pictures_of(walkthrough)
+    app = AppTest.from_file(Path(__file__).parents[2] / "app.py", default_timeout=120)
+    app.query_params.update(agent="looker", vision="flip")
+    assert not app.run().exception and not app.error
+    assert "looker's attention on words" in drawn["heatmap_notes"] and "%" in drawn["probabilities"]
+    followed = "".join(fromstring(drawn["words0"]).find(".//*[@data-follow]").itertext()).strip()
+    assert f'"{followed.lower()}":' in program and "of the attention" in drawn["heatmap0"]
+    assert "of the attention" in drawn["panorama1"]

@@ -21,6 +21,7 @@ def covered(tokens, text):
         ("To Ġthe Ġcaf Ã© Ġand Ġstop", "To the café and stop", ["To", "the", "caf", "é", "and", "stop"]),
         ("the cafe left", "The  Café, left", ["The", "Café", "left"]),
         ("<BOS> <UNK> and <UNK> <EOS>", "Veranda and lounge", [None, "Veranda", "and", "lounge", None]),
+        ("xxx xxx stop", "[MASK] [MASK] stop", ["[MASK]", "[MASK]", "stop"]),
         ("at <UNK> stop", "At [MASK] stop", ["At", "[MASK]", "stop"]),
         ("at [ <UNK> ] stop", "at [MASK] stop", ["at", "[", "MASK", "]", "stop"]),
         ("<NAV> left ? <ORA> yes", "<NAV> Left? <ORA> Yes", ["<NAV>", "Left", "?", "<ORA>", "Yes"]),

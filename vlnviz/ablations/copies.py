@@ -74,3 +74,12 @@ def edit_copies(value: Any, edits: Sequence[EditedText]) -> Any | None:
     for edit in edits:
         edited = _edit_copy(edited or value, edit) or edited
     return edited
+
+
+def rewrite_copies(value: Any, originals: Sequence[str], edits: Sequence[EditedText]) -> Any | None:
+    """The same for texts that were retyped or reordered, whose words only an exact copy can follow."""
+    texts = {original: edit.text for original, edit in zip(originals, edits, strict=True)}
+    strings = [leaf for leaf in _leaves(value) if isinstance(leaf, str)]
+    if texts.keys().isdisjoint(strings):
+        return None
+    return _with_strings(value, (texts.get(it, it) for it in strings))

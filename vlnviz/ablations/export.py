@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.copies import edit_copies, holds_prose
+from vlnviz.ablations.copies import edit_copies, holds_prose, rewrite_copies
 from vlnviz.ablations.registry import SETTINGS
 from vlnviz.ablations.setting import VANILLA
 from vlnviz.ablations.text import MASK, EditedText, edit_text, object_vocabulary
@@ -132,7 +132,7 @@ def _edited_records(
                     else EditedText(it.instruction, {})
                     for it in its
                 ]
-                yield fields, edits
+                yield Edited(fields, [it.instruction for it in its], edits)
 
 
 def _records(folder: DataFolder, episodes: Sequence[Episode], whole: int, file: Path) -> Iterator[Record]:
@@ -151,19 +151,24 @@ def _write(
     folder: DataFolder, dataset: Dataset, edited: Sequence[Edited], split: str, source: Path, out: Path
 ) -> list[str]:
     header = dataset.header(folder, source)
-    texts = [dataset.text_fields(fields, [it.text for it in edits], out) for fields, edits in edited]
+    texts = [dataset.text_fields(fields, [it.text for it in edits], out) for fields, _, edits in edited]
     notes = [*_edit_text_copies(edited, texts), *encode_again(folder, edited, header)]
     notes += encode_like(folder, edited, dataset.source_records(folder, split, source))
-    records = [fields | own for (fields, _), own in zip(edited, texts, strict=True)]
+    records = [it.fields | own for it, own in zip(edited, texts, strict=True)]
     dataset.write_records(out, records, header)
     return notes
 
 
 def _edit_text_copies(edited: Sequence[Edited], texts: Sequence[Fields]) -> Iterator[str]:
     copies, others = set(), set()
-    for (fields, edits), own in zip(edited, texts, strict=True):
-        for name in fields.keys() - own.keys() - {"path"} if any(it.changes for it in edits) else ():
-            if (copy := edit_copies(fields[name], edits)) is not None:
+    for (fields, originals, edits), own in zip(edited, texts, strict=True):
+        is_rewritten = [it.source for it in edits] != originals
+        if not (is_rewritten or any(it.changes for it in edits)):
+            continue
+        for name in fields.keys() - own.keys() - {"path"}:
+            value = fields[name]
+            copy = rewrite_copies(value, originals, edits) if is_rewritten else edit_copies(value, edits)
+            if copy is not None:
                 fields[name] = copy
                 copies.add(f"`{name[:40]}`")
             elif holds_prose(fields[name]):

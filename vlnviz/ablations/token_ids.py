@@ -17,14 +17,19 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.storage.files import read_text
 from vlnviz.storage.memo import kept
 
-Edited = tuple[Fields, list[EditedText]]
-"""A record, and what becomes of each of its instructions."""
-
 _EXAMPLES = 200  # of a file's token ids, which a tokenizer must reproduce
 _AGREEMENT = 0.95  # a tokenizer's releases differ on a few odd characters
 _TOKEN_IDS = re.compile(r"encoding|token|input_ids", re.IGNORECASE)
 _BETWEEN_WORDS = re.compile(r"([^\w-]+)")
 _UNKNOWN = 1  # in VLN-CE's vocabularies
+
+
+class Edited(NamedTuple):
+    """A record, its instructions, and what becomes of each. An edit's source may be another text."""
+
+    fields: Fields
+    originals: list[str]
+    edits: list[EditedText]
 
 
 class _Tokenizer(NamedTuple):
@@ -43,12 +48,12 @@ class _Tokenizer(NamedTuple):
 def encode_again(folder: DataFolder, edited: Sequence[Edited], header: Fields) -> Iterator[str]:
     """Renews the records' fields of token ids, and says so. `header` may hold the file's vocabulary."""
     holders: dict[str, list[Edited]] = defaultdict(list)
-    if any(it.text != it.source for _, edits in edited for it in edits):
-        for fields, edits in edited:
-            for name in (name for name, value in fields.items() if _holds_token_ids(name, value)):
-                holders[name].append((fields, edits))
+    if any([edit.text for edit in it.edits] != it.originals for it in edited):
+        for record in edited:
+            for name in (name for name, value in record.fields.items() if _holds_token_ids(name, value)):
+                holders[name].append(record)
     for name, records in holders.items():
-        models = [(edits[0].source, fields[name]) for fields, edits in records[:_EXAMPLES]]
+        models = [(it.originals[0], it.fields[name]) for it in records[:_EXAMPLES]]
         yield _encode(folder, records, name, models, header)
 
 
@@ -82,7 +87,7 @@ def _encode(
     lengths = (0, len(examples[0][1]))  # bare, or padded as the first example is
     candidates = (it._replace(length=length) for it in _tokenizers(folder, header) for length in lengths)
     tokenizer = next((it for it in candidates if _gives(it, examples)), None)
-    for fields, edits in records:
+    for fields, _, edits in records:
         if tokenizer:
             fields[name] = list(map(tokenizer.encode, edits)) if is_nested else tokenizer.encode(edits[0])
         else:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from vlnviz.cli import options, spending
+from vlnviz.cli import options, programs, spending
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -31,6 +31,9 @@ def explore(
     setting: Annotated[
         list[str] | None, typer.Option(help="Also offer this module:function.", callback=options.opened)
     ] = None,
+    command: programs.Command = None,
+    features: programs.Features = None,
+    encoder: programs.Encoder = "",
     endpoint: spending.Endpoint = None,
     prompt: spending.Prompt = None,
     max_tokens: spending.MaxTokens = None,
@@ -42,12 +45,9 @@ def explore(
     """See what a vision-and-language navigation agent really uses. With no command, opens the explorer."""
     if context.invoked_subcommand:
         return
-    from vlnviz.ui.server import Launch, serve
+    programs.check_options(command, features, encoder)
+    from vlnviz.ui.server import Launch, Program, serve
 
-    serve(
-        _app_script(),
-        Launch(str(data) if data else None, tuple(agent or ()), tagger, device),
-        host,
-        port,
-        browser,
-    )
+    program = None if command is None else Program(command, str(features or ""), encoder)
+    launch = Launch(str(data) if data else None, tuple(agent or ()), tagger, device, program)
+    serve(_app_script(), launch, host, port, browser)

@@ -1,4 +1,4 @@
-"""The options that make an outside program an agent, which `study` and `diagnose` share."""
+"""The options that make an outside program an agent, which `study`, `diagnose` and the explorer share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,8 +15,7 @@ Command = Annotated[
     str | None,
     typer.Option(
         "--command",
-        help="Your own program, run without a shell for each setting. It reads {in} and any {features}, "
-        "and writes {out}.",
+        help="Your own program, run without a shell. It reads {in} and any {features}, and writes {out}.",
     ),
 ]
 Features = Annotated[
@@ -52,11 +51,6 @@ def open_features(
     if file is None:
         return None
     from vlnviz.navigation.devices import choose_device
-    from vlnviz.vision.features.export import streaming_photos
-    from vlnviz.vision.features.for_program import ProgramFeatures
-    from vlnviz.vision.own_encoders import open_encoder
+    from vlnviz.vision.features.for_program import open_program_features
 
-    photos = (
-        streaming_photos(folder, open_encoder(encoder), choose_device(device), fresh) if encoder else None
-    )
-    return ProgramFeatures(folder, file, photos)
+    return open_program_features(folder, file, encoder, choose_device(device), fresh)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -23,6 +23,7 @@ from vlnviz.navigation.trace import Trace
 from vlnviz.session.selection import NO_GOAL, Selection
 from vlnviz.storage.memo import kept
 from vlnviz.studies.agents import agents_at_hand
+from vlnviz.studies.on_request import ProgramOnRequest
 from vlnviz.studies.provenance import Condition, Data, describe_split
 from vlnviz.studies.replaying import replay_stored, run_under
 from vlnviz.studies.run import Run, Task
@@ -60,6 +61,7 @@ class Explorer:
     runner: Runner
     chosen: Selection
     own_agents: tuple[str, ...] = ()  # from the command line; a link can never add to these
+    program: ProgramOnRequest | None = None  # likewise
 
     def showing(self, chosen: Selection) -> "Explorer":
         return dataclasses.replace(self, chosen=chosen)
@@ -109,7 +111,9 @@ class Explorer:
     def agents(self) -> dict[str, AgentSpec]:
         """Those of this dataset's world by name, be they ready or not, and those imported for this split."""
         imported = {run.about.agent for run in self._imported}
-        return {
+        # To all that makes runs, the program is a name with result files. Its command stays with `program`.
+        own = {self.program.name: AgentSpec(name=self.program.name)} if self.program else {}
+        return own | {
             name: agent
             for name, agent in agents_at_hand(self.folder, self.own_agents).items()
             if agent.world in (None, self.dataset.world) and (agent.can_walk or name in imported)
@@ -142,6 +146,20 @@ class Explorer:
         """Whether it can be run here. Of an imported agent there are only its result files."""
         return self.agents[agent].can_walk
 
+    def is_program(self, agent: str) -> bool:
+        """Whether it is the outside program that the explorer can run on request."""
+        return self.program is not None and agent == self.program.name
+
+    @property
+    def shows_program(self) -> bool:
+        return any(self.is_program(agent) for agent, _ in self.sides)
+
+    def run_program(self, say: Callable[[str], object]) -> None:
+        """Starts the outside program for the sides that show it. Nothing but a user's press may call this."""
+        ablations = [ablation for agent, ablation in self.sides if self.is_program(agent)]
+        if self.program and ablations:
+            self.program.run(self.runner, self.episode, ablations[-1], say)
+
     def stored_run(self, agent: str, ablation: Ablation) -> Run | None:
         """The run of the whole split under an ablation, if one is known to be current."""
         if not self.is_live(agent):
@@ -170,6 +188,8 @@ class Explorer:
         return self.load(self.chosen.agent)
 
     def run(self, agent: str, ablation: Ablation) -> Trace:
+        if self.program and self.is_program(agent):
+            return self.program.trace(self.runner, self.episode, ablation)
         if not self.is_live(agent):
             return replay_stored(self.runner, agent, self.episode, ablation)
         # Kept answers are replayed beside each new run, so that the two are checked against each other.
@@ -229,14 +249,16 @@ class Explorer:
         """What the first agent looks through, where that is known."""
         return self.runner.views(self.agent) if self.is_live(self.chosen.agent) else None
 
+    def _notes_on(self, agent: str, ablation: Ablation) -> Sequence[str]:
+        if self.program and self.is_program(agent) and (own := self.program.notes(self.episode, ablation)):
+            tagger_notes = [self.runner.tagger.note] if ablation.needs_tagger else []
+            return [*self.folder.notes, *own, *tagger_notes]
+        if self.is_live(agent):
+            return self.runner.stand_ins(self.load(agent), ablation, dataset_of(self.episode).name)
+        return next((it.about.notes for it in self._imported if it.about.agent == agent), self.folder.notes)
+
     def stand_ins(self) -> list[str]:
-        notes = (
-            self.runner.stand_ins(self.load(agent), ablation, dataset_of(self.episode).name)
-            if self.is_live(agent)
-            else next(run.about.notes for run in self._imported if run.about.agent == agent)
-            for agent, ablation in self.sides
-        )
-        said = [note for listed in notes for note in listed]
+        said = [note for side in self.sides for note in self._notes_on(*side)]
         if self.dataset.graph_twin and any(agent not in self.continuous_agents for agent, _ in self.sides):
             said.append(self.dataset.caveat)
         return list(dict.fromkeys(said))

@@ -22,6 +22,7 @@ from vlnviz.session.offers import datasets_for, found_splits
 from vlnviz.session.selection import Selection
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.memo import kept
+from vlnviz.studies.on_request import ProgramOnRequest
 
 FIRST_VIEW = Selection(words="mask-direction")
 # The best that has shipped studies: on a dataset, or else on each kind of data.
@@ -65,7 +66,10 @@ def _opener(runner: Runner, agent: Agent, dataset: str, split: str, ablation: Ab
 
 
 def complete(
-    runner: Runner, wanted: Selection, own_agents: tuple[str, ...] = ()
+    runner: Runner,
+    wanted: Selection,
+    own_agents: tuple[str, ...] = (),
+    program: ProgramOnRequest | None = None,
 ) -> tuple[Explorer, list[str]]:
     """Fills what a selection leaves open, with a message for each thing that it names in vain."""
     problems = []
@@ -81,7 +85,7 @@ def complete(
     datasets = datasets_for(runner.folder, wanted.play) if wanted.play else list(splits)
     chosen = replace(wanted, dataset=settle("dataset", wanted.dataset.lower(), datasets))
     chosen = replace(chosen, split=settle("split", chosen.split.lower(), splits[chosen.dataset]))
-    view = Explorer(runner, chosen, own_agents)
+    view = Explorer(runner, chosen, own_agents, program)
     aliases = {
         alias: name for name, it in view.agents.items() for alias in it.aliases if alias not in view.agents
     }
@@ -91,16 +95,13 @@ def complete(
         versus=aliases.get(chosen.versus, chosen.versus),
     )
     ready = view.agent_names
-    own = [name for name in ready if view.agents[name].source in own_agents]
+    own = [name for name in ready if view.is_program(name) or view.agents[name].source in own_agents]
     best = [name for name in (_BEST_ON.get(chosen.dataset, ""), *_FIRST_CHOICES) if name in ready]
     agents = [*view.continuous_agents, *own, *best, *ready]
     reason = why_unavailable(view.folder, view.agents[chosen.agent]) if chosen.agent in view.agents else ""
     chosen = replace(chosen, agent=settle("agent", chosen.agent, agents, reason))
-    if (
-        not wanted.agent
-        and not view.is_live(chosen.agent)
-        and not view.stored_run(chosen.agent, chosen.ablation)
-    ):
+    can_run = view.is_live(chosen.agent) or view.is_program(chosen.agent)
+    if not (wanted.agent or can_run or view.stored_run(chosen.agent, chosen.ablation)):
         chosen = chosen.under(Ablation(seed=chosen.seed))  # an agent that nobody chose opens on what it has
     if chosen.versus and chosen.versus not in agents:
         problems.append(f"The agent “{chosen.versus[:80]}” is not at hand.")

@@ -18,9 +18,10 @@ from vlnviz.storage.names import unused_name
 from vlnviz.storage.user_modules import is_importable, is_target
 from vlnviz.studies.runs.command import split_command
 from vlnviz.studies.runs.importing import checked_name
-from vlnviz.studies.store import stored_agents
+from vlnviz.studies.store import Store, stored_agents
 
 if TYPE_CHECKING:
+    from vlnviz.navigation.runner import Runner
     from vlnviz.vision.features.for_program import ProgramFeatures
 
 
@@ -80,6 +81,17 @@ def command_agent(
         repeats=repeats_named(repeats),
         identity=words,
     )
+
+
+def name_of_command(runner: "Runner", line: str, has_features: bool) -> str:
+    """That under which a study has stored this very command's runs, or else one that is free."""
+    version = AgentSpec(name="", identity=split_command(line, has_features)).version
+    own = [
+        it.about for it in Store.of(runner).find_imported() if it.about.weights == version and not it.outdated
+    ]
+    if own:
+        return max(own, key=lambda about: about.created).agent
+    return unused_name("my-program", {*stored_agents(), *list_agents(runner.folder)})
 
 
 def agents_at_hand(folder: DataFolder, own: Sequence[str] = ()) -> dict[str, AgentSpec]:

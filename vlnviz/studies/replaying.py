@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.datasets.episode import Episode
+from vlnviz.datasets.outcomes import Outcome
 from vlnviz.navigation.replay import replay_outcome
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
@@ -26,15 +27,26 @@ def run_under(runs: Iterable[Run], agent: str, ablation: Ablation) -> Run | None
 
 
 def replay_stored(runner: Runner, agent: str, episode: Episode, ablation: Ablation) -> Trace:
+    if episode.on_graph is not episode and all(it.about.agent != agent for it in _imported(runner, episode)):
+        episode = episode.on_graph
+    stored, as_given = stored_outcome(runner, agent, episode, ablation)
+    return replay_outcome(runner, agent, episode, as_given, stored)
+
+
+def _imported(runner: Runner, episode: Episode) -> list[Run]:
+    return Store.of(runner).find_imported(describe_split(runner.folder, episode.dataset, episode.split))
+
+
+def stored_outcome(
+    runner: Runner, agent: str, episode: Episode, ablation: Ablation
+) -> tuple[Outcome, Ablation]:
+    """What came of an episode in a stored run, and the ablation in that run's mask style."""
     if episode.is_own:
         raise InputError(
             f"{agent} was run outside vlnviz, so it cannot walk an episode of your own. "
             "Choose an agent that can run here."
         )
-    imported = Store.of(runner).find_imported(describe_split(runner.folder, episode.dataset, episode.split))
-    if episode.on_graph is not episode and all(run.about.agent != agent for run in imported):
-        return replay_stored(runner, agent, episode.on_graph, ablation)
-    run = run_under(imported, agent, ablation)
+    run = run_under(_imported(runner, episode), agent, ablation)
     if ablation.edits_moves and not run:
         raise InputError(
             f"{agent} was run outside vlnviz, so none of its moves can be forced. "
@@ -48,5 +60,4 @@ def replay_stored(runner: Runner, agent: str, episode: Episode, ablation: Ablati
             f"{agent} was run outside vlnviz, and no result file has this episode with "
             f"{ablation.describe()}. Add one on the Data page, or change the ablation."
         )
-    as_given = replace(ablation, mask_style=run.about.condition.mask_style)  # type: ignore[arg-type]
-    return replay_outcome(runner, agent, episode, as_given, stored)
+    return stored, replace(ablation, mask_style=run.about.condition.mask_style)  # type: ignore[arg-type]

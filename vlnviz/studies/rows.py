@@ -178,10 +178,9 @@ def walk_alike(one: pa.Table, other: pa.Table) -> bool:
 
 def record_alike(one: pa.Table, other: pa.Table) -> bool:
     """Whether two runs have the same probabilities and attention, or both have none."""
-    first, second = (
-        it[RECORDING_DIGEST].to_pylist() if RECORDING_DIGEST in it.column_names else [] for it in (one, other)
-    )
-    return first == second
+    if RECORDING_DIGEST in one.column_names and RECORDING_DIGEST in other.column_names:
+        return bool(one[RECORDING_DIGEST].equals(other[RECORDING_DIGEST]))
+    return RECORDING_DIGEST not in (*one.column_names, *other.column_names)
 
 
 def _facts(episode: Episode) -> tuple[object, ...]:

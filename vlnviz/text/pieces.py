@@ -10,7 +10,7 @@ from vlnviz.text.words import Span, word_spans
 
 _MASK = "[mask]"
 _SPECIAL = re.compile(r"\[[a-z_]+\d*\]|<\S+>")  # such as [CLS] and </s>
-_UNKNOWN = ("[unk]", "<unk>")
+_FOR_A_WORD = ("[unk]", "<unk>", _MASK)
 _JOINERS = re.compile(r"^##|^[▁Ġ]+|</w>$|@@$")  # those of BERT, XLM-R, GPT-2, CLIP and subword-nmt
 _LOOK_AHEAD = 4  # words, past those that a tokenizer drops
 _LEAST_FOUND = 2 / 3
@@ -41,11 +41,12 @@ def place_tokens(tokens: Sequence[str], text: str) -> PlacedTokens:
         if start is not None:
             spans.append(take(start, cursor := start + len(piece)))
             found += bool(piece)
-        elif piece in (*_UNKNOWN, _MASK):  # it stands for one word, or for one mask
-            end = cursor + len(_MASK) if letters.startswith(_MASK, cursor) else ahead[0]
-            spans.append(take(cursor, cursor := end))
-        elif _SPECIAL.fullmatch(piece):
+        elif _SPECIAL.fullmatch(piece) and piece not in _FOR_A_WORD:
             spans.append(None)
+        elif letters.startswith(_MASK, cursor):  # whatever the program has in a mask's place
+            spans.append(take(cursor, cursor := cursor + len(_MASK)))
+        elif piece in _FOR_A_WORD:
+            spans.append(take(cursor, cursor := ahead[0]))
         else:  # such as a byte of an accent, which belongs to the word at hand
             spans.append(take(cursor, ahead[0]))
             missed += 1

@@ -15,6 +15,7 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.session.selection import NO_GOAL, carried_positions
 from vlnviz.session.target import GUIDE, at_target
 from vlnviz.storage.errors import InputError
+from vlnviz.ui import program
 from vlnviz.ui.browser import answer_clicks, component
 from vlnviz.ui.forced_moves import drop_lapsed_moves, dropped_notice
 from vlnviz.ui.notices import plain, shown_errors, toast_error
@@ -31,7 +32,7 @@ def headline(view: Explorer) -> list[Trace]:
             drop_lapsed_moves(view)
         runs[side] = view.run(*view.sides[side])
 
-    with st.container(), shown_errors():
+    with st.container(), shown_errors(), program.offered(view):
         with waiting("Running the agent…"):
             progress.in_turn(run, range(2))
         dropped_notice(view)

@@ -7,8 +7,9 @@ from vlnviz.datasets.folder import DataFolder
 from vlnviz.demo.folder import open_demo
 from vlnviz.navigation.runner import Runner
 from vlnviz.session.explorer import Explorer
+from vlnviz.studies.on_request import ProgramOnRequest
 from vlnviz.ui.selection import selection
-from vlnviz.ui.server import current_launch
+from vlnviz.ui.server import Launch, current_launch
 
 
 @st.cache_resource(show_spinner="Opening the data…")
@@ -19,6 +20,17 @@ def _open_folder(data: str | None) -> DataFolder:
 @st.cache_resource(show_spinner=False)
 def _open_runner(data: str | None, tagger: str, device: str) -> Runner:
     return Runner(_open_folder(data), tagger=tagger, device=device)
+
+
+@st.cache_resource(show_spinner="Opening your program…", hash_funcs={Launch: repr})
+def _open_program(launch: Launch) -> ProgramOnRequest | None:
+    runner = _open_runner(launch.data, launch.tagger, launch.device)
+    return launch.program.open(runner) if launch.program else None
+
+
+def current_program() -> ProgramOnRequest | None:
+    launch = current_launch()
+    return _open_program(launch) if launch.program else None
 
 
 def current_folder() -> DataFolder:
@@ -36,6 +48,7 @@ def look_again() -> None:
     """Forgets what was read from the data folder."""
     _open_folder.clear()
     _open_runner.clear()
+    _open_program.clear()
 
 
 def follow_edits(with_data: bool) -> None:
@@ -46,4 +59,4 @@ def follow_edits(with_data: bool) -> None:
 
 
 def explorer() -> Explorer:
-    return Explorer(current_runner(), selection(), current_launch().agents)
+    return Explorer(current_runner(), selection(), current_launch().agents, current_program())

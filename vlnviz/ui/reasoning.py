@@ -51,8 +51,9 @@ def text_panels(runs: Sequence[Trace], side: int, part: Part) -> list[Panel]:
 
 
 def unpaid_panels(view: Explorer, side: int) -> list[Panel]:
-    """In place of a costly run that has not been made: the instruction that it would get, to click."""
-    if not any(view.agents[agent].costly for agent, _ in view.sides) or (side and not view.is_comparison):
+    """In place of a run that waits for a button: the instruction that it would get, to click."""
+    waits = view.shows_program or any(view.agents[agent].costly for agent, _ in view.sides)
+    if not waits or (side and not view.is_comparison):
         return []
     episode = view.episode
     given = ablated_inputs(view.folder, view.runner.tagger, [(episode, it) for _, it in view.sides])

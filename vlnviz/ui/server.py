@@ -5,6 +5,7 @@ import os
 import threading
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,7 +14,30 @@ from vlnviz.demo.folder import open_demo
 from vlnviz.storage.errors import InputError, unknown_name
 from vlnviz.text.taggers import TAGGERS
 
+if TYPE_CHECKING:
+    from vlnviz.navigation.runner import Runner
+    from vlnviz.studies.on_request import ProgramOnRequest
+
 _VARIABLE = "VLNVIZ_LAUNCH"
+
+
+class Program(msgspec.Struct, frozen=True):
+    """--command, with its --features and --encoder."""
+
+    command: str
+    features: str = ""
+    encoder: str = ""
+
+    def open(self, runner: "Runner") -> "ProgramOnRequest":
+        from vlnviz.studies.agents import command_agent, name_of_command
+        from vlnviz.studies.on_request import ProgramOnRequest
+        from vlnviz.vision.features.for_program import open_program_features
+
+        folder, views = runner.folder, None
+        if self.features:
+            views = open_program_features(folder, Path(self.features), self.encoder, runner.device)
+        name = name_of_command(runner, self.command, has_features=bool(views))
+        return ProgramOnRequest(command_agent(folder, self.command, name, features=views))
 
 
 class Launch(msgspec.Struct, frozen=True):
@@ -21,6 +45,7 @@ class Launch(msgspec.Struct, frozen=True):
     agents: tuple[str, ...] = ()  # beyond the registry's; a URL can never add to these
     tagger: str = "auto"
     device: str = "auto"
+    program: Program | None = None  # which a URL can neither name nor start
 
 
 def current_launch() -> Launch:
@@ -44,6 +69,10 @@ def _check(launch: Launch) -> None:
         from vlnviz.navigation.devices import choose_device
 
         choose_device(launch.device)
+    if launch.program and launch.program.features:
+        from vlnviz.navigation.runner import Runner
+
+        launch.program.open(Runner(folder, tagger=launch.tagger, device=launch.device))
 
 
 def serve(script: Path, launch: Launch, host: str, port: int | None, browser: bool) -> None:

@@ -1,6 +1,6 @@
 """An outside program as an agent: it is given ablated annotations and features, and writes a result file.
 
-A `Request` cannot hold one, so neither a page, a link nor a study's file can start a command.
+A `Request` cannot hold one, so neither a page, a link nor a study's file can name a command.
 """
 
 import os
@@ -30,8 +30,9 @@ from vlnviz.studies.runs.importing import as_imported, imported_rows
 from vlnviz.studies.scoring import score_episodes
 from vlnviz.text.taggers import Tagger
 
-_PLACEHOLDER = re.compile(r"\{(in|out|in_dir|features|features_dir|data|split|setting|seed)\}")
+_PLACEHOLDER = re.compile(r"\{(in|out|in_dir|features|features_dir|data|adapters|split|setting|seed)\}")
 _OF_A_SHELL = {"|", "||", "&", "&&", ";", ">", ">>", "<", "2>", "2>&1"}
+_ADAPTERS = Path(__file__).parents[2] / "adapters"
 _LOG = "log.txt"
 _TAIL_LINES, _TAIL_BYTES = 15, 4096
 _NO_FEATURES = (
@@ -90,10 +91,12 @@ def run_program(
     split, place = episodes[0].split, place.absolute()
     given = place / "in" / get_dataset(episodes[0].dataset).ablated_name(folder, split)
     out, log, features_dir = place / "out" / "results.json", place / _LOG, place / "features"
+    shutil.rmtree(given.parent, ignore_errors=True)  # which may hold another episode's, or another split's
     for note in write_ablated(folder, episodes, _of_words(ablation), tagger, given):
         say(note)
     values: dict[str, object] = {"in": given, "in_dir": given.parent, "out": out, "split": split}
-    values |= {"data": folder.root.absolute(), "setting": ablation.setting.name, "seed": ablation.seed}
+    values |= {"data": folder.root.absolute(), "adapters": _ADAPTERS}
+    values |= {"setting": ablation.setting.name, "seed": ablation.seed}
     try:
         if agent.features:
             features = features_dir / agent.features.name
@@ -117,7 +120,8 @@ def run_command(
     folder: DataFolder, tagger: Tagger, agent: AgentSpec, about: Provenance, say: Callable[[str], None]
 ) -> tuple[Provenance, pa.Table]:
     """Has the program make one run of a study, and scores what it wrote."""
-    episodes, place = episodes_of(folder, about.data), _workplace(about)
+    episodes = episodes_of(folder, about.data)
+    place = workplace(about.agent, f"{about.condition.setting}_{about.seed}.{about.key[:8]}")
     say(f"Running {about.label}. Its log: {place / _LOG}")
     try:
         written = run_program(
@@ -143,11 +147,9 @@ def _failure(cause: str, log: Path) -> InputError:
     return InputError(f"{cause} The end of {log}:\n{_tail(log)}")
 
 
-def _workplace(about: Provenance) -> Path:
-    agent = re.sub(r"[^\w-]", "_", about.agent)
-    return (
-        user_dir().absolute() / "commands" / agent / f"{about.condition.setting}_{about.seed}.{about.key[:8]}"
-    )
+def workplace(agent: str, run: str) -> Path:
+    """The folder for a run's input, output and log."""
+    return user_dir().absolute() / "commands" / re.sub(r"[^\w-]", "_", agent) / run
 
 
 def _run(words: Sequence[str], out: Path, log: Path) -> int:

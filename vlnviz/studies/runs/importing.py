@@ -70,9 +70,10 @@ def as_imported(about: Provenance, agent: str, origin: str) -> Provenance:
 
 
 def imported_rows(it: Scored) -> pa.Table:
-    if not it.about.condition.ablation().edits_words:  # an edited text is known only with its tagger
+    condition = it.about.condition
+    if not (condition.kind.is_label or condition.ablation().edits_words):  # or the text is not known here
         _check_tokens(it)
-    return outcome_rows(it.folder, it.episodes, it.outcomes, it.about.condition.kind.tally)
+    return outcome_rows(it.folder, it.episodes, it.outcomes, condition.kind.tally)
 
 
 def _check_tokens(scored: Scored) -> None:

@@ -21,6 +21,7 @@ from vlnviz.landmarks.diagnosis import (
 )
 from vlnviz.landmarks.legs import Diagnosis
 from vlnviz.session.explorer import Explorer
+from vlnviz.ui import program
 from vlnviz.ui.notices import plain, shown_errors
 from vlnviz.ui.picture import picture
 from vlnviz.ui.selection import select
@@ -72,7 +73,7 @@ def _runs(view: Explorer, division: Division) -> list[Diagnosis]:
         with waiting("Running the agent…"):
             return diagnose(view.runner, view.agent, view.episode, division, ablation)
     runs = []
-    with shown_errors():
+    with shown_errors(), program.offered(view):
         for each in ablations_on_pairs(ablation, view.episode, division):
             runs.append(diagnose_imported(division, view.run(agent, each)))
     return runs

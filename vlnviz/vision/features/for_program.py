@@ -24,11 +24,12 @@ from vlnviz.storage.errors import InputError
 from vlnviz.vision.encoders import ENCODERS, Encoder
 from vlnviz.vision.features.availability import cannot_encode
 from vlnviz.vision.features.closeness import closeness_to_photos
-from vlnviz.vision.features.export import streamed_rows
+from vlnviz.vision.features.export import streamed_rows, streaming_photos
 from vlnviz.vision.features.files import Features, Place, open_features
 from vlnviz.vision.features.layout import read_layout
 from vlnviz.vision.features.writing import check_room, read_origin, write_features
 from vlnviz.vision.opening import PHOTOS_IN_A_FILE
+from vlnviz.vision.own_encoders import open_encoder
 from vlnviz.vision.photo_views import PhotoViews
 from vlnviz.vision.skybox import has_photos
 from vlnviz.vision.sources import Look
@@ -169,6 +170,14 @@ class ProgramFeatures:
             return " (which has none of their houses)"
         doubt = ", so it may never have learnt on this encoder" if error > _FAR else ""
         return f" ({closeness.views} views differ from that file's by {error:.1%}{doubt})"
+
+
+def open_program_features(
+    folder: DataFolder, file: Path, encoder: str, device: torch.device, fresh: bool = False
+) -> ProgramFeatures:
+    """`encoder` is anything that `--encoder` takes, or nothing."""
+    photos = streaming_photos(folder, open_encoder(encoder), device, fresh) if encoder else None
+    return ProgramFeatures(folder, file, photos)
 
 
 def _refuse_known_mismatch(file: Path, encoder: Encoder) -> None:
