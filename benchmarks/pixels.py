@@ -56,12 +56,17 @@ def nothing(_: Path) -> nn.Module:
     return nn.Sequential(nn.MaxPool2d(1, 1000), nn.Flatten())
 
 
-def _stage(real: DataFolder, root: Path, places: Sequence[Place]) -> DataFolder:
-    """The real folder's graphs and boxes, with made-up photos and weights."""
+def link_scenes(real: DataFolder, root: Path) -> None:
+    """Gives another folder the real one's graphs, boxes and captions."""
     for kind in ("connectivity", "foreground", "objects", "captions"):
         for source in real.folders(kind)[:1]:
             (root / LAYOUT[kind][0]).parent.mkdir(exist_ok=True)
             (root / LAYOUT[kind][0]).symlink_to(source.resolve())
+
+
+def _stage(real: DataFolder, root: Path, places: Sequence[Place]) -> DataFolder:
+    """The real folder's graphs and boxes, with made-up photos and weights."""
+    link_scenes(real, root)
     noise = np.random.default_rng(0).integers(256, size=(128, 768, 3), dtype=np.uint8)
     Image.fromarray(noise).resize((3072, 512)).save(root / "photo.jpg", quality=90)
     for scan, viewpoint in places:

@@ -118,11 +118,11 @@ def test_without_an_encoder_rows_come_from_the_users_file_in_its_layout(study):
 
 
 def test_with_an_encoder_every_run_comes_from_the_photos(study, folder):
-    done = study("mask-foreground", "flip", "mask-direction", more=["--encoder", "pooled"])
+    done = study("mask-foreground", "flip", "blur", "mask-direction", more=["--encoder", "pooled"])
     assert not skipped(done)
     assert "mean colours, in place of mine.hdf5" in notes(done) and "never have learnt" in notes(done)
     photos = PhotoViews(folder, POOLED, CPU)
-    for setting in ("vanilla", "mask-foreground", "control-foreground", "flip"):
+    for setting in ("vanilla", "mask-foreground", "control-foreground", "flip", "blur"):
         assert np.array_equal(got(setting), look(photos, vision=setting)) and got(setting).dtype == np.float64
     assert np.array_equal(got("mask-direction"), got("vanilla"))
     assert np.flatnonzero((got("mask-foreground") != got("vanilla")).any(axis=1)).tolist() == [12, 13]
