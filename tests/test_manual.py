@@ -28,6 +28,15 @@ def test_the_export_examples_run(cli, tiny_data, tmp_path, monkeypatch):
         assert "--out" not in arguments or Path(arguments[-1]).stat().st_size
 
 
+def test_the_example_of_steps_runs(cli, tiny_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+    for line in "".join(blocks("steps.md", "sh")).splitlines():
+        done = cli(*shlex.split(line.replace("DIR", tiny_data.as_posix()))[1:])
+        assert done.code == 0, done.err
+    assert "of the attention" in Path("heatmap.svg").read_text("utf-8")
+
+
 def test_the_library_examples_run(tiny_data, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for script in blocks("api.md", "python"):

@@ -59,4 +59,5 @@ def test_a_program_with_its_own_features_reaches_table_10_in_one_command(cli, sm
     assert "looker's attention on words" in drawn["heatmap_notes"] and "%" in drawn["probabilities"]
     followed = "".join(fromstring(drawn["words0"]).find(".//*[@data-follow]").itertext()).strip()
     assert f'"{followed.lower()}":' in program and "of the attention" in drawn["heatmap0"]
-    assert "of the attention" in drawn["panorama1"]
+    assert any("small CNN" in it.value for it in app.sidebar.caption)
+    assert "attention, up to" in drawn["panorama1"]

@@ -260,7 +260,7 @@ def test_one_episode_runs_under_clicked_masks_without_a_study(folder):
         masked_words=frozenset({1}), masked_objects=frozenset({sofa}), blank_views=frozenset({("e", 0)})
     )
     tagger = open_tagger("offline", [])
-    written = run_program(folder, tagger, agent, [episode], clicks, Path("once"))
+    written, _ = run_program(folder, tagger, agent, [episode], clicks, Path("once"))
     assert "3_2" in [record["instr_id"] for record in json.loads(written.read_text())]
     assert "Now [MASK] past the sofa" in next(Path("once/in").iterdir()).read_text()
     changed = (got("vanilla") != look(PhotoViews(folder, POOLED, CPU)).numpy()).any(axis=1)

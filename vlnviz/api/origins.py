@@ -14,6 +14,7 @@ from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace
 from vlnviz.studies.agents import agents_at_hand
 from vlnviz.studies.provenance import describe_split
+from vlnviz.studies.replaying import imported_notes
 from vlnviz.studies.store import Store
 from vlnviz.text.taggers import Tagger
 
@@ -64,7 +65,7 @@ def _origin_by_name(trace: Trace, runner: Runner) -> Origin:
     if spec and not spec.can_walk:
         runs = Store.of(runner).find_imported(describe_split(folder, episode.dataset, episode.split))
         if run := next((run for run in runs if run.about.agent == spec.name and not run.outdated), None):
-            return Origin(folder, runner.tagger, None, list(run.about.notes))
+            return Origin(folder, runner.tagger, None, imported_notes(run))
     elif spec and runs_here(folder, spec):
         agent = runner.load(spec)
         stand_ins = runner.stand_ins(agent, trace.ablation, dataset_of(episode).name)

@@ -25,7 +25,7 @@ from vlnviz.storage.memo import kept
 from vlnviz.studies.agents import agents_at_hand
 from vlnviz.studies.on_request import ProgramOnRequest
 from vlnviz.studies.provenance import Condition, Data, describe_split
-from vlnviz.studies.replaying import replay_stored, run_under
+from vlnviz.studies.replaying import imported_notes, replay_stored, run_under
 from vlnviz.studies.run import Run, Task
 from vlnviz.studies.store import Store
 from vlnviz.vision.sources import Views
@@ -154,7 +154,7 @@ class Explorer:
     def shows_program(self) -> bool:
         return any(self.is_program(agent) for agent, _ in self.sides)
 
-    def run_program(self, say: Callable[[str], object]) -> None:
+    def run_program(self, say: Callable[[str], None]) -> None:
         """Starts the outside program for the sides that show it. Nothing but a user's press may call this."""
         ablations = [ablation for agent, ablation in self.sides if self.is_program(agent)]
         if self.program and ablations:
@@ -255,7 +255,9 @@ class Explorer:
             return [*self.folder.notes, *own, *tagger_notes]
         if self.is_live(agent):
             return self.runner.stand_ins(self.load(agent), ablation, dataset_of(self.episode).name)
-        return next((it.about.notes for it in self._imported if it.about.agent == agent), self.folder.notes)
+        return next(
+            (imported_notes(it) for it in self._imported if it.about.agent == agent), self.folder.notes
+        )
 
     def stand_ins(self) -> list[str]:
         said = [note for side in self.sides for note in self._notes_on(*side)]

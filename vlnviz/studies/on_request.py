@@ -74,7 +74,7 @@ class ProgramOnRequest:
             *walk.notes,
         ]
 
-    def run(self, runner: Runner, episode: Episode, ablation: Ablation, say: Callable[[str], object]) -> None:
+    def run(self, runner: Runner, episode: Episode, ablation: Ablation, say: Callable[[str], None]) -> None:
         """Runs the original and, if it edits anything, the ablation."""
         self._check(episode, ablation)
         original, asked, key = Ablation(seed=ablation.seed), time.monotonic(), _key(episode)
@@ -112,9 +112,9 @@ class ProgramOnRequest:
         return all(_are_alike(it.outcome, stored) for each, it in walks.items() if not each.edits_anything)
 
     def _walk(
-        self, runner: Runner, episode: Episode, ablation: Ablation, say: Callable[[str], object]
+        self, runner: Runner, episode: Episode, ablation: Ablation, say: Callable[[str], None]
     ) -> _Walk:
-        folder, notes = runner.folder, list[str]()
+        folder = runner.folder
         # The dataset's own has its goal, which the one on screen may have lost.
         (given,) = (
             it for it in split_episodes(folder, episode.dataset, episode.split) if it.id == episode.id
@@ -124,7 +124,7 @@ class ProgramOnRequest:
         side = "ablated" if ablation.edits_anything else "original"
         place = workplace(self.name, f"explorer-{os.getpid()}-{side}")  # two explorers may run at once
         say(f"Running {self.name} with {ablation.describe()}. Its log is in {place}.")
-        written = run_program(folder, runner.tagger, self._agent, [given], ablation, place, notes.append)
+        written, notes = run_program(folder, runner.tagger, self._agent, [given], ablation, place, say)
         results = open_ordered(folder, written, given.dataset, given.split, self._agent.repeats)
         (outcome,), read = results.outcomes([given])
         return _Walk(outcome, [*notes, *results.notes, *read], time.monotonic())

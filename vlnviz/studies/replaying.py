@@ -26,6 +26,12 @@ def run_under(runs: Iterable[Run], agent: str, ablation: Ablation) -> Run | None
     return max(own, key=lambda it: (it.about.seed == ablation.seed, it.about.data.episodes), default=None)
 
 
+def imported_notes(run: Run) -> list[str]:
+    """What a picture of one of its episodes must say of it."""
+    about = run.about
+    return [*about.notes, f"It sees {about.sees}."] if about.sees else list(about.notes)
+
+
 def replay_stored(runner: Runner, agent: str, episode: Episode, ablation: Ablation) -> Trace:
     if episode.on_graph is not episode and all(it.about.agent != agent for it in _imported(runner, episode)):
         episode = episode.on_graph

@@ -23,9 +23,13 @@ def _run_if_pressed(view: Explorer) -> None:
     if not (st.session_state.pop(_PRESSED, False) and view.program):
         return
     doing = st.empty()
+
+    def say(text: str) -> None:
+        doing.caption(plain(text))
+
     try:
         with st.spinner(plain(f"Running {view.program.name}…"), show_time=True):
-            view.run_program(lambda said: doing.caption(plain(said)))
+            view.run_program(say)
     except InputError as error:
         cause, _, log = str(error).partition("\n")
         st.error(advice(cause), icon=":material/error:")

@@ -80,8 +80,8 @@ def run_program(
     ablation: Ablation,
     place: Path,
     say: Callable[[str], None] = lambda _: None,
-) -> Path:
-    """Has a program walk episodes of one split under any ablation, and gives the result file that it wrote.
+) -> tuple[Path, list[str]]:
+    """Has a program walk episodes of one split. Gives its result file, and the notes on its annotations.
 
     `place` is a folder for this run alone. It keeps the annotations, the results and `log.txt`. The features
     are large, and are deleted again.
@@ -92,7 +92,7 @@ def run_program(
     given = place / "in" / get_dataset(episodes[0].dataset).ablated_name(folder, split)
     out, log, features_dir = place / "out" / "results.json", place / _LOG, place / "features"
     shutil.rmtree(given.parent, ignore_errors=True)  # which may hold another episode's, or another split's
-    for note in write_ablated(folder, episodes, _of_words(ablation), tagger, given):
+    for note in (notes := write_ablated(folder, episodes, _of_words(ablation), tagger, given)):
         say(note)
     values: dict[str, object] = {"in": given, "in_dir": given.parent, "out": out, "split": split}
     values |= {"data": folder.root.absolute(), "adapters": _ADAPTERS}
@@ -113,7 +113,7 @@ def run_program(
     # Some programs add their experiment's name to the path that they are given.
     if not (written := out if out.exists() else next(out.parent.glob(f"{out.name}*/"), None)):
         raise _failure("The command ended with exit status 0, but wrote nothing to {out}.", log)
-    return written
+    return written, notes
 
 
 def run_command(
@@ -124,7 +124,7 @@ def run_command(
     place = workplace(about.agent, f"{about.condition.setting}_{about.seed}.{about.key[:8]}")
     say(f"Running {about.label}. Its log: {place / _LOG}")
     try:
-        written = run_program(
+        written, _ = run_program(
             folder, tagger, agent, episodes, about.condition.ablation(about.seed), place, say
         )
         try:
