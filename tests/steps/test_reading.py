@@ -10,6 +10,7 @@ import pytest
 
 from tests.tiny_world import ROUTES, write
 from vlnviz import Ablation, InputError, Lab
+from vlnviz.datasets.continuous.records import read_run
 from vlnviz.diagnosis.request import DiagnosisRequest, diagnose
 from vlnviz.export.examples import example_of
 from vlnviz.navigation.runner import Runner
@@ -138,6 +139,7 @@ def test_a_bad_step_is_refused_with_its_episode_and_number(store, step, fields, 
         ({"tokens": [str(101 + at) for at in range(9)]}, "do not spell its instruction"),
         ({"tokens": list(range(9))}, "Expected `str`, got `int`"),
         ({"steps": RESULT["steps"][::2]}, "step 1: leads to h, which it has not seen"),
+        ({"tokens": ["a"] * 20_001}, "length <= 20000"),
         ({"word_layers": ["first", "second"]}, "a name for each layer"),
     ],
 )
@@ -170,6 +172,12 @@ def test_a_field_that_looks_like_steps_is_named_if_it_is_not_read(store, result,
 def test_repeats_may_differ_in_their_last_digits(store):
     again = changed(1, probabilities={"e": 0.7001, "a": 0.1999, "stop": 0.1})
     assert "identical repeats count once" in store(RESULT, again).err
+
+
+def test_habitats_results_say_so_too(tmp_path):
+    record = {"episode_id": 1, "success": 1, "steps_taken": 9, "attention": [[0.5, 0.5]]}
+    notes = read_run(write(tmp_path / "run.json", [record])).notes
+    assert len(notes) == 1 and "`attention`. Steps are read only of runs on the graph." in notes[0]
 
 
 def whole_split():

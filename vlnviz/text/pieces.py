@@ -33,7 +33,8 @@ def place_tokens(tokens: Sequence[str], text: str) -> PlacedTokens:
         return (sources[start], sources[end - 1] + 1) if start < end else None
 
     for token in tokens:
-        ahead = word_ends[bisect_right(word_ends, cursor) :][:_LOOK_AHEAD] or [cursor]
+        word = bisect_right(word_ends, cursor)
+        ahead = word_ends[word : word + _LOOK_AHEAD] or [cursor]
         piece = _letters(token).replace("<mask>", _MASK)
         if not letters.startswith(piece, cursor):
             piece = _letters(_JOINERS.sub("", token)).replace("<mask>", _MASK)

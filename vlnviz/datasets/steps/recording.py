@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from io import BytesIO
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -15,6 +15,7 @@ _ARRAY = 1  # MessagePack's code for an array
 
 Odds = dict[str, float]
 """By viewpoint, by a street action's name, or by `STOP`."""
+_Tokens = Annotated[tuple[str, ...], msgspec.Meta(max_length=20_000)]  # an instruction's most characters
 
 
 class RecordedStep(msgspec.Struct, frozen=True, eq=False, omit_defaults=True):
@@ -46,7 +47,7 @@ class Layer(msgspec.Struct, frozen=True, omit_defaults=True):
 
 class Recording(msgspec.Struct, frozen=True, eq=False, omit_defaults=True):
     steps: tuple[RecordedStep, ...]
-    tokens: tuple[str, ...] | None = None  # the words or word pieces that the agent read
+    tokens: _Tokens | None = None  # the words or word pieces that the agent read
     word_layers: tuple[Layer | str, ...] = ()
     view_layers: tuple[Layer | str, ...] = ()
     ran_out: bool | None = None  # of steps; None if the file does not say
