@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from filelock import FileLock
 
-from vlnviz.datasets import downloads
+from vlnviz.datasets import downloads, transfer
 from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.datasets.public_files import SOURCES
@@ -52,14 +52,13 @@ def server(monkeypatch):
         server.files = {"scans.txt": b"one\r\ntwo\n", **CAPTIONS}
         server.asked, server.cut_at, server.resumes = [], {}, True
         server.busy = []
-        monkeypatch.setattr(downloads, "_PAUSES", ())
+        monkeypatch.setattr(transfer, "_PAUSES", ())
         server.url = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         for name, source in PUBLISHED.items():
             address = server.url + "/archive.zip" * (source.kind == "archive")
-            local = replace(
-                source, address=address, houses=f"{server.url}/scans.txt", digest=digest(CAPTIONS)
-            )
+            local = replace(source, address=address, houses=f"{server.url}/scans.txt")
+            local = replace(local, digest=digest(CAPTIONS)) if source.digest else local
             monkeypatch.setitem(SOURCES, name, local)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -104,7 +103,7 @@ def test_a_broken_download_resumes(fetch, server, tmp_path, resumes):
 
 
 def test_passing_failures_are_tried_again_and_lasting_ones_are_not(fetch, server, tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "_PAUSES", (0, 0))
+    monkeypatch.setattr(transfer, "_PAUSES", (0, 0))
     for answers, tries in (([404] * 9, 1), ([503] * 9, 3)):
         server.busy, server.asked = answers, []
         assert (fetch().code, len(server.asked)) == (2, tries)
@@ -156,7 +155,7 @@ def test_the_size_limit_a_second_fetch_and_an_unwritable_folder(fetch, cli, tmp_
         assert "another `vlnviz fetch`" in fetch().err
     (tmp_path / "file").touch()
     assert "cannot be written" in cli("fetch", "captions", "--data", tmp_path / "file", "--yes").err
-    monkeypatch.setattr(downloads, "MAX_BYTES", 1000)
+    monkeypatch.setattr(transfer, "MAX_BYTES", 1000)
     assert "larger than the limit" in fetch().err
 
 

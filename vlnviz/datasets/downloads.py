@@ -1,40 +1,27 @@
 """Downloads that resume, and that reach the data folder only once their checksum matches."""
 
+import filecmp
 import gzip
 import hashlib
 import re
 import shutil
-import time
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 import requests
 from filelock import FileLock, Timeout
 
+from vlnviz.datasets.cloud_storage import stated_in, why_differs
 from vlnviz.datasets.public_files import Source
+from vlnviz.datasets.transfer import Report, Transfer, check_size
 from vlnviz.storage.errors import InputError
 from vlnviz.storage.files import read_text
 from vlnviz.text.wording import listing
 
-Report = Callable[[str, int, int | None], None]
-"""Is told a label, the bytes so far and, if known, the bytes in all."""
-
-MAX_BYTES = 2 * 2**30
-"""Of one download, and of what is unpacked from one."""
-
 _STAGING = ".downloads"
-_CHUNK = 2**16
-_TIMEOUT_SECONDS = 60
-_PAUSES = (1, 4, 15)  # seconds before each further try
-_PASSING = (408, 429, 500, 502, 503, 504)
-
-
-class _PassingFailure(InputError):
-    """Another try may work."""
 
 
 def set_digest(files: Mapping[str, Path]) -> str:
@@ -66,7 +53,7 @@ def _mismatch(source: Source, files: Mapping[str, Path]) -> str:
 def is_complete(source: Source, root: Path) -> bool:
     """Whether the data folder has these very files already, gzipped or not."""
     folder = root / source.folder
-    if source.kind == "stanza":  # Stanza checks its own files, and skips the good ones
+    if not source.digest:  # only the server can tell, and the download skips the good files
         return False
     if not all((folder.parent / name).exists() for name in source.above):
         return False
@@ -88,8 +75,11 @@ def download(source: Source, root: Path, report: Report) -> list[str]:
             if source.kind == "stanza":
                 return _download_stanza(source, folder)
             with requests.Session() as session:
+                transfer = Transfer(session, report, is_stored_gzipped=source.kind == "bucket")
+                if source.kind == "bucket":
+                    return _download_bucket(source, staging, folder, transfer)
                 stage = _stage_archive if source.kind == "archive" else _stage_files
-                staged = stage(source, staging, partial(_get, session, report))
+                staged = stage(source, staging, transfer)
             above = {name: staged.pop(name) for name in source.above if name in staged}
             _verify(source, staged, staging)
             notes = _install(staged, folder)
@@ -106,74 +96,23 @@ def download(source: Source, root: Path, report: Report) -> list[str]:
     return [f"Wrote {len(staged):,} files to {folder}. The checksum matches.", *notes]
 
 
-def _get(session: requests.Session, report: Report, address: str, path: Path, label: str) -> Path:
-    for pause in _PAUSES:
-        with suppress(_PassingFailure):
-            return _try(session, report, address, path, label)
-        report(f"{label}: trying again in {pause} s", 0, None)
-        time.sleep(pause)
-    return _try(session, report, address, path, label)
-
-
-def _try(session: requests.Session, report: Report, address: str, path: Path, label: str) -> Path:
-    """Downloads to `path` unless it is there, going on from where an earlier try ended."""
-    if path.exists():
-        return path
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f"{path.name}.part")
-    done = part.stat().st_size if part.exists() else 0
-    # A range counts the bytes as they are sent, so they must be sent uncompressed.
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
-    try:
-        with session.get(address, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as answer:
-            if done and answer.status_code == requests.codes.range_not_satisfiable:
-                part.unlink()
-                return _try(session, report, address, path, label)
-            if not answer.ok:
-                raise (_PassingFailure if answer.status_code in _PASSING else InputError)(
-                    f"{address}: the server answered {answer.status_code} {answer.reason}. "
-                    "Try again later, or download the files yourself."
-                )
-            done = done if answer.status_code == requests.codes.partial_content else 0
-            length = answer.headers.get("Content-Length", "")
-            total = done + int(length) if length.isdecimal() else None
-            with part.open("ab" if done else "wb") as file:
-                for chunk in answer.iter_content(_CHUNK):
-                    done += file.write(chunk)
-                    _check_size(address, max(done, total or 0))
-                    report(label, done, total)
-    except requests.RequestException as error:
-        raise _PassingFailure(
-            f"{address}: the download failed ({type(error).__name__}). Check the network and run the command "
-            "again: it resumes."
-        ) from error
-    return part.replace(path)
-
-
-def _check_size(address: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"{address}: is larger than the limit of {MAX_BYTES >> 30} GB. Download it yourself."
-        )
-
-
-def _stage_files(source: Source, staging: Path, get: Callable[[str, Path, str], Path]) -> dict[str, Path]:
+def _stage_files(source: Source, staging: Path, transfer: Transfer) -> dict[str, Path]:
     names = [*source.files, *source.blobs]
     if source.for_each_house:
-        houses = get(source.houses, staging / "houses.txt", "the list of houses")
+        houses = transfer.get(source.houses, staging / "houses.txt", "the list of houses")
         scans = read_text(houses).split()
         if not scans or not all(re.fullmatch(r"\w{1,100}", scan) for scan in scans):
             houses.unlink()
             raise InputError(f"{source.houses}: is no list of houses. Check whether a proxy answers instead.")
         names += [source.for_each_house.format(scan=scan) for scan in scans]
     return {
-        name: get(f"{source.address}/{name}", staging / name, f"{name} ({number} of {len(names)})")
+        name: transfer.get(f"{source.address}/{name}", staging / name, f"{name} ({number} of {len(names)})")
         for number, name in enumerate(names, start=1)
     }
 
 
-def _stage_archive(source: Source, staging: Path, get: Callable[[str, Path, str], Path]) -> dict[str, Path]:
-    path, staged = get(source.address, staging / "archive.zip", "the archive"), {}
+def _stage_archive(source: Source, staging: Path, transfer: Transfer) -> dict[str, Path]:
+    path, staged = transfer.get(source.address, staging / "archive.zip", "the archive"), {}
     try:
         with zipfile.ZipFile(path) as archive:
             wanted = [
@@ -181,7 +120,7 @@ def _stage_archive(source: Source, staging: Path, get: Callable[[str, Path, str]
                 *(f"{PurePosixPath(source.member).parent}/{it}" for it in source.above),
             ]
             members = [it for it in archive.infolist() if any(map(PurePosixPath(it.filename).match, wanted))]
-            _check_size(source.address, sum(member.file_size for member in members))
+            check_size(source.address, sum(member.file_size for member in members))
             for member in members:
                 staged[PurePosixPath(member.filename).name] = Path(archive.extract(member, staging))
     except (zipfile.BadZipFile, zlib.error) as error:
@@ -207,10 +146,43 @@ def _install(staged: Mapping[str, Path], folder: Path) -> list[str]:
     for name, path in staged.items():
         target = folder / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        if target.exists() and (old := _file_digest(target)) != _file_digest(path):
+        if target.exists() and not filecmp.cmp(target, path, shallow=False):
+            old = hashlib.sha256(target.read_bytes()).hexdigest()  # not unpacked, since it may be damaged
             kept.append(target.rename(target.with_name(f"{target.name}.{old[:8]}.old")))
         shutil.move(path, target)
     return [f"Kept {len(kept):,} that differed under names such as {kept[0]}."] if kept else []
+
+
+def _download_bucket(source: Source, staging: Path, folder: Path, transfer: Transfer) -> list[str]:
+    """Files that have no published checksum are held to what their server states."""
+    staged, unhashed = {}, []
+    for number, name in enumerate(source.files, start=1):
+        address, label = f"{source.address}/{name}", f"{name} ({number} of {len(source.files)})"
+        stated = stated_in(transfer.headers(address, label), address)
+        if not stated.md5:
+            unhashed.append(name)
+        if (folder / name).is_file() and not why_differs(folder / name, stated):
+            continue
+        staged[name] = transfer.get(address, staging / name, label)
+        if why := why_differs(staged[name], stated):
+            staged[name].unlink()
+            raise InputError(
+                f"{address}: {why}, so the download was discarded. Run the command again; if this repeats, "
+                "download the file yourself."
+            )
+    kept = _install(staged, folder)
+    shutil.rmtree(staging)
+    done = (
+        f"Wrote {len(staged)} of the {len(source.files)} files to {folder}"
+        if staged
+        else f"{folder}: already here"
+    )
+    notes = [f"{done}. No checksums are published; all match what the server states of them."]
+    if unhashed:
+        notes.append(
+            f"It states no MD5 of {listing(unhashed)}, so the length and gzip's own CRC were checked."
+        )
+    return notes + kept
 
 
 def _download_stanza(source: Source, folder: Path) -> list[str]:

@@ -9,6 +9,7 @@ from vlnviz.datasets.ndh import NDH
 from vlnviz.datasets.r2r import R2R
 from vlnviz.datasets.r2r_back import R2RBack
 from vlnviz.datasets.r4r import R4R
+from vlnviz.datasets.rxr import RxR
 
 MATTERPORT = "matterport"
 
@@ -21,13 +22,16 @@ _MATTERPORT_TERMS = f"the Matterport3D Terms of Use (non-commercial research), {
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
-    """`files` lie under `address`, or in the folder `member` of the zip archive at `address`."""
+    """`files` lie under `address`, or in the folder `member` of the zip archive at `address`.
+
+    Those of a bucket of Google Cloud Storage are gzipped, and have no `digest`.
+    """
 
     title: str
     terms: str
     address: str
     folder: str  # in the data folder
-    kind: Literal["files", "archive", "stanza"] = "files"
+    kind: Literal["files", "archive", "bucket", "stanza"] = "files"
     files: tuple[str, ...] = ()
     for_each_house: str = ""  # a further file's name, with {scan} in it
     houses: str = f"{_GRAPHS}/scans.txt"
@@ -72,6 +76,18 @@ SOURCES = {
         folder=NDH.places[0],
         files=("val_seen.json", "val_unseen.json"),
         digest="c1af5d262a63870c05a70b6931a1a8d1b6af96dcf3f1c1320ecab0d3c64c6273",
+    ),
+    "rxr": Source(
+        title="Room-Across-Room's guide annotations for all five splits, by Ku et al. 2020 (101 MB).",
+        terms=f"CC BY; its paths lie in Matterport3D's houses, so also {_MATTERPORT_TERMS}",
+        # RxR's README links storage.cloud.google.com, which is for a browser that is signed in.
+        address="https://storage.googleapis.com/rxr-data",
+        folder=RxR.places[0],
+        kind="bucket",
+        files=tuple(
+            f"rxr_{split}_guide.jsonl.gz"
+            for split in ("val_unseen", "val_seen", "test_standard_public", "test_challenge_public", "train")
+        ),
     ),
     "captions": Source(
         title="LangNav's model-made captions and detected boxes for every view (118 MB).",

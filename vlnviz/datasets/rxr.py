@@ -80,7 +80,7 @@ def written_id(key: str) -> int | str:
 
 
 class RxR(Dataset):
-    name, title, source = "rxr", "RxR-en", "github.com/google-research-datasets/RxR"
+    name, title, source = "rxr", "RxR-en", "rxr"
     places = ("RxR", "rxr-data", "rxr/data/default", "RxR/annotations")
     file_name = "rxr_<split>_guide.jsonl.gz"
     pair_files: PairFiles = PairFiles(
