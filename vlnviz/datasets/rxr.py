@@ -95,6 +95,7 @@ class RxR(Dataset):
         found = (
             folder.matches(self.pair_files.places, self.pair_files.pattern)
             | self.unprefixed(folder, r"\.jsonl?")
+            | folder.matches(self.places, r"(val_train_seen)(?:_enc)?\.jsonl?")  # a sample of train
             | folder.matches(self.places, r"RxR-en_(\w+)\.json")
             | folder.matches(self.places, r"rxr_(\w+?)(?:_public)?_guide_enc_xlmr\.jsonl")
             | folder.matches(self.places, r"rxr_(\w+?)(?:_public)?_guide\.jsonl")

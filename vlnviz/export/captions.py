@@ -63,5 +63,17 @@ def _ablated(subject: Subject, run: NamedRun) -> str:
     return described
 
 
+def cut_notes(traces: Sequence[Trace]) -> list[str]:
+    """How much of its instruction each run's agent never read. An edit may move the limit."""
+    counts: dict[str, list[str]] = {}
+    for trace in filter(lambda it: it.cut_words, traces):
+        count = f"{len(trace.cut_words):,} of the {len(trace.text.spans):,} words"
+        counts.setdefault(trace.agent, []).append(count)
+    return [
+        f"The length limit of {agent} cuts off {', and with the edit '.join(dict.fromkeys(listed))}."
+        for agent, listed in counts.items()
+    ]
+
+
 def caption(subject: Subject, runs: Sequence[NamedRun]) -> str:
     return f"{episode_caption(subject)} {'; '.join(_describe(subject, run) for run in runs)}."

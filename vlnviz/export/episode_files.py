@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from vlnviz.export.captions import caption
+from vlnviz.export.captions import caption, cut_notes
 from vlnviz.export.episode_runs import EpisodeRuns, LiveAgent, with_tagger_note
 from vlnviz.export.figures import FIGURES, AgentFigure, TraceFigure, draw_figure
 from vlnviz.export.files import SIZES, STILL_FORMATS, export_animation, export_figure
@@ -42,6 +42,5 @@ def export_episode(
     figure = FIGURES[name]
     runs = figure.runs(shown, live) if isinstance(figure, AgentFigure) else shown.runs
     drawing = partial(draw_figure, name, shown, live)
-    return export_figure(
-        drawing, form, SIZES[size], _notes(shown, figure), made_by, caption(shown.subject, runs)
-    )
+    notes = [*cut_notes([run.trace for run in runs]), *_notes(shown, figure)]
+    return export_figure(drawing, form, SIZES[size], notes, made_by, caption(shown.subject, runs))

@@ -16,7 +16,7 @@ from vlnviz.datasets.outcomes import Outcome
 from vlnviz.diagnosis.evidence import Evidence
 from vlnviz.diagnosis.measure import WHERE_RUNS_PART, Case
 from vlnviz.diagnosis.request import Diagnosed
-from vlnviz.export.captions import episode_caption
+from vlnviz.export.captions import cut_notes, episode_caption
 from vlnviz.figures.episode.composed import draw_run
 from vlnviz.figures.episode.runs import run_tracks
 from vlnviz.figures.episode.scenery import floors_map
@@ -52,7 +52,7 @@ class Example(NamedTuple):
 
     @property
     def caption(self) -> str:
-        return episode_caption(self.subject)
+        return " ".join([episode_caption(self.subject), *cut_notes(self.traces)])
 
     @property
     def step_count(self) -> int:

@@ -82,7 +82,7 @@ def _probabilities(shown: EpisodeRuns, width: float) -> Element:
 
 
 def _heatmap(shown: EpisodeRuns, width: float) -> Element:
-    if (heatmap := draw_heatmap(shown.subject, shown.traces, None, width)) is None:
+    if (heatmap := draw_heatmap(shown.subject, shown.traces, None, width, in_full=True)) is None:
         raise InputError(f"{shown.first.agent} has no attention on words. Choose another figure or agent.")
     return heatmap
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element
 
+from vlnviz.export.captions import cut_notes
 from vlnviz.export.episode_runs import EpisodeRuns
 from vlnviz.figures.episode.attention import attention_note
 from vlnviz.figures.episode.slide import draw_step
@@ -36,7 +37,7 @@ def episode_slides(
     shown: EpisodeRuns, notes: Sequence[str], title: str = "", steps: Iterable[int] | None = None
 ) -> list[Element]:
     """A slide for each of `steps`, or else for every step."""
-    sentence = story(shown)
+    sentence, notes = story(shown), [*notes, *cut_notes(shown.traces)]
     if layers := attention_note(shown.subject, shown.traces, *ITEMS):
         notes = [*notes, layers]
     return [

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.ablation import Ablation
 from vlnviz.attribution.smallest_edit import smallest_edit
+from vlnviz.export.captions import cut_notes
 from vlnviz.export.comparisons import export_choice
 from vlnviz.export.diagnosis_slides import diagnosis_slides
 from vlnviz.export.episode_runs import with_tagger_note
@@ -20,10 +21,11 @@ from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.slide import draw_before_and_after, draw_words
 from vlnviz.figures.landmarks.diagnosis import draw_pair_list, draw_turn_map, draw_whole_map
 from vlnviz.figures.landmarks.pairs import draw_pairs_map
-from vlnviz.figures.layout import abreast, stacked
+from vlnviz.figures.layout import abreast, size_of, stacked
 from vlnviz.figures.slide import HEIGHT, WIDTH, draw_slide
 from vlnviz.figures.typeset import draw_class_key, draw_paragraph
 from vlnviz.landmarks.diagnosis import diagnose, stories
+from vlnviz.navigation.trace import Trace
 from vlnviz.session.compare_choice import CompareChoice, strict_choice
 from vlnviz.session.diagnosis_choice import DiagnosisChoice
 from vlnviz.session.explorer import Explorer
@@ -33,16 +35,19 @@ from vlnviz.session.selection import Selection
 from vlnviz.session.table_choice import TableChoice, mark
 from vlnviz.storage.errors import InputError
 from vlnviz.studies.tables.table import ResultTable
+from vlnviz.text.words import is_long
 
 _NARROW = 590  # drawn at this width and enlarged, a figure's type can be read from the back of a room
+_ABREAST = 790  # for two maps that are too tall to lie one under the other
+_LIST_WIDTHS = (210, 300, 400, 520)  # of sub-instructions
 
 
 def _notes(view: Explorer) -> list[str]:
     return with_tagger_note(view.stand_ins(), view.runner.tagger)
 
 
-def _still(view: Explorer, title: str, sentence: str, body: Element) -> Stop:
-    return Stop([draw_slide(title, sentence, body, _notes(view))])
+def _still(view: Explorer, title: str, sentence: str, body: Element, runs: Sequence[Trace] = ()) -> Stop:
+    return Stop([draw_slide(title, sentence, body, [*_notes(view), *cut_notes(runs)])])
 
 
 def _steps(view: Explorer, title: str) -> Stop:
@@ -59,7 +64,10 @@ def _walkthrough(view: Explorer, title: str) -> Stop:
         name = CAUSAL_FIGURES[chosen.cause]
         where = "this episode" if view.episode.is_own else f"episode {view.episode.id}"
         sentence = f"{FIGURES[name].title}: what {chosen.agent} depends on in {where}."
-        return _still(view, title, sentence, draw_figure(name, episode_runs(view), live_agent(view), _NARROW))
+        shown = episode_runs(view)
+        width = _ABREAST if chosen.cause == "words" and is_long(shown.first.trace.text.source) else _NARROW
+        body = draw_figure(name, shown, live_agent(view), width)
+        return _still(view, title, sentence, body, shown.traces[:1])
     if chosen.cause == "edit":
         if not (found := smallest_edit(view.runner, view.agent, view.runs()[0])):
             raise InputError("No masking of words that was tried makes the agent end anywhere else.")
@@ -72,17 +80,17 @@ def _walkthrough(view: Explorer, title: str) -> Stop:
 def _episodes(view: Explorer, title: str) -> Stop:
     shown = episode_runs(view)
     subject = shown.subject
-    words, _ = draw_words(subject, shown.last.trace, 1, None, 340, HEIGHT - 30)
+    words = draw_words(subject, shown.last.trace, 1, None, 340, HEIGHT - 30)
     paths = floors_map(subject.folder, subject.episode, run_tracks(subject, shown.traces), 570, HEIGHT)
     body = abreast([stacked([words, draw_class_key(340, 12)]), paths])
-    return _still(view, title, story(shown), body)
+    return _still(view, title, story(shown), body, shown.traces)
 
 
 def _panorama(view: Explorer, title: str) -> Stop:
     shown = episode_runs(view)
     traces = (shown.first.trace, shown.last.trace)
     body = draw_before_and_after(shown.subject, traces, shown.index_in_first, not view.chosen.outlined)
-    return _still(view, title, story(shown), body)
+    return _still(view, title, story(shown), body, shown.traces)
 
 
 def _table(table: ResultTable, title: str, notes: Sequence[str]) -> Stop:
@@ -119,7 +127,8 @@ def _landmarks(view: Explorer, title: str) -> Stop:
         return _table(export_landmarks(table), title, table.notes)
     if (division := pairs.current) is None:
         raise InputError(pairs.why_absent())
-    listed = draw_pair_list(division, 210)
+    lists = [draw_pair_list(division, width) for width in _LIST_WIDTHS]
+    listed = next((it for it in lists if size_of(it)[1] <= HEIGHT), lists[-1])
     if view.chosen.tool != "lost":
         paths = draw_pairs_map(view.folder.house(view.episode.scan), division, [], 480, 330)
         return _still(view, title, f"{pairs.credit()}, episode {view.episode.id}.", abreast([listed, paths]))
@@ -129,7 +138,7 @@ def _landmarks(view: Explorer, title: str) -> Stop:
         for name, draw in (("Whole instruction", draw_whole_map), ("In turn (a cross: lost)", draw_turn_map))
     ]
     sentence = " ".join(stories(view.folder, view.chosen.agent, division, runs))
-    return _still(view, title, sentence, abreast([listed, *maps]))
+    return _still(view, title, sentence, abreast([listed, *maps]), [run.whole for run in runs])
 
 
 def _of_an_episode(chosen: Selection) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from xml.etree.ElementTree import Element
 
 from vlnviz.ablations.text import MASK, EditedText
@@ -13,6 +13,8 @@ from vlnviz.text.dialogue import SPEAKERS, tags_in
 from vlnviz.text.taggers import Classes
 from vlnviz.text.words import word_spans
 from vlnviz.world.views import Floats
+
+_MOST_ATTACHED = 4  # tokens that stay on a line with the word before them, as in "door's,"
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
@@ -44,7 +46,8 @@ def _flow(items: Sequence[tuple[float, float]], width: float) -> Iterator[tuple[
     """The left edge and line of each item, given as the gap before it and its width. No gap, no break."""
     x, line = 0.0, 0
     for position, (gap, breadth) in enumerate(items):
-        attached = next((it for its_gap, it in items[position + 1 : position + 2] if not its_gap), 0)
+        following = items[position + 1 : position + 1 + _MOST_ATTACHED]
+        attached = sum(it for _, it in takewhile(lambda item: not item[0], following))
         if x and x + gap + breadth + (attached if gap else 0) > width:
             x, line = 0.0, line + 1
         x += gap if x else 0
@@ -111,9 +114,8 @@ def draw_marked_words(
         if at in text.changes:
             parts.append(lines([[(x, y + 1), (end, y + 1)]], colours.ABLATED, size / 8))
         if swaps[at]:
-            parts.append(
-                label(x + widths[at], y, swaps[at].strip(), "end", font_size=size, fill=colours.ABLATED)
-            )
+            style = {"font_size": size, "opacity": 0.45 if at in cut else 1}
+            parts.append(label(x + widths[at], y, swaps[at].strip(), "end", fill=colours.ABLATED, **style))
     return canvas(width, (line + 1) * pitch, "Instruction", *parts)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 WordClass = Literal["object", "direction", "numeric", "listed"]
@@ -33,6 +34,7 @@ LETTERS = r"\w[\w\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f]*"
 TAGS = ("<NAV>", "<ORA>", "<TAR>")
 """What opens a dialogue's question, answer and target. Each is one token, and no word."""
 _WORD = re.compile(rf"({LETTERS}|\.+|(?i:{'|'.join(TAGS)})|[^\w\s])")
+_LONG = 120  # tokens
 _APOSTROPHES = "'’‘´`′"
 _CONTRACTED = re.compile(rf"(?<=\w)[{_APOSTROPHES}](?:t|s|re|ve|ll|d|m|clock|am)\b", re.IGNORECASE)
 
@@ -49,6 +51,18 @@ def split_with_gaps(text: str) -> list[str]:
 
 def word_spans(text: str) -> list[Span]:
     return [match.span() for match in _WORD.finditer(text)]
+
+
+def written_words(text: str) -> list[range]:
+    """The positions of the tokens that no space parts, such as those of "you're" or "door,"."""
+    spans = word_spans(text)
+    starts = [at for at, (start, _) in enumerate(spans) if not at or spans[at - 1][1] < start]
+    return [range(start, stop) for start, stop in pairwise([*starts, len(spans)])]
+
+
+def is_long(text: str) -> bool:
+    """Whether figures must show it by lines or in part, as they must most of RxR's instructions."""
+    return len(split_words(text)) > _LONG
 
 
 @lru_cache(maxsize=2**15)

@@ -24,7 +24,7 @@ from vlnviz.ui.notices import plain, shown_errors
 from vlnviz.ui.picture import edit_selection, picture
 from vlnviz.ui.selection import bound, select, selection
 from vlnviz.ui.waiting import waiting
-from vlnviz.ui.words import attended_words
+from vlnviz.ui.words import attended_words, word_notes
 
 _A_PAGE = 100
 _MEASURING = "Running every episode…"
@@ -151,7 +151,10 @@ def preview(view: Explorer, runs: Sequence[Trace]) -> None:
     st.markdown(f"**Episode {plain(view.episode.id)}** in {plain(where)}")
     if not runs:
         return
-    picture(attended_words(view, runs, len(runs) - 1), "instruction", _mask_word, tallest="10rem")
+    words, said = attended_words(view, runs, len(runs) - 1), word_notes(runs[-1])
+    picture(words, "instruction", _mask_word, tallest="7.8rem" if said else "10rem")
+    if said:
+        st.caption(plain(said))
     picture(draw_class_legend(view.runner.tagger.label, view.chosen.ablation), "legend")
     tracks = run_tracks(view.subject, runs)
     if view.chosen.zoom:

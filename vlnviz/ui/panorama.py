@@ -20,7 +20,7 @@ from vlnviz.session.explorer import Explorer
 from vlnviz.ui import streets
 from vlnviz.ui.selection import select, selection
 from vlnviz.ui.stage import Panel, Row, note
-from vlnviz.ui.words import attended_words
+from vlnviz.ui.words import attended_words, word_notes
 
 _WIDTH, _GRID_WIDTH, _PIXELS = 780, 1020, 1440
 
@@ -121,8 +121,13 @@ def _house_rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
     ) -> Panel:
         return Panel(key, lambda index: draw(view, runs, runs[0].steps[index]), tallest=tallest)
 
-    words = Panel("instruction", attended_words(view, runs, len(runs) - 1), tallest="11rem")
-    details = [words, panel("objects", _objects, "26rem"), panel("object_note", _object_note)]
+    words = Panel("instruction", attended_words(view, runs, len(runs) - 1), tallest="max(11rem, 42vh)")
+    details = [
+        words,
+        Panel("word_notes", note(word_notes(runs[-1]))),
+        panel("objects", _objects, "26rem"),
+        panel("object_note", _object_note),
+    ]
     return [
         [(3, [panel("before", _before), panel("after", _after)]), (1, details)],
         [(1, [panel("grid", _grid)])],

@@ -14,7 +14,7 @@ from vlnviz.figures.svg import element
 from vlnviz.navigation.trace import Trace
 from vlnviz.session.explorer import Explorer
 from vlnviz.ui.stage import Panel, Row, note
-from vlnviz.ui.words import attended_words
+from vlnviz.ui.words import attended_words, word_notes
 
 _WIDE = 780
 
@@ -36,6 +36,7 @@ def rows(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         ]
     details = [
         Panel("instruction", attended_words(view, runs, len(runs) - 1), tallest="22rem"),
+        Panel("word_notes", note(word_notes(runs[-1]))),
         Panel("gets", note(f"{view.chosen.agent} gets {views.description if views else 'no views'}.")),
         Panel("no_boxes", note(f"Objects cannot be masked: {NO_BOXES}. Flip and no-vision do apply.")),
     ]

@@ -18,6 +18,7 @@ from vlnviz.figures.episode.runs import (
     draw_attention,
     draw_odds,
     draw_surroundings,
+    heatmap_title,
     own_tracks,
     run_status,
     run_tracks,
@@ -30,6 +31,7 @@ from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Trace, parting_step
 from vlnviz.session.explorer import Explorer
 from vlnviz.storage.memo import kept
+from vlnviz.text.words import is_long
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.menus import lazy_menu
 from vlnviz.ui.reasoning import text_panels, unpaid_panels
@@ -39,6 +41,7 @@ from vlnviz.ui.words import attended_words, word_notes
 
 _BADGE = "margin-left:auto;padding:0 8px;border-radius:1em;border:1px solid;font-size:85%"
 _WORDS_HEIGHT = "max(6.8rem, 100vh - 55rem)"  # what the figures leave of the window
+_LONG_WORDS_HEIGHT = "max(5.4rem, 100vh - 49rem)"  # with the lower map that a long text gets
 _MAP_TIP = (
     "Dots are where it has stood, and rings where it may go, larger if likelier. The arrow is a jump. "
     "Dashed circles mark what counts as success."
@@ -142,7 +145,7 @@ def _run_panels(view: Explorer, runs: Sequence[Trace], side: int) -> list[Panel]
         Panel(
             f"words{side}",
             partial(attended_words, view, runs, side),
-            tallest=_WORDS_HEIGHT,
+            tallest=_LONG_WORDS_HEIGHT if is_long(runs[0].text.source) else _WORDS_HEIGHT,
             linked="words",
             depends_on=(alone, replace(view.chosen.ablation, forced=()), len(runs)),
         ),
@@ -165,10 +168,10 @@ def _drawn_heatmaps(
 
 
 def _heatmaps(view: Explorer, runs: Sequence[Trace], width: float, height: float) -> list[Panel]:
-    title = "Attention on each word at each step"
+    title = heatmap_title(runs)
     heatmaps = _drawn_heatmaps(view.runner, view.subject, tuple(runs), width, height)
     panels = [
-        Panel(f"heatmap{at}", heatmap, title if at == 0 else "", "Click a row to go to that step.", "26rem")
+        Panel(f"heatmap{at}", heatmap, title if at == 0 else "", "Click a cell to go to its step.", "26rem")
         for at, heatmap in enumerate(heatmaps)
     ]
     notes = dict.fromkeys(_attention_note(view, run) for run in runs)
@@ -182,7 +185,8 @@ def _tells_of_choices(trace: Trace) -> bool:
 def _one_map(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
     subject = _subject(view)
     has_more = any(map(_tells_of_choices, runs))
-    width, height = (320, 280) if has_more else (620, 330)
+    lower = 240 if is_long(runs[0].text.source) else 280
+    width, height = (320, lower) if has_more else (620, 330)
     above = Panel(
         "map",
         lambda index: episode_map(subject, run_tracks(subject, runs, index), width, height),
@@ -198,7 +202,7 @@ def _one_map(view: Explorer, runs: Sequence[Trace]) -> list[Row]:
         _odds_title(subject),
         _ODDS_TIP,
     )
-    return [[(320, [above]), (180, [odds]), (520, _heatmaps(view, runs, 520, 280))]]
+    return [[(320, [above]), (180, [odds]), (520, _heatmaps(view, runs, 520, lower))]]
 
 
 def _own_map(subject: Subject, runs: Sequence[Trace], side: int, index: int) -> Element:

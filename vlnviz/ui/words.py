@@ -13,7 +13,7 @@ from vlnviz.text.english import is_english
 from vlnviz.text.wording import first_few
 from vlnviz.text.words import split_words
 
-_LONG, _MOST_NAMED = 70, 12  # words
+_LONG, _MOST_NAMED = 70, 5  # words
 
 
 def attended_words(view: Explorer, runs: Sequence[Trace], side: int, index: int | None = None) -> Element:
@@ -40,11 +40,12 @@ def word_notes(trace: Trace) -> str:
     """What may lie out of view in a long instruction, and what a setting cannot find in it."""
     words, notes = split_words(trace.text.source), []
     if len(words) > _LONG and (edited := [words[at] for at in sorted(trace.text.changes)]):
-        named = first_few(edited, _MOST_NAMED)
-        notes.append(f"Edited, {len(edited)} of {len(words)} words: {named}")
+        # The note keeps to one line, which it may have to share.
+        named = "" if trace.cut_words else f": {first_few(list(dict.fromkeys(edited)), _MOST_NAMED)}"
+        notes.append(f"Edited, {len(edited)} of {len(words)} words{named}")
     masks_a_class = any(it.word_class not in (None, "listed") for it in trace.ablation.settings)
     if masks_a_class and not is_english(trace.text.source):
         notes.append("This instruction is not English, and vlnviz's word classes find English words alone.")
     if trace.cut_words:
-        notes.append(f"This agent's length limit cuts off the {len(trace.cut_words)} grey words.")
+        notes.append(f"The length limit cuts off the {len(trace.cut_words)} grey words.")
     return " · ".join(notes)

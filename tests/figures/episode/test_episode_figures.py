@@ -8,7 +8,8 @@ from vlnviz import Ablation
 from vlnviz.ablations.setting import ViewEdit
 from vlnviz.ablations.text import EditedText
 from vlnviz.datasets.scenes import Box, Scene, SceneObject
-from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
+from vlnviz.figures.episode.heat import Heat
+from vlnviz.figures.episode.heatmap import draw_heatmaps
 from vlnviz.figures.episode.instruction import draw_instruction
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.panorama_frame import Panorama

@@ -3,7 +3,8 @@ import pytest
 
 from tests.printed import flaws, printed_text
 from vlnviz.export.files import SIZES, export_figure
-from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
+from vlnviz.figures.episode.heat import Heat
+from vlnviz.figures.episode.heatmap import draw_heatmaps
 from vlnviz.figures.layout import size_of
 
 WORDS = [f"w{at}" for at in range(158)]

@@ -12,7 +12,9 @@ from vlnviz.attribution.effects import agreement
 from vlnviz.datasets.scenes import SceneObject
 from vlnviz.figures import colours
 from vlnviz.figures.episode.attention import chosen_attention, head_name, shading_name
-from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
+from vlnviz.figures.episode.heat import Heat
+from vlnviz.figures.episode.heatmap import draw_heatmaps
+from vlnviz.figures.episode.line_heatmap import draw_line_heatmaps
 from vlnviz.figures.episode.move_names import forced_note, forced_notes, turn_name
 from vlnviz.figures.episode.panorama import draw_panorama
 from vlnviz.figures.episode.runs import word_heat
@@ -22,7 +24,7 @@ from vlnviz.figures.svg import canvas, label, rect
 from vlnviz.figures.typeset import shortened, text_width
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.studies.tables.formatting import number
-from vlnviz.text.words import split_words
+from vlnviz.text.words import is_long, split_words
 from vlnviz.world.views import Floats, bearings, pixel_directions, wrap
 
 _FALL = "Fall in the choice's probability"
@@ -68,21 +70,27 @@ def _verdict(step: Step, attention: Floats | None, effects: Floats, items: str, 
 def word_map(subject: Subject, trace: Trace, index: int, effects: Floats, width: float) -> CausalMap:
     """`effects` is [step, word]."""
     words, attention = split_words(trace.text.source), word_heat(trace, subject)
-    heats, heat = {}, partial(Heat, forced=forced_notes(trace))
+    heats, heat = {}, partial(Heat, forced=forced_notes(trace), cut=trace.cut_words)
     if attention is not None:
         title = f"Attention on each word ({head_name(trace, subject, 'words')})"
         heats[title] = heat(attention, colours.ORIGINAL, f"of the {shading_name(trace, subject, 'words')}")
     is_hard = all(step.is_hard for step in trace.steps)
     meaning = "another choice" if is_hard else "less likely"
     heats[_effect_title(is_hard, "the word masked")] = heat(
-        effects, colours.ABLATED, meaning, least_peak=_LEAST_PEAK, is_hard=is_hard
+        effects, colours.ABLATED, meaning, least_peak=_LEAST_PEAK, is_hard=is_hard, adds_up=False
     )
-    is_long = len(effects) > _MOST_THICK_ROWS
-    draw = partial(draw_heatmaps, words, beside=list(heats.values()), with_bars=is_long)
-    panels = [(title, draw([it], index, width, 260 if is_long else 200)) for title, it in heats.items()]
-    names = [f"“{word}” (word {at + 1})" for at, word in enumerate(words)]
-    at_step = None if attention is None else attention[index]
-    return CausalMap(panels, _verdict(trace.steps[index], at_step, effects[index], "words", names))
+    if is_long(trace.text.source):
+        draw = partial(draw_line_heatmaps, trace.text.source, height=290, shades_words=True)
+    else:
+        is_thin = len(effects) > _MOST_THICK_ROWS
+        height, beside = 260 if is_thin else 200, list(heats.values())
+        draw = partial(draw_heatmaps, words, height=height, beside=beside, with_bars=is_thin)
+    panels = [(title, draw([it], index, width)) for title, it in heats.items()]
+    # Words that were cut off have neither attention nor an effect, which would pass for agreement.
+    read = [at for at in range(len(words)) if at not in trace.cut_words]
+    names = [f"“{words[at]}” (word {at + 1})" for at in read]
+    at_step = None if attention is None else attention[index, read]
+    return CausalMap(panels, _verdict(trace.steps[index], at_step, effects[index, read], "words", names))
 
 
 def view_map(subject: Subject, trace: Trace, index: int, effects: Floats, width: float) -> CausalMap:

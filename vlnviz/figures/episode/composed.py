@@ -3,23 +3,26 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
-from vlnviz.ablations.text import marked_classes
 from vlnviz.figures import colours
 from vlnviz.figures.episode.decisions import draw_probabilities, probabilities_height
+from vlnviz.figures.episode.excerpt import MarkedWords
 from vlnviz.figures.episode.runs import (
     draw_attention,
     draw_surroundings,
     fitting_status,
+    heatmap_title,
     run_tracks,
-    word_attention,
 )
 from vlnviz.figures.episode.scenery import floors_map
 from vlnviz.figures.episode.subject import Subject
 from vlnviz.figures.layout import abreast, column_width, in_columns, in_rows, size_of, stacked
 from vlnviz.figures.maps.charts import keeps_a_map
 from vlnviz.figures.svg import canvas
-from vlnviz.figures.typeset import draw_class_key, draw_marked_words, draw_paragraph, text_width
+from vlnviz.figures.typeset import draw_class_key, draw_paragraph, text_width
 from vlnviz.navigation.trace import Trace
+from vlnviz.text.words import is_long
+
+_EXCERPT_HEIGHT = 106  # five lines, and their note
 
 
 def run_heading(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
@@ -30,23 +33,19 @@ def run_heading(subject: Subject, trace: Trace, side: int, index: int, width: fl
     return in_rows([name, said], width)
 
 
-def _words(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float) -> Element:
-    classes, attention = (
-        marked_classes(trace.text.source, trace.ablation, subject.tagger),
-        word_attention(trace, index, subject),
-    )
-    return draw_marked_words(trace.text, classes, width, size, attention, colours.RUNS[side], trace.cut_words)
-
-
 def _panel(subject: Subject, trace: Trace, side: int, index: int, width: float, size: float = 12) -> Element:
     heading = run_heading(subject, trace, side, index, width, size)
     return stacked([heading, draw_surroundings(subject, trace, side, index, width)], 3)
 
 
 def draw_run(subject: Subject, trace: Trace, side: int, index: int, width: float) -> Element:
-    """What a run sees at a step, over what it reads."""
+    """What a run sees at a step, over what it reads. Of a long text, that is the part it attends to."""
     sight = _panel(subject, trace, side, index, width)
-    return stacked([sight, _words(subject, trace, side, index, width, 12)], 2)
+    words = MarkedWords(subject, trace, side, index)
+    drawn = (
+        words.excerpt(width, _EXCERPT_HEIGHT, 12) if is_long(trace.text.source) else words.whole(width, 12)
+    )
+    return stacked([sight, drawn], 2)
 
 
 def draw_panoramas(subject: Subject, runs: Sequence[Trace], index: int, width: float) -> Element:
@@ -57,7 +56,7 @@ def draw_instructions(subject: Subject, runs: Sequence[Trace], index: int, width
     parts = []
     for side, run in enumerate(runs):
         heading = run_heading(subject, run, side, index, width, 12)
-        parts.append(stacked([heading, _words(subject, run, side, index, width, 13)], 2))
+        parts.append(stacked([heading, MarkedWords(subject, run, side, index).whole(width, 13)], 2))
     return stacked([*parts, draw_class_key(width)])
 
 
@@ -72,12 +71,14 @@ def draw_choices(subject: Subject, runs: Sequence[Trace], index: int, width: flo
     return stacked([above, canvas(width, probabilities_height(steps), "", *bars)], 3)
 
 
-def draw_heatmap(subject: Subject, runs: Sequence[Trace], index: int | None, width: float) -> Element | None:
+def draw_heatmap(
+    subject: Subject, runs: Sequence[Trace], index: int | None, width: float, in_full: bool = False
+) -> Element | None:
     """With its title, and as tall as its steps need. None if no run has attention on words."""
     steps, texts = sum(len(run.steps) for run in runs), {run.text.source for run in runs}
     height = 90 * len(texts) + min(12 * steps, max(2.5 * steps, 170))
-    title = draw_paragraph("Attention on each word at each step", width, bold=True)
-    heatmaps = draw_attention(subject, runs, index, width, height)
+    title = draw_paragraph(heatmap_title(runs), width, bold=True)
+    heatmaps = draw_attention(subject, runs, index, width, height, in_full)
     return stacked([title, *heatmaps], 2) if heatmaps else None
 
 

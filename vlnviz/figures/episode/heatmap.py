@@ -1,47 +1,28 @@
 """Steps against words: where attention went, or what masking each word does.
 
-Every word has a column, however long the text. Where they cannot all be named, the strongest keep their
-width and their names, and the others are narrowed.
+Every word has a column. Where they cannot all be named, the strongest keep their width and their names, and
+the others are narrowed. `line_heatmap` draws the texts that are too long for that.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from vlnviz.figures import colours
-from vlnviz.figures.episode.forced import FORCED
-from vlnviz.figures.layout import in_rows, placed, size_of
+from vlnviz.figures.episode.heat import TYPE, UNSEEN, Heat, draw_key, hatched
+from vlnviz.figures.layout import placed, size_of
 from vlnviz.figures.svg import canvas, element, label, lines, rect
 from vlnviz.figures.typeset import shortened, text_width
-from vlnviz.world.views import Floats
 
-_LEFT, _RIGHT, _GAP, _TYPE = 32, 7, 6, 10
+_LEFT, _RIGHT, _GAP = 32, 7, 6
 _NAMED_COLUMN, _NARROW_COLUMN = 11, 3
 _TALLEST_ROW, _LEGIBLE_ROW, _BARS = 20, 7, 24
 _SLANT, _LONGEST_NAME = 60, 56
 _LOW_SLANT, _WIDE_COLUMN = 30, 34  # wide columns let the words lie lower, which leaves more to the rows
-_UNSEEN = 0.02  # of the fullest shade
 _EDITED_RANK = 0.15  # an edited word is named before one whose shade stays below this
-
-
-@dataclass(frozen=True)
-class Heat:
-    values: Floats  # [step, word]; negative values are drawn grey
-    colour: str
-    meaning: str  # completes "25% …"
-    edited: frozenset[int] = frozenset()
-    least_peak: float = 1e-9  # the fullest shade is the largest value, or this
-    name: str = ""  # in the key
-    is_hard: bool = False  # each value is 0 or 1, and then `meaning` says all
-    forced: Mapping[int, str] = field(default_factory=dict)  # a note on each forced step, by its number
-
-    @property
-    def peak(self) -> float:
-        return max(float(np.abs(self.values).max()), self.least_peak)
 
 
 class _Columns(NamedTuple):
@@ -55,7 +36,7 @@ def _columns(words: Sequence[str], heats: Sequence[Heat], width: float) -> _Colu
     named, widths = np.arange(count), np.full(count, room / count)
     if room / count < _NAMED_COLUMN:
         rank = np.max([np.abs(heat.values).max(0) / heat.peak for heat in heats], axis=0)
-        rank[[position for heat in heats for position in heat.edited]] += _EDITED_RANK
+        rank[[position for heat in heats for position in heat.edited - heat.cut]] += _EDITED_RANK
         narrow = min(_NARROW_COLUMN, 0.4 * room / count)
         named = np.argsort(-rank, kind="stable")[: int((room - narrow * count) / (_NAMED_COLUMN - narrow))]
         widths[:] = (room - _NAMED_COLUMN * len(named)) / (count - len(named))
@@ -65,10 +46,9 @@ def _columns(words: Sequence[str], heats: Sequence[Heat], width: float) -> _Colu
 
 def _seen(heat: Heat, step: int, columns: _Columns, peak: float) -> Iterator[tuple[int, float, str, str]]:
     """The position, share of `peak`, colour and tip of each value that is large enough to show."""
-    for at in np.flatnonzero(np.abs(heat.values[step]) > _UNSEEN * peak).tolist():
+    for at in np.flatnonzero(np.abs(heat.values[step]) > UNSEEN * peak).tolist():
         value = heat.values.item(step, at)
-        amount = heat.meaning if heat.is_hard else f"{value:.0%} {heat.meaning}"
-        tip = f"Step {step + 1}, “{columns.words[at]}”: {amount}"
+        tip = f"Step {step + 1}, “{columns.words[at]}”: {heat.amount(value)}"
         yield at, abs(value) / peak, heat.colour if value > 0 else colours.NEUTRAL, tip
 
 
@@ -95,7 +75,7 @@ def _bars(heat: Heat, step: int, columns: _Columns, top: float) -> list[Element]
         for at, share, fill, tip in _seen(heat, step, columns, peak)
     ]
     scale = label(
-        _LEFT - 3, top + 4, "" if heat.is_hard else f"{peak:.0%}", "end", font_size=_TYPE, opacity=0.7
+        _LEFT - 3, top + 4, "" if heat.is_hard else f"{peak:.0%}", "end", font_size=TYPE, opacity=0.7
     )
     axes = lines([[(_LEFT, top), (_LEFT, floor), (edges[-1], floor)]], colours.NEUTRAL, 0.8)
     return [element("g", *bars, class_="bars"), scale, axes]
@@ -115,19 +95,22 @@ def _current(y: float, row: float, right: float) -> Element:
 
 def _grid(heat: Heat, columns: _Columns, top: float, row: float, peak: float) -> list[Element]:
     steps, edges = len(heat.values), columns.edges
-    every = next((count for count in (1, 2, 5, 10, 20, 50) if count * row >= _TYPE), 100)
+    every = next((count for count in (1, 2, 5, 10, 20, 50) if count * row >= TYPE), 100)
     parts = [rect(_LEFT, top, edges[-1] - _LEFT, row * steps, colours.NEUTRAL, opacity=0.08)]
+    for first in sorted(at for at in heat.cut if at - 1 not in heat.cut):
+        end = next(at for at in range(first, len(edges)) if at not in heat.cut)
+        parts.append(hatched(edges[first], top, edges[end] - edges[first], row * steps))
     for step in range(steps):
         parts.append(_row(heat, step, columns, top + step * row, row, peak))
 
     def is_crowded(number: int) -> bool:
         """Whether a forced step's number would run into this one."""
-        return any(0 < abs(number - other) * row < _TYPE for other in heat.forced)
+        return any(0 < abs(number - other) * row < TYPE for other in heat.forced)
 
     for number in range(every, steps + 1, every):
         if number not in heat.forced and not is_crowded(number):
             y = top + (number - 0.5) * row
-            parts.append(label(_LEFT - 6, y, str(number), "end", font_size=_TYPE, fill=heat.colour))
+            parts.append(label(_LEFT - 6, y, str(number), "end", font_size=TYPE, fill=heat.colour))
     for number, note in heat.forced.items():
         marks = _forced(top + (number - 0.5) * row, row, "" if is_crowded(number) else str(number))
         tip, click = f"Step {number}: {note}", f"step:{number - 1}"
@@ -141,11 +124,11 @@ def _forced(y: float, row: float, number: str) -> list[Element]:
     tick = rect(_LEFT - 5, y - thickness / 2, 5, thickness, colours.INK)
     if not number:
         return [tick]
-    height = min(max(row - 0.6, _TYPE - 0.6), _TYPE + 3)
+    height = min(max(row - 0.6, TYPE - 0.6), TYPE + 3)
     return [
         tick,
         rect(_LEFT - 20, y - height / 2, 17, height, colours.INK, rx=2),
-        label(_LEFT - 6, y, number, "end", font_size=_TYPE, font_weight=700, fill=colours.PAPER),
+        label(_LEFT - 6, y, number, "end", font_size=TYPE, font_weight=700, fill=colours.PAPER),
     ]
 
 
@@ -157,33 +140,17 @@ def _names(columns: _Columns, edited: frozenset[int]) -> Element:
     parts = [lines(ticks, colours.ABLATED, 2, stroke_linecap="butt")]
     for at in columns.named:
         x, fill = (edges[at] + edges[at + 1]) / 2, colours.ABLATED if at in edited else colours.INK
-        name = shortened(columns.words[at], _LONGEST_NAME, _TYPE)
+        name = shortened(columns.words[at], _LONGEST_NAME, TYPE)
         turn = f"rotate(-{slant} {x:.1f} 5)"
-        parts.append(label(x, 5, name, "end", font_size=_TYPE, fill=fill, transform=turn))
-        longest = max(longest, text_width(name, _TYPE))
+        parts.append(label(x, 5, name, "end", font_size=TYPE, fill=fill, transform=turn))
+        longest = max(longest, text_width(name, TYPE))
     return canvas(edges[-1], 9 + longest * math.sin(math.radians(slant)), "", *parts)
 
 
-def _ramp(heat: Heat, peak: float, width: float) -> Element:
-    if heat.is_hard:
-        swatch, name = rect(0, 2, 7, 8, heat.colour), label(10, 6, heat.meaning, font_size=_TYPE)
-        return canvas(10 + text_width(heat.meaning, _TYPE), 12, "", swatch, name)
-    start, end = f"{shortened(heat.name, width - 90, _TYPE)} 0".strip(), f"{peak:.0%}"
-    x = text_width(start, _TYPE) + 3
-    shades = [rect(x + 7 * at, 2, 7, 8, heat.colour, fill_opacity=(at + 0.5) / 5) for at in range(5)]
-    ends = label(0, 6, start, font_size=_TYPE), label(x + 38, 6, end, font_size=_TYPE)
-    return canvas(x + 38 + text_width(end, _TYPE), 12, "", *shades, *ends)
-
-
-def _key(columns: _Columns, heats: Sequence[Heat], peak: float, more: str, width: float) -> Element:
+def _axis_name(columns: _Columns, with_bars: bool) -> str:
     count, named = len(columns.words), len(columns.named)
-    axis = f"word ({named} of {count} widened and named){more}" if named < count else f"word{more}"
-    name = canvas(text_width(axis, _TYPE), 12, "", label(0, 6, axis, font_size=_TYPE, opacity=0.7))
-    keys = [_ramp(heat, peak, width) for heat in heats]
-    if any(heat.forced for heat in heats):
-        swatch, text = rect(0, 2, 10, 8, colours.INK, rx=2), f"{FORCED} step"
-        keys.append(canvas(13 + text_width(text, _TYPE), 12, "", swatch, label(13, 6, text, font_size=_TYPE)))
-    return in_rows([name, in_rows(keys, width)], width)
+    name = f"word ({named} of {count} widened and named)" if named < count else "word"
+    return f"{name}; bars: the marked step" if with_bars else name
 
 
 def draw_heatmaps(
@@ -203,7 +170,7 @@ def draw_heatmaps(
     """
     columns, peak = _columns(words, [*heats, *beside], width), max(heat.peak for heat in heats)
     names = _names(columns, frozenset().union(*(heat.edited for heat in heats)))
-    key = _key(columns, heats, peak, "; bars: the marked step" if with_bars else "", width - _LEFT)
+    key = draw_key(_axis_name(columns, with_bars), heats, peak, width - _LEFT)
     bars_height = _BARS + _GAP if with_bars else 0
     room = height - size_of(names)[1] - size_of(key)[1] - (_GAP + bars_height) * len(heats)
     row = min(_TALLEST_ROW, max(room, 20) / sum(len(heat.values) for heat in heats))
@@ -218,7 +185,7 @@ def draw_heatmaps(
     top -= _GAP - 1
     middle = max((bottom - _GAP) / 2, 10)
     turn = f"rotate(-90 5 {middle:.1f})"
-    parts.append(label(5, middle, "step", "middle", font_size=_TYPE, opacity=0.7, transform=turn))
+    parts.append(label(5, middle, "step", "middle", font_size=TYPE, opacity=0.7, transform=turn))
     bottom = top + size_of(names)[1]
     parts += [placed(names, 0, top), placed(key, _LEFT, bottom)]
     return canvas(width, bottom + size_of(key)[1], "Heatmap of steps against words", *parts)

@@ -9,7 +9,7 @@ from vlnviz.figures import colours
 from vlnviz.figures.svg import element
 from vlnviz.text.dialogue import SPEAKERS, tags_in
 from vlnviz.text.taggers import Classes
-from vlnviz.text.words import word_spans
+from vlnviz.text.words import contraction_pieces, word_spans
 from vlnviz.world.views import Floats
 
 _STYLE = "margin:0;line-height:1.6;overflow-wrap:anywhere"
@@ -24,12 +24,13 @@ def draw_instruction(
     clickable: bool = False,
 ) -> Element:
     """HTML. A word's click is "word:<position>"."""
-    spans, tags = word_spans(text.source), tags_in(text.source)
+    spans, tags, pieces = word_spans(text.source), tags_in(text.source), contraction_pieces(text.source)
     paragraph = element("p", class_="instruction", style=_STYLE)
     peak = max(float(attention.max(initial=0)), 1e-9) if attention is not None else 1.0
     for position, ((start, end), word_class) in enumerate(zip(spans, classes, strict=True)):
         word, change = text.source[start:end], text.changes.get(position)
-        style, notes = ["border-radius:3px;padding:0 1px"], [f"{word_class} word"] if word_class else []
+        padding = "0" if position in pieces else "0 1px"  # or "you're" would fall apart
+        style, notes = [f"border-radius:3px;padding:{padding}"], [f"{word_class} word"] if word_class else []
         if word_class:
             style.append(f"border-bottom:2.5px solid {colours.WORD_CLASS[word_class]};font-weight:600")
         if attention is not None:

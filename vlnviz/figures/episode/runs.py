@@ -11,7 +11,9 @@ from vlnviz.figures.episode.attention import chosen_attention, owner_of, shading
 from vlnviz.figures.episode.branches import draw_branches
 from vlnviz.figures.episode.decisions import draw_probabilities
 from vlnviz.figures.episode.forced import FORCED
-from vlnviz.figures.episode.heatmap import Heat, draw_heatmaps
+from vlnviz.figures.episode.heat import Heat
+from vlnviz.figures.episode.heatmap import draw_heatmaps
+from vlnviz.figures.episode.line_heatmap import draw_line_heatmaps
 from vlnviz.figures.episode.move_names import forced_note, forced_notes
 from vlnviz.figures.episode.offers import offers_at
 from vlnviz.figures.episode.scenery import floors_map, scenery_of
@@ -22,7 +24,7 @@ from vlnviz.figures.maps.positions import continuous_track
 from vlnviz.figures.typeset import text_width
 from vlnviz.navigation.continuous import ContinuousTrace
 from vlnviz.navigation.trace import Trace
-from vlnviz.text.words import split_words
+from vlnviz.text.words import is_long, split_words
 from vlnviz.world.views import Floats
 
 
@@ -103,19 +105,38 @@ def draw_surroundings(subject: Subject, trace: Trace, side: int, index: int, wid
     return scenery_of(subject.episode).surroundings(subject, trace, side, index, attention, width)
 
 
+def heatmap_title(runs: Sequence[Trace]) -> str:
+    unit = "line" if all(is_long(run.text.source) for run in runs) else "word"
+    return f"Attention on each {unit} at each step"
+
+
 def draw_attention(
-    subject: Subject, runs: Sequence[Trace], index: int | None, width: float = 520, height: float = 238
+    subject: Subject,
+    runs: Sequence[Trace],
+    index: int | None,
+    width: float = 520,
+    height: float = 238,
+    in_full: bool = False,
 ) -> list[Element]:
-    """The runs' attention on words: a figure for each text that is read with attention."""
+    """The runs' attention on words: a figure for each text that is read with attention.
+
+    `in_full` lets a long text's figure outgrow the height, so that all of its words show.
+    """
     by_text: dict[str, list[Heat]] = {}
     for run, colour, name in zip(runs, colours.RUNS, subject.run_names, strict=False):
         if (values := word_heat(run, subject)) is not None:
             shading = shading_name(run, subject, "words")
             key = f"{name} ({shading})" if owner_of(run, subject, "words") else name
             edited, forced = frozenset(run.text.changes), forced_notes(run)
-            heat = Heat(values, colour, f"of the {shading}", edited, name=key, forced=forced)
+            heat = Heat(
+                values, colour, f"of the {shading}", edited, name=key, forced=forced, cut=run.cut_words
+            )
             by_text.setdefault(run.text.source, []).append(heat)
-    return [
-        draw_heatmaps(split_words(text), heats, index, width, height / len(by_text))
-        for text, heats in by_text.items()
-    ]
+    figures = []
+    for text, heats in by_text.items():
+        share = height / len(by_text)
+        if is_long(text):
+            figures.append(draw_line_heatmaps(text, heats, index, width, None if in_full else share))
+        else:
+            figures.append(draw_heatmaps(split_words(text), heats, index, width, share))
+    return figures

@@ -11,7 +11,7 @@ from vlnviz.figures.svg import element
 from vlnviz.landmarks.alignment import pair_of_words
 from vlnviz.landmarks.legs import Leg
 from vlnviz.navigation.trace import Trace
-from vlnviz.text.words import word_spans
+from vlnviz.text.words import is_long, word_spans
 
 _CELL = "padding:.22rem .4rem;"
 _OUTCOME = "padding:0 .15rem;white-space:nowrap;text-align:center;font-size:.87rem;width:3.3rem"
@@ -81,4 +81,5 @@ def draw_pair_table(division: Division, shown: Trace, runs: Sequence[Sequence[Le
             element("td", text=edges, style=tint + "width:2rem;text-align:center;border-radius:0 4px 4px 0"),
         ]
         rows.append(element("tr", *cells, *outcomes, click=str(pair)))
-    return element("table", *rows, style="width:100%;border-spacing:0 3px")
+    size = ";font-size:.87rem" if is_long(division.episode.instruction) else ""
+    return element("table", *rows, style=f"width:100%;border-spacing:0 3px{size}")

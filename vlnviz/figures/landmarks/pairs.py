@@ -118,6 +118,8 @@ def draw_pairs_text(division: Division, cursor: int, open_end: bool = False) -> 
         caret = f"border-right:3px solid {colours.ORIGINAL};padding-right:2px;font-weight:700"
         style = caret if position == cursor else ""
         word = element("span", text=text[start:end], click=str(position), style=style)
+        if position == cursor:
+            word.set("data-follow", "")  # a long text scrolls to its caret
         word.tail = text[end : spans[position + 1][0]] if position + 1 < len(spans) else ""
         paragraph[-1].append(word)
     return paragraph

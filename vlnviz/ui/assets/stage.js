@@ -48,6 +48,15 @@ export default function ({ data, parentElement }) {
   const figures = [...body.querySelectorAll(".figure")];
   const groups = Object.values(Object.groupBy(figures, ({ dataset }) => dataset.linked || dataset.key));
   groups.forEach(scrollTogether);
+  const followAll = () => groups.filter((group) => group[0].style.maxHeight).forEach(follow);
+  // Text wraps anew when the sidebar arrives or the window changes.
+  let width = body.clientWidth;
+  body.resizes?.disconnect();
+  body.resizes = new ResizeObserver(() => {
+    if (width !== body.clientWidth) followAll();
+    width = body.clientWidth;
+  });
+  body.resizes.observe(body);
   shared.watchers.delete(root);
   adopt(sent);
   return watch(root, () => {
@@ -60,6 +69,6 @@ export default function ({ data, parentElement }) {
     for (const figure of figures) paint(figure, sent.fixed[figure.dataset.key] ?? frame(figure.dataset.key));
     body.querySelectorAll(".present").forEach((row) => row.classList.remove("present"));
     body.querySelectorAll(`[data-click="step:${index}"][fill=transparent]`).forEach((row) => row.classList.add("present"));
-    groups.filter((group) => group[0].style.maxHeight).forEach(follow);
+    followAll();
   });
 }

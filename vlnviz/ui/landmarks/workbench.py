@@ -108,4 +108,4 @@ def scene(pairs: Pairs, division: Division, cursor: Cursor, open_end: bool = Fal
         walked = Track("you", path[: cursor.position + 1], colours.ORIGINAL, (here, heading))
         picture(draw_pairs_map(house, division, [walked], 340, 236, open_end=open_end), "walked")
     words = draw_pairs_text(division, cursor.word, open_end)
-    picture(words, "pair_words", partial(_point_at_click, division), tallest="26vh")
+    picture(words, "pair_words", partial(_point_at_click, division), tallest="max(26vh, 100vh - 34rem)")
