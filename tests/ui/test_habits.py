@@ -164,3 +164,22 @@ def test_back_undoes_a_change_of_dataset_and_long_routes_follow_the_attention(pa
     for top in (0, 20):
         figure(page, "words0").evaluate("(words, top) => words.scrollTo(0, top)", top)
         expect(figure(page, "words1")).to_have_js_property("scrollTop", top)
+
+
+def test_a_long_instruction_fits_a_laptop_and_each_run_shows_its_attended_word(page, real_server):
+    if not (real_server.data / "RxR" / "val_train_seen_enc.jsonl").exists():
+        pytest.skip("needs RxR's real records in data/RxR")
+    visit(
+        page,
+        real_server,
+        "?dataset=rxr&split=val_train_seen&episode=36710&agent=rcm-mini&words=mask-object&step=5",
+    )
+    expect(figure(page, "word_notes1")).to_contain_text("cuts off the 57 grey words")
+    for key in ("map", "probabilities", "heatmap0"):
+        expect(figure(page, key)).to_be_in_viewport(ratio=0.99)
+    for width in (1366, 1100):  # the text wraps anew
+        page.set_viewport_size({"width": width, "height": 768})
+        for key in ("words0", "words1"):
+            expect(figure(page, key).locator("[data-follow]")).to_be_in_viewport(ratio=0.9)
+    figure(page, "heatmap0").locator("rect[data-click='step:1']").first.click(force=True)
+    expect(figure(page, "title0")).to_contain_text("step 2 of")
