@@ -70,8 +70,14 @@ def test_one_run_takes_more_than_half_of_the_slide(runner):
 
 def test_a_long_text_keeps_its_type_and_shows_a_part(runner):
     slide = stop_of(runner, f"{VIEW}&text={'Walk past the table. ' * 14}{'Turn left. ' * 30}").slides[0]
-    assert re.search(r"words \d+–\d+ of 160", text(slide))
+    assert re.search(r"Words \d+–\d+ of 160", text(slide))
     assert min(int(it.get("font-size")) for it in slide.iter("text") if it.text in ("table", "Turn")) == 14
+
+
+def test_a_long_text_without_spaces_shows_a_part_too(runner):
+    slide = stop_of(runner, f"{VIEW}&text={'go,left,' * 150}").slides[0]
+    first, last = map(int, re.search(r"Words (\d+)–(\d+) of 600", text(slide)).groups())
+    assert 20 < last - first < 200
 
 
 def test_a_long_route_gives_its_key_steps_with_the_attended_word_in_view(real_data):
@@ -81,7 +87,7 @@ def test_a_long_route_gives_its_key_steps_with_the_attended_word_in_view(real_da
     episode = next(it for it in runner.episodes("touchdown", "dev") if it.id == "6292")
     steps = runner.rollout(runner.agent("arc-mini"), episode).steps
     for slide in stop.slides:
-        found = re.search(r"Original step (\d+) of \d+ words (\d+)–(\d+)", text(slide))
+        found = re.search(r"Original step (\d+) of \d+ .*?Words (\d+)–(\d+)", text(slide))
         step, first, last = map(int, found.groups())
         assert first <= steps[step - 1].word_attention[-1].mean(0).argmax() + 1 <= last
 

@@ -35,6 +35,7 @@ TAGS = ("<NAV>", "<ORA>", "<TAR>")
 """What opens a dialogue's question, answer and target. Each is one token, and no word."""
 _WORD = re.compile(rf"({LETTERS}|\.+|(?i:{'|'.join(TAGS)})|[^\w\s])")
 _LONG = 120  # tokens
+_MOST_JOINED = 8  # tokens, so that a text without spaces can still be broken
 _APOSTROPHES = "'’‘´`′"
 _CONTRACTED = re.compile(rf"(?<=\w)[{_APOSTROPHES}](?:t|s|re|ve|ll|d|m|clock|am)\b", re.IGNORECASE)
 
@@ -57,7 +58,11 @@ def written_words(text: str) -> list[range]:
     """The positions of the tokens that no space parts, such as those of "you're" or "door,"."""
     spans = word_spans(text)
     starts = [at for at, (start, _) in enumerate(spans) if not at or spans[at - 1][1] < start]
-    return [range(start, stop) for start, stop in pairwise([*starts, len(spans)])]
+    return [
+        range(first, min(first + _MOST_JOINED, stop))
+        for start, stop in pairwise([*starts, len(spans)])
+        for first in range(start, stop, _MOST_JOINED)
+    ]
 
 
 def is_long(text: str) -> bool:
