@@ -137,6 +137,15 @@ def test_run_tells_when_the_length_limit_cuts(tiny_data, tmp_path, cli):
         assert ("cuts the end off 1 of the 2 instructions" in printed) == is_cut
 
 
+def test_a_studys_table_tells_once_when_the_length_limit_cuts(tiny_data, tmp_path, cli, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_HOME", str(tmp_path / "home"))
+    first, second, _ = guide_records(SPLIT)
+    write_guide(tiny_data, SPLIT, [first | {"instruction": "go left " * 40}, second])
+    chosen = ("--data", tiny_data, "--dataset", "rxr", "--agent", "envdrop-mini", "--seeds", 1)
+    done = cli("study", *chosen, "--setting", "mask-direction")
+    assert (done.out + done.err).count("cuts the end off 1 of the 2 instructions") == 1
+
+
 def test_long_looping_paths_replay_on_real_graphs(real_data, real_runner, tmp_path, cli):
     records = []
     for number, episode in enumerate(real_runner.episodes("r2r", SPLIT)[::150]):

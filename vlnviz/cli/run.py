@@ -86,7 +86,7 @@ def run(
         )
     if unanswered := sum(trace.unanswered for trace in traces):
         notes.append(f"{unanswered:,} of them ended with no valid answer.")
-    if cut := count_cut(walker, traces):
+    if cut := count_cut(walker, (trace.text for trace in traces)):
         notes.append(cut_note(walker, cut, len(traces)))
     options.notes(notes + runner.stand_ins(walker, ablation, dataset))
 

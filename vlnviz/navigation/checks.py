@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from vlnviz.ablations.text import EditedText
 from vlnviz.ablations.visual import check_applicable, check_boxes, why_unsuited
 from vlnviz.agents.interface import Agent, Instruction, Traits
 from vlnviz.agents.plain import PlainAgent
@@ -9,7 +10,6 @@ from vlnviz.datasets.catalogue import get_dataset
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
 from vlnviz.navigation.rollout import Job
-from vlnviz.navigation.trace import Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.vision.sources import Views
 
@@ -37,14 +37,13 @@ def check_ablations(folder: DataFolder, views: Views | None, jobs: Sequence[Job]
         check_boxes(folder, setting)
 
 
-def count_cut(agent: Agent, traces: Iterable[Trace]) -> int:
-    """How many of these runs' instructions the agent did not read to the end."""
+def count_cut(agent: Agent, texts: Iterable[EditedText]) -> int:
+    """How many of these instructions the agent does not read to the end."""
     cut = 0
-    for trace in traces:
-        spans = agent.token_spans(Instruction(trace.text.text, not trace.text.literal))
-        cut += max((span[1] for span in spans if span), default=0) <= max(
-            start for start, end in trace.text.spans if start < end
-        )
+    for text in texts:
+        spans = agent.token_spans(Instruction(text.text, not text.literal))
+        last_word = max((start for start, end in text.spans if start < end), default=-1)
+        cut += max((span[1] for span in spans if span), default=0) <= last_word
     return cut
 
 

@@ -13,11 +13,11 @@ from vlnviz.ablations.effect import edited_episodes
 from vlnviz.ablations.inputs import AblatedEpisodes, ablate_episodes
 from vlnviz.ablations.misses import missed_words
 from vlnviz.ablations.setting import Setting
-from vlnviz.ablations.text import TEXT_METHOD
+from vlnviz.ablations.text import TEXT_METHOD, EditedText
 from vlnviz.agents.interface import Agent
 from vlnviz.agents.spec import AgentSpec
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.navigation.checks import caveats
+from vlnviz.navigation.checks import caveats, count_cut, cut_note
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import BATCH_SIZE, Runner
 from vlnviz.storage.memo import kept
@@ -127,8 +127,16 @@ def _walk(
     # A costly agent's kept choices are replayed without it, so its not looking proves nothing.
     if about.encoder == ON_REQUEST and (has_looked.is_set() or not agent.costly):
         about = replace(about, looked=has_looked.is_set())
-    notes = dict.fromkeys((*about.notes, *caveats(walker, about.data.dataset)))  # such as sampled replies
+    found = *caveats(walker, about.data.dataset), *_cut_notes(runner, walker, about.data)
+    notes = dict.fromkeys((*about.notes, *found))  # such as sampled replies
     return Produced(replace(about, notes=tuple(notes)).stamped(runner.device.type), rows)
+
+
+@kept(8)  # it reads the whole split, and is the same for every setting and seed
+def _cut_notes(runner: Runner, agent: Agent, data: Data) -> list[str]:
+    episodes = episodes_of(runner.folder, data)
+    cut = count_cut(agent, (EditedText(episode.instruction, {}) for episode in episodes))
+    return [cut_note(agent, cut, len(episodes))] if cut else []
 
 
 def walk_and_score(
