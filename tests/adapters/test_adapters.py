@@ -61,7 +61,7 @@ def test_a_study_walks_each_setting_and_leaves_the_clone_as_it_was(name, cli, ti
     monkeypatch.setenv("VLNVIZ_HOME", str(repo.parent / "home"))
     Path("study.toml").write_text('settings = ["mask-direction"]\nseeds = 1')
     before = contents(repo)
-    start = shlex.join([sys.executable, str(ADAPTERS / f"{name}.py"), "--repo", str(repo)])
+    start = shlex.join([sys.executable, f"{{adapters}}/{name}.py", "--repo", str(repo)])
     command = f"{start} --annotations {{in_dir}} --split {{split}} --out {{out}} -- {shlex.join(WEIGHTS)}"
     done = cli("study", "study.toml", "--data", tiny_data, "--save-as", "mine", "--command", command)
     assert done.code == 0, done.err
