@@ -96,7 +96,7 @@ class Agent:
 
     def rollout(self, batch):
         walks = [{"path": it["path"][:1]} for it in batch]
-        for _ in range(6):
+        for _ in range(self.args.max_action_len):
             observations, moves = [], []
             for item, walk in zip(batch, walks, strict=True):
                 rest = item["path"][len(walk["path"]) :]
@@ -118,6 +118,7 @@ def parse_args():
         parser.add_argument(flag, action="store_true")
     parser.add_argument("--output_dir", default="../datasets/experiment")
     parser.add_argument("--resume_file")
+    parser.add_argument("--max_action_len", type=int, default=6)
     parser.set_defaults(bert_ckpt_file=None, batch_size=8, max_instr_len=80, fusion="avg", ob_type="pano")
     parser.set_defaults(anno_dir="../datasets/annotations", connectivity_dir="../datasets")
     args = parser.parse_known_args()[0]

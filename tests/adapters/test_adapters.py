@@ -46,8 +46,8 @@ def adapt(name, *options, theirs=WEIGHTS, out="out.json"):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
-def results(name, *options, out="out.json"):
-    done = adapt(name, *options, out=out)
+def results(name, *options, theirs=WEIGHTS, out="out.json"):
+    done = adapt(name, *options, theirs=theirs, out=out)
     assert done.returncode == 0, done.stderr
     return json.loads(Path(out).read_text())
 
@@ -115,6 +115,11 @@ def test_steps_hold_the_best_actions_attention(name, word_query, view_query, can
     mean = results(name, "--steps")[0]["steps"][0]
     for items in ("word_attention", "view_attention"):
         assert mean[items] == pytest.approx(np.mean(move[items], axis=0))
+
+
+def test_a_walk_that_the_step_limit_ends_says_so():
+    walks = results("hamt", "--steps", theirs=[*WEIGHTS, "--max_action_len", "1"])
+    assert [it["ran_out"] for it in walks] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def evaluate(options: argparse.Namespace, source: str, script: str, record: Call
             sys.exit(f"{script} wrote {len(written)} result files to its pred_dir. The adapter needs one.")
         results = json.loads(written[0].read_text())
     if options.steps:
-        _add_steps(results, agents[-1].results, tokenizer)
+        _add_steps(results, agents[-1].results, tokenizer, args.max_action_len)
     unfinished = options.out.with_name(f".{options.out.name}.{os.getpid()}")
     unfinished.write_text(json.dumps(results, separators=(",", ":")))
     unfinished.replace(options.out)
@@ -143,7 +143,9 @@ def _watch_agents(program: Any, record: Callable[[Any], None]) -> list[Any]:
     return agents
 
 
-def _add_steps(results: list[dict[str, Any]], walks: dict[str, Any], tokenizer: Any) -> None:
+def _add_steps(results: list[dict[str, Any]], walks: dict[str, Any], tokenizer: Any, limit: int) -> None:
     for result in results:
         walk = walks[result["instr_id"]]
         result.update(tokens=tokenizer.convert_ids_to_tokens(walk["token_ids"]), steps=walk["vlnviz_steps"])
+        odds = result["steps"][-1]["probabilities"]
+        result["ran_out"] = len(result["steps"]) == limit and odds["stop"] < max(odds.values())
