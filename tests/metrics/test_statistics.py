@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 from vlnviz.metrics.statistics import Clusters, holm
+from vlnviz.studies.tables.formatting import change_text
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "statistics.md"
 RATES = (0.01, 0.03, 0.1, 0.3, 0.5, 0.9, 0.99)
@@ -193,3 +194,8 @@ def test_what_the_data_cannot_tell_is_nan():
 def test_holm_steps_down_and_never_reorders():
     corrected = holm([0.01, 0.04, math.nan, 0.03, 0.005])
     assert corrected == pytest.approx([0.03, 0.06, math.nan, 0.06, 0.02], nan_ok=True)
+
+
+def test_a_change_on_two_clusters_prints_no_astronomic_end():
+    change = Clusters([0, 0, 1, 1]).change([1, 0, 1, 0], [1, 0, 1, 0])
+    assert change_text(change) == ("0%", "[−100, ∞]")

@@ -97,7 +97,8 @@ def _encode(
     return (
         f"Dropped `{name[:40]}`: no vocabulary here gives the file's own token ids. To have them "
         f"written anew, save bert-base-uncased's vocab.txt as {folder.root / 'vocab' / 'bert.txt'}, or "
-        "xlm-roberta-base's tokenizer.json as xlmr.json beside it. Or tokenize the text in your program."
+        "xlm-roberta-base's tokenizer.json as xlmr.json beside it. Or tokenize the text in your program, "
+        "as the adapters for DUET and HAMT do."
     )
 
 

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from vlnviz.agents.attention import AttentionLayer
+from vlnviz.agents.attention import AttentionLayer, numbered_layers
 from vlnviz.datasets.steps.recording import STOP, Layer, RecordedStep, Recording
 from vlnviz.navigation.recording import cut_words, far_candidate, word_shares
-from vlnviz.navigation.trace import Candidate, Items, Step, Trace
+from vlnviz.navigation.trace import Candidate, Step, Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.text.pieces import place_tokens
 from vlnviz.world.known_map import known_ways
@@ -86,19 +86,24 @@ def with_numbers(trace: Trace, recording: Recording) -> Trace:
         last_read = max(np.flatnonzero(shares.any(0)), default=-1)
         cut = frozenset(at for at in cut_words(shares, trace.text) if at > last_read)
     steps = tuple(_filled(*pair, shares) for pair in zip(trace.steps, recording.steps, strict=True))
-    named: dict[Items, Sequence[Layer | str]] = {
-        "words": recording.word_layers,
-        "views": recording.view_layers,
-    }
     return replace(
         trace,
         steps=steps,
         cut_words=cut,
-        layer_names={items: list(map(_layer, layers)) for items, layers in named.items() if layers},
+        layer_names={
+            "words": _layers(recording.word_layers, [it.word_attention for it in steps]),
+            "views": _layers(recording.view_layers, [it.view_attention for it in steps]),
+        },
         unanswered=recording.unanswered,
         ran_out=bool(recording.ran_out),
         steered_at=next((number for number, step in enumerate(steps, start=1) if step.forced), None),
     )
+
+
+def _layers(named: Sequence[Layer | str], attentions: Sequence[Floats | None]) -> list[AttentionLayer]:
+    """A file may hold only some of a network's layers, so an unnamed one is not called its only one."""
+    count = next((len(it) for it in attentions if it is not None), 0)
+    return list(map(_layer, named)) or numbered_layers("recorded layer", count)
 
 
 def _layer(given: Layer | str) -> AttentionLayer:

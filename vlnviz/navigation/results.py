@@ -42,7 +42,7 @@ def _recording(trace: Trace) -> Recording:
 
 
 def _layers(trace: Trace, items: Items) -> tuple[Layer, ...]:
-    return tuple(Layer(it.name, it.one_head, it.owner) for it in trace.layer_names.get(items, ()))
+    return tuple(Layer(it.name, it.one_head, it.owner) for it in trace.layers_on(items))
 
 
 def _recorded(step: Step, read: list[int], is_search: bool) -> RecordedStep:

@@ -6,6 +6,8 @@ import re
 from vlnviz.metrics.names import DISTANCES
 from vlnviz.metrics.statistics import Interval
 
+_ENDLESS = 1e4  # times vanilla's score. Few clusters give such ends, whose digits mean nothing.
+
 
 def scale(metric: str) -> int:
     """The factor by which a metric is shown. Rates show as percentages, as in the papers."""
@@ -51,6 +53,8 @@ def gap_text(gap: Interval, metric: str) -> tuple[str, str]:
 
 def change_text(change: Interval) -> tuple[str, str]:
     """Writes a relative change, and its interval."""
+    if change.high > _ENDLESS:
+        return number(change.value, "+z.0%"), f"[{number(change.low * 100, '+z.0f')}, ∞]"
     return number(change.value, "+z.0%"), span(change, 100, "+z.0f")
 
 
