@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 
+from tests.photo_world import write_photos
 from tests.small_agents import VOCABULARY
 from tests.tiny_world import VIEWPOINTS
 from vlnviz.agents.availability import why_unavailable
@@ -151,6 +152,8 @@ def test_hamts_features_are_found_and_asked_for_where_two_fit(data, monkeypatch,
     runner = Runner(data, device="cpu")
     assert not why_unavailable(runner.folder, find_agent("hamt", runner.folder))
     assert file in runner.views(runner.agent("hamt")).description
+    write_photos(data)  # which the other encoder could take, and which say nothing of the checkpoint
+    assert load(data, "hamt").traits.sees == own
     write_features(data, width, other)
     with pytest.raises(InputError, match=f"--agent hamt@{other} or --agent hamt@{own}"):
         load(data, "hamt")
