@@ -12,6 +12,7 @@ from vlnviz.agents.indoor.recbert import RecBert, RecBertConfig
 from vlnviz.agents.interface import Instruction, Traits
 from vlnviz.agents.layers.tokens import BEGIN, END, PAD, UNKNOWN, split_runs
 from vlnviz.agents.minis.duet import DuetMini, DuetMiniConfig
+from vlnviz.agents.minis.long import LongConfig, LongMini
 from vlnviz.agents.minis.recurrent import EnvDropMini
 from vlnviz.agents.minis.transformers import HamtMini, PrevalentMini, PrevalentMiniConfig, RecBertMini
 
@@ -42,6 +43,7 @@ ARCHITECTURES = {
     "duet": (Duet, DuetConfig(**_HAMT)),
     "duet-mini": (DuetMini, DuetMiniConfig(**_HAMT, guide=PrevalentMiniConfig(**_PREVALENT, survey=6))),
     "envdrop-mini": (EnvDropMini, EnvDropConfig(features=16, angles=8, words=16, hidden=12, pose=4)),
+    "long-mini": (LongMini, LongConfig(features=16, angles=8, words=8, context=16, key=8, hidden=12)),
     "fast": (Fast, FastConfig(features=16, angles=8, words=16, hidden=12, visual=10, max_tokens=40)),
 }
 

@@ -23,6 +23,7 @@ ARCHITECTURES = {
     "arc": "vlnviz.agents.street.arc:Arc",
     "vlntrans": "vlnviz.agents.street.vlntrans:VlnTransformer",
     "vlntrans-mini": "vlnviz.agents.minis.vlntrans:VlnTransformerMini",
+    "long-mini": "vlnviz.agents.minis.long:LongMini",
 }
 # These are stored under their published architecture's name, with `"mini": true` in the config.
 MINIS = {

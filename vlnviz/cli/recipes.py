@@ -17,6 +17,7 @@ RECIPES = {
     "prevalent-mini": "vlnviz.training.caption_recipes:prevalent",
     "hamt-mini": "vlnviz.training.caption_recipes:hamt",
     "duet-mini": "vlnviz.training.map_recipe:duet",
+    "long-mini": "vlnviz.training.long_recipe:recipe",
     "rcm": "vlnviz.training.baseline:recipe",
     "rcm-mini": "vlnviz.training.caption_recipes:rcm",
     "objects-mini": "vlnviz.training.objects_mini:recipe",

@@ -51,7 +51,7 @@ def test_attention_lies_on_the_users_words_and_on_the_views(name, tiny_runner):
     layers, heads = step.word_attention.shape[:2]
     assert step.word_attention.shape[2] == len(split_words(episode.instruction))
     assert step.view_attention.shape == (layers, heads, 36)
-    assert (layers > 1 and heads > 1) == (name not in ("fast", "envdrop-mini"))
+    assert (layers > 1 and heads > 1) == (name not in ("fast", "envdrop-mini", "long-mini"))
     for attention in (step.word_attention, step.view_attention):
         assert attention.min() >= 0
         assert attention.sum(2).min() > 0
@@ -69,7 +69,7 @@ def test_hamt_can_walk_for_longer_than_it_can_count(tiny_runner):
     assert len(tiny_runner.rollouts(small_agent("hamt"), [job])[0].steps) == 6
 
 
-@pytest.mark.parametrize("name", MINIS)
+@pytest.mark.parametrize("name", [*MINIS, "long-mini"])
 def test_a_mini_learns_and_its_file_brings_it_back(name, tiny_runner, tmp_path):
     agent, schedule = (
         small_agent(name),
