@@ -25,8 +25,8 @@ from vlnviz.storage.memo import kept
 from vlnviz.studies.on_request import ProgramOnRequest
 
 FIRST_VIEW = Selection(words="mask-direction")
-# The best that has shipped studies: on a dataset, or else on each kind of data.
-_BEST_ON = {"r2r": "duet-mini"}
+# The best shipped agent on a dataset (docs/model-cards/README.md), or else one for each kind of data.
+_BEST_ON = {"r2r": "duet-mini", "rxr": "long-mini", "r4r": "long-mini", "ndh": "fast-mini"}
 _FIRST_CHOICES = ("prevalent-mini", "demo-mini", "arc-mini")
 _BATCH_ENDS = (0, 1, 2, 4, 16, 64)  # the first ones alone, since a look may mean rendering a house
 
