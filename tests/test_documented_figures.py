@@ -111,6 +111,10 @@ def test_an_indoor_model_card(agent):
     assert_says(f"docs/model-cards/{agent}.md", *texts)
 
 
+def test_long_minis_card_on_r2r():
+    assert_says("docs/model-cards/long-mini.md", f"its SR is {score('r2r', 'long-mini', 'sr')}")
+
+
 @pytest.mark.parametrize("dataset", ["touchdown", "map2seq"])
 def test_the_street_minis_card(dataset):
     def completion(agent):

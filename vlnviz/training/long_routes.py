@@ -5,7 +5,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 from vlnviz.datasets.episode import Episode
@@ -53,7 +53,7 @@ class LongRoutes:
         episodes = []
         for number, model in enumerate(self._draws.choices(self._real, k=count)):
             house, key = self._folder.house(model.scan), f"{kind}-{number}"
-            guide = Guide(house, lambda node, scan=model.scan: self._sights(scan, node), self._draws)
+            guide = Guide(house, partial(self._sights, model.scan), self._draws)
             if made := next(filter(None, (attempt(model, house, guide) for _ in range(_TRIES))), None):
                 path = tuple(house.viewpoints[node] for node in made[0])
                 episodes.append(Episode(model.scan, path, made[1], key, key, guide.text, "r2r", "train"))
