@@ -12,6 +12,7 @@ from vlnviz.ablations.registry import WORD_SETTINGS
 from vlnviz.ablations.text import words_of_objects
 from vlnviz.datasets import rxr
 from vlnviz.navigation.runner import Runner
+from vlnviz.studies.provenance import describe_split
 from vlnviz.studies.tables.counts import word_counts
 from vlnviz.text.english import is_english
 from vlnviz.text.words import DIRECTIONS, contraction_pieces, split_words
@@ -100,3 +101,8 @@ def test_ablate_leaves_no_copy_of_a_masked_word_and_keeps_the_rest(runner, real_
         for spoken in record.get("timed_instruction", []):
             spoken["word"] = directions.sub("[MASK]", spoken["word"])
     assert lines_of(out) == expected
+
+
+def test_scores_on_the_train_records_say_that_they_are_no_test(real_runner):
+    (note,) = describe_split(real_runner.folder, "rxr", "val_train_seen").notes
+    assert "part of train" in note and "chosen on it" in note

@@ -128,9 +128,14 @@ class Data(msgspec.Struct, frozen=True):
 
     @property
     def notes(self) -> list[str]:
-        """The sentences that name a sample, and a generated dataset."""
+        """The sentences that name a sample, a part of the training split, and a generated dataset."""
         sample = f"A sample: only {self.episodes:,} of the episodes of {self.split_label}."
-        return list(filter(None, [sample if self.sample else "", get_dataset(self.dataset).stand_in]))
+        notes = [sample] if self.sample else []
+        if self.split == "val_train_seen":  # whose name passes for a validation split's
+            notes.append(
+                f"{self.split} is part of train: an agent may have learnt from it, or been chosen on it."
+            )
+        return list(filter(None, [*notes, get_dataset(self.dataset).stand_in]))
 
     def is_within(self, other: "Data") -> bool:
         """Whether `other` has every episode of this."""
