@@ -262,7 +262,8 @@ ROUTE_ROWS = [
 def route_line(setting):
     parts = []
     for dataset, metric in ROUTES.items():
-        runs = [it for it in list_runs([SHIPPED]) if it.about.data.dataset == dataset]
+        own = (it for it in list_runs([SHIPPED]) if it.about.agent == "prevalent-mini")
+        runs = [it for it in own if it.about.data.dataset == dataset]
         if setting not in map(name, runs):
             parts.append("")
         elif setting == "vanilla":

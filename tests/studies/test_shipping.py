@@ -18,6 +18,8 @@ from vlnviz.studies.tables.counts import list_counts, save_counts
 
 PACKS = sorted(SHIPPED.glob("*.parquet"))
 SAMPLE = 12
+TIES = {"fast-mini on NDH val_unseen: control-direction, seed 0, 1027"}
+"""Its two best endings both rank 8.6821, so the batch's rounding decides. It is 1 of that run's 907."""
 
 
 def test_packed_runs_are_reused_and_those_of_old_weights_dropped(tiny_runner, tmp_path, monkeypatch):
@@ -55,6 +57,7 @@ def test_a_sample_of_shipped_runs_is_recomputed(pack, request):
     runner = Runner(open_demo(), device="cpu") if on_demo else request.getfixturevalue(real)
     runs = [run for run in runs if run.about.tagger in ("", runner.tagger.fingerprint)]
     words_only = [run for run in runs if not run.about.condition.ablation().edits_views]
+    differing = []
     for run in words_only[:1] if on_demo else runs[:: max(len(runs) // 3, 1)][:3]:
         about, stored = run.about, {row["episode"]: row for row in run.rows().to_pylist()}
         data = about.data
@@ -71,7 +74,9 @@ def test_a_sample_of_shipped_runs_is_recomputed(pack, request):
         paths, answers = [it.path for it in traces], [it.chosen_object for it in traces]
         for row in score_rows(runner.folder, episodes, paths, answers=answers).to_pylist():
             scores = [[it[metric] for metric in run.metrics] for it in (row, stored[row["episode"]])]
-            np.testing.assert_allclose(*scores, atol=1e-5, err_msg=f"{about.label}, {row['episode']}")
+            if not np.allclose(*scores, rtol=1e-7, atol=1e-5, equal_nan=True):
+                differing.append(f"{about.label}, {row['episode']}")
+    assert set(differing) <= TIES
 
 
 def test_shipped_counts_take_the_place_of_a_users_own_of_an_earlier_method(tmp_path):
