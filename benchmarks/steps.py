@@ -23,6 +23,11 @@ from vlnviz.studies.store import Store
 
 LAYERS, HEADS = 4, 12  # of DUET's attention
 _OPENED = 50
+_MEASURING = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def as_large_as_duets(trace: Trace, draws: np.random.Generator) -> Trace:
@@ -47,13 +52,6 @@ def peak_gigabytes(data: Path, file: Path) -> float:
     score = [sys.executable, "-m", "vlnviz", "score", str(file), f"--data={data}", "--save-as=whole"]
     between = [sys.executable, "-c", _MEASURING, *score]
     return int(subprocess.run(between, check=True, capture_output=True).stdout) / 2**20
-
-
-_MEASURING = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def measure(data: Path, device: str) -> Iterator[Figure]:

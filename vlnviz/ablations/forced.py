@@ -5,8 +5,8 @@ from numbers import Integral
 from typing import NamedTuple
 
 from vlnviz.storage.errors import InputError
+from vlnviz.world.route import STOP
 
-STOP = "stop"
 UNFORCED = -1
 
 Move = int | str | None

@@ -109,8 +109,8 @@ class Division:
     def heading_at(self, house: House, position: int) -> float:
         if not position:
             return self.episode.heading
-        before, here = house.positions[house.nodes(self.episode.path[position - 1 : position + 1])]
-        return math.atan2(here[0] - before[0], here[1] - before[1]) % math.tau
+        before, here = house.nodes(self.episode.path[position - 1 : position + 1])
+        return house.heading(before, here) % math.tau
 
     def cut(self, pair: int, text_end: int, landmark: int) -> "Division":
         """With `pair` cut in two."""

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from vlnviz.ablations.forced import STOP, ForcedMove
+from vlnviz.ablations.forced import ForcedMove
 from vlnviz.navigation.rollout import Job
 from vlnviz.storage.errors import InputError
+from vlnviz.world.route import STOP
 from vlnviz.world.terrain import Terrain
 
 Action = TypeVar("Action")

@@ -8,14 +8,14 @@ from typing import TypeVar
 import numpy as np
 
 from vlnviz.agents.attention import AttentionLayer, numbered_layers
-from vlnviz.datasets.steps.recording import STOP, Layer, RecordedStep, Recording
+from vlnviz.datasets.steps.recording import Layer, RecordedStep, Recording
 from vlnviz.navigation.recording import cut_words, far_candidate, word_shares
 from vlnviz.navigation.trace import Candidate, Step, Trace
 from vlnviz.storage.errors import InputError
 from vlnviz.text.pieces import place_tokens
 from vlnviz.world.known_map import known_ways
-from vlnviz.world.route import positions_along
-from vlnviz.world.terrain import Pose, Terrain
+from vlnviz.world.route import STOP, positions_along
+from vlnviz.world.terrain import Exit, Pose, Terrain
 from vlnviz.world.views import Floats, wrap
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ def along_edges(trace: Trace, terrain: Terrain, recording: Recording) -> Trace:
     """Gives a trace the poses of its path, and a step with no numbers for each decision among viewpoints."""
     poses = [terrain.start(trace.path[0], trace.episode.heading)]
     for there in trace.path[1:]:
-        arrivals = (it.arrival for it in terrain.exits(poses[-1].viewpoint) if it.arrival.viewpoint == there)
+        arrivals = (it.arrival for it in _edges(terrain, poses[-1].viewpoint, there))
         poses.append(next(arrivals, poses[-1]._replace(viewpoint=there)))
     positions = positions_along(trace.path, [it.viewpoint for it in recording.steps])
     steps = tuple(
@@ -64,11 +64,12 @@ def _offered(terrain: Terrain, recorded: RecordedStep, arrival: Pose, visited: s
     return Step(pose.viewpoint, heading, elevation, candidates, choice=0, elsewhere=tuple(far))
 
 
+def _edges(terrain: Terrain, here: str, there: str) -> list[Exit]:
+    return [edge for edge in terrain.exits(here) if edge.arrival.viewpoint == there]
+
+
 def _length(terrain: Terrain, way: Sequence[str]) -> float:
-    edges = (
-        it for here, there in pairwise(way) for it in terrain.exits(here) if it.arrival.viewpoint == there
-    )
-    return sum(edge.distance for edge in edges)
+    return sum(edge.distance for here, there in pairwise(way) for edge in _edges(terrain, here, there))
 
 
 def with_numbers(trace: Trace, recording: Recording) -> Trace:

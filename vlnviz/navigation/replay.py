@@ -11,14 +11,14 @@ from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.outcomes import Outcome
 from vlnviz.datasets.reasoning import Exchange
 from vlnviz.datasets.steps.checking import names_actions
-from vlnviz.datasets.steps.recording import STOP, Recording
+from vlnviz.datasets.steps.recording import Recording
 from vlnviz.navigation.continuous import continuous_trace
 from vlnviz.navigation.recorded import along_edges, with_numbers
 from vlnviz.navigation.rollout import Job
 from vlnviz.navigation.runner import Runner
 from vlnviz.navigation.trace import Step, Trace
 from vlnviz.storage.errors import InputError
-from vlnviz.world.route import moves_only, positions_along
+from vlnviz.world.route import STOP, moves_only, positions_along
 
 _STEPS_A_MOVE = 4  # on the street, turns are steps too
 

@@ -5,8 +5,9 @@ from typing import TypeVar
 
 from vlnviz.datasets.dataset import Trajectory
 from vlnviz.datasets.reasoning import Exchange, exchange_fields
-from vlnviz.datasets.steps.recording import STOP, Layer, RecordedStep, Recording, result_fields, rounded_odds
+from vlnviz.datasets.steps.recording import Layer, RecordedStep, Recording, result_fields, rounded_odds
 from vlnviz.navigation.trace import Items, Step, Trace
+from vlnviz.world.route import STOP
 
 T = TypeVar("T")
 
@@ -49,7 +50,7 @@ def _recorded(step: Step, read: list[int], is_search: bool) -> RecordedStep:
     """`read` are the positions of the words that have a token."""
     return RecordedStep(
         viewpoint=step.viewpoint,
-        probabilities=rounded_odds([(it.move, it.probability) for it in step.actions if it.allowed]),
+        probabilities=rounded_odds({it.move: it.probability for it in step.actions if it.allowed}),
         choice=step.chosen.move,
         word_attention=None if step.word_attention is None else step.word_attention[..., read],
         view_attention=step.view_attention,
@@ -57,7 +58,7 @@ def _recorded(step: Step, read: list[int], is_search: bool) -> RecordedStep:
         elevation=step.elevation,
         jump=step.jump if step.jump or is_search else None,
         backtrack=step.backtrack if is_search else None,
-        scores={source: rounded_odds(list(_by_name(odds).items())) for source, odds in step.scores.items()},
+        scores={source: rounded_odds(_by_name(odds)) for source, odds in step.scores.items()},
         global_weight=step.global_weight,
         letters=_by_name(step.letters),
         forced=step.forced,

@@ -6,10 +6,11 @@ from functools import singledispatch
 from typing import Literal
 
 from vlnviz.ablations.ablation import Ablation
-from vlnviz.ablations.forced import STOP, ForcedMove
+from vlnviz.ablations.forced import ForcedMove
 from vlnviz.ablations.text import EditedText
 from vlnviz.agents.attention import AttentionLayer, numbered_layers
 from vlnviz.datasets.episode import Episode
+from vlnviz.world.route import STOP
 from vlnviz.world.views import Floats
 
 Items = Literal["words", "views"]

@@ -83,12 +83,14 @@ def parse_json(text: str, path: Path) -> Any:
         return json.loads(text)
 
 
-def conform(value: Any, shape: type[T], place: object) -> T:
+def conform(
+    value: Any, shape: type[T], place: object, advice: str = "Check that this is the right kind of file."
+) -> T:
     """`value` as the type `shape`. Numbers may be written as strings."""
     try:
         return msgspec.convert(value, shape, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"{place}: {error}. Check that this is the right kind of file.") from error
+        raise InputError(f"{place}: {error}. {advice}") from error
 
 
 def read_json(path: Path, shape: type[T]) -> T:

@@ -155,7 +155,7 @@ class Guide:
     def _legs(self, nodes: Sequence[int]) -> list[_Leg]:
         legs: list[_Leg] = []
         for node, following in pairwise(nodes):
-            heading, way = heading_between(self._house, node, following), self._way(node, following)
+            heading, way = self._house.heading(node, following), self._way(node, following)
             bend = math.radians(100 if way else 35)
             goes_on = legs and legs[-1].way == way and abs(wrap(heading - legs[-1].first)) < bend
             if goes_on and self._chance(0.9 if way else self._joins):
@@ -218,8 +218,3 @@ class Guide:
             if self._chance(0.4):
                 facts["thing"] = self._thing(start, leg.first)
             self._command(name, last_room=self._room(start), **facts)
-
-
-def heading_between(house: House, node: int, following: int) -> float:
-    east, north, _ = (house.positions[following] - house.positions[node]).tolist()
-    return math.atan2(east, north)

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from vlnviz.datasets.episode import Episode
 from vlnviz.datasets.folder import DataFolder
-from vlnviz.training.guide import Guide, heading_between
+from vlnviz.training.guide import Guide
 from vlnviz.training.sights import sights_of
 from vlnviz.world.house import House
 from vlnviz.world.views import wrap
@@ -110,13 +110,13 @@ class LongRoutes:
         """Adds a real instruction, and gives the heading at its end."""
         nodes, text = house.nodes(episode.path), episode.instruction
         if not _TURN.search(" ".join(text.split()[:6])):
-            guide.turn(nodes[0], facing, heading_between(house, *nodes[:2]))
+            guide.turn(nodes[0], facing, house.heading(*nodes[:2]))
         elif abs(wrap(episode.heading - facing)) > math.pi / 4:  # its first words count from its own heading
             guide.turn(nodes[0], facing, episode.heading)
         if goes_on:
             text = _HALT.sub(self._draws.choice(("stand", "go", "walk", "once you are", "you will be")), text)
         guide.quote(text)
-        return heading_between(house, *nodes[-2:])
+        return house.heading(*nodes[-2:])
 
 
 def _is_route(house: House, path: Sequence[int]) -> bool:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import streamlit as st
 
-from vlnviz.ablations.forced import STOP, parse_forced
+from vlnviz.ablations.forced import parse_forced
 from vlnviz.session.explorer import Explorer
 from vlnviz.session.forced_moves import lapsed_moves, with_move, without_move
 from vlnviz.session.selection import Selection
@@ -12,6 +12,7 @@ from vlnviz.storage.errors import InputError
 from vlnviz.ui.explorer import explorer
 from vlnviz.ui.notices import plain
 from vlnviz.ui.selection import select, selection
+from vlnviz.world.route import STOP
 
 _NOTICE = "dropped_moves"
 

@@ -69,9 +69,11 @@ def _read_tensors(path: Path) -> dict[str, Tensor]:
         ) from error
 
 
-def _fill(network: nn.Module, path: Path, what: str, prefix: str = "") -> nn.Module:
-    """Gives a network its weights. The file may hold more, such as a classifier or a text tower."""
-    stored = {name.removeprefix(prefix): tensor for name, tensor in _read_tensors(path).items()}
+def _fill(
+    network: nn.Module, tensors: dict[str, Tensor], path: Path, what: str, prefix: str = ""
+) -> nn.Module:
+    """Gives a network the `tensors` of a file. There may be more, such as a classifier or a text tower."""
+    stored = {name.removeprefix(prefix): tensor for name, tensor in tensors.items()}
     wanted = {name: empty for name, empty in network.state_dict().items() if "num_batches" not in name}
     if wrong := [name for name in wanted if name not in stored or stored[name].shape != wanted[name].shape]:
         raise InputError(
@@ -89,7 +91,7 @@ def classifier(weights: Path, name: str) -> nn.Linear | None:
         return None
     classes, width = stored[f"{name}.weight"].shape[:2]
     layer = nn.Linear(width, classes)
-    _fill(layer, weights, "a classifier", f"{name}.")
+    _fill(layer, stored, weights, "a classifier", f"{name}.")
     return layer
 
 
@@ -98,7 +100,8 @@ def load_resnet(name: str, weights: Path) -> Any:
 
     with torch.device("meta"):  # skips drawing random weights
         network = timm.create_model(name, num_classes=0)
-    _fill(network, weights, f"{name.partition('.')[0]}, under torchvision's tensor names")
+    what = f"{name.partition('.')[0]}, under torchvision's tensor names"
+    _fill(network, _read_tensors(weights), weights, what)
     return network.to(memory_format=torch.channels_last)
 
 
@@ -143,7 +146,7 @@ def vit_b16(weights: Path) -> nn.Module:
     return nn.Sequential(
         CentreCrop(math.floor(_SIDE / 0.9), "bicubic"),
         Normalise([0.5], [0.5]),
-        _fill(network, weights, "ViT-B/16, under timm's tensor names"),
+        _fill(network, _read_tensors(weights), weights, "ViT-B/16, under timm's tensor names"),
     )
 
 
@@ -155,7 +158,7 @@ def clip_vit_b32_rgb(weights: Path) -> nn.Module:
     return nn.Sequential(
         CentreCrop(_SIDE, "bicubic"),
         Normalise(open_clip.OPENAI_DATASET_MEAN, open_clip.OPENAI_DATASET_STD),
-        _fill(tower, weights, "OpenAI's CLIP ViT-B/32", "visual."),
+        _fill(tower, _read_tensors(weights), weights, "OpenAI's CLIP ViT-B/32", "visual."),
     )
 
 

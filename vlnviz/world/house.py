@@ -76,6 +76,11 @@ class House:
     def nodes(self, path: Sequence[str]) -> list[int]:
         return [self.index[viewpoint] for viewpoint in path]
 
+    def heading(self, node: int, towards: int) -> float:
+        """From one viewpoint to another, from −π to π."""
+        east, north, _ = (self.positions[towards] - self.positions[node]).tolist()
+        return math.atan2(east, north)
+
     def way(self, start: str, end: str) -> list[str]:
         """The shortest, with both ends; the start alone if there is none."""
         way, left = [self.index[start]], self.distances[self.index[end]]

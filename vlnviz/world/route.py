@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 
+STOP = "stop"
+"""The move that ends a walk, as forced moves, traces and result files name it."""
+
 
 @dataclass(frozen=True)
 class Route:

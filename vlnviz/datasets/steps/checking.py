@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from vlnviz.datasets.steps.recording import ATTENTIONS, STOP, Odds, RecordedStep, Recording
+from vlnviz.datasets.steps.recording import ATTENTIONS, Odds, RecordedStep, Recording
 from vlnviz.storage.errors import InputError
 from vlnviz.text.wording import first_few
 from vlnviz.world.kinds import WorldTraits
-from vlnviz.world.route import positions_along
+from vlnviz.world.route import STOP, positions_along
 from vlnviz.world.terrain import Terrain
 from vlnviz.world.views import VIEWS
 
@@ -142,10 +142,10 @@ def _with_choice(
         raise _Fault(f"chose {choice[:80]}, but the trajectory {went}. Record the choice that was taken.")
     if choice != STOP and choice not in seen and choice not in (step.jump or ()):
         raise _Fault(f"leads to {choice[:80]}, which it has not seen. Record a step for each decision.")
+    if step.jump is not None:
+        return replace(step, choice=choice)
     is_jump = len(walked) > 1 or choice == STOP
-    return replace(
-        step, choice=choice, jump=step.jump if step.jump is not None else walked if is_jump else ()
-    )
+    return replace(step, choice=choice, jump=walked if is_jump else ())
 
 
 def _check_candidates(step: RecordedStep, candidates: Collection[str], advice: str) -> None:

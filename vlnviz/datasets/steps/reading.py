@@ -8,13 +8,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from vlnviz.datasets.steps.recording import STOP, RecordedStep, Recording
+from vlnviz.datasets.steps.recording import RecordedStep, Recording
 from vlnviz.storage.errors import InputError
+from vlnviz.storage.files import conform
 from vlnviz.text.wording import first_few
+from vlnviz.world.route import STOP
 
 MAX_STEPS = 10_000
 
 _LIKE_STEPS = re.compile("attention|attn|prob|logit|step|detail", re.IGNORECASE)
+_FORM = "docs/steps.md gives the form of each field."
 
 
 def recording_in(
@@ -61,15 +64,9 @@ def _inner_fields(outer: str, objects: Collection[Any], read: Collection[str]) -
 def _of_steps(fields: Mapping[str, Any], steps: Sequence[Any], place: str) -> Recording:
     if len(steps) > MAX_STEPS:
         raise InputError(f"{place}: has {len(steps):,} steps; the limit is {MAX_STEPS:,}.")
-    read = [_converted(it, RecordedStep, f"{place}, step {number}") for number, it in enumerate(steps, 1)]
-    return msgspec.structs.replace(_converted({**fields, "steps": []}, Recording, place), steps=tuple(read))
-
-
-def _converted(value: Any, shape: type[Any], place: str) -> Any:
-    try:
-        return msgspec.convert(value, shape, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{place}: {error}. docs/steps.md gives the form of each field.") from error
+    read = [conform(it, RecordedStep, f"{place}, step {number}", _FORM) for number, it in enumerate(steps, 1)]
+    without_steps = conform({**fields, "steps": []}, Recording, place, _FORM)
+    return msgspec.structs.replace(without_steps, steps=tuple(read))
 
 
 def _of_duet(details: Mapping[str, Any], entries: Iterable[Sequence[str]], place: str) -> Recording:
@@ -88,5 +85,5 @@ def _of_duet(details: Mapping[str, Any], entries: Iterable[Sequence[str]], place
         told = details.get(here)
         odds = {STOP: told["stop_prob"]} if isinstance(told, dict) and "stop_prob" in told else None
         step = {"viewpoint": here, "probabilities": odds, "choice": choice, "jump": jump}
-        steps.append(_converted(step, RecordedStep, f"{place}, step {number}"))
+        steps.append(conform(step, RecordedStep, f"{place}, step {number}", _FORM))
     return Recording(tuple(steps))

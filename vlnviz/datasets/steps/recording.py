@@ -1,13 +1,14 @@
 """An episode's recorded steps, with the field names of a result file, and the same as stored bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from io import BytesIO
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-STOP = "stop"
+from vlnviz.datasets.episode import MAX_CHARACTERS
+
 ATTENTIONS = ("word_attention", "view_attention")
 
 _DECIMALS = 6  # of the numbers in a result file
@@ -15,7 +16,7 @@ _ARRAY = 1  # MessagePack's code for an array
 
 Odds = dict[str, float]
 """By viewpoint, by a street action's name, or by `STOP`."""
-_Tokens = Annotated[tuple[str, ...], msgspec.Meta(max_length=20_000)]  # an instruction's most characters
+_Tokens = Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_CHARACTERS)]
 
 
 class RecordedStep(msgspec.Struct, frozen=True, eq=False, omit_defaults=True):
@@ -64,9 +65,9 @@ def _as_lists(attention: np.ndarray) -> Any:
     return attention.astype(float).round(_DECIMALS).tolist()
 
 
-def rounded_odds(odds: Sequence[tuple[str, float]]) -> Odds:
+def rounded_odds(odds: Mapping[str, float]) -> Odds:
     """Keeps digits and not decimals, since even unlikely moves are listed by their odds."""
-    return {name: float(f"{probability:.9g}") for name, probability in odds}
+    return {name: float(f"{probability:.9g}") for name, probability in odds.items()}
 
 
 def with_arrays(fields: dict[str, Any]) -> dict[str, Any]:

@@ -38,6 +38,19 @@ class Heat:
     def amount(self, value: float) -> str:
         return self.meaning if self.is_hard else f"{value:.0%} {self.meaning}"
 
+    def is_crowded(self, number: int, pitch: float, room: float) -> bool:
+        """Whether a forced step's number would run into this one. Steps lie `pitch` apart."""
+        return any(0 < abs(number - other) * pitch < room for other in self.forced)
+
+    def plain_numbers(self, pitch: float, room: float) -> list[int]:
+        """The unforced steps whose numbers are written: round ones, so that each has its `room`."""
+        every = next((count for count in (1, 2, 5, 10, 20, 50) if count * pitch >= room), 100)
+        return [
+            number
+            for number in range(every, len(self.values) + 1, every)
+            if number not in self.forced and not self.is_crowded(number, pitch, room)
+        ]
+
 
 def _ramp(heat: Heat, peak: float, width: float) -> Element:
     if heat.is_hard:

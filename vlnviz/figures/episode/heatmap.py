@@ -95,24 +95,18 @@ def _current(y: float, row: float, right: float) -> Element:
 
 def _grid(heat: Heat, columns: _Columns, top: float, row: float, peak: float) -> list[Element]:
     steps, edges = len(heat.values), columns.edges
-    every = next((count for count in (1, 2, 5, 10, 20, 50) if count * row >= TYPE), 100)
     parts = [rect(_LEFT, top, edges[-1] - _LEFT, row * steps, colours.NEUTRAL, opacity=0.08)]
     for first in sorted(at for at in heat.cut if at - 1 not in heat.cut):
         end = next(at for at in range(first, len(edges)) if at not in heat.cut)
         parts.append(hatched(edges[first], top, edges[end] - edges[first], row * steps))
     for step in range(steps):
         parts.append(_row(heat, step, columns, top + step * row, row, peak))
-
-    def is_crowded(number: int) -> bool:
-        """Whether a forced step's number would run into this one."""
-        return any(0 < abs(number - other) * row < TYPE for other in heat.forced)
-
-    for number in range(every, steps + 1, every):
-        if number not in heat.forced and not is_crowded(number):
-            y = top + (number - 0.5) * row
-            parts.append(label(_LEFT - 6, y, str(number), "end", font_size=TYPE, fill=heat.colour))
+    for number in heat.plain_numbers(row, TYPE):
+        y = top + (number - 0.5) * row
+        parts.append(label(_LEFT - 6, y, str(number), "end", font_size=TYPE, fill=heat.colour))
     for number, note in heat.forced.items():
-        marks = _forced(top + (number - 0.5) * row, row, "" if is_crowded(number) else str(number))
+        written = "" if heat.is_crowded(number, row, TYPE) else str(number)
+        marks = _forced(top + (number - 0.5) * row, row, written)
         tip, click = f"Step {number}: {note}", f"step:{number - 1}"
         parts.append(element("g", *marks, tip=tip, click=click, class_="forced"))
     return parts

@@ -161,19 +161,13 @@ def _column(
 
 def _step_numbers(heat: Heat, cell: float) -> list[Element]:
     """A forced step's number is on ink, and a tick stands for it where numbers would crowd."""
-
-    def is_crowded(number: int) -> bool:
-        return any(0 < abs(number - other) * cell < _STEP_NUMBER for other in heat.forced)
-
-    every = next((count for count in (1, 2, 5, 10, 20, 50) if count * cell >= _STEP_NUMBER), 100)
     parts = [
         label((number - 0.5) * cell, 6, str(number), "middle", font_size=TYPE, fill=heat.colour)
-        for number in range(every, len(heat.values) + 1, every)
-        if number not in heat.forced and not is_crowded(number)
+        for number in heat.plain_numbers(cell, _STEP_NUMBER)
     ]
     for number, note in heat.forced.items():
         x, marks = (number - 0.5) * cell, [rect((number - 1) * cell, _TOP - 4, cell, 4, colours.INK)]
-        if not is_crowded(number):
+        if not heat.is_crowded(number, cell, _STEP_NUMBER):
             marks.append(rect(x - 7, 0, 14, 12, colours.INK, rx=2))
             marks.append(
                 label(x, 6, str(number), "middle", font_size=TYPE, font_weight=700, fill=colours.PAPER)
