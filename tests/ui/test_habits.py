@@ -175,6 +175,7 @@ def test_a_long_instruction_fits_a_laptop_and_each_run_shows_its_attended_word(p
         "?dataset=rxr&split=val_train_seen&episode=36710&agent=rcm-mini&words=mask-object&step=5",
     )
     expect(figure(page, "word_notes1")).to_contain_text("cuts off the 57 grey words")
+    assert page.get_by_role("combobox", name="Split").evaluate("(it) => it.scrollWidth <= it.clientWidth")
     for key in ("map", "probabilities", "heatmap0"):
         expect(figure(page, key)).to_be_in_viewport(ratio=0.99)
     for width in (1366, 1100):  # the text wraps anew

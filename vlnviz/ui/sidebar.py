@@ -1,6 +1,6 @@
 """The sidebar that every page shares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from textwrap import shorten
@@ -139,9 +139,10 @@ def _choose_device() -> None:
     st.session_state["device"] = st.session_state["device_picker"]
 
 
-def _has_long_titles(dataset: Dataset) -> bool:
-    """Whether its world's datasets need the whole width. Touchdown's two names differ only at their ends."""
-    return any(len(it.title) > _HALF_WIDTH_LETTERS for it in DATASETS.values() if it.world == dataset.world)
+def _has_long_names(dataset: Dataset, splits: Sequence[str]) -> bool:
+    """Whether its splits, or its world's datasets, need the whole width. Some differ only at their ends."""
+    titles = [it.title for it in DATASETS.values() if it.world == dataset.world]
+    return any(len(name) > _HALF_WIDTH_LETTERS for name in [*titles, *splits])
 
 
 def _finer_choices(view: Explorer) -> None:
@@ -177,7 +178,8 @@ def sidebar(view: Explorer, page: str) -> None:
     splits, chosen = found_splits(view.folder), view.chosen
     load_installed()
     with st.sidebar:
-        left, right = (st.container(), st.container()) if _has_long_titles(view.dataset) else st.columns(2)
+        is_stacked = _has_long_names(view.dataset, splits[chosen.dataset])
+        left, right = (st.container(), st.container()) if is_stacked else st.columns(2)
         left.selectbox(
             "Dataset",
             list(splits),
