@@ -56,18 +56,31 @@ def contents(folder):
     return {it: it.is_file() and it.read_bytes() for it in folder.rglob("*")}
 
 
+def command_for(name, repo):
+    start = shlex.join([sys.executable, f"{{adapters}}/{name}.py", "--repo", str(repo)])
+    return f"{start} --annotations {{in_dir}} --split {{split}} --out {{out}} -- {shlex.join(WEIGHTS)}"
+
+
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_a_study_walks_each_setting_and_leaves_the_clone_as_it_was(name, cli, tiny_data, repo, monkeypatch):
     monkeypatch.setenv("VLNVIZ_HOME", str(repo.parent / "home"))
     Path("study.toml").write_text('settings = ["mask-direction"]\nseeds = 1')
-    before = contents(repo)
-    start = shlex.join([sys.executable, f"{{adapters}}/{name}.py", "--repo", str(repo)])
-    command = f"{start} --annotations {{in_dir}} --split {{split}} --out {{out}} -- {shlex.join(WEIGHTS)}"
+    before, command = contents(repo), command_for(name, repo)
     done = cli("study", "study.toml", "--data", tiny_data, "--save-as", "mine", "--command", command)
     assert done.code == 0, done.err
     lengths = {run.about.condition.setting: list(map(len, run.rows()["path"])) for run in imported_runs()}
     assert lengths == {"vanilla": [4] * 12, "mask-direction": [1] * 12, "control-direction": [1] * 12}
     assert contents(repo) == before
+
+
+def test_the_same_command_serves_a_diagnosis(cli, tiny_data, repo, monkeypatch):
+    monkeypatch.setenv("VLNVIZ_HOME", str(repo.parent / "home"))
+    options = ["--data", tiny_data, "--seeds", 1, "--json"]
+    done = cli("diagnose", "mine", *options, "--command", command_for("duet", repo))
+    assert done.code == 0, done.err
+    found = json.loads(done.out)
+    assert found["success"]["value"] == 1 and found["skills"]
+    assert {"mask-direction", "no-instruction"} <= set(found["uses"])
 
 
 def test_one_record_is_walked_once_and_with_the_features_given():
